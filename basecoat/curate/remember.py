@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from basecoat import safety
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import citations, globs, memory, store
 from basecoat.lookup.catalog import Catalog
@@ -97,7 +98,7 @@ class Writer:
     def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
         scope = self._scope(draft)
         text = draft.text.replace("\r\n", "\n").strip().removeprefix("\ufeff")
-        store.require_storable(text, {"subject": draft.subject})
+        store.require_storable(text, {"subject": draft.subject, "domain": draft.domain}, scope)
         header = fields(self.repo, draft.category, draft.cite or None, draft.apply_to or None, draft.triggers or None)
         header |= {"agents": several(draft.agents), "pinned": draft.pin}
         subject = memory.clean_subject(draft.subject) if draft.subject else None
@@ -195,7 +196,9 @@ class Writer:
 
     def _new_subject(self, text: str, scope: str, draft: Draft) -> str:
         domain = memory.slug(draft.domain or self.package.rpartition("/")[2]) or memory.DEFAULT_DOMAIN
-        words = [word for part in text[:400].split() if (word := memory.slug(part.replace("'", "")))]
+        # A subject shows in logs, and stays when the memory is shared.
+        opening = safety.mask(text, shared=True)[:400].replace(safety.REDACTED, "")
+        words = [word for part in opening.split() if (word := memory.slug(part.replace("'", "")))]
         telling = [word for word in words if word not in STOP_WORDS and word not in domain.split("-")][:5]
         key = "-".join(telling)
         key = key if len(key) <= 44 else key[:45].rpartition("-")[0] or key[:44]

@@ -19,7 +19,7 @@ def draft(steps: list[str]) -> str:
 
 def write(repo: Repo, text: str) -> str:
     """Save it where the repository keeps skills, and return its path. An existing skill is never replaced."""
-    safety.require_safe(text, "the skill")
+    safety.require_safe(text, "the skill", shared=True)
     header = frontmatter.parse(text).data
     name = memory.slug(str(header.get("name") or ""))
     if not memory.is_name(name) or not header.get("description"):

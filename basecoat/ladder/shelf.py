@@ -53,7 +53,8 @@ class Shelf:
         if memory.id in self._hidden and self.catalog.items(f"supersedes:{memory.id}", f"scope:{memory.scope}"):
             return "superseded"
         # Joining lines can spell what the file did not, so what would be written is scanned as well.
-        if memory.path in self._faulty or safety.scan(f"{lines.row(memory)}\n{lines.bullet(memory)}"):
+        written = f"{lines.row(memory)}\n{lines.bullet(memory)}"
+        if memory.path in self._faulty or safety.scan(written, shared=memory.scope != "personal"):
             return "unsafe"
         return "stale" if self._checker.stale(memory) else ""
 

@@ -77,12 +77,12 @@ def _memories(screen: Screen, text: str, name: str) -> list[Item]:
     header = frontmatter.parse(text)
     if screen.form == "org-memory" and "/" not in name and "subject" not in header.data:
         entries = memory.from_flat_file(header, screen.path, memory.slug(name[: -len(".md")]))
-        screened = ((_screened(screen, entry, safety.scan(entry.text), line), line) for line, entry in entries)
+        screened = ((_screened(screen, entry, screen.scan(entry.text), line), line) for line, entry in entries)
         return [_item(entry, line) for entry, line in screened if entry]
-    entry, findings = memory.from_header(header, screen.path, screen.scope, memory.subject_of(name)), safety.scan(text)
+    entry, findings = memory.from_header(header, screen.path, screen.scope, memory.subject_of(name)), screen.scan(text)
     if "\\" in text:  # YAML escapes can spell what the file's own bytes do not show.
         seen = {finding.label for finding in findings}
-        findings += [one._replace(line=1) for one in safety.scan("\n".join(_texts(entry))) if one.label not in seen]
+        findings += [one._replace(line=1) for one in screen.scan("\n".join(_texts(entry))) if one.label not in seen]
     safe = _screened(screen, entry, findings, 1)
     return [_item(safe, header.body_line + len(header.body) - len(header.body.lstrip("\n")))] if safe else []
 
@@ -94,7 +94,7 @@ def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], fir
     if screen.poisoned(findings, first_line, f"withheld:{entry.id}"):
         return None
     screen.report_secrets(findings, first_line)
-    masked = Memory._make(map(_masked, entry))
+    masked = Memory._make(_masked(screen, field) for field in entry)
     return masked._replace(path=entry.path, pattern=memory.pattern_of(masked.text))
 
 
@@ -127,7 +127,8 @@ def _texts(entry: Memory) -> Iterator[str]:
         yield from field if isinstance(field, tuple) else (str(field),)
 
 
-def _masked(field: Any) -> Any:
-    if isinstance(field, tuple):
-        return tuple(map(safety.mask, field))
-    return safety.mask(field) if isinstance(field, str) else field
+def _masked(screen: Screen, field: Any) -> Any:
+    if isinstance(field, tuple) and field:
+        # Masked as one text, since private tags can span several values.
+        return tuple(filter(None, screen.mask("\n".join(field)).split("\n")))
+    return screen.mask(field) if isinstance(field, str) else field

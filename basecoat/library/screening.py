@@ -19,13 +19,21 @@ class Screen:
     def __init__(self, path: str, form: sources.Form, scope: str) -> None:
         self.path, self.form, self.scope = path, form, scope
         self.is_memory = form in ("memory", "org-memory")
+        # A page may be about a language that has a `<private>` element of its own.
+        self.is_shared = scope != "personal" and form != "doc"
         self.problems: list[Item] = []
+
+    def scan(self, text: str) -> list[safety.Finding]:
+        return safety.scan(text, shared=self.is_shared)
+
+    def mask(self, text: str) -> str:
+        return safety.mask(text, shared=self.is_shared)
 
     def problem(self, severity: str, message: str, *tags: str) -> None:
         self.problems.append(Item("", "problem", "", self.scope, "", severity, message, self.path, tags=tags))
 
     def poisoned(self, findings: list[safety.Finding], first_line: int, *tags: str) -> bool:
-        poison = next((finding for finding in findings if finding.kind != "secret"), None)
+        poison = next((finding for finding in findings if finding.kind in ("hidden", "override")), None)
         if poison:
             what = "hidden Unicode" if poison.kind == "hidden" else "an instruction-override phrase"
             place = f"line {poison.line + first_line - 1}"
@@ -43,21 +51,24 @@ class Screen:
             self.problem(
                 severity, f"{place} holds a secret ({finding.label}), served masked; if real, revoke and remove it"
             )
+        for finding in [finding for finding in findings if finding.kind == "private"][:5]:
+            place = f"line {finding.line + first_line - 1}"
+            self.problem("error", f"{place} holds <private> text, served masked; move it to a personal memory")
 
     def cleaned(self, text: str) -> str:
         """Rules and pages may well discuss prompt injection, so only a hot index loses lines for it."""
-        findings = safety.scan(text)
+        findings = self.scan(text)
         if not findings:
             return text
         self.report_secrets(findings)
-        lines = safety.mask(text).split("\n")
+        lines = self.mask(text).split("\n")
         for finding in findings:
             if self.form.endswith("hot-index") and self.poisoned([finding], 1):
                 lines[finding.line - 1] = "| |" if "|" in lines[finding.line - 1] else ""
         text = "\n".join(lines)
         if hidden := next((finding for finding in findings if finding.kind == "hidden"), None):
             self.problem("warning", f"line {hidden.line} holds hidden Unicode ({hidden.label}); remove it")
-            text = safety.mask(re.sub(_INVISIBLE, "", text))
+            text = self.mask(re.sub(_INVISIBLE, "", text))
         return text
 
     def without_conflicts(self, text: str) -> str:

@@ -25,7 +25,8 @@ def place(repo: Repo, scope: str, subject: str, *, everywhere: bool = False) -> 
     return f"{'memories' if scope == 'org' else folder}/{subject.replace(':', '/')}.md"
 
 
-def require_storable(text: str | None, header: Mapping[str, object]) -> None:
+def require_storable(text: str | None, header: Mapping[str, object], scope: str = "project") -> None:
+    """Raise unless the text and the header's values may be written to a memory of that scope."""
     if text is not None and not text.strip():
         raise UsageError("a memory needs some text")
     values = {f"the memory's {key}": value for key, value in header.items() if value is not None}
@@ -37,7 +38,7 @@ def require_storable(text: str | None, header: Mapping[str, object]) -> None:
             raise BasecoatError(f"{what} is not valid UTF-8; check the terminal's encoding")
         if memory.has_conflict(said):
             raise BasecoatError(f"{what} holds merge conflict markers; remove them")
-        safety.require_safe(said, what)
+        safety.require_safe(said, what, shared=scope != "personal")
 
 
 def create(
@@ -52,7 +53,7 @@ def create(
 ) -> Memory:
     subject = memory.clean_subject(subject)
     header = {"subject": subject} | {key: value for key, value in header.items() if value}
-    require_storable(text, header)
+    require_storable(text, header, scope)
     path = place(repo, scope, subject, everywhere=everywhere)
     if scope == "personal":
         repo.keep_personal()
@@ -68,7 +69,7 @@ def create(
 
 def update(repo: Repo, old: Memory, changes: Mapping[str, object], body: str | None = None) -> Memory:
     """Set header keys (None removes one) and perhaps the text. Every other byte stays."""
-    require_storable(body, changes)
+    require_storable(body, changes, old.scope)
     file = _own_file(repo, old)
     with files.naming(old.path):
         before = files.read_text(file)
@@ -78,7 +79,7 @@ def update(repo: Repo, old: Memory, changes: Mapping[str, object], body: str | N
 
 def rewrite(repo: Repo, old: Memory, content: str) -> Memory:
     """Replace the whole file with what a person has edited."""
-    require_storable(content, {})
+    require_storable(content, {}, old.scope)
     with files.naming(old.path):
         return _change(repo, old, files.read_text(_own_file(repo, old)), content, actor(), by_hand=True)
 

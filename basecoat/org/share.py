@@ -43,7 +43,7 @@ def contribution(
     shared = memory.parse(content, path, "org", subject)
     faults = [*policy.faults(shared)]
     # The memory was masked on reading, so its own file is scanned too.
-    findings = safety.scan(f"{files.read_text(repo.root / entry.path)}\n{content}")
+    findings = safety.scan(f"{files.read_text(repo.root / entry.path)}\n{content}", shared=True)
     faults += dict.fromkeys(f"holds {found.kind} text ({found.label}); remove it" for found in findings)
     if safety.redact(phrases := ", ".join(entry.triggers)) != phrases:
         faults.append("has personal data in its triggers; remove it")

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from basecoat.errors import UnsafeError
-from basecoat.safety import contexts, personal, tokens
+from basecoat.safety import contexts, personal, private, tokens
 from basecoat.safety.paths import is_sensitive_path, mentions_sensitive_path
 from basecoat.safety.text import REDACTED, Span, View, blank_out, merged
 
 __all__ = [
     "REDACTED",
     "Finding",
+    "empty_private",
     "is_sensitive_path",
     "mask",
     "mentions_sensitive_path",
@@ -23,10 +24,11 @@ __all__ = [
     "scan",
 ]
 
-_Kind = Literal["secret", "hidden", "override"]
+_Kind = Literal["secret", "private", "hidden", "override"]
 _PASSES = 6
 _ADVICE = {
     "secret": ("a secret", "Remove it and say where it is kept instead; if it is real, rotate it."),
+    "private": ("private text", "Remove it, or keep it in a personal memory (--scope personal)."),
     "hidden": ("a hidden character", "Delete the character, or retype the line."),
     "override": ("an instruction override", "State the fact or rule itself, without that wording."),
 }
@@ -40,31 +42,36 @@ class Finding(NamedTuple):
     line: int
 
 
-def scan(text: str) -> list[Finding]:
-    """Secrets, hidden characters and instruction overrides, in the order of their lines."""
+def scan(text: str, *, shared: bool = False) -> list[Finding]:
+    """Find secrets, hidden characters and instruction overrides, in the order of their lines.
+
+    In text that is `shared` with other people, also find what is marked `<private>`.
+    """
     from basecoat.safety import hidden, overrides  # a hook that only redacts never loads these
 
+    view = View(text)
     folded = overrides.fold(text)
     findings = [
-        *_findings("secret", text, _secrets(View(text))),
+        *_findings("secret", text, _secrets(view)),
+        *_findings("private", text, private.find(view) if shared else ()),
         *_findings("hidden", text, hidden.find(text)),
         *_findings("override", folded, overrides.find(folded)),
     ]
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.line)
 
 
-def require_safe(text: str, what: str) -> None:
+def require_safe(text: str, what: str, *, shared: bool = False) -> None:
     """Raise `UnsafeError` with the first finding and its fix. `what` names the text, such as a file's path."""
-    if findings := scan(text):
+    if findings := scan(text, shared=shared):
         kind, label, line = findings[0]
         reason, fix = _ADVICE[kind]
         more = f", and {len(findings) - 1} more after it" if len(findings) > 1 else ""
         raise UnsafeError(f"Refused {what}: line {line} holds {reason} ({label}){more}. {fix}")
 
 
-def mask(text: str) -> str:
-    """Replace each secret with `[redacted]`. Every other line keeps its number."""
-    return _remove(text, _secrets)
+def mask(text: str, *, shared: bool = False) -> str:
+    """Replace each secret with `[redacted]`, and in `shared` text what is marked `<private>`. No line moves."""
+    return _remove(text, _secrets_and_private_text if shared else _secrets)
 
 
 def redact(text: str) -> str:
@@ -72,12 +79,21 @@ def redact(text: str) -> str:
     return _remove(text, _secrets_and_personal_data)
 
 
+def empty_private(text: str) -> str:
+    """Remove what stands between `<private>` tags but keep the tags, so that the text can be cut into pieces."""
+    return blank_out(text, private.find(View(text)), private.EMPTY)
+
+
 def _secrets(view: View) -> list[Span]:
     return tokens.find(view) + contexts.find(view)
 
 
+def _secrets_and_private_text(view: View) -> list[Span]:
+    return [*_secrets(view), *private.find(view)]
+
+
 def _secrets_and_personal_data(view: View) -> list[Span]:
-    return _secrets(view) + personal.find(view)
+    return _secrets_and_private_text(view) + personal.find(view)
 
 
 def _remove(text: str, find: Callable[[View], list[Span]]) -> str:

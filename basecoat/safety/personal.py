@@ -1,4 +1,4 @@
-"""Finds personal data: e-mail addresses, phone numbers, card numbers and text marked `<private>`."""
+"""Finds personal data: e-mail addresses, phone numbers and card numbers."""
 
 from collections.abc import Iterator
 
@@ -41,27 +41,11 @@ _LABELLED_PHONE = (
 
 def find(view: View) -> list[Span]:
     spans: list[Span] = []
-    if "<private" in view.lower:
-        spans += _private(view.lower)
     if "@" in view.lower:
         spans += _addresses(view.text)
     if view.ascii.translate(_DIGITS, b" .()-").find(b"0" * 9) >= 0:
         spans += _numbers(view)
     return spans
-
-
-def _private(lower: str) -> Iterator[Span]:
-    depth = start = 0
-    for tag in pattern(r"<(/?)private(?:\s[^<>]{0,200})?>").finditer(lower):
-        if not tag[1]:
-            start = start if depth else tag.start()
-            depth += 1
-        elif depth:
-            depth -= 1
-            if not depth:
-                yield start, tag.end(), "private text"
-    if depth:
-        yield start, len(lower), "private text"
 
 
 def _addresses(text: str) -> Iterator[Span]:

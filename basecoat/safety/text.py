@@ -85,12 +85,12 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def blank_out(text: str, spans: Iterable[Span]) -> str:
-    """Replace each span with the redaction mark, followed by the line breaks that it held."""
+def blank_out(text: str, spans: Iterable[Span], mark: str = REDACTED) -> str:
+    """Replace each span with the mark, followed by the line breaks that it held."""
     parts, done = list[str](), 0
     for start, end, _ in merged(spans):
         line_break = "\r\n" if text.find("\r\n", start, end) >= 0 else "\n"
-        parts += text[done:start], REDACTED, line_break * text.count("\n", start, end)
+        parts += text[done:start], mark, line_break * text.count("\n", start, end)
         done = end
     parts.append(text[done:])
     return "".join(parts)

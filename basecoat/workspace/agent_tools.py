@@ -113,9 +113,10 @@ class AgentToolJobs(AgentJobs):
         from basecoat.library import store, trail
 
         options = change.options or {}
-        store.require_storable(change.text if options else None, {"reason": change.reason, **options})
+        old = catalog.memory(change.memory)
+        store.require_storable(change.text if options else None, {"reason": change.reason, **options}, old.scope)
         remember.fields(self.repo, options.get("category"), options.get("cite"), None, None)
-        if pending.must_wait(catalog, catalog.memory(change.memory), change.action):
+        if pending.must_wait(catalog, old, change.action):
             return {"id": change.memory, "outcome": "waiting", "change": pending.add(self.repo, change).id}
         with trail.because(change.reason, pending.SOURCE):
             return {"id": self._perform(change), "outcome": "done", "change": None}

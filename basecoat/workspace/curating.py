@@ -229,7 +229,7 @@ class CurateJobs(SearchJobs):
         from basecoat.library import store
 
         texts = {key: text for key, answer in answers.items() if (text := interview.preference(key, answer))}
-        store.require_storable(None, texts)
+        store.require_storable(None, texts, "personal")
         options: dict[str, Any] = {"category": "preference", "everywhere": True, "pin": True, "source": "interview"}
         results = []
         for key, text in texts.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from basecoat import files, git
+from basecoat import files, git, safety
 from basecoat.curate.adopt import cutting, stores
 from basecoat.curate.adopt.cutting import Rule
 from basecoat.curate.remember import Draft, Writer
@@ -129,12 +129,15 @@ def _read(catalog: Catalog, file: Path, scope: str | None) -> _Source:
         text = files.read_text(file)
         if memory.has_conflict(text):
             raise BasecoatError(f"{name} has an unresolved merge conflict; resolve it first")
-        entries = stores.entries(file, text)
-        rules = cutting.parse(text) if entries is None else entries
+        is_store = stores.entries(file, text) is not None
+        scope = scope or ("personal" if is_store or _is_private(catalog.repo, file) else "project")
+        # Private tags can span several rules, of which only the first would show a tag.
+        usable = text if scope == "personal" else safety.empty_private(text)
+        entries = stores.entries(file, usable)
+        rules = cutting.parse(usable) if entries is None else entries
         head = catalog.get(name) if file.is_relative_to(root) else None
         data = frontmatter.parse(text).data if entries is None else {}
         scoped = head.globs if head else globs.split(data.get("applyto") or data.get("paths") or ())
-    scope = scope or ("personal" if entries is not None or _is_private(catalog.repo, file) else "project")
     is_about_user = entries is not None and file.name.lower() == "user.md"
     stem = file.name.partition(".")[0]
     draft = Draft(
@@ -194,7 +197,7 @@ def _store(source: _Source, rule: Rule, writer: Writer, dry_run: bool) -> tuple[
     if not twin and _is_remnant(source, rule, writer.catalog):
         return "", False
     if dry_run:
-        store.require_storable(draft.text, {})
+        store.require_storable(draft.text, {}, draft.scope)
         return (twin.id, False) if twin else ("", True)
     stored, outcome = writer.remember(draft)
     if stored.apply_to and not draft.apply_to:
