@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from basecoat import __version__
+from basecoat import __version__, mcp_arguments
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.lookup import disclosure
 from basecoat.lookup.fence import defuse, fence
@@ -123,19 +123,20 @@ class Tools:
             raise UsageError(f"{name!r} is not a tool; use one of {', '.join(TOOLS)}")
         self.session = session if session and isinstance(session, str) else self.connection
         method: Callable[..., str] = getattr(self, name)
-        return method(**_checked(TOOLS[name], arguments))
+        return method(**mcp_arguments.checked(TOOLS[name].properties, TOOLS[name].required, arguments))
 
     def memory_search(self, query: str = "", files: Sequence[str] = (), limit: int = 5, **filters: str) -> str:
         if not (query.strip() or files or filters):
             raise UsageError("give a query, files or a filter")
-        lists = {_FILTERS[name]: [value] for name, value in filters.items()}
+        lists = {_FILTERS[name]: mcp_arguments.listed(value) for name, value in filters.items()}
         return self._search("recalled", query, files=files, limit=limit, **{"kinds": _FILE_KINDS} | lists)
 
     def session_search(self, query: str, **options: Any) -> str:
         return self._search("session", query, tiers=["L3"], **options)
 
-    def _search(self, fenced_as: str, query: str, **options: Any) -> str:
-        result = self.ws.lookup(query, session=self.session, plain=True, advise=False, **options)
+    def _search(self, fenced_as: str, query: str, files: Sequence[str] = (), **options: Any) -> str:
+        paths = mcp_arguments.paths(self.ws.repo.root, files)
+        result = self.ws.lookup(query, files=paths, session=self.session, plain=True, advise=False, **options)
         if not result["hits"]:
             return defuse(f"Nothing found.\n{disclosure.render(result)}".strip())
         is_cut = any(hit.get("more") for hit in result["hits"])
@@ -149,18 +150,24 @@ class Tools:
         rest = f"\nThere is more: call again with offset {end}." if len(text) > end else ""
         return fence(text[end - PAGE : end], "session" if shown.get("tier") == "L3" else "recalled") + rest
 
-    def store_memory(self, fact: str, citations: str = "", scope: str = "project", **options: str) -> str:
+    def store_memory(
+        self, fact: str, citations: str = "", scope: str = "project", supersedes: str = "", **options: str
+    ) -> str:
         if scope.lower() not in _SCOPES:
             raise UsageError("`scope` must be repository or user; only a person shares a memory with the org")
-        cite = self._places(citations)
-        return _outcome(self.ws.agent_remember(fact, cite=cite, scope=_SCOPES[scope.lower()], **options))
+        cite, remarks = mcp_arguments.citations(self.ws.repo.root, citations)
+        older = mcp_arguments.listed(supersedes)
+        result = self.ws.agent_remember(fact, cite=cite, scope=_SCOPES[scope.lower()], supersedes=older, **options)
+        return _outcome(result, remarks)
 
     def memory_update(self, id: str, action: str, fact: str = "", citations: str = "", reason: str = "") -> str:
+        if action.lower() != "replace" and (fact or citations):
+            raise UsageError("`fact` and `citations` go with the action replace; explain any other in `reason`")
         if action.lower() == "upvote":
             self.ws.count([self.ws.agent_item(id)], session=self.session, how="helpful")
             return f"Counted a use of {id}."
-        cite = self._places(citations)
-        return _outcome(self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason))
+        cite, remarks = mcp_arguments.citations(self.ws.repo.root, citations)
+        return _outcome(self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason), remarks)
 
     def pulse(self, **note: str) -> str:
         from basecoat.ladder import journal
@@ -173,36 +180,6 @@ class Tools:
         if not lines:
             return "This session has no pulse."
         return "Saved." if note else fence("\n".join(lines), "session")
-
-    def _places(self, citations: str) -> list[str]:
-        """Files and URLs. Agents also cite in words, as in `User input: "…"`, which nothing could check later."""
-        from basecoat.library.citations import parse
-
-        places = []
-        for part in filter(None, (part.strip(" `") for part in citations.replace("\n", ",").split(","))):
-            cited = parse(part)
-            is_word = not any(char.isspace() or char == '"' for char in part)
-            if (is_word and (cited or "://" in part)) or (cited and os.path.exists(self.ws.repo.root / cited.path)):
-                places.append(part)
-        return places
-
-
-def _checked(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Models send null or nothing for what they leave out, and mix up a list and its only member."""
-    given = {name: value for name, value in arguments.items() if value not in (None, "", [])}
-    for name in tool.required:
-        if name not in given:
-            raise UsageError(f"`{name}` is required")
-    for name, value in given.items():
-        if name not in tool.properties:
-            raise UsageError(f"`{name}` is not an argument; use {', '.join(tool.properties)}")
-        kind, parts = tool.properties[name]["type"], value if isinstance(value, list) else [value]
-        if kind == "integer" and type(value) is int:
-            continue
-        if kind == "integer" or not all(isinstance(part, str) and "\0" not in part for part in parts):
-            raise UsageError(f"`{name}` must be {'a whole number' if kind == 'integer' else 'text'}")
-        given[name] = parts if kind == "array" else ", ".join(parts)
-    return given
 
 
 def _described(shown: Mapping[str, Any]) -> list[str]:
@@ -221,14 +198,16 @@ def _described(shown: Mapping[str, Any]) -> list[str]:
     return lines + [f"{turn['role']}: " + "\n   ".join((turn["text"] or "").splitlines()) for turn in turns]
 
 
-def _outcome(result: Proposed) -> str:
-    if result["outcome"] == "waiting":
-        return (
-            f"Not applied yet: a change to {result['id']} needs a person. "
-            f"Tell the user that {result['change']} is waiting in `basecoat review`."
-        )
+def _outcome(result: Proposed, remarks: Sequence[str]) -> str:
+    from basecoat.curate import pending
+
     said = {"created": "Stored as", "done": "Changed", "updated": "Added the evidence to"}
-    return f"{said.get(result['outcome'], 'Already known as')} {result['id']}."
+    outcome = f"{said.get(result['outcome'], 'Already known as')} {result['id']}."
+    if result["change"]:
+        outcome = pending.notice(result["change"])
+    if remarks:
+        outcome += f" Only files and URLs can be cited, so this was not kept: {defuse(one_line(', '.join(remarks)))}"
+    return outcome
 
 
 def serve(path: Path) -> None:

@@ -1,5 +1,6 @@
 """The words and records that every layer shares. Records are named tuples, as `dataclasses` is slow to import."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
@@ -23,6 +24,12 @@ CATEGORIES = (
     "insight",
     "tool-quirk",
 )
+
+AGENT = "agent"
+"""The `source` of a memory whose text is an agent's."""
+
+Several = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+"""What the Python API takes for a list: any number of strings or paths, or just one."""
 
 Problem = tuple[str, str, str]
 """A path, a severity ("error" or "warning") and a message."""
@@ -50,9 +57,11 @@ def today() -> str:
     return time.strftime("%Y-%m-%d")
 
 
-def several(given: str | Iterable[str]) -> list[str]:
-    """A lone string is one value, not a list of letters."""
-    return [given] if isinstance(given, str) else list(given)
+def several(given: Several | None) -> list[str]:
+    """The values as a list of strings. A lone string or path is one value, not a list of letters."""
+    if isinstance(given, (str, os.PathLike)):
+        return [os.fspath(given)]
+    return [os.fspath(value) for value in given or ()]
 
 
 def choice(name: str, given: str, known: Collection[str]) -> str:

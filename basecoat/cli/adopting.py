@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from basecoat.cli import output
+from basecoat.cli import consent, output
 from basecoat.cli.common import DryRun, Json, workspace
 
 if TYPE_CHECKING:
@@ -72,6 +72,7 @@ def eject(
     if not dry_run:
         warning = "Memories become instruction files, and basecoat's hooks and generated text go."
         if purge:
+            consent.require_person("delete the past sessions")
             warning += " Past sessions are deleted for good."
         _confirm(warning, unless=yes)
     result = ws.eject(purge=purge, dry_run=dry_run)

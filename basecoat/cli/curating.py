@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from basecoat.cli import output
+from basecoat import caller
+from basecoat.cli import consent, output
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import one_line
@@ -41,6 +42,8 @@ def review(
         raise UsageError("--text and --subject go with exactly one --accept ID")
     if set(accept) & set(reject):
         raise UsageError("an id cannot be both accepted and rejected")
+    if accept or reject:
+        consent.require_person(f"give a verdict on {', '.join([*accept, *reject])}")
     ws, verdicts = workspace("Reading sessions"), []
     for id in (*accept, *reject):
         verdict = (
@@ -60,7 +63,7 @@ def review(
         return output.note(
             "Nothing to review. Lessons come from recorded sessions and `basecoat session import`.", "dim"
         )
-    if not only_list and is_interactive():
+    if not only_list and is_interactive() and not caller.is_agent():
         return _walk(ws, candidates)
     rows = [(one["id"], one.get("action") or one["category"], one["evidence"], _gist(one)) for one in candidates]
     output.table(("id", "category", "seen", "text"), rows)
@@ -69,8 +72,9 @@ def review(
 
 def _gist(candidate: "Candidate") -> str:
     if candidate["kind"] == "change":
+        was = f": {one_line(candidate['was'])}" if candidate["was"] else ""
         new = f" → {candidate['text']}" if candidate["text"] != candidate["was"] else ""
-        return f"{candidate['memory']}: {one_line(candidate['was'])}{new}"
+        return f"{candidate['request']}{was}{new}"
     steps = [line.partition(" ")[2] for line in candidate["text"].split("\n") if line[:1].isdigit()]
     return f"skill: {', then '.join(steps)}" if candidate["kind"] == "skill" else candidate["text"]
 
@@ -117,10 +121,11 @@ def _key(keys: dict[str, str]) -> str:
 def _present(candidate: "Candidate", place: str) -> None:
     output.line()
     if candidate["kind"] == "change":
-        output.line(
-            (f"{place}  ", "dim"), f"An agent asks to {candidate['action']} ", (candidate["memory"], "bold cyan")
-        )
-        _quote(candidate["was"], "- ", "red")
+        output.line((f"{place}  ", "dim"), "An agent asks to ", (candidate["request"], "bold cyan"))
+        if candidate["action"] in ("replace", "remove", "supersede"):
+            _quote(candidate["was"], "- ", "red")
+        elif candidate["was"]:
+            _quote(candidate["was"])
         if candidate["text"] != candidate["was"]:
             _quote(candidate["text"], "+ ", "green")
         return output.line((f"  Its reason: {candidate['reason'] or 'none given'}", "dim"))
@@ -159,13 +164,17 @@ def consolidate(
     as_json: Json = False,
 ) -> None:
     """Find memories that say the same or may contradict each other, and merge duplicates."""
+    ws = workspace()
     if ids:
-        merged = workspace().merge(ids)
+        consent.require(ws, "merge", ids[0], groups=[ids])
+        merged = ws.merge(ids)
         kept = (merged["ids"][0], "bold cyan")
         return (
             output.data(merged) if as_json else output.line(f"Merged {', '.join(merged['ids'][1:])} into ", kept, ".")
         )
-    found = workspace().consolidate(apply=apply)
+    if apply and caller.may_be_agent():
+        consent.require(ws, "merge", "duplicates", groups=[group["ids"] for group in ws.consolidate()["merges"]])
+    found = ws.consolidate(apply=apply)
     return output.data(found) if as_json else _proposals(found, None if everything else _SHOWN)
 
 

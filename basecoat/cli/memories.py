@@ -1,5 +1,7 @@
 """Commands that store, show and correct memories."""
 
+import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from basecoat import files
-from basecoat.cli import output
+from basecoat.cli import consent, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import CATEGORIES
@@ -70,22 +72,28 @@ def remember(
         "supersedes": supersedes or (),
         "replace": replace,
         "source": actor(),
+        "screen": consent.require_for_draft,
     }
     if many is not None:
         return _remember_many(many, options, as_json)
     return _report(workspace().remember(_given(text or ""), **options), as_json)
 
 
-def _given(text: str) -> str:
-    return sys.stdin.buffer.read(files.MAX_FILE_BYTES).decode("utf-8-sig", "surrogateescape") if text == "-" else text
+def _given(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
+    """The text, or for `-`, standard input."""
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise BasecoatError(f"standard input is larger than the limit of {limit / 1_000_000:g} MB; split it")
+    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
     from basecoat.curate.batch import MAX_BYTES
 
-    with files.naming(file):
-        text = _given("-") if str(file) == "-" else files.read_text(file, MAX_BYTES).removeprefix("\ufeff")
-    result = workspace("Storing").remember_many(text.split("\n"), **options)
+    lines = _given("-", MAX_BYTES) if str(file) == "-" else file
+    result = workspace("Storing").remember_many(lines, **options)
     if as_json:
         output.data(result)
     else:
@@ -163,18 +171,42 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Correct a memory. With nothing to change given, open it in your editor. An empty value clears a list."""
+    from basecoat.library.store import actor
+
     ws = workspace()
+    if text is not None and text_option is not None:
+        raise UsageError("give the new text once, and edit one memory at a time")
+    if text and _is_stray(ws, text, after_list=bool(cite or apply_to or trigger)):
+        raise UsageError(
+            f"{text!r} would replace the whole text of {id}. Edit one memory at a time, and repeat an option for "
+            "each of its values; if this is the new text, give it with --text"
+        )
     text = text_option if text is None else text
     if text is None and not (category or cite or apply_to or trigger or undispute or revalidate):
         return _report(_edit_by_hand(ws, id), as_json)
     lists = {"cite": cite or None, "apply_to": apply_to or None, "triggers": trigger or None}
     flags: dict[str, Any] = {"category": category, "undispute": undispute, "revalidate": revalidate, **lists}
-    return _report(ws.edit(id, text and _given(text), **flags), as_json)
+    if text is None:
+        consent.require(ws, "edit", id, **flags)
+        return _report(ws.edit(id, **flags), as_json)
+    text = _given(text)
+    consent.require(ws, "replace", id, text=text, **flags)
+    return _report(ws.edit(id, text, source=actor(), **flags), as_json)
+
+
+def _is_stray(ws: "Workspace", text: str, *, after_list: bool) -> bool:
+    """Whether an argument is more likely a second id, a path or one more value of an option than a memory's text."""
+    if text == "-":
+        return False
+    is_name = re.fullmatch(r"[!-~]*([:/*]|\.\w)[!-~]*", text)
+    is_word = re.fullmatch(r"[\w-]+", text, re.ASCII)
+    return bool(is_name or (is_word and after_list) or ws.catalog().get(text) or os.path.lexists(text))
 
 
 def _edit_by_hand(ws: "Workspace", id: str) -> "Stored":
     from basecoat.cli.editor import edited
 
+    consent.require_person(f"open {id} in an editor")
     file = ws.repo.root / ws.catalog().memory(id).path
     before = files.read_text(file)
     with edited(before) as after:
@@ -192,7 +224,12 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Delete a memory, and take it out of the prompt."""
-    result = workspace().forget(id, reason=reason)
+    ws = workspace()
+    if id.lower().startswith("lesson/") or ws.catalog().items(f"withheld:{id.lower()}"):
+        consent.require_person(f"forget {id}")
+    else:
+        consent.require(ws, "remove", id, reason=reason)
+    result = ws.forget(id, reason=reason)
     _warn(result.get("problems", ()))
     if as_json:
         return output.data(result)
@@ -216,7 +253,9 @@ def unpin(id: Id, as_json: Json = False) -> None:
 
 def _pin(id: str, pinned: bool, as_json: bool) -> None:
     done = "Pinned" if pinned else "Unpinned"
+    ws = workspace()
+    consent.require(ws, "pin" if pinned else "unpin", id)
     if not id.startswith("unit/"):
-        return _report(workspace().pin(id, pinned), as_json, done)
-    result = workspace().session_pin(id, pinned)
+        return _report(ws.pin(id, pinned), as_json, done)
+    result = ws.session_pin(id, pinned)
     return output.data(result) if as_json else output.line(f"{done} {id}")

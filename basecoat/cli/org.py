@@ -3,11 +3,12 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from basecoat.cli import output
+from basecoat import caller
+from basecoat.cli import consent, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted
@@ -124,10 +125,12 @@ def share(
             raise BasecoatError("nothing was shared")
         return True
 
+    ws = workspace()
+    options: dict[str, Any] = {"subject": subject, "evidence": evidence or [], "dispute": dispute}
+    if caller.may_be_agent() and not dry_run:
+        consent.require(ws, "share", id, text=ws.share(id, dry_run=True, **options)["content"], **options)
     try:
-        result = workspace().share(
-            id, subject=subject, evidence=evidence or (), dispute=dispute, dry_run=dry_run, confirm=confirm
-        )
+        result = ws.share(id, dry_run=dry_run, confirm=confirm, **options)
     except typer.Abort:
         raise BasecoatError("nothing was shared; in a script, give --yes") from None
     if as_json:

@@ -2,15 +2,16 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from basecoat import files
-from basecoat.cli import output
+from basecoat.cli import consent, output
 from basecoat.cli.common import Id, Json, workspace
-from basecoat.errors import UsageError
+from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
 from basecoat.sessions import layout
 from basecoat.workspace import Workspace
@@ -58,6 +59,8 @@ def import_(
     json: Json = False,
 ) -> None:
     """Import transcripts. With no path, find this repository's, from every host."""
+    if restore:
+        consent.require_person("bring back forgotten sessions")
     ws = workspace("Importing")
     result = ws.session_import(paths or (), restore=restore)
     for problem in result["problems"][:10]:
@@ -133,6 +136,8 @@ def export(
             os.chmod(file.name, 0o600)
             with open(file.fileno(), "w", encoding="utf-8", newline="\n", closefd=False) as stream:
                 result = ws.session_export(stream, sessions or ())
+            if not result["events"] and out.is_file() and out.stat().st_size:
+                raise BasecoatError(f"there is nothing to export, so {out} was left as it is")
         output.data(result) if json else output.line(f"Wrote {counted(result['events'], 'event')} to {out}.")
     _warn(ws)
 
@@ -158,25 +163,40 @@ def forget(
     """Remove sessions from every file of ours, and never import them again."""
     if bool(sessions) == everything:
         raise UsageError("name the sessions to forget, or give --all; `basecoat session list` shows them")
-    result = workspace("Rewriting").session_forget(sessions or (), everything=everything)
+    ws = workspace("Rewriting")
+    consent.require(ws, "forget", "sessions", sessions=sessions or [], everything=everything)
+    result = ws.session_forget(sessions or (), everything=everything, confirm=_may_delete)
     for file in result["deleted"]:
-        output.note(f"Deleted {file}, which was set aside as damaged and could hold the text.")
-    for name in result["unknown"]:
-        output.note(f"The present store had no session {name}; check the id with `basecoat session list`.")
+        output.note(f"Deleted {file}.")
+    for file in result["kept"]:
+        output.note(f"{file} was set aside as damaged and may still hold the text; delete it if you do not need it.")
     output.data(result) if json else output.line(f"Forgot {counted(len(result['forgotten']), 'session')}.")
+
+
+def _may_delete(damaged: Path) -> bool:
+    if not consent.can_ask():
+        return False
+    output.note(f"{damaged} was set aside as damaged. It may hold this text, and the only copy of other sessions.")
+    with suppress(typer.Abort):
+        return typer.confirm("Delete it for good?", err=True)
+    return False
 
 
 @session.command()
 def pin(id: Id, json: Json = False) -> None:
     """Keep a unit whatever the retention settings say."""
-    result = workspace().session_pin(id)
+    ws = workspace()
+    consent.require(ws, "pin", id)
+    result = ws.session_pin(id)
     output.data(result) if json else output.line(f"Pinned {id}.")
 
 
 @session.command()
 def unpin(id: Id, json: Json = False) -> None:
     """Let retention apply to a unit again."""
-    result = workspace().session_pin(id, pinned=False)
+    ws = workspace()
+    consent.require(ws, "unpin", id)
+    result = ws.session_pin(id, pinned=False)
     output.data(result) if json else output.line(f"Unpinned {id}.")
 
 

@@ -1,13 +1,25 @@
 """Reading the JSON Lines file of `remember --from`."""
 
 import json
+import os
+from collections.abc import Iterable
 from typing import Any
 
+from basecoat import files
 from basecoat.curate.remember import Draft
 from basecoat.errors import UsageError
+from basecoat.model import AGENT
 
 MAX_BYTES = 200_000_000
 _ALIASES = {"applyto": "apply_to", "trigger": "triggers", "citations": "cite", "pinned": "pin", "agent": "agents"}
+
+
+def lines(given: str | os.PathLike[str] | Iterable[str]) -> Iterable[str]:
+    """The lines of a file, of one string, or as they are given."""
+    if isinstance(given, os.PathLike):
+        with files.naming(given):
+            given = files.read_text(os.fspath(given), MAX_BYTES)
+    return given.removeprefix("\ufeff").split("\n") if isinstance(given, str) else given
 
 
 def draft(line: str, defaults: dict[str, Any]) -> Draft:
@@ -29,6 +41,8 @@ def draft(line: str, defaults: dict[str, Any]) -> Draft:
             raise UsageError(f"has a value of the wrong type for {given!r}")
         if value is not None:
             values[name] = value
+    if defaults.get("source") == AGENT:
+        values["source"] = AGENT
     if "text" not in values:
         raise UsageError('has no "text"')
     return Draft(**values)

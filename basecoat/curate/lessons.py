@@ -80,6 +80,11 @@ def verdicts(repo: Repo) -> Marks:
     return Marks(repo, "verdicts")
 
 
+def hearsay(repo: Repo) -> Marks:
+    """The lessons that came from files which an agent imported. Use alone never makes them memories."""
+    return Marks(repo, "hearsay")
+
+
 def labels(repo: Repo) -> Marks:
     """What Claude made of each lesson."""
     return Marks(repo, "labels")

@@ -1,7 +1,4 @@
-"""An agent's changes to memories, and the private queue of those that wait for a person.
-
-A change waits if it would alter what sessions are given unasked, or lose text that git cannot bring back.
-"""
+"""The private queue of agents' requests that wait for a person. `consent` says which do."""
 
 import hashlib
 import json
@@ -12,20 +9,20 @@ from typing import Any, NamedTuple
 
 from basecoat import files
 from basecoat.errors import BasecoatError, NotFoundError
-from basecoat.lookup.catalog import Catalog
-from basecoat.model import LOADED, Memory, iso_time
+from basecoat.model import iso_time
 from basecoat.repo import Repo
 
 PREFIX = "change-"
-SOURCE = "agent"
 MAX_WAITING = 100
 _FOLDER = "pending-1"
 
 
 class Change(NamedTuple):
-    """A request to replace, remove, downvote or supersede a memory.
+    """A request to replace, edit, remove, downvote, supersede, remember, pin, unpin, promote, demote, merge or share
+    a memory, or to forget sessions.
 
-    `was` is the text that the agent saw. `options` are further arguments of `edit` or `remember`.
+    `was` is the text that the agent saw, if there was any. `options` are further arguments of the method that does
+    it, and their paths start from `folder`, which is relative to the repository.
     """
 
     action: str
@@ -35,32 +32,40 @@ class Change(NamedTuple):
     reason: str = ""
     options: dict[str, Any] | None = None
     created: str = ""
+    folder: str = ""
 
     @property
     def id(self) -> str:
         """The same for the same request, so that asking twice queues it once."""
-        return PREFIX + hashlib.sha256(json.dumps(self[:4]).encode()).hexdigest()[:8]
+        # Requests that were queued without a folder keep the ids that they had.
+        request = [*self[:4], self.options, self.folder] if self.folder else self[:4]
+        return PREFIX + hashlib.sha256(json.dumps(request).encode()).hexdigest()[:8]
 
 
-def is_loaded(memory: Memory) -> bool:
-    return memory.pinned or memory.tier in LOADED
+def describe(change: Change) -> str:
+    """What a request would do, such as "promote db:retry (to: L0)"."""
+    details = [
+        f"{name.replace('_', ' ')}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in (change.options or {}).items()
+        if name != "source" and value not in (None, False, [], ())
+    ]
+    deed = f"{change.action} {change.memory}"
+    return f"{deed} ({'; '.join(details)})" if details else deed
 
 
-def must_wait(catalog: Catalog, memory: Memory, action: str) -> bool:
-    if is_loaded(memory) or (memory.scope == "org" and action == "downvote"):
-        return True
-    if memory.scope == "personal" and memory.source != SOURCE and action in ("replace", "remove"):
-        return True
-    uncovered = [catalog.get(id) for id in (*memory.supersedes, f"org/{memory.id}")] if action == "remove" else []
-    return any(item and item.memory and is_loaded(item.memory) for item in uncovered)
+def notice(change: Change) -> str:
+    """What an agent is told about its queued request."""
+    return (
+        f"Not applied yet: a request to {change.action} {change.memory} needs a person. "
+        f"Tell the user that {change.id} is waiting in `basecoat review`."
+    )
 
 
 def add(repo: Repo, change: Change) -> Change:
-    folder = repo.private(_FOLDER)
-    file = folder / f"{change.id}.json"
+    change = change._replace(created=iso_time(time.time()), folder=repo.cwd.relative_to(repo.root).as_posix())
+    file = repo.private(_FOLDER) / f"{change.id}.json"
     if not file.exists() and len(_files(repo)) >= MAX_WAITING:
         raise BasecoatError(f"{MAX_WAITING} changes are already waiting; ask the user to run `basecoat review`")
-    change = change._replace(created=iso_time(time.time()))
     files.write_atomic(file, json.dumps(change._asdict()))
     return change
 

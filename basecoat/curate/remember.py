@@ -10,7 +10,7 @@ from basecoat import safety
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import citations, globs, memory, store
 from basecoat.lookup.catalog import Catalog
-from basecoat.model import CATEGORIES, Memory, choice, several, today
+from basecoat.model import CATEGORIES, Memory, Several, choice, several, today
 from basecoat.repo import Repo
 from basecoat.search.text import STOP_WORDS
 
@@ -39,12 +39,24 @@ class Draft(NamedTuple):
     domain: str | None = None
 
 
+class Plan(NamedTuple):
+    """A checked draft. `known` is the memory that it `replaces` or adds evidence to; it hides the `older` ones."""
+
+    scope: str
+    subject: str | None
+    text: str
+    header: dict[str, Any]
+    older: list[Memory]
+    known: Memory | None
+    replaces: bool
+
+
 def fields(
     repo: Repo,
     category: str | None,
-    cite: Sequence[str] | None,
-    apply_to: Sequence[str] | None,
-    triggers: Sequence[str] | None,
+    cite: Several | None,
+    apply_to: Several | None,
+    triggers: Several | None,
 ) -> dict[str, Any]:
     """Header values for what was given, checked. An empty list becomes None, which removes its key."""
     found: dict[str, Any] = {}
@@ -95,7 +107,8 @@ class Writer:
         self._written: dict[str, Memory] = {}
         self._said: dict[str, list[str]] = {}
 
-    def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
+    def plan(self, draft: Draft) -> Plan:
+        """Check a draft and work out what storing it would do. Nothing is written."""
         scope = self._scope(draft)
         text = draft.text.replace("\r\n", "\n").strip().removeprefix("\ufeff")
         store.require_storable(text, {"subject": draft.subject, "domain": draft.domain}, scope)
@@ -111,20 +124,31 @@ class Writer:
             raise BasecoatError(
                 f"{same.id} is superseded by a newer memory; change that one, or choose another subject"
             )
+        replaces = False
         if same and memory.essence(same.text) != memory.essence(text):
+            replaces = True
             if not draft.replace and all(old.id != same.id for old in older):
                 raise BasecoatError(
                     f"{same.id} already says: {same.pattern!r}. To replace it add --replace; "
                     "to keep both choose another subject"
                 )
-            return self._keep(self._replace(same, text, header, draft)), "replaced"
-        if twin := same or self.twin(text, scope, draft, older):
-            return self._add_evidence(twin, header, draft)
+        known = same or self.twin(text, scope, draft, older)
+        return Plan(scope, subject, text, header, older, known, replaces)
 
+    def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
+        plan = self.plan(draft)
+        if plan.known and plan.replaces:
+            return self._keep(self._replace(plan.known, plan.text, plan.header, draft)), "replaced"
+        if plan.known:
+            if changes := self.evidence(plan.known, plan.header):
+                return self._keep(store.update(self.repo, plan.known, changes)), "updated"
+            return plan.known, "unchanged"
+
+        scope, text, header = plan.scope, plan.text, plan.header
         if self.package and not draft.apply_to and not draft.everywhere:
             header["applyTo"] = f"{globs.literal(self.package)}/**"
         header = {"category": "fact", "confidence": 0.8, "created": today(), **header, "source": draft.source}
-        subject = subject or self._new_subject(text, scope, draft)
+        subject = plan.subject or self._new_subject(text, scope, draft)
         new = store.create(self.repo, scope, subject, text, header, everywhere=draft.everywhere, durable=self.durable)
         return self._keep(new), "created"
 
@@ -172,8 +196,8 @@ class Writer:
         fresh = {"citations": None, "disputed": None, "source": draft.source or None, "last_validated": today()}
         return store.update(self.repo, old, fresh | header, text)
 
-    def _add_evidence(self, twin: Memory, header: dict[str, Any], draft: Draft) -> tuple[Memory, Outcome]:
-        """Saying it again adds whatever is new about it, and never narrows where it applies."""
+    def evidence(self, twin: Memory, header: dict[str, Any]) -> dict[str, Any]:
+        """The header changes of saying a memory again: whatever is new about it, never narrowing where it applies."""
         changes: dict[str, Any] = {}
         known = {"triggers": twin.triggers, "supersedes": twin.supersedes, "agents": twin.agents}
         for key, values in known.items():
@@ -190,9 +214,9 @@ class Writer:
         here = globs.split(header.get("applyTo") or (self.package and f"{globs.literal(self.package)}/**"))
         if twin.apply_to and (added := [glob for glob in here if glob not in twin.apply_to]):
             changes["applyTo"] = ",".join([*twin.apply_to, *added])
-        if draft.pin and not twin.pinned:
+        if "pinned" in header and not twin.pinned:
             changes["pinned"] = True
-        return (self._keep(store.update(self.repo, twin, changes)), "updated") if changes else (twin, "unchanged")
+        return changes
 
     def _new_subject(self, text: str, scope: str, draft: Draft) -> str:
         domain = memory.slug(draft.domain or self.package.rpartition("/")[2]) or memory.DEFAULT_DOMAIN
@@ -209,6 +233,8 @@ class Writer:
             subject = f"{domain if memory.is_name(domain) else memory.DEFAULT_DOMAIN}:{name.lstrip('-')}"
             path = self.repo.root / store.place(self.repo, scope, subject, everywhere=draft.everywhere)
             is_free = not os.path.lexists(path) and not self._by_id(memory.PREFIXES[scope] + subject)
-            if is_free and memory.is_name(name.lstrip("-")) and path.name != "readme.md":
+            # By chance, it must not hide the org's memory of that subject.
+            hides = scope == "project" and self._by_id(f"org/{subject}")
+            if is_free and not hides and memory.is_name(name.lstrip("-")) and path.name != "readme.md":
                 break
         return subject

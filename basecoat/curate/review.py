@@ -16,7 +16,10 @@ class Source(TypedDict):
 
 
 class Candidate(TypedDict):
-    """`kind` is lesson, skill or change. A change also has its `action`, its `memory`, what that `was`, and why."""
+    """`kind` is lesson, skill or change. A change also has its `action`, its `memory`, what that `was`, and why.
+
+    Its `request` is all that accepting it would do, in one line.
+    """
 
     id: str
     kind: str
@@ -33,6 +36,7 @@ class Candidate(TypedDict):
     memory: NotRequired[str]
     was: NotRequired[str]
     reason: NotRequired[str]
+    request: NotRequired[str]
 
 
 class Review(TypedDict):
@@ -87,4 +91,5 @@ def of_change(change: pending.Change) -> Candidate:
         "memory": change.memory,
         "was": change.was,
         "reason": change.reason,
+        "request": pending.describe(change),
     }

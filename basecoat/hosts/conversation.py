@@ -7,12 +7,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from basecoat import files
+from basecoat import caller, files
 from basecoat.repo import Repo
 
 ACTIVE_SECONDS = 12 * 3600
 _FOLDER = "hooks-1"
-_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_SESSION_ID")
 _SHELLS = ("sh", "bash", "dash", "zsh", "ash", "fish")
 _LAUNCHERS = ("env", "git", "uv", "uvx", "timeout", "basecoat")
 
@@ -56,9 +55,9 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
     for pid, _ in _ancestors(os.getppid()):
         if session := _session_in(f"{folder}/process-{pid}"):
             return session
-    if named := next(filter(None, map(os.environ.get, _VARIABLES)), None):
+    if named := caller.session():
         return named
-    if agent or any(map(os.environ.get, ("CLAUDECODE", "COPILOT_CLI", "GEMINI_CLI", "CURSOR_AGENT"))):
+    if agent or caller.is_agent():
         return _session_in(f"{folder}/tree-{_checksum(str(repo.root))}") or None
     return None
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from basecoat.ladder import ledger
 from basecoat.ladder.ledger import Ledger, Use
 from basecoat.library import lines
-from basecoat.model import Memory, tokens
+from basecoat.model import AGENT, Memory, tokens
 
 COLD, HOT, SCOPED, INVARIANT = range(4)
 """Rungs: L4 (or L3s), L2 (or L2s), L1 and L0."""
@@ -115,7 +115,7 @@ class Team:
     def earned(self, memory: Memory, evidence: Evidence) -> int:
         """The highest rung that the evidence earns now."""
         settings, share = self.settings, self.share(evidence)
-        if self.is_idle(evidence) or not evidence.uses:
+        if self.is_idle(evidence) or not evidence.uses or needs_person(memory):
             return COLD
         is_common = self.recent <= LARGE_POOL or share >= settings["promote.l1_share"]
         if evidence.sessions >= settings["promote.l1_sessions"] and is_common:
@@ -132,6 +132,11 @@ class Team:
         elif evidence.uses and evidence.uses >= settings["promote.l2_uses"]:
             reached = HOT
         return max(reached, evidence.granted, self.earned(memory, evidence)) >= rung(memory)
+
+
+def needs_person(memory: Memory) -> bool:
+    """Whether only a move by hand lifts it off the bottom: it is an agent's text, and no diff would show its climb."""
+    return memory.scope == "personal" and memory.source == AGENT and rung(memory) == COLD
 
 
 def charges(memory: Memory, at: int) -> dict[tuple[str, str], int]:

@@ -64,6 +64,8 @@ def _way_up(memory: Memory, evidence: Evidence, team: Team) -> str:
     settings, at, tiers = team.settings, rules.rung(memory), rules.tiers(memory)
     if at + 1 == len(tiers):
         return ""
+    if rules.needs_person(memory):
+        return f"an agent wrote it, so only `basecoat promote {memory.id} --to L2` puts it in the prompt"
     if (earned := team.earned(memory, evidence)) > at:
         return f"waits for room in {tiers[earned]}"
     if at == rules.COLD:

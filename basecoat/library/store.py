@@ -1,22 +1,21 @@
 """The one write path for memory files: scan, write atomically, note it in the trail. Callers hold `repo.writing()`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from basecoat import files, safety
+from basecoat import caller, files, safety
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import frontmatter, memory, trail
-from basecoat.model import Memory
+from basecoat.model import AGENT, Memory
 from basecoat.repo import MEMORIES, Repo
 
 MAX_TEXT = 50_000
-_AGENT_VARIABLES = ("CLAUDECODE", "COPILOT_CLI", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT")
 
 
 def actor() -> str:
     """`agent` when a coding agent's shell is running us, so that what it stores is marked as its own."""
-    return "agent" if any(map(os.environ.get, _AGENT_VARIABLES)) else ""
+    return AGENT if caller.is_agent() else ""
 
 
 def place(repo: Repo, scope: str, subject: str, *, everywhere: bool = False) -> str:
@@ -67,6 +66,18 @@ def create(
     return new
 
 
+def flush(repo: Repo, memories: Iterable[Memory]) -> None:
+    """Put on disk the memories that were created with `durable=False`. Doing many at once is much quicker."""
+    paths = {repo.root / one.path for one in memories}
+    folders = {folder for path in paths for folder in path.parents[:2]} if os.name == "posix" else set()
+    for path in (*paths, *folders):
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def update(repo: Repo, old: Memory, changes: Mapping[str, object], body: str | None = None) -> Memory:
     """Set header keys (None removes one) and perhaps the text. Every other byte stays."""
     require_storable(body, changes, old.scope)
@@ -97,7 +108,7 @@ def remove(repo: Repo, path: str) -> None:
 
 
 def _author(header: Mapping[str, object]) -> str:
-    return "agent" if header.get("source") == "agent" else actor()
+    return AGENT if header.get("source") == AGENT else actor()
 
 
 def _change(repo: Repo, old: Memory, before: str, after: str, who: str, *, by_hand: bool) -> Memory:

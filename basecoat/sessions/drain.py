@@ -4,8 +4,9 @@ import gc
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from basecoat.errors import BasecoatError, BusyError, NotFoundError
+from basecoat.errors import BasecoatError, BusyError
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index
@@ -51,23 +52,14 @@ def reindex(repo: Repo, wait: float = 0, progress: Progress | None = None) -> No
     store.run(repo, lambda opened: _rebuild(opened, progress), wait=wait)
 
 
-def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], object]) -> dict[str, list[str]]:
-    """Purge these sessions, or with None, all; `finish` must call `update`. An unknown id forgets nothing.
+def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], object]) -> list[str]:
+    """Purge these sessions, or with None, all, and return their ids. An unknown id forgets nothing.
 
-    A store that was set aside as damaged cannot be edited, and may hold any session, so it is `deleted` whole.
+    `finish` must call `update`.
     """
 
     def is_known(session: str) -> bool:
         return layout.is_forgotten(repo, session) or layout.session_folder(repo, session, create=False).exists()
-
-    def resolved(opened: Store, name: str) -> str:
-        try:
-            return name if is_known(name) else queries.session_id(opened, name)
-        except NotFoundError:
-            if not layout.set_aside(repo):
-                raise
-            result["unknown"].append(name)
-            return name
 
     def job(opened: Store) -> None:
         ingest(opened)
@@ -75,15 +67,12 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
             sessions = [session for (session,) in opened.rows("SELECT id FROM sessions ORDER BY number")]
             shutil.rmtree(layout.place(repo, "notes"), ignore_errors=True)
         else:
-            sessions = [resolved(opened, name) for name in names]
+            sessions = [name if is_known(name) else queries.session_id(opened, name) for name in names]
         forgetting.mark(repo, sessions)
-        result["forgotten"] = list(dict.fromkeys(result["forgotten"] + sessions))
-        result["deleted"] += map(str, layout.set_aside(repo))
-        for file in layout.place(repo).glob("damaged-*"):
-            file.unlink()
+        forgotten.extend(sessions)
         finish(opened)
 
-    result: dict[str, list[str]] = {"forgotten": [], "deleted": [], "unknown": []}
+    forgotten: list[str] = []
     names = [privacy.name(session) for session in given or ()]
     try:
         store.run(repo, job)
@@ -92,7 +81,13 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
             f"another program has {layout.place(repo, layout.DATABASE)} open, so nothing was forgotten; "
             "close it and run this again"
         ) from None
-    return result
+    return list(dict.fromkeys(forgotten))
+
+
+def delete_set_aside(store_file: Path) -> None:
+    """Delete a store that was set aside as damaged, with its write-ahead log."""
+    for file in store_file.parent.glob(f"{store_file.stem}.*"):
+        file.unlink()
 
 
 def repair(repo: Repo, progress: Progress | None = None) -> list[tuple[str, str, str]]:

@@ -7,20 +7,19 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
-from basecoat.model import Item
+from basecoat.model import AGENT, Item
 from basecoat.workspace.agents import AgentJobs
 
 if TYPE_CHECKING:
     from basecoat.curate.pending import Change
-    from basecoat.lookup.catalog import Catalog
 
 
 class Proposed(TypedDict):
-    """`outcome` is as for `remember`, or "done", or "waiting" with the id of the `change` that `review` shows."""
+    """`outcome` is as for `remember`, or "done", or "waiting" with the `change` that `review` shows."""
 
     id: str
     outcome: str
-    change: str | None
+    change: Change | None
 
 
 class AgentToolJobs(AgentJobs):
@@ -64,14 +63,14 @@ class AgentToolJobs(AgentJobs):
         cite: Sequence[str] = (),
         category: str | None = None,
         scope: str = "project",
-        supersedes: str = "",
+        supersedes: Sequence[str] = (),
         reason: str = "",
     ) -> Proposed:
         """Store a memory marked as an agent's. A subject with no colon is a topic, which can hold many facts."""
-        from basecoat.curate import pending
-        from basecoat.library import memory, trail
+        from basecoat.curate import consent, pending, remember
+        from basecoat.library import memory, store, trail
 
-        options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope}
+        options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT}
         options["subject" if ":" in subject else "domain"] = subject
         with self._changing() as (catalog, _):
             name = memory.clean_subject(subject) if ":" in subject else ""
@@ -79,44 +78,52 @@ class AgentToolJobs(AgentJobs):
             if own and memory.essence(own.text) != memory.essence(text):
                 raise BasecoatError(f"{own.id} already says {own.summary!r}; replace it, or choose another subject")
             for twin in catalog.memories(f"same:{memory.digest(text)}"):
-                if pending.is_loaded(twin) and twin.id not in catalog.hidden():
+                if consent.is_loaded(twin) and twin.id not in catalog.hidden() and not supersedes:
                     return {"id": twin.id, "outcome": "unchanged", "change": None}
-            hidden = [catalog.memory(supersedes)] if supersedes else []
-            options["supersedes"] = [one.id for one in hidden]
-            # A project memory hides the org's of the same subject.
-            if name and scope == "project":
-                hidden += catalog.memories(f"id:org/{name}")
-            if old := next(filter(pending.is_loaded, hidden), None):
-                return self._propose(catalog, pending.Change("supersede", old.id, old.text, text, reason, options))
-            with trail.because(reason, pending.SOURCE):
-                stored = self.remember(text, source=pending.SOURCE, **options)
+            options["supersedes"] = [catalog.memory(id).id for id in supersedes]
+            store.require_storable(None, {"reason": reason}, scope)
+            draft = remember.Draft(text, **options)
+            if change := consent.held_draft(remember.Writer(self.repo, catalog), draft, reason):
+                return {"id": change.memory, "outcome": "waiting", "change": pending.add(self.repo, change)}
+            with trail.because(reason, AGENT):
+                stored = self.remember(text, **options)
         return {"id": stored["id"], "outcome": stored["outcome"], "change": None}
 
     def agent_change(
         self, id: str, action: str, *, text: str = "", cite: Sequence[str] = (), reason: str = ""
     ) -> Proposed:
-        """Replace, remove or downvote a memory for an agent. One in L0 to L2, or pinned, waits for `review`."""
-        from basecoat.curate import pending
+        """Replace, remove or downvote a memory for an agent, or queue that for `review`."""
+        from basecoat.curate import consent, pending
+        from basecoat.library import trail
 
         if action not in ("replace", "remove", "downvote"):
             raise UsageError(f"{action!r} is not an action; use replace, remove, upvote or downvote")
         with self._changing() as (catalog, _):
-            old = catalog.memory(id)
-            if old.scope == "org" and action != "downvote" and not self.repo.is_org:
-                raise BasecoatError(f"{old.id} belongs to the org and cannot be changed here; downvote it instead")
             # The old citations vouched for the old text.
-            new = (text, reason, {"cite": list(cite)}) if action == "replace" else ("", reason, None)
-            return self._propose(catalog, pending.Change(action, old.id, old.text, *new))
+            options = {"cite": list(cite)} if action == "replace" else {}
+            change = self.agent_request(action, id, text=text, reason=reason, options=options)
+            if consent.must_wait(catalog, change):
+                return {"id": change.memory, "outcome": "waiting", "change": pending.add(self.repo, change)}
+            with trail.because(reason, AGENT):
+                self._perform(change)
+        return {"id": change.memory, "outcome": "done", "change": None}
 
-    def _propose(self, catalog: Catalog, change: Change) -> Proposed:
+    def agent_request(self, action: str, id: str, *, text: str, reason: str, options: dict[str, Any]) -> Change:
+        """An agent's request, checked so that a mistake is reported to the agent and not to whoever reviews it."""
         from basecoat.curate import pending, remember
-        from basecoat.library import store, trail
+        from basecoat.library import store
 
-        options = change.options or {}
-        old = catalog.memory(change.memory)
-        store.require_storable(change.text if options else None, {"reason": change.reason, **options}, old.scope)
-        remember.fields(self.repo, options.get("category"), options.get("cite"), None, None)
-        if pending.must_wait(catalog, old, change.action):
-            return {"id": change.memory, "outcome": "waiting", "change": pending.add(self.repo, change).id}
-        with trail.because(change.reason, pending.SOURCE):
-            return {"id": self._perform(change), "outcome": "done", "change": None}
+        was, scope = "", "project"
+        if action == "forget":
+            for session in options["sessions"]:
+                self.session_show(session)
+        elif id.startswith("unit/") and action in ("pin", "unpin"):
+            self.session_show(id)
+        elif action == "promote" and not id:
+            id = "by the ladder"
+        elif action != "merge":
+            old = self._subject_of(action, id)
+            id, was, scope = old.id, old.text, old.scope
+        store.require_storable(text if action == "replace" else None, {"reason": reason, **options}, scope)
+        remember.fields(self.repo, *map(options.get, ("category", "cite", "apply_to", "triggers")))
+        return pending.Change(action, id, was, text, reason, options)

@@ -1,10 +1,11 @@
 """What an agent is given, and the upkeep behind it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from basecoat.errors import BusyError, UsageError
 from basecoat.lookup.catalog import Catalog
+from basecoat.model import Several, several
 from basecoat.workspace.curating import CurateJobs
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _FAILURES = "maintain-1.json"
 
 
 class AgentJobs(CurateJobs):
-    def context(self, files: Sequence[str] = (), agent: str | None = None, host: str | None = None) -> "Preview":
+    def context(self, files: Several = (), agent: str | None = None, host: str | None = None) -> "Preview":
         """What a session starts with, then what reading `files` adds, and the cost by tier. Nothing is counted.
 
         With `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
@@ -23,7 +24,7 @@ class AgentJobs(CurateJobs):
         from basecoat import hosts
         from basecoat.lookup import context
 
-        catalog, paths = self.catalog(), [self.repo.relative(file) for file in files]
+        catalog, paths = self.catalog(), [self.repo.relative(file) for file in several(files)]
         adapter = hosts.get(host) if host else None
         return catalog.recovering(lambda: context.preview(catalog, adapter, agent or "", paths))
 

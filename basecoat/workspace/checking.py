@@ -1,10 +1,9 @@
 """Validating files, and matching paths to rules."""
 
-import os
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from basecoat.library import globs
+from basecoat.model import Several, several
 from basecoat.workspace.org import OrgJobs
 
 if TYPE_CHECKING:
@@ -27,13 +26,13 @@ class CheckJobs(OrgJobs):
         others = {"ladder": self.ladder_problems(), "org": self.org_problems()}
         return check.run(self.catalog(), others, fixed)
 
-    def match(self, paths: Iterable[str | os.PathLike[str]]) -> dict[str, list[dict[str, str]]]:
+    def match(self, paths: Several) -> dict[str, list[dict[str, str]]]:
         """For each path, the instruction files that apply to it and the glob that brings each in, narrowest first."""
         rules = self.catalog().items("kind:rule", "head")
         found = {}
-        for path in [paths] if isinstance(paths, str) else paths:
+        for path in several(paths):
             relative = self.repo.relative(path)
             hits = [(glob, rule.path) for rule in rules if (glob := globs.match(rule.globs, relative))]
             hits.sort(key=lambda hit: (globs.breadth(hit[0]), hit[1]))
-            found[os.fspath(path)] = [{"path": file, "glob": glob} for glob, file in hits]
+            found[path] = [{"path": file, "glob": glob} for glob, file in hits]
         return found

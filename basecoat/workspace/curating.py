@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
-from basecoat.model import several, today
+from basecoat.model import AGENT, Several, several, today
 from basecoat.workspace.searching import SearchJobs
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from basecoat.curate.views import Stored
     from basecoat.ladder.mover import MoveRecord, Promoted
     from basecoat.lookup.catalog import Catalog
-    from basecoat.model import Memory
+    from basecoat.model import Item, Memory
 
 _LEARNED = "learned"
 """The `source` of a memory that use made, and that no person has accepted."""
@@ -142,24 +143,39 @@ class CurateJobs(SearchJobs):
         result["moves"] += risen.values()
         return result
 
-    def session_forget(self, sessions: str | Sequence[str] = (), *, everything: bool = False) -> dict[str, list[str]]:
-        """Remove sessions from every file, and never record them again. `deleted` are set-aside damaged stores.
+    def session_forget(
+        self, sessions: Several = (), *, everything: bool = False, confirm: Callable[[Path], bool] | None = None
+    ) -> dict[str, list[str]]:
+        """Remove sessions from every file, and never record them again. An unknown id changes nothing.
 
-        Their lessons go too, as do the `memories` that use alone made of them.
+        Their lessons go too, as do the `memories` that use alone made of them. A store that was set aside as damaged
+        may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
         """
+        from basecoat.sessions import drain, layout
+
+        if everything == bool(ids := several(sessions)):
+            raise UsageError("name the sessions to forget, or give everything=True")
+        result = self._forget_sessions(None if everything else ids)
+        result |= {"deleted": [], "kept": [], "unknown": []}
+        for damaged in layout.set_aside(self.repo):
+            if confirm and confirm(damaged):
+                drain.delete_set_aside(damaged)
+            result["kept" if damaged.exists() else "deleted"].append(str(damaged))
+        return result
+
+    def _forget_sessions(self, ids: list[str] | None) -> dict[str, list[str]]:
         from basecoat.sessions import drain
 
-        ids = None if everything else several(sessions)
         learned = [
             one for one in self.catalog().memories("scope:personal") if one.source == _LEARNED and not one.pinned
         ]
         if not learned or not self._has_sessions():
-            return drain.forget(self.repo, ids, self._update)
+            return {"forgotten": drain.forget(self.repo, ids, self._update)}
         from basecoat.curate import lessons
 
         before = self.read_sessions(lessons.sightings)
-        result = drain.forget(self.repo, ids, self._update)
-        kept = {seen.text for seen in before if seen.session not in result["forgotten"]}
+        forgotten = drain.forget(self.repo, ids, self._update)
+        kept = {seen.text for seen in before if seen.session not in forgotten}
         gone = {seen.text: seen.id for seen in before if seen.text not in kept}
         orphans = [memory for memory in learned if memory.text in gone]
         for memory in orphans:
@@ -167,7 +183,7 @@ class CurateJobs(SearchJobs):
         if orphans:
             lessons.verdicts(self.repo).update({gone[memory.text]: None for memory in orphans})
             self._catalog.rebuild()
-        return result | {"memories": [memory.id for memory in orphans]}
+        return {"forgotten": forgotten, "memories": [memory.id for memory in orphans]}
 
     def consolidate(self, *, apply: bool = False) -> Proposals:
         """Find memories that say the same, look alike or may contradict. `apply` merges those that say the same."""
@@ -193,12 +209,12 @@ class CurateJobs(SearchJobs):
         found["applied"] = True
         return found
 
-    def merge(self, ids: Sequence[str]) -> Group:
+    def merge(self, ids: Several) -> Group:
         """Keep the first memory's text, give it the citations and uses of the others, and delete those."""
         from basecoat.curate import consolidate
 
         with self._changing() as (catalog, touched):
-            memories = list(dict.fromkeys(map(catalog.memory, ids)))
+            memories = list(dict.fromkeys(map(catalog.memory, several(ids))))
             if len(memories) < 2:
                 raise UsageError("name the memory to keep, then one or more to merge into it")
             for memory in memories:
@@ -245,30 +261,66 @@ class CurateJobs(SearchJobs):
         from basecoat.library import store, trail
 
         who = "agent, accepted by an agent" if store.actor() else "agent, accepted in review"
+        change, here = pending.get(self.repo, id), self.repo.cwd
         with self.repo.writing():
-            change = pending.get(self.repo, id)
-            if self.catalog().memory(change.memory).text != change.was:
+            if change.was and self._subject_of(change.action, change.memory).text != change.was:
                 raise BasecoatError(f"{change.memory} has changed since {id} was proposed; reject it, and edit by hand")
-            with trail.because(change.reason or id, who):
-                self._perform(change)
+            self.repo.cwd = self.repo.root / change.folder
+            try:
+                with trail.because(change.reason or id, who):
+                    self._perform(change)
+            finally:
+                self.repo.cwd = here
             pending.remove(self.repo, change)
         return change
 
-    def _perform(self, change: Change) -> str:
-        """Make an agent's change, whoever allowed it. Returns the id of the memory that it leaves or removes."""
-        from basecoat.curate.pending import SOURCE
+    def _subject_of(self, action: str, id: str) -> Memory | Item:
+        """The memory that a request is about. A downvote can also be about a row of the org's hot index."""
+        catalog = self.catalog()
+        item = catalog.get(id)
+        if item and item.scope == "org" and not self.repo.is_org:
+            if action not in ("downvote", "share"):
+                raise BasecoatError(
+                    f"{item.id} belongs to the org; change it in the org repository, "
+                    f"or downvote it with `basecoat feedback {item.id} --wrong`"
+                )
+            return item.memory or item
+        return catalog.memory(id)
 
-        options = change.options or {}
+    def _perform(self, change: Change) -> None:
+        """Make an agent's change, whoever allowed it."""
+        id, options = change.memory, change.options or {}
+        as_agent: dict[str, Any] = {"source": AGENT} | options
         match change.action:
+            case "supersede" | "remember":
+                self.remember(change.text, **as_agent)
+            case "replace" if "subject" in options:
+                self.remember(change.text, **as_agent)
             case "replace":
-                self.edit(change.memory, change.text, source=SOURCE, undispute=True, **options)
+                as_agent.setdefault("undispute", True)
+                self.edit(id, change.text, **as_agent)
+            case "edit":
+                self.edit(id, **options)
             case "remove":
-                self.forget(change.memory, change.reason)
+                self.forget(id, change.reason)
             case "downvote":
-                self.feedback(change.memory, wrong=True, reason=change.reason)
-            case "supersede":
-                return self.remember(change.text, source=SOURCE, **options)["id"]
-        return change.memory
+                self.feedback(id, wrong=True, reason=change.reason)
+            case "pin" | "unpin":
+                pin = self.session_pin if id.startswith("unit/") else self.pin
+                pin(id, change.action == "pin")
+            case "promote":
+                self.promote(id if change.was else None, to=options.get("to"))
+            case "demote":
+                self.demote(id)
+            case "merge":
+                for ids in options["groups"]:
+                    self.merge(ids)
+            case "share":
+                self.share(id, **options)
+            case "forget":
+                self.session_forget(**options)
+            case _:
+                raise BasecoatError(f"{change.id} was queued by a newer basecoat; upgrade, or reject it")
 
     def _lessons(self) -> list[Lesson]:
         if not self._has_sessions():
@@ -324,12 +376,13 @@ class CurateJobs(SearchJobs):
 
         moves: dict[str, MoveRecord] = {}
         verdicts, known = lessons.verdicts(self.repo), self._known([item.text for item in items])
+        barred = verdicts.read() | lessons.hearsay(self.repo).read()
         with self._locked(unless=dry_run):
             catalog = self.catalog()
             for item in items:
                 # Named by its hash, so that no log of ids keeps the words of a forgotten session.
                 subject, path = item.id.replace("lesson/", "lessons:"), ""
-                if item.text in known or item.id in verdicts.read() or catalog.get(f"me/{subject}"):
+                if item.text in known or item.id in barred or catalog.get(f"me/{subject}"):
                     continue
                 reason = f"your own words in session {item.session}, used {used[item.id]} times"
                 if not dry_run:

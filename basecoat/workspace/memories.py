@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from basecoat.errors import BasecoatError
-from basecoat.model import Memory, today
+from basecoat.model import AGENT, Memory, Several, several, today
 from basecoat.workspace.ladder import LadderJobs
 
 if TYPE_CHECKING:
+    from basecoat.curate.remember import Draft, Writer
     from basecoat.curate.views import Batch, Stored
     from basecoat.ladder.compiler import Fault
     from basecoat.lookup.catalog import Catalog
@@ -29,52 +31,72 @@ class MemoryJobs(LadderJobs):
         *,
         subject: str | None = None,
         category: str | None = None,
-        cite: Sequence[str] = (),
-        apply_to: Sequence[str] = (),
-        triggers: Sequence[str] = (),
-        agents: Sequence[str] = (),
+        cite: Several = (),
+        apply_to: Several = (),
+        triggers: Several = (),
+        agents: Several = (),
         scope: str = "project",
         everywhere: bool = False,
         pin: bool = False,
-        supersedes: Sequence[str] = (),
+        supersedes: Several = (),
         replace: bool = False,
         source: str = "",
         domain: str | None = None,
+        screen: Callable[[Writer, Draft], None] | None = None,
     ) -> Stored:
         """Store a memory. Saying the same thing again returns the first one, with any new evidence added.
 
         A subject that holds other text is refused unless `replace` is set. Without a subject, one is made from the
-        text, in `domain`.
+        text, in `domain`. `screen` sees the draft first, and refuses it by raising a BasecoatError.
         """
         from basecoat.curate import remember, views
 
         draft = remember.Draft(
-            text, subject, category, cite, apply_to, triggers, agents, scope, everywhere, pin, supersedes, replace,
-            source, domain,
+            text, subject, category, several(cite), several(apply_to), several(triggers), several(agents), scope,
+            everywhere, pin, several(supersedes), replace, source, domain,
         )  # fmt: skip
         with self._changing() as (catalog, touched):
-            memory, outcome = remember.Writer(self.repo, catalog).remember(draft)
+            writer = remember.Writer(self.repo, catalog)
+            if screen:
+                screen(writer, draft)
+            memory, outcome = writer.remember(draft)
             # Even if it is unchanged: an earlier run may have been stopped before it compiled.
             touched.append(memory)
         return views.stored(memory, outcome, touched.problems)
 
-    def remember_many(self, lines: Iterable[str], **defaults: Any) -> Batch:
-        """Store one memory for each line of JSON. A line that is refused is reported and stops nothing else."""
-        from basecoat.curate import batch, remember, views
+    def remember_many(
+        self,
+        lines: str | os.PathLike[str] | Iterable[str],
+        *,
+        screen: Callable[[Writer, Draft], None] | None = None,
+        **defaults: Any,
+    ) -> Batch:
+        """Store one memory for each line of JSON, given as a list, as one string or as the `Path` of a file.
 
+        A line that is refused is reported and stops nothing else. `screen` is as for `remember`.
+        """
+        from basecoat.curate import batch, remember, views
+        from basecoat.library import store
+
+        if isinstance(lines, os.PathLike):
+            lines = self.repo.cwd / lines
         result: Batch = {"memories": [], "refused": [], "problems": []}
-        numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        numbered = [(number, line) for number, line in enumerate(batch.lines(lines), 1) if line.strip()]
         with self._changing() as (catalog, touched):
             writer = remember.Writer(self.repo, catalog, durable=False)
             for done, (number, line) in enumerate(numbered, 1):
                 try:
-                    memory, outcome = writer.remember(batch.draft(line, defaults))
+                    draft = batch.draft(line, defaults)
+                    if screen:
+                        screen(writer, draft)
+                    memory, outcome = writer.remember(draft)
                     result["memories"].append(views.stored(memory, outcome))
                     touched.append(memory)
                 except BasecoatError as error:
                     result["refused"].append({"line": number, "reason": str(error)})
                 if self.progress:
                     self.progress(done, len(numbered))
+            store.flush(self.repo, touched)
         result["problems"] += touched.problems
         return result
 
@@ -84,9 +106,9 @@ class MemoryJobs(LadderJobs):
         text: str | None = None,
         *,
         category: str | None = None,
-        cite: Sequence[str] | None = None,
-        apply_to: Sequence[str] | None = None,
-        triggers: Sequence[str] | None = None,
+        cite: Several | None = None,
+        apply_to: Several | None = None,
+        triggers: Several | None = None,
         undispute: bool = False,
         revalidate: bool = False,
         source: str | None = None,
@@ -110,6 +132,8 @@ class MemoryJobs(LadderJobs):
                 changes["disputed"] = None
             if source:
                 changes["source"] = source
+            elif text is not None and old.scope == "personal" and old.source == AGENT:
+                changes["source"] = store.actor() or None
             new = old if content is None else store.rewrite(self.repo, old, content)
             new = store.update(self.repo, new, changes, text)
             touched += [old, new]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.model import Problem, counted
+from basecoat.model import Problem, Several, counted, several
 from basecoat.repo import CONFIG, ORG_FOLDER, ORG_HOT_INDEX
 from basecoat.workspace.memories import MemoryJobs
 
@@ -130,7 +130,7 @@ class OrgJobs(MemoryJobs):
         id: str,
         *,
         subject: str | None = None,
-        evidence: Sequence[str] = (),
+        evidence: Several = (),
         dispute: str | None = None,
         dry_run: bool = False,
         confirm: Callable[[Proposal], bool] | None = None,
@@ -159,7 +159,7 @@ class OrgJobs(MemoryJobs):
         else:
             others = self.catalog().memories("scope:org")
             change = share.contribution(
-                self.repo, entry, subject, [*evidence, *self._record(entry)], others, base.blobs
+                self.repo, entry, subject, [*several(evidence), *self._record(entry)], others, base.blobs
             )
         proposed = proposals.describe(self.repo, entry.id, change, org, folder or "")
         if dry_run or (confirm and not confirm(proposed)):

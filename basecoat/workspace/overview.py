@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
 from basecoat.errors import BasecoatError, BusyError, NotFoundError
-from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, choice
+from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choice, several
 from basecoat.workspace.agents import AgentJobs
 from basecoat.workspace.hosts import HostJobs
 
@@ -65,9 +65,9 @@ class OverviewJobs(AgentJobs, HostJobs):
     def memories(
         self,
         *,
-        tiers: Sequence[str] = (),
-        scopes: Sequence[str] = (),
-        categories: Sequence[str] = (),
+        tiers: Several = (),
+        scopes: Several = (),
+        categories: Several = (),
         stale: bool = False,
     ) -> list[MemoryView]:
         """The memories, hottest tier first, each as `show` gives it."""
@@ -141,5 +141,5 @@ class OverviewJobs(AgentJobs, HostJobs):
         return [cast("MemoryView", {**one, **standing[one["id"]]}) for one in fields]
 
 
-def _tags(name: str, given: Sequence[str], known: Sequence[str]) -> list[str]:
-    return [f"{name}:{choice(name, part.strip(), known)}" for value in given for part in value.split(",")]
+def _tags(name: str, given: Several, known: Sequence[str]) -> list[str]:
+    return [f"{name}:{choice(name, part.strip(), known)}" for value in several(given) for part in value.split(",")]

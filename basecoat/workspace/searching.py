@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.model import Item, several
+from basecoat.model import Item, Several, several
 from basecoat.workspace.org import OrgJobs
 from basecoat.workspace.sessions import SessionJobs
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from basecoat.lookup.finder import Cache
     from basecoat.lookup.request import Match
     from basecoat.lookup.semantic import Indexed, Semantic
-
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _COUNTED_HITS = 3
 _NAMED_FILES = 5
@@ -33,7 +31,7 @@ class SearchJobs(OrgJobs, SessionJobs):
         self,
         query: str = "",
         *,
-        files: Paths = (),
+        files: Several = (),
         agent: str | None = None,
         tiers: Iterable[str] = (),
         kinds: Iterable[str] = (),
@@ -96,7 +94,9 @@ class SearchJobs(OrgJobs, SessionJobs):
         self._start_upkeep(finder.behind)
         return result
 
-    def recall(self, text: str, *, files: Paths = (), kinds: Iterable[str] = ("memory",), limit: int = 3) -> list[Item]:
+    def recall(
+        self, text: str, *, files: Several = (), kinds: Iterable[str] = ("memory",), limit: int = 3
+    ) -> list[Item]:
         """What a prompt, a command or an error is surely about, best first; usually nothing. No use is counted."""
         from basecoat.lookup.recall import recall
         from basecoat.lookup.request import Request
@@ -161,8 +161,8 @@ class SearchJobs(OrgJobs, SessionJobs):
     def _latest_lookups(self) -> "Cache":
         return {}
 
-    def _relative(self, files: Paths) -> tuple[str, ...]:
-        return tuple(map(self.repo.relative, [files] if isinstance(files, (str, os.PathLike)) else files))
+    def _relative(self, files: Several) -> tuple[str, ...]:
+        return tuple(map(self.repo.relative, several(files)))
 
     def _hits(self, matches: Sequence["Match"]) -> list["Hit"]:
         from basecoat.lookup.disclosure import as_hit

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
+from basecoat import caller
 from basecoat.errors import BusyError, NotFoundError
+from basecoat.model import Several, several
 from basecoat.workspace.ladder import LadderJobs
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ T = TypeVar("T")
 
 
 class SessionJobs(LadderJobs):
-    def record(self, events: Iterable[Event | Mapping[str, Any]]) -> list[dict[str, Any]]:
+    def record(self, events: Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]) -> list[dict[str, Any]]:
         """Write events to the journal, where they are safe until a drain. Sending one again is harmless.
 
         A malformed one raises FormatError, and none is written. Each result is `{id, session, stored, redacted}`;
@@ -29,6 +30,8 @@ class SessionJobs(LadderJobs):
         from basecoat.sessions import journal, privacy
         from basecoat.sessions.events import Event, parse
 
+        if isinstance(events, (Event, Mapping)):
+            events = [events]
         given = [parse(event._asdict() if isinstance(event, Event) else event) for event in events]
         kept = {(event.session, event.id): event for event in journal.append(self.repo, given)}
         found = [kept.get((privacy.name(event.session), privacy.name(event.id))) for event in given]
@@ -58,7 +61,7 @@ class SessionJobs(LadderJobs):
                 store.run(self.repo, job, wait=store.PATIENCE if wait else 0)
         return {"events": sum(added), "waiting": journal.backlog(self.repo)}
 
-    def session_import(self, paths: Sequence[str | os.PathLike[str]] = (), *, restore: bool = False) -> Imported:
+    def session_import(self, paths: Several = (), *, restore: bool = False) -> Imported:
         """Import transcripts and exports, or with no path, every host's transcripts of this repository.
 
         `restore` reads the files whole again, and brings back forgotten sessions that are in them.
@@ -69,13 +72,18 @@ class SessionJobs(LadderJobs):
         # Opening comes first: if the store is new or has to be set aside, no file may count as already imported.
         with suppress(BusyError):
             store.run(self.repo, lambda _: None)
-        named = [Path(path) if path == "-" else self.repo.cwd / Path(path).expanduser() for path in paths]
+        named = [Path(path) if path == "-" else self.repo.cwd / Path(path).expanduser() for path in several(paths)]
+        # An agent can write a file in which the user seems to say anything.
+        is_hearsay = bool(named) and caller.is_agent()
+        said = self._own_words() if is_hearsay else set()
         importer = importing.Importer(self.repo, self.progress, restore=restore)
         result = ahead.read(importer, importer.find(named), lessons.learn)
         # A folder may hold other files too.
         result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
         drained = self.drain(wait=True)
         result["events"], result["waiting"] = result["events"] + drained["events"], drained["waiting"]
+        if is_hearsay:
+            lessons.hearsay(self.repo).update(dict.fromkeys(self._own_words() - said, True))
         return result
 
     def session_list(
@@ -98,11 +106,11 @@ class SessionJobs(LadderJobs):
 
         return self.read_sessions(lambda opened: queries.show(opened, id))
 
-    def session_export(self, out: TextIO, sessions: Sequence[str] = ()) -> dict[str, int]:
+    def session_export(self, out: TextIO, sessions: Several = ()) -> dict[str, int]:
         """Write these sessions, or all, to `out` in the neutral format."""
         from basecoat.sessions import queries
 
-        return {"events": self.read_sessions(lambda opened: queries.export(opened, out, sessions))}
+        return {"events": self.read_sessions(lambda opened: queries.export(opened, out, several(sessions)))}
 
     def session_sql(self, query: str) -> list[dict[str, Any]]:
         """Run one SELECT over `sessions`, `turns`, `files`, `refs` and `units`, with no file or network access."""
@@ -150,6 +158,12 @@ class SessionJobs(LadderJobs):
         from basecoat.sessions import drain
 
         return drain.update(opened, self.progress, lessons.learn)
+
+    def _own_words(self) -> set[str]:
+        """The ids of the lessons that are in the user's own words."""
+        from basecoat.curate import lessons
+
+        return {seen.id for seen in self.read_sessions(lessons.sightings) if seen.own}
 
     def _has_sessions(self) -> bool:
         from basecoat.sessions import layout

@@ -145,6 +145,8 @@ def _read(catalog: Catalog, file: Path, scope: str | None) -> _Source:
         scope=scope,
         everywhere=scope == "personal" and (is_about_user or _is_for_all_projects(file)),
         apply_to=() if globs.is_always(scoped) else [glob.removeprefix("./") for glob in scoped],
+        # No diff shows a personal memory, and the agent may have written the file.
+        source=store.actor() if scope == "personal" else "",
         domain=None if stem.isupper() or stem == "copilot-instructions" else stem,
     )
     return _Source(file, name, text, rules, entries is not None, draft)
@@ -188,7 +190,7 @@ def _store(source: _Source, rule: Rule, writer: Writer, dry_run: bool) -> tuple[
     draft = source.draft._replace(
         text=rule.memory_text,
         category=rule.category,
-        source=f"{source.name}:{rule.lines.start + 1}" if rule.lines else source.name,
+        source=source.draft.source or (f"{source.name}:{rule.lines.start + 1}" if rule.lines else source.name),
         domain=source.draft.domain or rule.heading.partition(" › ")[0],
     )
     twin = writer.twin(draft.text, draft.scope, draft, [])

@@ -1,0 +1,101 @@
+"""Reading the arguments of an MCP tool in the shapes that models send. Each is parsed or refused, never dropped."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from basecoat.errors import UsageError
+
+_PROSE = ("query", "fact", "reason", "goal", "progress", "next_steps")
+_LINES_IN_WORDS = re.compile(r"(?i)[\s,:(]+(?:lines?\s*|L)(\d+)(?:\s*(?:-|to)\s*L?(\d+))?\b\)?")
+_PUNCTUATION = "`'\"()[]<>.:"
+
+
+def checked(properties: Mapping[str, Any], required: Sequence[str], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as their schema has them. Null and empty ones count as left out."""
+    given: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if value in (None, "", []):
+            continue
+        if name not in properties:
+            raise UsageError(f"`{name}` is not an argument; use {', '.join(properties)}")
+        if properties[name]["type"] == "integer":
+            given[name] = _number(name, value)
+        elif parts := _texts(name, value):
+            given[name] = parts if properties[name]["type"] == "array" else ", ".join(parts)
+    for name in required:
+        if name not in given:
+            raise UsageError(f"`{name}` is required")
+    return given
+
+
+def listed(text: str) -> list[str]:
+    """The parts of a list that came as one string."""
+    return [part.strip() for part in re.split(r"[,;\n]", text) if part.strip()]
+
+
+def paths(root: Path, given: Sequence[str]) -> list[str]:
+    """Paths, of which several may have come in one string."""
+    return [path for text in given for path in ([text] if os.path.exists(root / text) else listed(text))]
+
+
+def citations(root: Path, text: str) -> tuple[list[str], list[str]]:
+    """The files and URLs that a text cites, and its parts that name neither, such as `User input: "…"`."""
+    places: list[str] = []
+    remarks = []
+    for part in listed(_LINES_IN_WORDS.sub(lambda found: f":{found[1]}-{found[2] or found[1]}", text)):
+        if places and re.fullmatch(r"\d+(-\d+)?", part):
+            places.append(f"{places[-1].partition(':')[0]}:{part}")
+        elif found := _places(root, part.strip("`")):
+            places += found
+        else:
+            remarks.append(part)
+    return places, remarks
+
+
+def _places(root: Path, part: str) -> list[str]:
+    """A lone path counts even if it is wrong, so that it is refused later. Among words, a file has to exist."""
+    from basecoat.library.citations import parse
+
+    cited = parse(part)
+    if cited and os.path.exists(root / cited.path):
+        return [part]
+    found = []
+    for word in re.split(r"\s+|\]\(", part):
+        bare = word.lstrip(_PUNCTUATION.replace(".", "")).rstrip(_PUNCTUATION)
+        inner = parse(bare)
+        has_lines = inner and inner.first and re.search(r"/|\.[a-z]", inner.path)
+        if "://" in bare or has_lines or (inner and os.path.isfile(root / inner.path)):
+            found.append(bare)
+    is_lone_path = cited and not re.search(r'[\s"]', part)
+    return found or ([part] if is_lone_path else [])
+
+
+def _number(name: str, value: object) -> int:
+    if not re.fullmatch(r"-?\d{1,40}(\.0)?", str(value).strip()):
+        raise UsageError(f"`{name}` must be a whole number")
+    return int(str(value).partition(".")[0])
+
+
+def _texts(name: str, value: object) -> list[str]:
+    parts: list[Any] = []
+    for part in value if isinstance(value, list) else [value]:
+        parts += [part] if name in _PROSE else _decoded(name, part)
+    if not all(isinstance(part, str) and "\0" not in part for part in parts):
+        raise UsageError(f"`{name}` must be text")
+    return parts
+
+
+def _decoded(name: str, value: Any) -> list[Any]:
+    """The members of a list that was sent as a string, in JSON or in Python's spelling."""
+    if not isinstance(value, str) or not re.fullmatch(r"""(?s)\s*(\[.*\]|\{\s*["'].*\}|\[\s*["'{].*)\s*""", value):
+        return [value]
+    import yaml
+
+    try:
+        decoded = yaml.load(value, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        raise UsageError(f"`{name}` looks like a list but cannot be read; separate its parts with commas") from None
+    return decoded if isinstance(decoded, list) else [decoded]
