@@ -5,7 +5,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
@@ -151,11 +151,34 @@ def remove(path: Path, *, up_to: Path) -> None:
 
 
 def inside(root: Path, path: str | Path) -> Path:
-    """`root / path`, refused if it leads out of `root` or into `.git`, by `..` or by a symlink."""
+    """`root / path`, refused if it leads out of `root`, into `.git`, or by a link to something that git ignores.
+
+    Anyone who can commit can plant a link, so a path of the working tree goes through here before it is opened.
+    """
+    target = resolve(root, path)
+    base = Path(os.path.realpath(root))
+    is_linked = target != Path(os.path.normpath(base / os.path.relpath(root / path, root)))
+    if is_linked and ignored(base, target.parent, [target.name]):
+        name = target.relative_to(base).as_posix()
+        raise UnsafeError(f"{path} leads by a link to {name}, which git ignores; replace the link with a file")
+    return root / path
+
+
+def resolve(root: Path, path: str | Path) -> Path:
+    """Where `root / path` really is, refused if that is outside `root` or in `.git`."""
     target, base = Path(os.path.realpath(root / path)), os.path.realpath(root)
     if not target.is_relative_to(base) or ".git" in (part.lower() for part in target.relative_to(base).parts):
         raise UnsafeError(f"{path} leads outside the files of {root}; use a path inside it, not a link to elsewhere")
-    return root / path
+    return target
+
+
+def ignored(root: Path, folder: Path, names: Iterable[str]) -> set[str]:
+    """The names in a folder that git ignores, in the repository at `root` or in one nested in it."""
+    from basecoat import git
+
+    paths = [(folder / name).as_posix() for name in names]
+    tops = [top for top in (folder, *folder.parents) if top.is_relative_to(root) and (top / ".git").exists()]
+    return {path.rpartition("/")[2] for top in tops for path in git.ignoring(top, paths)}
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Running git so that it always means the repository we name, and never waits for a person."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from basecoat.errors import BasecoatError
@@ -67,9 +67,21 @@ def run(cwd: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None
     return run_bytes(cwd, *args, stdin=stdin, env=env, timeout=timeout).decode(errors="surrogateescape").rstrip("\n")
 
 
-def ask(cwd: Path, *args: str) -> str:
+def ask(cwd: Path, *args: str, stdin: bytes = b"") -> str:
     """Like `run`, for questions whose answer may be "none": a failure gives an empty string."""
     try:
-        return run(cwd, *args)
+        return run(cwd, *args, stdin=stdin)
     except GitError:
         return ""
+
+
+def ignoring(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    """The paths that git ignores, each with its rule as `FILE:LINE:PATTERN`. A path need not exist."""
+    listing = ask(root, "check-ignore", "--verbose", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, paths)))
+    fields = listing.split("\0")
+    rules = {}
+    for at in range(0, len(fields) - 1, 4):
+        file, line, pattern, path = fields[at : at + 4]
+        if not pattern.startswith("!"):
+            rules[path] = f"{file}:{line}:{pattern}"
+    return rules

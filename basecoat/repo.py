@@ -101,6 +101,14 @@ class Repo:
                 return candidate.relative_to(self.root).as_posix()
         raise UnsafeError(f"{path} is outside the repository {self.root}; give a path inside it")
 
+    def checked(self, path: Path) -> Path:
+        """A file that the user named. It may be anywhere, but a link in the working tree must lead where ours may."""
+        full = Path(os.path.abspath(path))
+        tree = next((folder for folder in reversed(full.parents) if folder.resolve() == self.root), None)
+        if tree and Path(os.path.realpath(full)) != self.root / full.relative_to(tree):
+            files.inside(self.root, full.relative_to(tree))
+        return path
+
     @cached_property
     def is_org(self) -> bool:
         """Whether this working tree is itself an org memory repository."""

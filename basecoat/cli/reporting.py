@@ -47,7 +47,7 @@ def report(
     if str(out) == "-" or (not out and format == Format.markdown):
         sys.stdout.write(text)
         return None
-    file = out or _usual_place(ws.repo, private)
+    file = ws.repo.checked(out) if out else _usual_place(ws.repo, private)
     _write(file, text, private)
     if show:
         typer.launch(file.absolute().as_uri())

@@ -1,98 +1,133 @@
 """Git hooks for people without pre-commit: `promote` before a commit, `sync` before a push.
 
-An existing hook keeps running, and uninstalling gives it back byte for byte. A shell script gets a marked passage,
-since many find their files by their own name. Anything else is renamed, and our script calls it.
+The commands go where they will last: into husky's or lefthook's own files if the project uses one, since those tools
+rewrite git's scripts, and otherwise into the folder that git runs hooks from.
 """
 
+import json
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
 
 from basecoat import files, git
-from basecoat.errors import BasecoatError
+from basecoat.hosts import hook_script, lefthook
 from basecoat.repo import Repo
 
 # A push must never fail because of us, and its input belongs to the hook that follows.
 _COMMANDS = {"pre-commit": "promote --hook </dev/null || exit $?", "pre-push": "sync --hook </dev/null || true"}
-_PASSAGE = re.compile(rb"(?ms)^# basecoat:begin\r?\n.*?^# basecoat:end\r?\n")
-_SHELL = re.compile(rb"#![^\n]*\b(?:sh|bash|dash|ksh|zsh)\b[^\n]*\n")
-_FIRST_LINE = b"#!/bin/sh\n"
-_KEPT = ".before-basecoat"
+_HUSKY_GENERATED = "_"
+# pre-commit moves the hook that it finds to NAME.legacy, and goes on calling it. lefthook retires it as NAME.old.
+_CALLED, _RETIRED = ".legacy", ".old"
 
 
-def install(repo: Repo) -> list[str]:
-    """Returns the files that changed."""
-    changed = []
-    for hook in _hooks(repo):
-        passage, before = _passage(repo, hook), _read(hook)
-        shell = _SHELL.match(before)
-        if _PASSAGE.search(before):
-            after = _PASSAGE.sub(passage.replace(b"\\", b"\\\\"), before)
-        elif shell and not hook.is_symlink() and os.access(hook, os.X_OK):
-            after = shell[0] + passage + before[shell.end() :]
-        else:
-            if os.path.lexists(hook):
-                _set_aside(hook)
-            after = _FIRST_LINE + passage + _last_line(hook)
-        if after != before:
-            files.write_atomic(hook, after, mode=0o777)
-            changed.append(_name(repo, hook))
-    return changed
+class GitHooks:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.folder = Path(os.path.normpath(repo.root / git.run(repo.root, "rev-parse", "--git-path", "hooks")))
+        self._is_husky = self.folder.name == _HUSKY_GENERATED
+        self._lefthook = None if self._is_husky else lefthook.settings_file(repo)
+        self._is_private = self.folder.resolve().is_relative_to(repo.common_dir)
+        self.is_committed = not self._is_private and self.folder.is_relative_to(repo.root)
+        self.is_shared = not self._is_private and not self.is_committed
+        """Whether other repositories may run the same hooks, as with a user-wide `core.hooksPath`."""
 
+    def install(self) -> list[str]:
+        """Returns the files that changed."""
+        self._require_no_link()
+        before = self._contents()
+        if self._lefthook:
+            lefthook.install(self.repo, self._lefthook, _COMMANDS)
+        for hook in self._outdated():
+            hook_script.remove(hook)
+        for hook in self._scripts():
+            hook_script.add(hook, self._passage(hook.stem), run_by_sh=self._is_husky)
+        if self.is_shared:
+            self._set_users([*self.other_users(), str(self.repo.common_dir)])
+        return self._changed_since(before)
 
-def uninstall(repo: Repo) -> list[str]:
-    changed = []
-    for hook in _hooks(repo):
-        rest, found = _PASSAGE.subn(b"", _read(hook))
-        if not found:
-            continue
-        if rest != _FIRST_LINE + _last_line(hook):
-            files.write_atomic(hook, rest)
-        elif os.path.lexists(kept := hook.with_suffix(_KEPT)):
-            os.replace(kept, hook)
-        else:
-            hook.unlink()
-        changed.append(_name(repo, hook))
-    return changed
+    def uninstall(self) -> list[str]:
+        """Returns the files that changed. Shared scripts stay while another repository has them installed."""
+        self._require_no_link()
+        before = self._contents()
+        if self._lefthook and lefthook.installed(self.repo):
+            lefthook.uninstall(self.repo, self._lefthook)
+        others = self.other_users()
+        if self.is_shared:
+            self._set_users(others)
+        if not others:
+            for hook in self._places():
+                hook_script.remove(hook)
+        return self._changed_since(before)
 
+    def installed(self) -> bool:
+        if self._lefthook and not lefthook.installed(self.repo):
+            return False
+        return all(map(hook_script.has_passage, self._scripts()))
 
-def installed(repo: Repo) -> bool:
-    return all(_PASSAGE.search(_read(hook)) for hook in _hooks(repo))
+    def present(self) -> bool:
+        """Whether anything of ours is there, whole or not."""
+        return lefthook.installed(self.repo) or any(map(hook_script.has_passage, self._places()))
 
+    def needs_repair(self) -> bool:
+        """Whether our passage is where it will not last, or where it has turned another hook off."""
+        return bool(self._outdated()) or (self.present() and bool(self._lefthook) and not self.installed())
 
-def _hooks(repo: Repo) -> list[Path]:
-    """Git says where, so that `core.hooksPath` and linked worktrees are honoured."""
-    folder = repo.root / git.run(repo.root, "rev-parse", "--git-path", "hooks")
-    # pre-commit's own installer moves the hook that it finds to NAME.legacy, and goes on calling it.
-    moved = {name: folder / f"{name}.legacy" for name in _COMMANDS}
-    return [legacy if _PASSAGE.search(_read(legacy)) else folder / name for name, legacy in moved.items()]
+    def other_users(self) -> list[str]:
+        """The git folders of the other repositories that installed these shared hooks, and still exist."""
+        users = self._users().get(str(self.folder), [])
+        return [user for user in users if user != str(self.repo.common_dir) and os.path.isdir(user)]
 
+    def _scripts(self) -> list[Path]:
+        """The scripts that should hold our passage."""
+        if self._is_husky:
+            return [self.folder.parent / name for name in _COMMANDS]
+        scripts = []
+        for name in _COMMANDS:
+            hook = self.folder / name
+            if hook_script.has_passage(hook.with_suffix(_CALLED)):
+                scripts.append(hook.with_suffix(_CALLED))
+            elif not (self._lefthook and lefthook.is_its_script(hook_script.read(hook))):
+                scripts.append(hook)
+        return scripts
 
-def _set_aside(hook: Path) -> None:
-    if os.path.lexists(kept := hook.with_suffix(_KEPT)):
-        raise BasecoatError(f"{hook} cannot be kept, as {kept.name} is already there; remove one of the two")
-    os.rename(hook, kept)
+    def _places(self) -> list[Path]:
+        """The scripts that may hold our passage."""
+        known = [self.folder / f"{name}{ending}" for name in _COMMANDS for ending in ("", _RETIRED)]
+        return list(dict.fromkeys(self._scripts() + known))
 
+    def _outdated(self) -> list[Path]:
+        scripts = self._scripts()
+        ours = [hook for hook in self._places() if hook_script.has_passage(hook) and hook.suffix != _RETIRED]
+        return [hook for hook in ours if hook not in scripts or hook_script.calls_renamed_hook(hook)]
 
-def _last_line(hook: Path) -> bytes:
-    kept = f'"$(dirname "$0")/{hook.stem}{_KEPT}"'
-    return f'if [ -x {kept} ]; then exec {kept} "$@"; fi\n'.encode()
+    def _require_no_link(self) -> None:
+        """A hooks folder of the working tree may be a link that somebody committed."""
+        if self.folder.is_relative_to(self.repo.root) and not self.folder.is_relative_to(self.repo.common_dir):
+            files.inside(self.repo.root, self.folder)
 
+    def _passage(self, name: str) -> bytes:
+        from basecoat.templating import render
 
-def _passage(repo: Repo, hook: Path) -> bytes:
-    from basecoat.templating import render
+        # Editors commit with a PATH of their own. A folder that may be committed must not name this machine's Python.
+        python = shlex.quote(Path(sys.executable).as_posix()) if self._is_private else ""
+        return os.fsencode(render("ladder/git-hook.sh.j2", name=name, command=_COMMANDS[name], python=python))
 
-    # Editors commit with a PATH of their own. A folder that may be committed must not name this machine's Python.
-    is_private = Path(os.path.realpath(hook.parent)).is_relative_to(repo.common_dir)
-    python = shlex.quote(Path(sys.executable).as_posix()) if is_private else ""
-    return os.fsencode(render("ladder/git-hook.sh.j2", command=_COMMANDS[hook.stem], python=python))
+    def _contents(self) -> dict[Path, bytes]:
+        settings = [self._lefthook] if self._lefthook else []
+        return {file: hook_script.read(file) for file in settings + self._places()}
 
+    def _changed_since(self, before: dict[Path, bytes]) -> list[str]:
+        root = self.repo.root
+        changed = [file for file, content in before.items() if hook_script.read(file) != content]
+        return [(file.relative_to(root) if file.is_relative_to(root) else file).as_posix() for file in changed]
 
-def _read(hook: Path) -> bytes:
-    return hook.read_bytes() if hook.is_file() else b""
+    def _users(self) -> dict[str, list[str]]:
+        try:
+            return dict(json.loads((self.repo.home / "shared-hooks").read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
 
-
-def _name(repo: Repo, hook: Path) -> str:
-    return (hook.relative_to(repo.root) if hook.is_relative_to(repo.root) else hook).as_posix()
+    def _set_users(self, users: list[str]) -> None:
+        record = self._users() | {str(self.folder): users}
+        files.write_atomic(files.private_folder(self.repo.home) / "shared-hooks", json.dumps(record))

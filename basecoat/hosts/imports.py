@@ -30,8 +30,9 @@ def followed(root: Path, paths: Iterable[str]) -> tuple[str, ...]:
 
 def _targets(root: Path, path: str) -> list[str]:
     with suppress(OSError, BasecoatError):
-        file = files.inside(root, path)
-        targets = [os.path.realpath(file)]
+        # This retraces what the host has loaded, and keeps only paths, so git need not be asked about a link.
+        file = root / path
+        targets = [str(files.resolve(root, path))]
         if "@" in (text := files.read_text(file)):
             prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)
             targets += [os.path.join(file.parent, name) for name in re.findall(r"(?<![^\s\ufeff])@(\S+)", prose)]

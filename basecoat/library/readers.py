@@ -47,7 +47,10 @@ def _is_read_elsewhere(sweep: Sweep, path: str) -> bool:
     if target == path:
         return False
     if not target or not target.lower().endswith((".md", ".mdc")):
-        raise UnsafeError("is a link that leads outside the repository's Markdown files; replace it with a copy")
+        raise UnsafeError(
+            "is a link that leads outside the repository's Markdown files, or to one that git ignores; "
+            "replace it with a copy"
+        )
     form = sources.form(path)
     same_reach = form != "folder-rule" or os.path.dirname(target) == os.path.dirname(path)
     return sources.form(target) == form and same_reach and os.path.exists(sweep.full(target))

@@ -14,13 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import git
+from basecoat import files, git
+from basecoat.errors import UnsafeError
 from basecoat.library import sources
 from basecoat.repo import MEMORIES, ORG_FOLDER, Repo
 
 ROOT = "./"
 MISSING = 0
-_NEVER_IGNORED = (".basecoat/", f"{ORG_FOLDER}/")
 _SKIPPED = (".git", "node_modules")
 _TICK_NS = 12_000_000
 
@@ -63,22 +63,37 @@ class Sweep:
         self.org = f"{repo.org_cache.as_posix()}/tree/" if repo.org_cache and not repo.is_org else ""
         self.excludes = os.path.relpath(repo.common_dir / "info" / "exclude", repo.root)
         self.places = [ROOT, *self.personal, self.org, "org" if repo.is_org else ""]
-        self._folders: dict[str, str | None] = {"": ""}
+        self._never_ignored = (".basecoat/", f"{ORG_FOLDER}/", *(["memories/"] if repo.is_org else []))
+        self._linked_folders: dict[str, bool] = {"": False}
+        self._ignored_names: dict[Path, set[str]] = {}
 
     def full(self, path: str) -> str:
         return os.path.join(self.root, path)
 
     def resolve(self, path: str) -> str | None:
-        """A relative path with its links followed, or None if they lead out of the working tree."""
-        folder = path.rpartition("/")[0]
-        if folder not in self._folders:
-            self._folders[folder] = self._follow(folder)
-        return path if self._folders[folder] == folder and not os.path.islink(self.root + path) else self._follow(path)
+        """A relative path with its links followed, or None where `files.inside` would refuse it."""
+        if not self._is_linked(path):
+            return path
+        try:
+            target = files.resolve(self.repo.root, path)
+        except UnsafeError:
+            return None
+        if target == self.repo.root or target.name in self._ignored_in(target.parent):
+            return None
+        return target.relative_to(self.repo.root).as_posix()
 
-    def _follow(self, path: str) -> str | None:
-        target = Path(os.path.realpath(self.full(path))).as_posix()
-        relative = target.removeprefix(f"{self.repo.root.as_posix().rstrip('/')}/")
-        return None if relative == target or ".git" in relative.lower().split("/") else relative
+    def _is_linked(self, path: str) -> bool:
+        folder = path.rpartition("/")[0]
+        if folder not in self._linked_folders:
+            self._linked_folders[folder] = self._is_linked(folder)
+        return self._linked_folders[folder] or os.path.islink(self.root + path)
+
+    def _ignored_in(self, folder: Path) -> set[str]:
+        """Git is asked once for a whole folder, as a linked one may hold thousands of files."""
+        if folder not in self._ignored_names:
+            names = os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
+            self._ignored_names[folder] = files.ignored(self.repo.root, folder, names)
+        return self._ignored_names[folder]
 
     def obstacle(self, folder: str) -> str:
         """Why a folder's files cannot be read, if they cannot."""
@@ -86,7 +101,10 @@ class Sweep:
         if not os.path.isabs(path) and os.path.islink(self.full(path)):
             target, parent = self.resolve(path), os.path.dirname(path)
             if target is None or folder.startswith(f"{target}/"):
-                return "is a link that leads outside the repository or above itself, so it is not read; copy the files"
+                return (
+                    "is a link that leads outside the repository, above itself or to a folder that git ignores, "
+                    "so it is not read; copy the files"
+                )
             if parent and self.resolve(parent) != parent:
                 return "is a link inside a linked folder, so it is not read; copy the files"
         if os.path.isdir(self.full(path)) and not os.access(self.full(path), os.R_OK | os.X_OK):
@@ -131,12 +149,15 @@ class Sweep:
         """The new snapshot, the source files to read, and the paths whose items are out of date."""
         moved = old.places != self.places
         new = None if moved or any(map(self._sets_ignores, changed)) else self._walk(old, changed)
+        linked: set[str] = set()
         if new is None:
+            # Whether a link may be followed depends on the ignore rules too.
+            linked = {path for path in old.stamps if not os.path.isabs(path) and self._is_linked(path)}
             tops = [place for place in self.places if place.endswith("/")]
             new = self._walk(Snapshot(self.places, {}, set(), {}), [*tops, self.excludes])
             assert new is not None
         before, after = old.stamps | old.copied, new.stamps | new.copied
-        fresh = [path for path, found in after.items() if moved or before.get(path) != found]
+        fresh = [path for path, found in after.items() if moved or before.get(path) != found or path in linked]
         gone = [path for path in before if path not in after]
         return new, [path for path in fresh if self.locate(path)], [path for path in fresh + gone if path in before]
 
@@ -168,15 +189,11 @@ class Sweep:
                     del stamps[path]
             if old.stamps and any(map(self._sets_ignores, found)):
                 return None
-            unknown = [path for path in found if not os.path.isabs(path) and not path.startswith(_NEVER_IGNORED)]
+            unknown = [path for path in found if not os.path.isabs(path) and not path.startswith(self._never_ignored)]
             if unknown and not asked:
                 ignored.update(self._ignored(unknown if old.stamps else []))
                 asked = True
-            pending = [
-                path
-                for path in found
-                if path not in ignored or path.startswith(_NEVER_IGNORED) or self._sets_ignores(path)
-            ]
+            pending = [path for path in found if path not in ignored or self._sets_ignores(path)]
         return Snapshot(self.places, stamps, ignored, copied)
 
     def _exists(self, path: str, found: int) -> bool:
@@ -198,17 +215,22 @@ class Sweep:
         for entry in entries:
             path = prefix + entry.name
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _SKIPPED:
+                if entry.name not in _SKIPPED or self._is_domain(path):
                     yield f"{path}/"
             elif entry.name == ".gitignore" or (path[-4:].lower().endswith((".md", ".mdc")) and self.locate(path)):
                 yield path
             elif entry.is_symlink() and sources.is_source_folder(f"{path}/") and not os.path.isfile(entry):
                 yield f"{path}/"
 
+    def _is_domain(self, folder: str) -> bool:
+        place = self.locate(f"{folder}/any.md")
+        return bool(place and place[0] in ("memory", "org-memory")) and not folder.endswith("/.git")
+
     def _ignored(self, paths: list[str]) -> list[str]:
         flags = ("--porcelain", "-z", "--ignored=matching", "-uall", "--ignore-submodules=all", "--no-renames")
         limit = [path.rstrip("/") for path in paths] if len(paths) <= 100 else []
         listing = git.run(self.repo.root, "--literal-pathspecs", "status", *flags, "--", *limit)
         found = [entry[3:] for entry in listing.split("\0") if entry.startswith("!! ")]
+        found = [path for path in found if not f"{path}/".startswith(self._never_ignored)]
         links = [f"{path}/" for path in found if sources.is_source_folder(f"{path}/") and not path.endswith("/")]
         return [path for path in found if path.endswith("/") or self.locate(path)] + links

@@ -57,12 +57,13 @@ class Native:
                 paths += (root / place).glob("memory-*.instructions.md")
             else:
                 paths += [root / place / f"memory-{name}.instructions.md" for name in ("index", "everywhere")]
-        text = "".join(map(_generated, paths))
+        text = "".join(_generated(root, path) for path in paths)
         return set(re.findall(r"(?m)([^\s(|]+)(?:\)| *\|)\s*$", text)) if text else set()
 
 
-def _generated(path: Path) -> str:
+def _generated(root: Path, path: Path) -> str:
     with suppress(OSError, BasecoatError):
         if path.is_file():
-            return files.read_text(path).partition("<!-- basecoat:begin")[2].partition("<!-- basecoat:end")[0]
+            text = files.read_text(files.resolve(root, path))
+            return text.partition("<!-- basecoat:begin")[2].partition("<!-- basecoat:end")[0]
     return ""

@@ -80,8 +80,9 @@ def recompiled(root: Path, changes: Mapping[str, str]) -> str:
 
     if not (root / ORG_HOT_INDEX).is_file():
         return ""
-    before = files.read_text(root / ORG_HOT_INDEX)
-    contents = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.glob("memories/**/*.md")}
+    before = files.read_text(files.inside(root, ORG_HOT_INDEX))
+    found = root.glob("memories/**/*.md")
+    contents = {path.relative_to(root).as_posix(): files.inside(root, path).read_bytes() for path in found}
     contents |= {path: text.encode() for path, text in changes.items()}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         git.run(folder := Path(scratch), "init", "--quiet", "--template=")

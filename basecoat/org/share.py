@@ -85,7 +85,7 @@ def dispute(repo: Repo, org: Org | None, entry: Memory, reason: str) -> Change:
     path = entry.path.removeprefix(f"{root.as_posix()}/").removeprefix(f"{ORG_FOLDER}/")
     if not (root / path).is_file():
         raise BasecoatError(f"{path} is not in your copy of the org's default branch; run `basecoat sync`")
-    before = files.read_text(root / path)
+    before = files.read_text(files.inside(root, path))
     if policy.is_section(entry, path):
         raise BasecoatError(f"{entry.id} is one section of {path}; edit that file in the org repository")
     after = frontmatter.update(before, {"disputed": one_line(reason, 500)})

@@ -35,12 +35,17 @@ class AdoptJobs(HostJobs):
         `purge` also removes the clone's private state. Personal memories always stay.
         """
         from basecoat.curate import eject
+        from basecoat.hosts.git_hooks import GitHooks
 
         if self.repo.is_org:
             raise UsageError("an org repository is plain Markdown already; run eject in each project")
         with self._changing() as (catalog, _):
             plan, hosts = eject.Ejection(catalog), self.hosts_installed()
-            remains = plan.remains(purge)
+            remains, hooks = plan.remains(purge), GitHooks(self.repo)
+            if "git" in hosts and hooks.is_shared:
+                hosts.remove("git")
+                what = "git hooks that other repositories share; `basecoat uninstall git` removes them"
+                remains.append({"path": str(hooks.folder), "what": what})
             if not dry_run:
                 if hosts:
                     self.uninstall(hosts)

@@ -52,6 +52,7 @@ class DoctorJobs(AgentJobs):
             checks += _run("usage", self._check_usage)
             checks += _run("sessions", self._check_sessions) + _run("org", self._check_org)
         checks += _run("background", self._check_background) + _run("git", self._check_git)
+        checks += _run("server", self._check_server)
         installed, hosts = install.installed(self.repo), {}
         if installed:
             checks += _run("program", _check_program)
@@ -91,6 +92,7 @@ class DoctorJobs(AgentJobs):
 
     def _check_files(self) -> Findings:
         """The index is always rebuilt: damage that still reads, and gives wrong results, cannot be told otherwise."""
+        from basecoat.library import ignoring
         from basecoat.search.index import DamagedError, Index
 
         catalog, damage = self._catalog, False
@@ -107,6 +109,8 @@ class DoctorJobs(AgentJobs):
             yield "repaired", f"{catalog.folder} was damaged, and has been rebuilt from the files"
         else:
             yield "ok", f"{len(catalog.paths())} indexed afresh"
+        for path, severity, message in ignoring.problems(self.repo, catalog.memories()):
+            yield severity, f"{path}: {message}"
         skipped = catalog.problems("skipped")
         yield from (("warning", f"{path}: {message}") for path, _, message in skipped[:_NAMED_FILES])
         if len(skipped) > _NAMED_FILES:
@@ -143,10 +147,31 @@ class DoctorJobs(AgentJobs):
         for job, reason in (failed or {}).items():
             yield "warning", f"`{job}` failed in its last run: {reason}; `basecoat maintain` tries again"
 
-    def _check_git(self) -> Findings:
-        from basecoat.hosts import git_hooks
+    def _check_server(self) -> Findings:
+        from basecoat.hosts import install
 
-        if git_hooks.installed(self.repo):
+        unsafe = install.running_old_script(self.repo)
+        if not unsafe:
+            return
+        with self.repo.writing():
+            install.install(self.repo, [])
+        left = install.running_old_script(self.repo)
+        for name in unsafe:
+            fault = f"{install.OLD_SCRIPT}, which a pull request could replace"
+            if name in left:
+                yield "error", f"{name} runs {fault}; delete that entry, and run `basecoat install`"
+            else:
+                yield "repaired", f"{name} no longer runs {fault}; commit the change"
+
+    def _check_git(self) -> Findings:
+        from basecoat.hosts.git_hooks import GitHooks
+
+        hooks = GitHooks(self.repo)
+        if hooks.needs_repair():
+            with self.repo.writing():
+                changed = hooks.install()
+            yield "repaired", f"the hooks were in another tool's way; rewrote {', '.join(changed)}"
+        elif hooks.installed():
             yield "ok", "the pre-commit and pre-push hooks are installed"
         else:
             yield "off", "`basecoat install git` has not been run in this clone"

@@ -27,14 +27,15 @@ class HostJobs(MemoryJobs):
         """Everything that `install` has set up here, `git` and `github-actions` included."""
         from basecoat.hosts import git_hooks, github_actions, install
 
-        others = {"git": git_hooks.installed(self.repo), "github-actions": github_actions.installed(self.repo)}
+        hooks = git_hooks.GitHooks(self.repo)
+        others = {"git": hooks.present(), "github-actions": github_actions.installed(self.repo)}
         return install.installed(self.repo) + [name for name in _OTHERS if others[name]]
 
     def install(self, hosts: Sequence[str] = ()) -> list[Outcome]:
         """Add basecoat to these hosts' project settings, or to those found. Doing it again changes nothing."""
         import shutil
 
-        from basecoat.hosts import NAMES, conversation, git_hooks, github_actions, install
+        from basecoat.hosts import NAMES, conversation, github_actions, install
         from basecoat.lookup.message import notice
 
         names = _checked(hosts) or self.hosts_found()
@@ -50,7 +51,7 @@ class HostJobs(MemoryJobs):
                     conversation.told(self.repo)
             for name in names:
                 if name == "git":
-                    outcomes.append({"host": name, "files": git_hooks.install(self.repo), "notes": []})
+                    outcomes.append(self._install_git())
                 elif name == "github-actions":
                     changed = github_actions.install(self.repo)
                     outcomes.append({"host": name, "files": changed, "notes": [github_actions.NEXT_STEPS]})
@@ -58,15 +59,35 @@ class HostJobs(MemoryJobs):
 
     def uninstall(self, hosts: Sequence[str] = ()) -> list[Outcome]:
         """Take out what `install` added for these hosts, or for every agent host. Memories and history stay."""
-        from basecoat.hosts import NAMES, git_hooks, github_actions, install
+        from basecoat.hosts import NAMES, github_actions, install
 
         names = _checked(hosts) or install.installed(self.repo)
         with self.repo.writing():
             outcomes = install.uninstall(self.repo, [name for name in names if name in NAMES])
-            others = {"git": git_hooks.uninstall, "github-actions": github_actions.uninstall}
-            return outcomes + [
-                {"host": name, "files": others[name](self.repo), "notes": []} for name in names if name in others
-            ]
+            for name in names:
+                if name == "git":
+                    outcomes.append(self._uninstall_git())
+                elif name == "github-actions":
+                    outcomes.append({"host": name, "files": github_actions.uninstall(self.repo), "notes": []})
+            return outcomes
+
+    def _install_git(self) -> Outcome:
+        from basecoat.hosts.git_hooks import GitHooks
+
+        hooks = GitHooks(self.repo)
+        changed, notes = hooks.install(), []
+        if hooks.is_shared:
+            notes.append(f"Other repositories may use {hooks.folder} too; the hooks act only where basecoat is used.")
+        elif changed and hooks.is_committed:
+            notes.append("Commit the changed hooks. They do nothing for a teammate without basecoat.")
+        return {"host": "git", "files": changed, "notes": notes}
+
+    def _uninstall_git(self) -> Outcome:
+        from basecoat.hosts.git_hooks import GitHooks
+
+        hooks = GitHooks(self.repo)
+        notes = [f"Left basecoat in {hooks.folder}: {user} still uses it." for user in hooks.other_users()]
+        return {"host": "git", "files": hooks.uninstall(), "notes": notes}
 
     def add_agents(self) -> dict[str, list[str]]:
         """Write the bundled agents: a memory curator, a debugger and a reviewer. One of the same name is kept."""

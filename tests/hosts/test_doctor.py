@@ -4,8 +4,6 @@ import shutil
 
 import pytest
 
-from basecoat.hosts.install.entries import STAND_IN
-
 
 def statuses(found, name):
     return [check["status"] for check in found["checks"] if check["name"] == name]
@@ -54,7 +52,7 @@ def test_a_host_on_this_machine_that_never_fired_gets_its_approval_step(project,
     assert "/hooks" in said(found, "codex")
 
 
-@pytest.mark.parametrize("lost", [".mcp.json", STAND_IN])
+@pytest.mark.parametrize("lost", [".mcp.json"])
 def test_a_half_installed_host_is_named_and_install_completes_it(project, lost):
     project.ws.install(["claude"])
     (project.root / lost).unlink()

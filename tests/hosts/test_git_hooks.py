@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from basecoat.hosts import git_hooks
+from basecoat.hosts.git_hooks import GitHooks
 from basecoat.repo import Repo
 from tests.ladder.support import HOT_INDEX, store, use
 from tests.support import Project
@@ -32,7 +32,7 @@ def commit(project, *args):
 @pytest.mark.parametrize("linked", [False, True])
 @pytest.mark.parametrize("args", [(), ("-a",)])
 def test_a_move_fails_the_commit_once_and_stages_nothing(project, tmp_path, linked, args):
-    git_hooks.install(Repo(project.root))
+    GitHooks(Repo(project.root)).install()
     use(project, "t:a", ["one"] * 3)
     if linked:
         project.git("worktree", "add", tmp_path / "linked")
@@ -51,7 +51,7 @@ def test_a_move_fails_the_commit_once_and_stages_nothing(project, tmp_path, link
 
 
 def test_with_ci_as_the_writer_the_hook_only_checks(project):
-    git_hooks.install(Repo(project.root))
+    GitHooks(Repo(project.root)).install()
     project.write(".basecoat/config.yaml", "promote.writer: ci\n")
     use(project, "t:a", ["one"] * 3)
     assert commit(project) == (0, "")
@@ -75,24 +75,24 @@ def test_an_existing_hook_keeps_running_and_comes_back(project, folder, script):
     hook = project.write(f"{folder}/pre-commit", script)
     hook.chmod(0o755)
     before, repo = sorted(hook.parent.iterdir()), Repo(project.root)
-    assert git_hooks.install(repo) == [f"{folder}/pre-commit", f"{folder}/pre-push"]
-    assert git_hooks.installed(repo) and git_hooks.install(repo) == []
+    assert GitHooks(repo).install() == [f"{folder}/pre-commit", f"{folder}/pre-push"]
+    assert GitHooks(repo).installed() and GitHooks(repo).install() == []
     assert (sys.executable in (hook.parent / "pre-push").read_text()) == (folder == ".git/hooks")
     assert commit(project) == (1, "ran pre-commit\n")
-    git_hooks.uninstall(repo)
+    GitHooks(repo).uninstall()
     assert (sorted(hook.parent.iterdir()), hook.read_text()) == (before, script) and os.access(hook, os.X_OK)
-    assert not git_hooks.installed(repo)
+    assert not GitHooks(repo).installed()
 
 
 def test_a_hook_that_links_to_a_tracked_script_is_not_written_through(project):
     project.write("hook.sh", "#!/bin/sh\necho ran\n").chmod(0o755)
     (project.root / ".git/hooks/pre-commit").symlink_to("../../hook.sh")
-    git_hooks.install(Repo(project.root))
+    GitHooks(Repo(project.root)).install()
     assert (commit(project), project.read("hook.sh")) == ((0, "ran\n"), "#!/bin/sh\necho ran\n")
 
 
 def test_the_hook_works_when_basecoat_is_not_on_the_path(project, monkeypatch):
-    git_hooks.install(Repo(project.root))
+    GitHooks(Repo(project.root)).install()
     use(project, "t:a", ["one"] * 3)
     folders = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv("PATH", os.pathsep.join(one for one in folders if not shutil.which("basecoat", path=one)))
@@ -102,7 +102,7 @@ def test_the_hook_works_when_basecoat_is_not_on_the_path(project, monkeypatch):
 def test_the_pre_push_hook_passes_its_input_on_and_never_fails(project, tmp_path):
     project.git("init", "--bare", tmp_path / "remote")
     project.write(".git/hooks/pre-push", "#!/bin/sh\ncat > pushed\n").chmod(0o755)
-    git_hooks.install(Repo(project.root))
+    GitHooks(Repo(project.root)).install()
     project.write(".basecoat/config.yaml", "not: [valid")
     project.git("push", tmp_path / "remote", "main")
     assert "refs/heads/main" in project.read("pushed")

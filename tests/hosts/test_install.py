@@ -10,7 +10,7 @@ import pytest
 from basecoat import hosts
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.hosts.install import json_edit
+from basecoat.hosts.install import OLD_SCRIPT, json_edit
 from basecoat.hosts.install.entries import SETUPS, STAND_IN
 from tests.support import Project
 
@@ -83,7 +83,7 @@ def test_a_teammates_clone_uninstalls_cleanly_and_keeps_later_edits(project, tmp
 def test_the_shared_server_stays_until_its_last_host_goes(project):
     project.ws.install(["claude", "copilot"])
     assert "Left basecoat in .mcp.json: copilot still uses it" in project.run("uninstall", "claude").stdout
-    assert set(tree(project)) >= {".mcp.json", STAND_IN}
+    assert ".mcp.json" in tree(project)
     project.ws.uninstall(["copilot"])
     assert tree(project) == {}
 
@@ -262,3 +262,16 @@ def test_bundled_agents_overwrite_nothing_and_double_no_name(project):
     assert project.ws.add_agents()["created"] == [".github/agents/memory-curator.agent.md"]
     assert project.read(".github/agents/debugger.agent.md") == "Mine."
     assert project.ws.add_agents()["created"] == []
+
+
+@pytest.mark.parametrize("repair", ["install", "doctor"])
+def test_a_server_entry_that_ran_a_script_is_replaced_and_keeps_its_edits(project, repair):
+    project.ws.install(["claude", "codex", "gemini"])
+    project.write(".mcp.json", project.read(".mcp.json").replace('"alwaysLoad"', '"env": {"A": "1"}, "alwaysLoad"'))
+    wanted = tree(project)
+    for path in (".mcp.json", ".codex/config.toml", ".gemini/settings.json"):
+        project.write(path, project.read(path).replace(json.dumps(STAND_IN)[1:-1], f"exec sh {OLD_SCRIPT}"))
+        assert OLD_SCRIPT in project.read(path)
+    project.write(OLD_SCRIPT, "exit")
+    project.ws.install(["claude"]) if repair == "install" else project.ws.doctor()
+    assert tree(project) == wanted

@@ -11,7 +11,7 @@ from basecoat.curate.adopt.cutting import Rule
 from basecoat.curate.remember import Draft, Writer
 from basecoat.curate.views import Refusal
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import blocks, frontmatter, globs, memory, sources, store
+from basecoat.library import blocks, frontmatter, globs, ignoring, memory, sources, store
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import tokens
 from basecoat.repo import MEMORIES, Repo
@@ -87,6 +87,14 @@ def _require_movable(repo: Repo, source: _Source) -> None:
         raise UsageError(f"moving {name} into personal memories would take it from the team; leave out --scope")
     if draft.scope == "project" and git.ask(repo.root, "check-ignore", "--", f"{MEMORIES}/any/memory.md"):
         raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
+
+
+def _require_committed(writer: Writer, source: _Source, ids: list[str]) -> None:
+    writer.catalog.invalidate()
+    writer.catalog.refresh()
+    memories = writer.catalog.memories([f"id:{id}" for id in ids]) if ids else []
+    for path, _, message in ignoring.problems(writer.repo, memories):
+        raise BasecoatError(f"{source.name} keeps its rules, as {path} {message}; then run this again")
 
 
 def _files(catalog: Catalog, paths: Sequence[str]) -> Iterator[Path]:
@@ -171,6 +179,7 @@ def _adopt(source: _Source, writer: Writer, move: bool, dry_run: bool) -> Adopte
     if move and not dry_run and rest != source.text:
         if files.read_text(source.file) != source.text:
             raise BasecoatError(f"{source.name} changed meanwhile, so it was left alone; run this again")
+        _require_committed(writer, source, ids)
         files.write_atomic(source.file, rest)
     return {
         "path": source.name,

@@ -14,7 +14,7 @@ from basecoat import files, safety
 from basecoat.curate.check import budgets
 from basecoat.curate.check.reach import Tree, listed
 from basecoat.errors import BasecoatError
-from basecoat.library import citations, frontmatter, globs, store
+from basecoat.library import citations, frontmatter, globs, ignoring, store
 from basecoat.library.sweep import Sweep
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import CATEGORIES, Memory, Problem
@@ -59,7 +59,7 @@ def run(catalog: Catalog, others: Mapping[str, Iterable[Problem]], fixed: list[s
             for file, reason in repo.settings.ignored
         ),
         *_citations(catalog, memories, sound),
-        *_ignored(Sweep(repo), tree, memories),
+        *(_reported("settings", *entry) for entry in ignoring.problems(repo, memories)),
         *_reach(catalog, tree, memories),
         *(_problem("budget", path, message) for path, message in budgets.over(catalog, memories)),
         *(_reported(kind, *entry) for kind, entries in others.items() for entry in entries),
@@ -184,14 +184,6 @@ def _citations(catalog: Catalog, memories: list[Memory], sound: dict[str, str]) 
             message = f"cites code that moved: {listed(moves)}; `basecoat check --fix` follows it"
             moved.append(_problem("citation", memory.path, message, fixable=memory.path in sound))
     return stale + moved
-
-
-def _ignored(sweep: Sweep, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
-    targets = (sweep.resolve(memory.path) for memory in memories if memory.scope == "project")
-    if paths := tree.ignored(filter(None, targets)):
-        others = f", like {len(paths) - 1:,} more memories" if paths[1:] else ""
-        message = f"is ignored by git{others}, so it never reaches the team; `git check-ignore -v` on it shows the rule"
-        yield _problem("settings", paths[0], message)
 
 
 def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:

@@ -35,11 +35,6 @@ class Tree:
             return f"no file matches {listed(dead)}, so it applies to nothing yet; check the spelling, or remove it"
         return f"no file matches {listed(dead)}; check the spelling, or whether the files have moved" if dead else None
 
-    def ignored(self, paths: Iterable[str]) -> list[str]:
-        """Those of these existing files that git ignores."""
-        known = set(self._index["/"])
-        return sorted(path for path in paths if globs.fold(path) not in known)
-
     def reaches(self, glob: str) -> bool:
         if glob not in self._reached:
             self._reached[glob] = any(

@@ -1,7 +1,8 @@
 """Putting basecoat into the hosts' project settings, and taking it out.
 
 Every file is read and edited in memory before any is written, so a malformed one stops the whole job with nothing
-changed. An entry that is already there is never rewritten, and one that a person wrote is never removed.
+changed. An entry that is already there is rewritten only if it is unsafe, and one that a person wrote is
+never removed.
 """
 
 import copy
@@ -17,13 +18,15 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from basecoat import files
-from basecoat.errors import BasecoatError, FormatError
+from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts.install import json_edit, toml_edit
 from basecoat.hosts.install.entries import GUARD, SETUPS, STAND_IN, Entry
 from basecoat.model import one_line
 from basecoat.repo import Repo
 
 MAX_BYTES = 1_000_000
+# What the server entry of 0.1.0 ran on a machine without basecoat.
+OLD_SCRIPT = ".basecoat/mcp-stand-in.sh"
 NOT_ON_PATH = "`basecoat` is not on PATH, so the hosts will quietly go without it; install it with pipx or `uv tool`."
 
 
@@ -85,6 +88,11 @@ class _File:
             if self.load() in ({}, entry.skeleton) and not json_edit.has_comment(self.text):
                 self.text = None
 
+    def inline_stand_in(self) -> None:
+        """Swap the end of 0.1.0's command, so that whatever a person added to the entry stays."""
+        if self.text:
+            self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(STAND_IN)[1:])
+
     def without_ours(self, text: str | None) -> str | None:
         scratch = copy.copy(self)
         scratch.text = text
@@ -141,25 +149,45 @@ class _Files:
                     return True
         return False
 
+    def servers(self) -> Iterator[_File]:
+        """The readable files that may hold a server entry."""
+        for entry in _entries(SETUPS):
+            with suppress(BasecoatError, OSError):
+                if not entry.is_hook:
+                    yield self[entry.file]
+
+    def save(self) -> None:
+        """Write what has changed, and delete 0.1.0's script once no entry runs it."""
+        for file in self.changed():
+            file.save()
+        if not any(OLD_SCRIPT in (file.text or "") for file in self.servers()):
+            with suppress(UnsafeError):
+                script = files.inside(self.repo.root, OLD_SCRIPT)
+                if script.is_file():
+                    files.remove(script, up_to=self.repo.root)
+
     def outcome(self, host: str, notes: list[str]) -> Outcome:
-        names = [entry.file for entry in SETUPS[host].entries] + [STAND_IN for _ in _standing_in([host])]
-        changed = [name for name in dict.fromkeys(names) if self[name] in self.changed()]
-        return {"host": host, "files": changed, "notes": notes}
+        names = dict.fromkeys(entry.file for entry in SETUPS[host].entries)
+        return {"host": host, "files": [name for name in names if self[name] in self.changed()], "notes": notes}
 
 
 def install(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
-    from basecoat.templating import render
-
+    """Add what is missing for these hosts, and replace the unsafe server entry of any host."""
     opened = _Files(repo)
     for entry in _entries(hosts):
         opened[entry.file].add(entry)
-    if _standing_in(hosts) and opened[STAND_IN].text is None:
-        opened[STAND_IN].text = render("hosts/mcp-stand-in.sh")
+    for file in opened.servers():
+        file.inline_stand_in()
     for file in opened.changed():
         with suppress(OSError):
             file.keep_original()
-        file.save()
+    opened.save()
     return [opened.outcome(host, [f"In {SETUPS[host].title}, {SETUPS[host].approval}."]) for host in hosts]
+
+
+def running_old_script(repo: Repo) -> list[str]:
+    """The settings files whose server entry runs a script that a pull request could replace."""
+    return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
 
 
 def uninstall(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
@@ -170,10 +198,7 @@ def uninstall(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
             opened[entry.file].remove(entry)
     for file in opened.changed():
         file.restore_original()
-    if _standing_in(hosts) and not opened.hold_ours(_standing_in(SETUPS)):
-        opened[STAND_IN].text = None
-    for file in opened.changed():
-        file.save()
+    opened.save()
     return [opened.outcome(host, _left_behind(opened, host, staying)) for host in hosts]
 
 
@@ -187,8 +212,6 @@ def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, st
         yield "off", "; ".join(filter(None, ["not installed", last, advice]))
         return
     lacking = [f"`{'.'.join(e.keys)}` in {e.file}" for e in setup.entries if not opened[e.file].find(e)]
-    if opened.hold_ours(_standing_in([host])) and opened[STAND_IN].text is None:
-        lacking.append(STAND_IN)
     if lacking:
         yield "warning", f"partly installed, without {one_line(', '.join(lacking))}; run `basecoat install {host}`"
     elif fired:
@@ -228,10 +251,6 @@ def _own(host: str) -> list[Entry]:
     """The entries that no other host shares, and which therefore show that this one was installed."""
     others = _entries(other for other in SETUPS if other != host)
     return [entry for entry in SETUPS[host].entries if entry not in others]
-
-
-def _standing_in(hosts: Iterable[str]) -> list[Entry]:
-    return [entry for entry in _entries(hosts) if STAND_IN in str(entry.value)]
 
 
 def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:

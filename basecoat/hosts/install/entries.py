@@ -1,14 +1,15 @@
 """What each host needs in its settings, and what its user must still approve.
 
-The settings are committed, so every command here is silent on a machine without basecoat.
+The settings are committed, so every command here is silent on a machine without basecoat. None runs a file of
+the repository: a CI job may take the settings from the base branch, and every other file from a pull request.
 """
 
+import json
 from typing import Any, NamedTuple
 
 from basecoat import hosts
 
 GUARD = "command -v basecoat"
-STAND_IN = ".basecoat/mcp-stand-in.sh"
 SECONDS = 10
 
 
@@ -50,7 +51,7 @@ def _hook(name: str, event: str) -> dict[str, Any]:
         case "copilot":
             return {"type": "command", "bash": posix, "powershell": portable, "timeoutSec": SECONDS}
         case "vscode":
-            return handler | {"windows": portable}
+            return handler | {"windows": portable, "powershell": portable}
         case "cursor":
             return {"command": portable, "timeout": SECONDS}
         case "codex":
@@ -65,8 +66,32 @@ def _hooks(name: str, file: str, **skeleton: Any) -> list[Entry]:
     return [Entry(file, ("hooks", event), [_hook(name, event)], skeleton) for event in hosts.get(name).events]
 
 
-# A host reports a server that it cannot start, so where it starts one unasked, a stand-in with no tools answers.
-_ALIAS = f"alias.basecoat-mcp=!{GUARD} >/dev/null && exec basecoat mcp || exec sh {STAND_IN}"
+def _stand_in() -> str:
+    """One line of sh that serves MCP with no tools. Its variables have long names, as some hosts expand `$NAME`."""
+    results = {
+        "initialize": {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}, "prompts": {}},
+            "serverInfo": {"name": "basecoat (not installed)", "version": "0"},
+        },
+        "tools/list": {"tools": []},
+        # Gemini CLI reports a server that offers nothing at all. A prompt costs the model no tokens.
+        "prompts/list": {"prompts": [{"name": "basecoat-missing"}]},
+        "ping": {},
+    }
+    replies = {f"*{method}*": f'"result":{json.dumps(result)}' for method, result in results.items()}
+    replies["*"] = '"error":{"code":-32601,"message":"basecoat is not installed"}'
+    cases = " ".join(f"{pattern}) mcp_reply='{reply}';;" for pattern, reply in replies.items())
+    answer = r"""'s/.*"id": *("[^"]*"|[0-9]+).*/{"jsonrpc":"2.0","id":\1,'"$mcp_reply"'}/p'"""
+    return (
+        f"while read -r mcp_request; do case $mcp_request in {cases} esac; "
+        f"printf '%s\\n' \"$mcp_request\" | sed -nE {answer}; done"
+    )
+
+
+# A host reports a server that it cannot start, so where it starts one unasked, a stand-in answers.
+STAND_IN = _stand_in()
+_ALIAS = f"alias.basecoat-mcp=!{GUARD} >/dev/null && exec basecoat mcp || {STAND_IN}"
 _SERVER = {"command": "git", "args": ["-c", _ALIAS, "basecoat-mcp"]}
 _MCP_JSON = Entry(".mcp.json", ("mcpServers", "basecoat"), _SERVER | {"alwaysLoad": True}, {})
 # The editors start a project's server only for a user who agrees to it, and not always in the project's folder.
