@@ -42,7 +42,7 @@ def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
         action, old = "replace", plan.known
     elif loaded := list(filter(is_loaded, hidden)):
         action, old = "supersede", loaded[0]
-    elif plan.known and (is_loaded(plan.known) or draft.pin):
+    elif plan.known and (draft.pin or _is_guarded(catalog, plan.known, "edit")):
         if not (plan.replaces or writer.evidence(plan.known, plan.header)):
             return None
         action, old = "remember", plan.known
