@@ -7,9 +7,12 @@ import typer
 
 from basecoat.cli import output
 from basecoat.cli.common import DryRun, Id, Json, workspace
+from basecoat.errors import UsageError
 from basecoat.model import TIERS
+from basecoat.repo import Repo
 
 if TYPE_CHECKING:
+    from basecoat.ladder.committing import Judged
     from basecoat.ladder.compiler import Compiled
     from basecoat.ladder.mover import Promoted
 
@@ -55,11 +58,8 @@ def promote(
 ) -> None:
     """Move memories up and down by their use, and compile the prompt."""
     ws = workspace()
-    result: Promoted
-    if hook and ws.repo.settings["promote.writer"] == "ci":
-        check, result = True, {"moves": [], **ws.compile(check=True, if_used=True)}
-    else:
-        result = ws.promote(id, to=to, dry_run=dry_run or check, personal=not hook)
+    judged = ws.compile_staged(dry_run or check, as_hook=True) if hook else None
+    result = judged or ws.promote(id, to=to, dry_run=dry_run or check)
     due = bool(result["moves"] or result["changed"])
     if summary:
         from basecoat import files
@@ -68,12 +68,11 @@ def promote(
         files.write_atomic(summary, mover.summary(result))
     if as_json:
         output.data(result)
-    elif due or not hook or _failed(result):
+    elif not judged:
         _print_moves(result, dry_run or check)
-        if hook and due and not (check or dry_run):
-            output.line(("Review these changes, `git add` them, new files too, and commit again.", "yellow"))
-            if result["moves"]:
-                output.line(("To refuse a move: `basecoat promote ID --to OLD-TIER`, then `basecoat pin ID`.", "dim"))
+    elif due or _failed(result):
+        _print_moves(judged, not judged["written"], fix="basecoat compile --staged")
+        _print_staging(ws.repo, judged)
     if _failed(result) or (due and (check or hook)):
         raise typer.Exit(1)
 
@@ -95,39 +94,57 @@ def compile_(
     check: Annotated[bool, typer.Option("--check", help="Change nothing; exit 1 if a file is out of date.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Drop hand edits inside generated blocks.")] = False,
     if_used: Annotated[bool, typer.Option("--if-used", help="Only if something is promoted or compiled.")] = False,
+    staged: Annotated[bool, typer.Option("--staged", help="From what is staged, as the commit hook does.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write the invariants, the scoped rules and the hot index from the memory files."""
-    result = workspace().compile(check, force=force, if_used=if_used)
+    if staged and force:
+        raise UsageError("--force cannot go with --staged; run `basecoat compile --force`, and stage the result")
+    ws = workspace()
+    result = ws.compile_staged(check) if staged else ws.compile(check, force=force, if_used=if_used)
     if as_json:
         output.data(result)
     else:
-        _print_files(result, check)
+        _print_files(result, check, fix="basecoat compile --staged" if staged else "basecoat compile")
         if not result["changed"] and not _failed(result):
             output.line("The generated files are up to date.")
     if _failed(result) or (check and result["changed"]):
         raise typer.Exit(1)
 
 
-def _print_moves(result: "Promoted", planned: bool) -> None:
+def _print_staging(repo: Repo, result: "Judged") -> None:
+    from basecoat.ladder.committing import staging_command
+
+    if not result["written"]:
+        return
+    if command := staging_command(repo, result):
+        output.line(("Review these changes, stage them, and commit again:", "yellow"))
+        output.line(f"  {command}")
+    for path in result["partly_staged"]:
+        output.line((f"{path} also holds unstaged work; stage its generated lines with `git add -p`.", "yellow"))
+    if result["moves"]:
+        output.line(("To refuse a move: `basecoat promote ID --to OLD-TIER`, then `basecoat pin ID`.", "dim"))
+
+
+def _print_moves(result: "Promoted", planned: bool, fix: str = "basecoat compile") -> None:
     width = max((len(move["id"]) for move in result["moves"]), default=0)
     for move in result["moves"]:
         colour = "green" if TIERS.index(move["to"]) < TIERS.index(move["from"]) else "yellow"
         step = (f"  {move['from']} → {move['to']}  ", colour)
         output.line((f"{move['id']:{width}}", "bold cyan"), step, move["reason"])
-    _print_files(result, planned)
+    _print_files(result, planned, fix)
     if not (result["moves"] or result["changed"] or _failed(result)):
         output.line("Nothing to move.")
     elif planned and result["moves"]:
         output.line(("Nothing was changed.", "dim"))
 
 
-def _print_files(result: "Compiled", planned: bool) -> None:
+def _print_files(result: "Compiled", planned: bool, fix: str) -> None:
     for id, reason in result["left_out"].items():
         output.line((f"{id} is {reason}, so it is left out of the prompt; see `basecoat show {id}`", "dim"))
     for path in result["changed"]:
         if planned:
-            output.line(path, " is out of date; run `basecoat compile`")
+            output.line(path, f" is out of date; run `{fix}`")
         else:
             output.line(("removed " if path in result["removed"] else "compiled ", "dim"), path)
     for problem in result["problems"]:

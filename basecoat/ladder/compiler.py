@@ -1,10 +1,12 @@
 """Bringing the generated text in line with the memory files. A person's text is never lost, even inside our block."""
 
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from basecoat import files
 from basecoat.errors import FormatError, UnsafeError
-from basecoat.ladder import rules
+from basecoat.ladder import conflicts, layout, rules
 from basecoat.ladder.layout import Content, Layout
 from basecoat.ladder.shelf import Shelf
 from basecoat.library import blocks, memory
@@ -32,10 +34,20 @@ def nothing() -> Compiled:
 
 def run(shelf: Shelf, *, write: bool, force: bool = False, if_used: bool = False) -> Compiled:
     """`force` drops hand edits inside blocks. `if_used` leaves alone a repository with nothing compiled or promoted."""
+    if missing := layout.left_out_of_checkout(shelf.repo):
+        message = "is not checked out, so nothing was compiled; use `compile --staged`, or `git sparse-checkout add`"
+        fault = Fault(path=missing[0], severity="warning" if if_used else "error", message=message)
+        return {**nothing(), "problems": [fault]}
+    settled = conflicts.settled(shelf.catalog)
+    if settled and not write:
+        return {**nothing(), "changed": sorted(settled)}
+    if settled:
+        for path, text in settled.items():
+            files.write_atomic(shelf.repo.root / path, text)
+        shelf = Shelf.swept(shelf.catalog)
     compiler = Compiler(shelf)
-    if if_used and not compiler.in_use():
-        return nothing()
-    result = compiler.run(write=write, force=force)
+    result = compiler.run(write=write, force=force) if compiler.in_use() or not if_used else nothing()
+    result["changed"] = [*sorted(settled), *result["changed"]]
     if write and compiler.had_conflicts:
         # An agent's own invariants and triggers can be read only now that its header is whole again.
         again = Compiler(Shelf.swept(shelf.catalog)).run(write=True)
@@ -43,6 +55,38 @@ def run(shelf: Shelf, *, write: bool, force: bool = False, if_used: bool = False
     if write and result["changed"]:
         shelf.catalog.invalidate()
     return result
+
+
+def carry(shelf: Shelf, paths: list[str], root: Path) -> list[Fault]:
+    """Give these files of another working tree the shelf's generated text. A person's text there stays."""
+    contents, faults = Compiler(shelf).contents, []
+    for path in paths:
+        source = shelf.repo.root / path
+        try:
+            file = files.inside(root, path)
+            if not file.exists():
+                text = files.read_text(source) if source.exists() else None
+            else:
+                before = files.read_text(file)
+                settled = conflicts.winner(before, shelf.repo.shared_scope)
+                text = settled or _with_content(before, contents.get(path, Content()))
+            _write(root, path, text)
+        except (FormatError, UnsafeError, OSError) as error:
+            faults.append(Fault(path=path, severity="error", message=str(error)))
+    return faults
+
+
+def _with_content(text: str, content: Content) -> str | None:
+    parts = blocks.take_apart(text)
+    parts = parts._replace(foreign=blocks.foreign(parts, content.block))
+    return blocks.put_together(text, parts, content.block, content.invariants, content.head)
+
+
+def _write(root: Path, path: str, text: str | None) -> None:
+    if text is None:
+        files.remove(root / path, up_to=root)
+    else:
+        files.write_atomic(root / path, text)
 
 
 def check(shelf: Shelf) -> list[Problem]:
@@ -79,10 +123,15 @@ class Compiler:
         """Whether anything is compiled, or should be because a memory has climbed."""
         return bool(self.residents or self._marked)
 
+    @cached_property
+    def contents(self) -> dict[str, Content]:
+        """What each file should be given, by path."""
+        made_by_us = {path for path, file in self._files.items() if file.parts.written is None}
+        return self.layout.contents([one for one in self.residents if not self.shelf.barred(one)], made_by_us)
+
     def run(self, *, write: bool, force: bool = False) -> Compiled:
         left_out = {one.id: reason for one in self.residents if (reason := self.shelf.barred(one))}
-        made_by_us = {path for path, file in self._files.items() if file.parts.written is None}
-        contents = self.layout.contents([one for one in self.residents if one.id not in left_out], made_by_us)
+        contents = self.contents
         changed: dict[str, str | None] = {}
         for path in sorted(self._marked | {path for path, content in contents.items() if content.block}):
             if not (file := self._read(path)):
@@ -90,7 +139,7 @@ class Compiler:
             elif (text := self._compiled(path, file, contents.get(path, Content()), force)) != file.text:
                 changed[path] = text
                 if write:
-                    self._write(path, text)
+                    _write(self.root, path, text)
         problems = [Fault(path=at, severity=how, message=why) for at, how, why in self._problems + self.layout.problems]
         removed = [path for path, text in changed.items() if text is None]
         return {"changed": list(changed), "removed": removed, "left_out": left_out, "problems": problems}
@@ -110,7 +159,11 @@ class Compiler:
                 (path, "error", f"has a hand edit in a generated invariant, {one_line(entry, 80)}; {fix}")
             )
         kept = parts._replace(foreign=()) if force else parts
-        return blocks.put_together(file.text or "", kept, content.block, content.invariants, content.head)
+        text = blocks.put_together(file.text or "", kept, content.block, content.invariants, content.head)
+        # Undoing a formatter's work would only make it do that again.
+        if text and file.text and not file.parts.foreign and blocks.say_the_same(text, file.text):
+            return file.text
+        return text
 
     def _read(self, path: str) -> _File | None:
         if path not in self._files and path not in self._unreadable:
@@ -124,9 +177,3 @@ class Compiler:
             except (FormatError, UnsafeError, OSError) as error:
                 self._unreadable[path] = str(error)
         return self._files.get(path)
-
-    def _write(self, path: str, text: str | None) -> None:
-        if text is None:
-            files.remove(self.root / path, up_to=self.root)
-        else:
-            files.write_atomic(self.root / path, text)

@@ -7,16 +7,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from basecoat import safety
-from basecoat.library import lines
+from basecoat.library import formatters, lines, sources
+from basecoat.library.absent import Absent
 from basecoat.library.sources import HOT_INDEX
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, Memory, Problem, one_line
-from basecoat.repo import ORG_HOT_INDEX
+from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 
 AGENTS_MD = "AGENTS.md"
 _REGISTRIES = {"": "agents/registry.md", ".github/": ".github/agent-registry.md"}
 _OWN_AGENT = "agents/team.agent.md"
+_RULE_FILE = r"(instructions/.*|\.github/instructions/memory-.*)\.instructions\.md"
 _AGENT_FILE = r"(?i)(\.github/)?agents/.*\.agent\.md"
+
+# The files and folders that compiling reads or writes, in a project and in an org repository.
+INPUTS = (
+    CONFIG, MEMORIES, AGENTS_MD, "agents", "instructions", ".github/agents", ".github/instructions",
+    _REGISTRIES[".github/"], ORG_HOT_INDEX, "memories",
+)  # fmt: skip
 
 
 class Content(NamedTuple):
@@ -123,6 +131,22 @@ class Layout:
         return (self.repo.root / path).is_symlink()
 
 
+def left_out_of_checkout(repo: Repo) -> list[str]:
+    """The files that compiling needs and a sparse checkout lacks."""
+    if not (repo.git_dir / "info" / "sparse-checkout").exists():
+        return []
+
+    def is_needed(path: str) -> bool:
+        if repo.is_org:
+            return bool(sources.org_form(path))
+        if path == AGENTS_MD:
+            return bool(repo.settings["compile.agents_md"])
+        is_ours = path in (CONFIG, *_REGISTRIES.values()) or sources.form(path) == "memory"
+        return is_ours or bool(re.fullmatch(_AGENT_FILE, path) or re.fullmatch(_RULE_FILE, path))
+
+    return [path for path in Absent(repo.root).skipped if is_needed(path) and not (repo.root / path).exists()]
+
+
 def _block(
     invariants: Sequence[str] = (),
     scopes: dict[str, list[str]] | None = None,
@@ -136,7 +160,10 @@ def _block(
     named = {lines.inline(scope): bullets for scope, bullets in (scopes or {}).items()}
     table = [*lines.TABLE, *rows] if rows else []
     text = render("ladder/block.md.j2", invariants=invariants, scopes=named, rows=table, name_scopes=name_scopes)
-    return text.strip().split("\n")
+    block = text.strip().split("\n")
+    if any(map(formatters.is_fragile, block)):
+        return [formatters.KEEP_START, *block, "", formatters.KEEP_END]
+    return block
 
 
 def _made(kind: str, block: Sequence[str], **values: str) -> Content:

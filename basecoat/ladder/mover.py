@@ -19,7 +19,7 @@ class Promoted(Compiled):
     moves: list[MoveRecord]
 
 
-def _record(move: Move) -> MoveRecord:
+def record(move: Move) -> MoveRecord:
     memory = move.memory
     return {"id": memory.id, "from": memory.tier, "to": move.to, "reason": move.reason, "path": memory.path}
 
@@ -55,6 +55,11 @@ class Mover:
             self._settle(moves)
         return self._finish(moves, dry_run, compiling=shared)
 
+    def make(self, moves: list[Move]) -> None:
+        """Make these planned moves, without compiling."""
+        self._settle(moves)
+        self._apply(moves)
+
     def move(self, id: str, to: str | None, *, dry_run: bool) -> Promoted:
         """Move one memory by hand; with no tier, to the bottom."""
         memory = self.shelf.catalog.memory(id)
@@ -85,7 +90,7 @@ class Mover:
             self._apply(moves)
             shelf = Shelf.swept(shelf.catalog)
         compiled = compiler.run(shelf, write=not dry_run, if_used=True) if compiling else compiler.nothing()
-        return {"moves": [_record(move) for move in moves], **compiled}
+        return {"moves": [record(move) for move in moves], **compiled}
 
     def _apply(self, moves: list[Move]) -> None:
         from basecoat.library import store
@@ -94,7 +99,7 @@ class Mover:
             new = move.moved
             changes = {"tier": new.tier if rules.rung(new) else None, "epoch": new.epoch or None}
             store.update(self.repo, move.memory, changes)
-            journal.note_move(self.repo, _record(move))
+            journal.note_move(self.repo, record(move))
 
     def _settle(self, moves: list[Move]) -> None:
         """Keep what could not be given, so that `lookup` stops announcing it."""

@@ -56,7 +56,8 @@ class Shelf:
         written = f"{lines.row(memory)}\n{lines.bullet(memory)}"
         if memory.path in self._faulty or safety.scan(written, shared=memory.scope != "personal"):
             return "unsafe"
-        return "stale" if self._checker.stale(memory) else ""
+        is_stale = self._checker.stale if memory.scope == "personal" else self._checker.stale_in_every_clone
+        return "stale" if is_stale(memory) else ""
 
     @cached_property
     def _hidden(self) -> frozenset[str]:

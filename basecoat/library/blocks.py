@@ -7,21 +7,25 @@ or in its tag, so a line that a person wrote among ours is recognised on any clo
 import json
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from basecoat.errors import FormatError
+from basecoat.library import formatters
 
 BEGIN = "<!-- basecoat:begin generated, do not edit -->"
 
 _BLOCK = r"^<!-- basecoat:begin[^\n]*-->[ \t\r]*\n((?:(?!<!-- basecoat:)[^\n]*\n)*+)<!-- basecoat:end[\w :]*-->"
 _MARKER = r"(?m)^<!-- basecoat:(?:begin|end)[^\n]*-->"
 _SIDE = r"(?:(?!<{7} |\|{7}|={7}\r?\n|>{7} )[^\n]*\n)*+"
-_CONFLICT = rf"(?m)^<{{7}} [^\n]*\n({_SIDE})(?:\|{{7}}[^\n]*\n{_SIDE})?={{7}}\r?\n({_SIDE})>{{7}} [^\n]*\n?"
+CONFLICT = rf"(?m)^<{{7}} [^\n]*\n({_SIDE})(?:\|{{7}}[^\n]*\n{_SIDE})?={{7}}\r?\n({_SIDE})>{{7}} [^\n]*\n?"
 _HEADER = r"(?s)\A\ufeff?---[ \t]*\r?\n(?:.*?\n)??(?=---[ \t]*\r?(?:\n|\Z))"
 # `+` marks an entry after which we broke the line of a `[…]` list.
 _ENTRY = r"\r?\n *+(?:- )?(?P<text>[^\n]*?) # basecoat:(?P<digest>\w{3})(?:\+\r?\n  |(?=\r?\n))"
 _OUR_KEY = "invariants: # basecoat"
+_MAX_WRAPPED = 20
+_TABLE_RULE = r"\|[-| ]+"
 
 
 class Parts(NamedTuple):
@@ -78,8 +82,18 @@ def take_apart(text: str) -> Parts:
 
 def foreign(parts: Parts, lines: Sequence[str]) -> tuple[str, ...]:
     """The lines in the block that a person wrote, and that these new lines would not bring back."""
-    coming = set(map(_plain, lines)) if parts.foreign else set()
-    return tuple(line for line in parts.foreign if _plain(line) not in coming)
+    coming = {_plain(formatters.unformatted(line)) for line in lines} if parts.foreign else set()
+    return tuple(line for line in parts.foreign if _plain(formatters.unformatted(line)) not in coming)
+
+
+def say_the_same(first: str, second: str) -> bool:
+    """Whether two texts of a file differ only as a formatter would make them."""
+
+    def gist(text: str) -> tuple[str, str]:
+        header, body = _cut(re.sub(r"(?<=<!-- basecoat:end)[\w :]*|(?<= # basecoat:)\w{3}\+?", "", text))
+        return _plain(formatters.unformatted(header)).replace(",", ""), formatters.unformatted(body)
+
+    return gist(first) == gist(second)
 
 
 def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Sequence[str], new: str) -> str | None:
@@ -106,7 +120,7 @@ def _one_side(text: str, side: int) -> str:
         opened, closed = (text.rfind(f"<!-- basecoat:{word}", 0, conflict.start()) for word in ("begin", "end"))
         return conflict[side] if opened > closed or re.search(r"(<!--|#) basecoat", conflict[0]) else conflict[0]
 
-    return re.sub(_CONFLICT, choose, text)
+    return re.sub(CONFLICT, choose, text)
 
 
 def _take_apart(text: str, whole: str) -> Parts:
@@ -120,9 +134,29 @@ def _take_apart(text: str, whole: str) -> Parts:
     if stray := re.search(_MARKER, written):
         raise FormatError(f"has `{stray[0]}` without its other half; restore that, or delete the whole block")
     inner = [line.rstrip("\r") for block in pieces[1::2] for line in block.split("\n")]
-    foreign = tuple(line for line in inner if line.strip() and _digest(line) not in known)
+    foreign = tuple(_unknown(inner, known))
     after = "".join(pieces[2::2])
     return Parts(None if made == _digest(written, 6) else written, written != text, foreign, edited, made, after)
+
+
+def _unknown(lines: list[str], known: set[str]) -> Iterator[str]:
+    """The lines that we did not write. A formatter may have wrapped ours, or spelled their emphasis with `_`."""
+
+    def is_known(text: str) -> bool:
+        return _digest(text) in known or _digest(re.sub(r"\b_|_\b", "*", text)) in known
+
+    at = 0
+    while at < len(lines):
+        wrapped = list(takewhile(_may_continue, lines[at + 1 : at + _MAX_WRAPPED]))
+        joined = accumulate(wrapped, "{} {}".format, initial=lines[at])
+        count = next((count for count, text in enumerate(joined, 1) if is_known(text)), 0)
+        if not count and lines[at].strip() and not re.fullmatch(_TABLE_RULE, lines[at]):
+            yield lines[at]
+        at += count or 1
+
+
+def _may_continue(line: str) -> bool:
+    return bool(line.strip()) and not line.startswith(("- ", "|", "<!--"))
 
 
 def _cut(text: str) -> tuple[str, str]:

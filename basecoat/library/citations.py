@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from basecoat import files, git, safety
 from basecoat.errors import BasecoatError, UnsafeError
+from basecoat.library.absent import Absent
 from basecoat.model import Memory
 from basecoat.repo import Repo
 
@@ -95,12 +96,18 @@ class Checker:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
+        self._absent = Absent(repo.root)
         self._files: dict[str, tuple[list[bytes], dict[int, list[int]]]] = {}
         self._related: dict[str, list[_Relative]] = {}
         self._commits: dict[str, dict[str, str]] = {}
 
     def stale(self, memory: Memory) -> bool:
         return bool(self.lost(memory))
+
+    def stale_in_every_clone(self, memory: Memory) -> bool:
+        """Leaves out ignored files and submodules, in which clones of one commit differ."""
+        lost = filter(None, map(parse, self.lost(memory)))
+        return any(not self._absent.is_foreign(citation.path) for citation in lost)
 
     def lost(self, memory: Memory) -> list[str]:
         """The citations whose code changed or went. Those of memories that span repositories cannot be judged."""
@@ -117,6 +124,9 @@ class Checker:
             exists = files.inside(self.repo.root, citation.path).exists()
         except (UnsafeError, OSError, ValueError):
             return None
+        exists = exists or self._absent.is_skipped(citation.path)
+        if not exists and self._absent.is_foreign(citation.path):
+            return text
         if not citation.fingerprint:
             if exists:
                 return text if not citation.first or citation.first <= len(self._file(citation.path)[0]) else None
@@ -131,6 +141,9 @@ class Checker:
             if found and (is_rename or self._arrived(found, citation, before)):
                 return str(found)
         return None
+
+    def _exists(self, path: str) -> bool:
+        return os.path.lexists(self.repo.root / path) or self._absent.is_skipped(path)
 
     def _is_edited_in_place(self, citation: Citation) -> bool:
         first = self._file(citation.path)[0][citation.first - 1 : citation.first]
@@ -148,7 +161,8 @@ class Checker:
         if path not in self._files:
             self._files[path] = ([], {})
             with suppress(BasecoatError, OSError):
-                self._files[path] = (_lines(self.repo, path), {})
+                is_here = files.inside(self.repo.root, path).exists()
+                self._files[path] = (_lines(self.repo, path) if is_here else _split(self._absent.read(path)), {})
         return self._files[path]
 
     def _starts(self, citation: Citation, path: str) -> Iterator[int]:
@@ -181,9 +195,13 @@ class Checker:
                 if len(changes) <= _MAX_NEIGHBOURS:
                     found |= {new: _Relative(new, False, before) for new in changes.values()}
                 renamed = [changes.get(path)]
-                if not os.path.lexists(self.repo.root / path):
+                if not self._exists(path):
                     renamed.append(changes.get(f"?/{os.path.basename(path)}"))
                 renames |= {new: _Relative(new, True, before) for new in renamed if new}
+            self._related[path] = []  # Renames can go in a circle.
+            for new in [new for new in renames if not self._exists(new)]:
+                del renames[new]
+                renames |= {one.path: one for one in self._relatives(new) if one.is_rename}
             self._related[path] = [one for one in (*renames.values(), *found.values()) if one.path != path]
         return self._related[path]
 
@@ -207,7 +225,11 @@ def _lines(repo: Repo, path: str) -> list[bytes]:
     file = files.inside(repo.root, path)
     if not file.is_file() or file.stat().st_size > files.MAX_FILE_BYTES:
         raise BasecoatError(f"cannot cite lines of {path}: it is a folder, or over 5 MB; cite the path alone")
-    return [line.strip() for line in file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()]
+    return _split(file.read_bytes())
+
+
+def _split(data: bytes) -> list[bytes]:
+    return [line.strip() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()]
 
 
 def _anchor(line: bytes) -> int:

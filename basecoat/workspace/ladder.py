@@ -14,6 +14,7 @@ from basecoat.model import Item, Memory, Problem
 from basecoat.workspace.base import Base
 
 if TYPE_CHECKING:
+    from basecoat.ladder.committing import Judged
     from basecoat.ladder.compiler import Compiled
     from basecoat.ladder.mover import Mover, Promoted
     from basecoat.ladder.shelf import Shelf
@@ -96,6 +97,12 @@ class LadderJobs(Base):
 
         with self._locked(unless=check):
             return compiler.run(self._shelf(), write=not check, force=force, if_used=if_used)
+
+    def compile_staged(self, check: bool = False, *, as_hook: bool = False) -> Judged:
+        """Compile from what is staged, into the working tree. `as_hook` also moves memories, like the commit hook."""
+        from basecoat.ladder import committing
+
+        return committing.judge(self.repo, dry_run=check, as_hook=as_hook)
 
     def recompile(self) -> Compiled:
         """Compile after a change to a memory, if the repository has anything compiled or promoted."""

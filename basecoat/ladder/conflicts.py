@@ -1,0 +1,40 @@
+"""Merge conflicts between two moves of one memory."""
+
+import re
+from contextlib import suppress
+
+from basecoat import files
+from basecoat.errors import BasecoatError
+from basecoat.ladder import rules
+from basecoat.library import blocks, frontmatter, memory, sources
+from basecoat.lookup.catalog import Catalog
+from basecoat.repo import MEMORIES
+
+_WITHOUT_MOVES = {"tier": None, "epoch": None}
+
+
+def settled(catalog: Catalog) -> dict[str, str]:
+    """The new text of each memory file whose only conflict is in `tier` or `epoch`, by path."""
+    repo, texts = catalog.repo, {}
+    folder = "memories/" if repo.is_org else f"{MEMORIES}/"
+    for path, _, _ in catalog.problems("skipped"):
+        if path.startswith(folder) and sources.is_memory_file(path):
+            with suppress(BasecoatError, OSError):
+                if text := winner(files.read_text(files.inside(repo.root, path)), repo.shared_scope):
+                    texts[path] = text
+    return texts
+
+
+def winner(text: str, scope: str) -> str | None:
+    """The side with the later epoch, since a demotion voids the uses before it; within an epoch, the higher tier."""
+    sides = [re.sub(blocks.CONFLICT, side, text) for side in (r"\1", r"\2")]
+    if text in sides or any(map(memory.has_conflict, sides)):
+        return None
+    if len({frontmatter.update(side, _WITHOUT_MOVES) for side in sides}) > 1:
+        return None
+
+    def rank(side: str) -> tuple[int, int]:
+        read = memory.parse(side, "", scope, "")
+        return read.epoch, rules.rung(read)
+
+    return max(sides, key=rank)

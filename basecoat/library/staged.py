@@ -1,0 +1,97 @@
+"""The commit that is being made, as a small checkout of its own inside git's folder.
+
+It is a sparse worktree that git does not list. Code that takes a `Repo` sees there what it would see in a fresh clone
+of the commit, with this clone's private state. It is kept between commits, so only what changed is read again.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from basecoat import files, git
+from basecoat.repo import Repo
+
+_LINK_MODE = "120000"
+_NOBODY = {f"GIT_{role}_{field}": "basecoat" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
+_SPARSE = ("core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false", "core.fsmonitor=false")
+
+
+def tree(repo: Repo) -> str:
+    """The id of the tree that is staged. In a git hook that includes what `commit -a` or `commit PATH` adds."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return git.run(repo.root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None)
+
+
+@contextmanager
+def checkout(repo: Repo, places: Sequence[str]) -> Iterator[Repo]:
+    """Check out these files and folders, in any letter case, as they are staged.
+
+    Its HEAD is the coming commit. Whatever is written there is gone at the next call.
+    """
+    folder, commit = repo.git_dir / "basecoat" / "staged", _commit(repo)
+    repo.private()
+    files.private_folder(folder.parent)
+    with files.lock(folder.with_suffix(".lock")):
+        try:
+            _fill(repo, folder, commit, places)
+        except (git.GitError, OSError):
+            # A killed run can leave a lock or half an index.
+            shutil.rmtree(folder, ignore_errors=True)
+            _fill(repo, folder, commit, places)
+        yield Repo(folder / "tree")
+
+
+def _commit(repo: Repo) -> str:
+    """A commit of the staged tree that no branch points to."""
+    heads = [git.ask(repo.root, "rev-parse", "-q", "--verify", name) for name in ("HEAD", "MERGE_HEAD")]
+    parents = [word for head in heads if head for word in ("-p", head)]
+    return git.run(repo.root, "commit-tree", "--no-gpg-sign", "-m", "staged", *parents, tree(repo), env=_NOBODY)
+
+
+def _fill(repo: Repo, folder: Path, commit: str, places: Sequence[str]) -> None:
+    root, git_dir = folder / "tree", folder / "git"
+    # Git needs this folder in a repository that keeps its refs in tables, and ignores it in others.
+    (git_dir / "reftable").mkdir(parents=True, exist_ok=True)
+    root.mkdir(exist_ok=True)
+    (root / ".git").write_bytes(b"gitdir: ../git\n")
+    (git_dir / "commondir").write_bytes(os.fsencode(os.path.relpath(repo.common_dir, git_dir)))
+    (git_dir / "HEAD").write_bytes(commit.encode())
+
+    def run(*args: str) -> None:
+        settings = [word for setting in (*_SPARSE, f"core.hooksPath={os.devnull}") for word in ("-c", setting)]
+        git.run(root, f"--git-dir={git_dir}", f"--work-tree={root}", *settings, *args)
+
+    # Every link is there, so that a path leads where it would in a clone.
+    links, wanted = _links(repo, commit), set(places)
+    run("update-ref", "--no-deref", "HEAD", commit)
+    while True:
+        patterns = "".join(_pattern(path) for path in sorted({*wanted, *links}))
+        files.write_atomic(git_dir / "info" / "sparse-checkout", os.fsencode(patterns), durable=False)
+        run("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
+        targets = _targets(root, wanted, links)
+        if targets <= wanted:
+            break
+        wanted |= targets
+    run("clean", "-fdxq")
+
+
+def _links(repo: Repo, commit: str) -> list[str]:
+    entries = git.run(repo.root, "ls-tree", "-rz", commit).split("\0")
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith(_LINK_MODE)]
+
+
+def _targets(root: Path, places: set[str], links: list[str]) -> set[str]:
+    """Where these places, and the links in them, lead."""
+    folders = tuple(f"{place.lower()}/" for place in places)
+    starts = [*places, *(link for link in links if link.lower().startswith(folders))]
+    ends = [Path(os.path.realpath(root / start)) for start in starts]
+    return {end.relative_to(root).as_posix() for end in ends if root in end.parents}
+
+
+def _pattern(path: str) -> str:
+    """The line of a sparse-checkout file that matches this path in any letter case."""
+    literal = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?")
+    return "/" + re.sub("[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", literal) + "\n"
