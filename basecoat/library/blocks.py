@@ -21,8 +21,10 @@ _MARKER = r"(?m)^<!-- basecoat:(?:begin|end)[^\n]*-->"
 _SIDE = r"(?:(?!<{7} |\|{7}|={7}\r?\n|>{7} )[^\n]*\n)*+"
 CONFLICT = rf"(?m)^<{{7}} [^\n]*\n({_SIDE})(?:\|{{7}}[^\n]*\n{_SIDE})?={{7}}\r?\n({_SIDE})>{{7}} [^\n]*\n?"
 _HEADER = r"(?s)\A\ufeff?---[ \t]*\r?\n(?:.*?\n)??(?=---[ \t]*\r?(?:\n|\Z))"
+# A formatter may fold a quoted entry over several lines.
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'),?"""
 # `+` marks an entry after which we broke the line of a `[…]` list.
-_ENTRY = r"\r?\n *+(?:- )?(?P<text>[^\n]*?) # basecoat:(?P<digest>\w{3})(?:\+\r?\n  |(?=\r?\n))"
+_ENTRY = rf"\r?\n *+(?:- )?(?P<text>{_QUOTED}|[^\n]*?) # basecoat:(?P<digest>\w{{3}})(?:\+\r?\n  |(?=\r?\n))"
 _OUR_KEY = "invariants: # basecoat"
 _MAX_WRAPPED = 20
 _TABLE_RULE = r"\|[-| ]+"

@@ -8,8 +8,10 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from basecoat import files, git
 from basecoat.repo import Repo
@@ -46,9 +48,23 @@ def checkout(repo: Repo, places: Sequence[str]) -> Iterator[Repo]:
 
 def _commit(repo: Repo) -> str:
     """A commit of the staged tree that no branch points to."""
-    heads = [git.ask(repo.root, "rev-parse", "-q", "--verify", name) for name in ("HEAD", "MERGE_HEAD")]
+    if _is_amending():
+        heads = git.ask(repo.root, "rev-parse", "HEAD^@").split()
+    else:
+        heads = [git.ask(repo.root, "rev-parse", "-q", "--verify", name) for name in ("HEAD", "MERGE_HEAD")]
     parents = [word for head in heads if head for word in ("-p", head)]
     return git.run(repo.root, "commit-tree", "--no-gpg-sign", "-m", "staged", *parents, tree(repo), env=_NOBODY)
+
+
+def _is_amending() -> bool:
+    """Whether we run under `git commit --amend`. Git does not tell its hooks, so its command line is read."""
+    if "GIT_INDEX_FILE" not in os.environ:
+        return False
+    with suppress(psutil.Error):
+        for process in psutil.Process().parents():
+            if process.name() in ("git", "git.exe"):
+                return "--amend" in process.cmdline()
+    return False
 
 
 def _fill(repo: Repo, folder: Path, commit: str, places: Sequence[str]) -> None:

@@ -191,10 +191,12 @@ def test_demoting_again_changes_nothing_unless_there_are_uses_to_reset(project):
 
 def test_a_move_can_be_refused_as_the_hook_says(project):
     store(project, A)
+    project.commit()
     use(project, A, ["one"] * 3)
     assert "To refuse a move" in project.run("promote", "--hook", code=1).stdout
     project.ws.promote(A, to="L4")
     project.ws.pin(A)
+    project.commit()
     use(project, A, ["two"] * 3)
     assert (project.run("promote", "--hook").stdout, HOT_INDEX in tree(project)) == ("", False)
 
