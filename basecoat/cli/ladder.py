@@ -65,7 +65,7 @@ def promote(
         from basecoat import files
         from basecoat.ladder import mover
 
-        files.write_atomic(summary, mover.summary(result))
+        files.write_atomic(ws.repo.checked(summary), mover.summary(result))
     if as_json:
         output.data(result)
     elif not judged:

@@ -50,6 +50,9 @@ def _print_next_steps(ws: Workspace) -> None:
         output.line("  Commit the new files, so that your teammates get the same set-up.")
     if git.run(ws.repo.root, "remote") and not ws.org_status()["usage_age"]:
         output.line("  Run `basecoat sync` once, to get the org's memories and share anonymous usage with your team.")
+    if git.run(ws.repo.root, "remote") and ws.repo.settings["promote.writer"] == "local":
+        output.line("  In a team, run `basecoat install github-actions`: moves then get a pull request of their own.")
+        output.line("  With any other CI, set `promote.writer: ci` and schedule `basecoat promote`.")
     output.line('  Try `basecoat remember "…"` and `basecoat lookup "…"`.')
 
 
@@ -78,7 +81,7 @@ def _offer(ws: Workspace) -> None:
     if missing := [name for name in ws.hosts_found() if name not in installed]:
         _step(typer.confirm(f"Connect {', '.join(missing)}?", True), lambda: install(*missing))
     if "git" not in installed:
-        _step(typer.confirm("Add git hooks that promote memories as you commit?", True), lambda: install("git"))
+        _step(typer.confirm("Add git hooks that keep the prompt in step as you commit?", True), lambda: install("git"))
     if not any("memory-curator" in agent.agents for agent in ws.catalog().items("kind:agent", "head")):
         wanted = typer.confirm("Add three agents: a memory curator, a debugger and a reviewer?", False)
         _step(wanted, lambda: _print_files(ws.add_agents()))

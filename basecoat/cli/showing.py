@@ -105,6 +105,8 @@ def status(data: "Status") -> None:
         output.line("\n", (f"{' and '.join(waiting)} to judge; run `basecoat review`", "yellow"))
     earned = [f"{move['id']} ({move['from']} → {move['to']})" for move in data["earned"]]
     _waiting(earned, "earned a move; run `basecoat promote`")
+    falling = [f"{move['id']} ({move['from']} → {move['to']})" for move in data["falling"]]
+    _waiting(falling, "due to move down; run `basecoat promote`")
     _waiting(data["stale"], "stale; `basecoat show ID` says why")
     _waiting(data["disputed"], "disputed; `basecoat show ID` says why")
     _waiting([problem["path"] for problem in data["skipped"]], "not served; `basecoat check` says why")

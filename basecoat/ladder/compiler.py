@@ -1,5 +1,6 @@
 """Bringing the generated text in line with the memory files. A person's text is never lost, even inside our block."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -63,7 +64,7 @@ def carry(shelf: Shelf, paths: list[str], root: Path) -> list[Fault]:
     for path in paths:
         source = shelf.repo.root / path
         try:
-            file = files.inside(root, path)
+            file = _markdown_file(root, path)
             if not file.exists():
                 text = files.read_text(source) if source.exists() else None
             else:
@@ -80,6 +81,13 @@ def _with_content(text: str, content: Content) -> str | None:
     parts = blocks.take_apart(text)
     parts = parts._replace(foreign=blocks.foreign(parts, content.block))
     return blocks.put_together(text, parts, content.block, content.invariants, content.head)
+
+
+def _markdown_file(root: Path, path: str) -> Path:
+    file = files.inside(root, path)
+    if not os.path.realpath(file).lower().endswith((".md", ".mdc")):
+        raise UnsafeError("is a link that leads outside the repository's Markdown files; replace it with a copy")
+    return file
 
 
 def _write(root: Path, path: str, text: str | None) -> None:
@@ -168,7 +176,7 @@ class Compiler:
     def _read(self, path: str) -> _File | None:
         if path not in self._files and path not in self._unreadable:
             try:
-                file = files.inside(self.root, path)
+                file = _markdown_file(self.root, path)
                 text = files.read_text(file) if file.exists() else None
                 if text and blocks.present(text):
                     self._marked.add(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from basecoat import caller, files, safety
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import frontmatter, memory, trail
+from basecoat.library import formatters, frontmatter, memory, trail
 from basecoat.model import AGENT, Memory
 from basecoat.repo import MEMORIES, Repo
 
@@ -61,7 +61,7 @@ def create(
         raise BasecoatError(
             f"{path} already exists; choose another subject, or run `basecoat check` to see its trouble"
         )
-    new = _write(file, frontmatter.render(header, text.strip() + "\n"), path, scope, subject, durable)
+    new = _write(repo, file, frontmatter.render(header, text.strip() + "\n"), path, scope, subject, durable)
     trail.note(repo, path, "created", _author(header), f"source: {new.source}" if new.source else "remember")
     return new
 
@@ -116,15 +116,19 @@ def _change(repo: Repo, old: Memory, before: str, after: str, who: str, *, by_ha
     if after == before:
         return old
     what, why = trail.difference(before, after, moves=by_hand)
-    new = _write(_file(repo, old.path), after, old.path, old.scope, old.subject, True)
+    new = _write(repo, _file(repo, old.path), after, old.path, old.scope, old.subject, True)
     if what:
         trail.note(repo, old.path, what, who, why)
     return new
 
 
-def _write(file: Path, content: str, path: str, scope: str, subject: str, durable: bool) -> Memory:
+def _write(repo: Repo, file: Path, content: str, path: str, scope: str, subject: str, durable: bool) -> Memory:
     written = memory.parse(content, path, scope, subject)
     files.write_atomic(file, content, durable=durable)
+    if scope != "personal" and formatters.is_fragile(written.text):
+        guard = _file(repo, f"{'memories' if scope == 'org' else MEMORIES}/{formatters.SETTINGS_FILE}")
+        if not os.path.lexists(guard):
+            files.write_atomic(guard, formatters.SETTINGS)
     return written
 
 

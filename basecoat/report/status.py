@@ -35,6 +35,7 @@ class Status(Summary):
     history: Past
     review: Waiting
     earned: list[Earned]
+    falling: list[Earned]
     stale: list[str]
     disputed: list[str]
     skipped: list[Skipped]

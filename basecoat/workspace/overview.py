@@ -14,7 +14,7 @@ from basecoat.workspace.hosts import HostJobs
 if TYPE_CHECKING:
     from basecoat.curate.views import ItemView, MemoryView
     from basecoat.ladder.standing import Standing
-    from basecoat.report.status import Past, Status, Waiting
+    from basecoat.report.status import Earned, Past, Status, Waiting
 
 
 class OverviewJobs(AgentJobs, HostJobs):
@@ -102,12 +102,22 @@ class OverviewJobs(AgentJobs, HostJobs):
             "earned": [
                 {"id": view["id"], "from": view["tier"], "to": view["earned"]} for view in live if view["earned"]
             ],
+            "falling": self._falling(),
             "stale": [view["id"] for view in live if view["stale"]],
             "disputed": [view["id"] for view in live if view["disputed"]],
             "skipped": [{"path": path, "message": message} for path, _, message in self.skipped()],
             "org": org,
             "degraded": degraded,
         }
+
+    def _falling(self) -> list[Earned]:
+        """The moves down that wait for `promote`."""
+        try:
+            moves = self._mover(sweep=False).plan(self.repo.shared_scope)
+        except OSError:
+            return []
+        down = [move for move in moves if TIERS.index(move.to) > TIERS.index(move.memory.tier)]
+        return [{"id": move.memory.id, "from": move.memory.tier, "to": move.to} for move in down]
 
     def _past(self) -> tuple[Past, Waiting, list[str]]:
         """Unlike `review`, this never asks a model, and it answers when the sessions cannot be read."""

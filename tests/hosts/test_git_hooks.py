@@ -35,7 +35,8 @@ def test_a_move_fails_the_commit_once_and_stages_nothing(project, tmp_path, link
     GitHooks(Repo(project.root)).install()
     use(project, "t:a", ["one"] * 3)
     if linked:
-        project.git("worktree", "add", tmp_path / "linked")
+        project.git("switch", "-qc", "other")
+        project.git("worktree", "add", tmp_path / "linked", "main")
         project = Project(tmp_path / "linked")
     project.write("code.txt", "staged\n")
     project.git("add", "code.txt")
@@ -53,11 +54,16 @@ def test_a_move_fails_the_commit_once_and_stages_nothing(project, tmp_path, link
 def test_with_ci_as_the_writer_the_hook_only_checks(project):
     GitHooks(Repo(project.root)).install()
     project.write(".basecoat/config.yaml", "promote.writer: ci\n")
+    project.git("add", "-A")
     use(project, "t:a", ["one"] * 3)
     assert commit(project) == (0, "")
     store(project, "t:a", tier="L2")
-    code, said = commit(project)
-    assert code == 1 and "basecoat compile" in said and not (project.root / HOT_INDEX).exists()
+    code, said = commit(project, "-a")
+    assert code == 1 and "basecoat compile --staged" in said and not (project.root / HOT_INDEX).exists()
+    project.git("add", "-A")
+    project.run("compile", "--staged")
+    project.git("add", HOT_INDEX)
+    assert commit(project) == (0, "")
 
 
 EXISTING = {

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from basecoat.hosts import git_hooks
 from basecoat.library import citations
 from basecoat.repo import Repo
-from tests.ladder.support import AGENT, HOT_INDEX, moves, store, tree, use
+from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
 from tests.support import Project
 
 CODE = "a = 1\nb = 2\nc = 3\n"
@@ -71,7 +70,7 @@ def edits(project, chance):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_commit_that_gets_through_is_up_to_date_in_a_fresh_clone(project, tmp_path, seed):
-    git_hooks.install(Repo(project.root))
+    project.ws.install(["git"])
     chance, passed = random.Random(seed), 0
     for step in range(4):
         for _ in range(4):
@@ -215,3 +214,13 @@ def test_compile_settles_a_conflict_between_moves(project, ours, theirs, settled
         memory = project.ws.catalog().memory("t:a")
         assert (memory.tier, memory.epoch) == settled and project.ws.compile(check=True)["changed"] == []
     assert ("<<<<<<<" in file.read_text()) == (not settled)
+
+
+def test_status_names_waiting_moves_and_init_steers_a_team_to_ci(project):
+    use(project, "t:a", ["one"] * 3)
+    assert project.ws.status()["earned"] == [{"id": "t:a", "from": "L4", "to": "L2"}]
+    project.ws.promote()
+    idle(project, 10)
+    assert project.ws.status()["falling"] == [{"id": "t:a", "from": "L2", "to": "L4"}]
+    project.git("remote", "add", "origin", "elsewhere")
+    assert "install github-actions" in project.run("init").stdout
