@@ -104,6 +104,7 @@ class Memory(NamedTuple):
     epoch: int = 0
     source: str = ""
     last_validated: str = ""
+    merged: tuple[str, ...] = ()
 
 
 class Item(NamedTuple):

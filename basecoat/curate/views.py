@@ -60,6 +60,7 @@ class MemoryFields(TypedDict):
     epoch: int
     source: str
     last_validated: str
+    merged: list[str]
     stale: bool
     stale_citations: list[str]
     hidden: bool

@@ -4,16 +4,20 @@ What travels holds hashed memory ids, session numbers and one day. Nothing that 
 """
 
 import json
+import re
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
+from basecoat.model import Memory
 
 FORMAT = 1
 MAX_MEMORIES = 2000
 MAX_LEDGER_BYTES = 1_000_000
 GRANTS = ("", "L2", "L1", "L0")
+MERGED = r"(\S+)@(\d{1,9})=(\d{1,9})"
+"""An entry of a memory's `merged:`. `db:old@2=0` counts db:old's uses at epoch 2 while the memory is at epoch 0."""
 
 _MAX_NUMBER = 10**9
 
@@ -41,6 +45,8 @@ class Ledger(NamedTuple):
     """The day of the newest record, counted from 1970."""
     memories: dict[str, Use]
     """By `key`."""
+    team_day: int = 0
+    """`day` by the clocks of the rest of the team, if its owner's was behind them."""
 
 
 def today() -> int:
@@ -52,6 +58,45 @@ def key(id: str, epoch: int = 0) -> str:
     from hashlib import blake2s
 
     return f"{blake2s(id.encode(errors='replace'), digest_size=8).hexdigest()}.{epoch}"
+
+
+def keys(memory: Memory) -> list[str]:
+    """Return the keys whose uses count for a memory: its own, and those of the memories merged into it."""
+    return [key(id, epoch) for id, epoch in _sources(memory)]
+
+
+def merged_field(memories: Sequence[Memory]) -> tuple[str, ...]:
+    """Return the `merged:` entries that give the first memory the uses of the others, in every clone."""
+    sources = dict.fromkeys(source for memory in memories for source in _sources(memory))
+    _, *others = sources
+    return tuple(f"{id}@{epoch}={memories[0].epoch}" for id, epoch in others)
+
+
+def _sources(memory: Memory) -> list[tuple[str, int]]:
+    sources = [(memory.id, memory.epoch)]
+    for entry in memory.merged:
+        found = re.fullmatch(MERGED, entry)
+        if found and int(found[3]) == memory.epoch:
+            sources.append((found[1], int(found[2])))
+    return list(dict.fromkeys(sources))
+
+
+def combine(parts: Sequence[Use], sessions: int) -> Use:
+    """Return one contributor's uses of several memories as the uses of one. They have had `sessions` sessions."""
+    if len(parts) == 1:
+        return parts[0]
+    recent = sorted(number for part in parts for number in part.recent)
+    counted_twice = sum(len(set(part.recent)) for part in parts) - len(set(recent))
+    granted, granted_at = max((part.granted, part.granted_at) for part in parts)
+    return Use(
+        uses=sum(part.uses for part in parts),
+        sessions=min(sessions, sum(part.sessions for part in parts) - counted_twice),
+        last=max(part.last for part in parts),
+        recent=tuple(recent),
+        peak=min(100, sum(part.peak for part in parts)),
+        granted=granted,
+        granted_at=granted_at,
+    )
 
 
 def stem(key: str) -> str:
@@ -77,7 +122,7 @@ def encode(ledger: Ledger, ids: Collection[str], window: int) -> bytes:
     """The ledger with only these memories, the most recently used first while there is room."""
     stems = {stem(key(id)) for id in ids}
     kept = sorted((-use.last, name) for name, use in ledger.memories.items() if stem(name) in stems)
-    memories, room = {}, MAX_LEDGER_BYTES - 100
+    memories, room = {}, MAX_LEDGER_BYTES - 200
     for _, name in kept[:MAX_MEMORIES]:
         use = ledger.memories[name]
         use = use._replace(recent=tuple(number for number in use.recent if number > ledger.sessions - window))
@@ -85,6 +130,8 @@ def encode(ledger: Ledger, ids: Collection[str], window: int) -> bytes:
             break
         memories[name] = use
     record = {"format": FORMAT, "sessions": ledger.sessions, "day": ledger.day, "memories": memories}
+    if ledger.team_day:
+        record["team_day"] = ledger.team_day
     return json.dumps(record, separators=(",", ":"), sort_keys=True).encode() + b"\n"
 
 
@@ -95,18 +142,18 @@ def decode(contributor: str, data: bytes) -> Ledger:
         record = json.loads(data)
         if record["format"] > FORMAT:
             raise FormatError("was written by a newer basecoat; upgrade basecoat")
-        ledger = Ledger(contributor, record["sessions"], record["day"], restore(record["memories"]))
+        memories = restore(record["memories"])
+        ledger = Ledger(contributor, record["sessions"], record["day"], memories, record.get("team_day", 0))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise FormatError("is not a usage record") from None
     uses = ledger.memories.values()
-    numbers = [ledger.sessions, ledger.day, *(number for use in uses for number in (*use[:3], *use.recent, *use[4:]))]
+    numbers = [ledger.sessions, ledger.day, ledger.team_day]
+    for use in uses:
+        numbers += (use.uses, use.sessions, use.last, *use.recent, use.peak, use.granted, use.granted_at)
     if set(map(type, numbers)) != {int} or min(numbers) < 0 or max(numbers) > _MAX_NUMBER:
         raise FormatError("holds something that is not a count")
     if len(uses) > MAX_MEMORIES or not all(_adds_up(use, ledger.sessions) for use in uses):
         raise FormatError("holds counts that contradict each other")
-    # Days count back from the newest record, so one wrong clock would make everyone else look silent.
-    if ledger.day > today() + 366:
-        raise FormatError("is dated over a year ahead; its owner's clock is wrong")
     return ledger
 
 

@@ -72,27 +72,33 @@ class Team:
         kept = active(ledgers, settings, "promote.prune_days")
         present = {found.contributor: found.sessions for found in active(kept, settings)}
         self.recent: int = sum(min(sessions, self._window) for sessions in present.values())
-        self._uses: dict[str, list[tuple[int | None, Use]]] = {}
+        self._present = present
+        self._sessions = {found.contributor: found.sessions for found in kept}
+        self._uses: dict[str, list[tuple[str, Use]]] = {}
         for found in kept:
-            now = present.get(found.contributor)
             for key, use in found.memories.items():
-                self._uses.setdefault(key, []).append((now, use))
+                self._uses.setdefault(key, []).append((found.contributor, use))
 
     def in_use(self) -> set[str]:
         """The stems of the memories that are not idle. No other memory can climb."""
         return {
             ledger.stem(key)
             for key, uses in self._uses.items()
-            if any(now is not None and now - use.last < self._patience for now, use in uses)
+            if any(name in self._present and self._present[name] - use.last < self._patience for name, use in uses)
         }
 
     def evidence(self, memory: Memory) -> Evidence:
-        return self.evidence_for(ledger.key(memory.id, memory.epoch))
+        return self.evidence_for(*ledger.keys(memory))
 
-    def evidence_for(self, key: str) -> Evidence:
+    def evidence_for(self, *keys: str) -> Evidence:
+        parts: dict[str, list[Use]] = {}
+        for key in keys:
+            for name, use in self._uses.get(key, ()):
+                parts.setdefault(name, []).append(use)
         uses = sessions = recent_uses = recent_sessions = peak = granted = just_granted = 0
         idle_for = None
-        for now, use in self._uses.get(key, ()):
+        for name, theirs in parts.items():
+            use, now = ledger.combine(theirs, self._sessions[name]), self._present.get(name)
             uses, sessions, peak = uses + use.uses, sessions + use.sessions, peak + use.peak
             granted = max(granted, use.granted)
             if now is not None:

@@ -93,7 +93,10 @@ class Tally:
         for name, use in self.memories.items():
             id, _, epoch = name.rpartition("@")
             memories[ledger.key(id, int(epoch))] = use
-        return Ledger(contributor, self.sessions, self.day, memories)
+        # The newest record is not the latest if the clock was behind when it was written.
+        today = ledger.today()
+        day = max([self.day, *(day for day in map(int, self.days) if day <= today)])
+        return Ledger(contributor, self.sessions, day, memories)
 
     def add(self, record: Mapping[str, Any]) -> None:
         match record["how"]:
@@ -106,6 +109,10 @@ class Tally:
                 use, now = self.use(record["name"]), self.sessions
                 self._put(record["name"], use._replace(last=now, granted=GRANTS.index(record["tier"]), granted_at=now))
                 self.day = max(self.day, record["time"] // 86400)
+            case "adopt":
+                use, since = self.use(record["name"]), min(record["since"], self.sessions)
+                adopted = use._replace(last=max(use.last, since), granted=GRANTS.index(record["tier"]))
+                self._put(record["name"], adopted)
             case "carry":
                 self._carry(record["names"], record["name"])
             case "drop":
@@ -179,17 +186,8 @@ class Tally:
             return
         for name in known:
             self._uses[name] = ()
-        recent = sorted(number for part in parts for number in part.recent)
-        shared = sum(len(set(part.recent)) for part in parts) - len(set(recent))
-        merged = Use(
-            sum(part.uses for part in parts),
-            min(self.sessions, sum(part.sessions for part in parts) - shared),
-            max(part.last for part in parts),
-            tuple(recent[-_MAX_RECENT:]),
-            max(part.peak for part in parts),
-            *max((part.granted, part.granted_at) for part in parts),
-        )
-        self._put(survivor, self._with_peak(merged))
+        merged = ledger.combine(parts, self.sessions)
+        self._put(survivor, self._with_peak(merged._replace(recent=merged.recent[-_MAX_RECENT:])))
 
 
 def _use(row: Row) -> Use:

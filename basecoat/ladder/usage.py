@@ -15,8 +15,9 @@ from typing import Any
 
 from basecoat import files
 from basecoat.errors import BasecoatError, BusyError, FormatError
-from basecoat.ladder import journal, ledger
+from basecoat.ladder import journal, ledger, silence
 from basecoat.ladder.ledger import Ledger
+from basecoat.ladder.silence import Heard, LastSync
 from basecoat.ladder.table import Table
 from basecoat.ladder.tally import Tally
 from basecoat.model import Problem
@@ -80,7 +81,7 @@ class Usage:
                 return
 
     def _restore(self) -> None:
-        saved = _load(self.folder / _SNAPSHOT)
+        saved = load(self.repo, _SNAPSHOT)
         try:
             self._tally, self._read = Tally(self.repo.settings, saved), dict(saved.get("read", {}))
         except _DAMAGE:
@@ -119,7 +120,7 @@ class Usage:
         for name in (*older, renamed):
             self._replay(name)
         read = {name: self._read[name] for name in (*older, renamed)}
-        _save(self.folder / _SNAPSHOT, self._tally.saved() | {"read": read})
+        save(self.repo, _SNAPSHOT, self._tally.saved() | {"read": read})
         for name in done:
             (self.folder / name).unlink()
 
@@ -138,9 +139,12 @@ def contributor(repo: Repo) -> str:
     return path.read_text("ascii").strip()
 
 
-def export(repo: Repo, ids: Collection[str]) -> bytes | None:
-    """What `sync` publishes about these memories, or None before there is anything to say."""
-    own = Usage(repo).refresh().ledger("")
+def export(repo: Repo, ids: Collection[str], latest_known: int = 0) -> bytes | None:
+    """Return what `sync` publishes about these memories, or None before there is anything to say.
+
+    `latest_known` is the latest day that anyone's clock is known to have reached.
+    """
+    own = silence.with_team_day(Usage(repo).refresh().ledger(""), today=ledger.today(), latest_known=latest_known)
     return ledger.encode(own, ids, repo.settings["promote.recent_sessions"]) if own.day else None
 
 
@@ -152,39 +156,54 @@ def store_team(repo: Repo, blobs: Mapping[str, bytes]) -> list[str]:
             ledgers.append(ledger.decode(name, data))
         except FormatError as error:
             warnings.append(f"skipped the usage of contributor {name}: it {error}")
-    _save(repo.private(journal.FOLDER) / _TEAM, {"ledgers": ledgers})
+    record: dict[str, Any] = {"ledgers": [(one.contributor, one.sessions, one.day, one.memories) for one in ledgers]}
+    if team_days := {one.contributor: one.team_day for one in ledgers if one.team_day}:
+        record["team_days"] = team_days
+    save(repo, _TEAM, record)
     return warnings
 
 
 def team_ledgers(repo: Repo) -> list[Ledger]:
     """The other contributors' ledgers."""
     with suppress(*_DAMAGE):
-        stored = _load(repo.state / journal.FOLDER / _TEAM).get("ledgers", ())
-        return [Ledger(name, sessions, day, ledger.restore(memories)) for name, sessions, day, memories in stored]
+        saved = load(repo, _TEAM)
+        team_days = saved.get("team_days", {})
+        return [
+            Ledger(name, sessions, day, ledger.restore(memories), team_days.get(name, 0))
+            for name, sessions, day, memories in saved.get("ledgers", ())
+        ]
     return []
 
 
+def last_sync(repo: Repo) -> LastSync:
+    saved = load(repo, _SYNCED)
+    if "heard" not in saved:
+        return silence.NEVER
+    return LastSync(saved["day"], saved["sessions"], {name: Heard(*row) for name, row in saved["heard"].items()})
+
+
 def mark_synced(repo: Repo) -> None:
-    """Note that the team's ledgers are as fresh as our own."""
-    _save(repo.private(journal.FOLDER) / _SYNCED, {"day": Usage(repo).refresh().day})
+    """Measure everyone's silence now. It then stands until the next sync, as we hear nothing in between."""
+    sessions = Usage(repo).refresh().sessions
+    measured = silence.measure(last_sync(repo), team_ledgers(repo), today=ledger.today(), sessions=sessions)
+    save(repo, _SYNCED, measured._asdict())
 
 
 def all_ledgers(repo: Repo, own: Ledger) -> list[Ledger]:
-    """Everyone's. Our work since the last sync must not make the others look silent: we have just not heard them."""
+    """Return everyone's records, dated for the rules."""
     others = team_ledgers(repo)
-    heard = max([_load(repo.state / journal.FOLDER / _SYNCED).get("day", 0), *(other.day for other in others)])
-    return [own._replace(day=min(own.day, heard)), *others] if others else [own]
+    return silence.redated(own, others, last_sync(repo)) if others else [own]
 
 
 def settled(repo: Repo) -> Table:
     """The rung that our own uses had earned, by entry name, and that the last `promote` could not give."""
-    return Table(str(_load(repo.state / journal.FOLDER / _SETTLED).get("rungs", "")))
+    return Table(str(load(repo, _SETTLED).get("rungs", "")))
 
 
 def settle(repo: Repo, rungs: Table) -> None:
     if rungs.saved() != settled(repo).saved():
         with suppress(OSError):
-            _save(repo.private(journal.FOLDER) / _SETTLED, {"rungs": rungs.saved()})
+            save(repo, _SETTLED, {"rungs": rungs.saved()})
 
 
 def has_team(repo: Repo) -> bool:
@@ -200,8 +219,9 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
 
 
-def _load(path: Path) -> dict[str, Any]:
-    """A damaged file reads as empty, which is safe: without evidence nothing is demoted."""
+def load(repo: Repo, name: str) -> dict[str, Any]:
+    """Read a file of the usage folder. A damaged one reads as empty: without evidence nothing is demoted."""
+    path = repo.state / journal.FOLDER / name
     with suppress(FileNotFoundError, NotADirectoryError, *_DAMAGE):
         data = path.read_bytes()
         saved: dict[str, Any] = json.loads(data.partition(b"\n")[0])
@@ -211,6 +231,7 @@ def _load(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _save(path: Path, record: dict[str, Any]) -> None:
+def save(repo: Repo, name: str, record: dict[str, Any]) -> None:
+    """Write a file of the usage folder, with its format and a checksum."""
     data = json.dumps({"format": ledger.FORMAT, **record}, separators=(",", ":")).encode()
-    files.write_atomic(path, files.sealed(data))
+    files.write_atomic(repo.private(journal.FOLDER) / name, files.sealed(data))

@@ -99,6 +99,7 @@ def from_header(header: frontmatter.Header, path: str, scope: str, subject: str)
         epoch=_epoch(_text(data, "epoch")),
         source=_text(data, "source"),
         last_validated=_text(data, "last_validated"),
+        merged=phrases(data.get("merged")),
     )
 
 

@@ -104,6 +104,8 @@ def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], fir
 def _item(entry: Memory, line: int) -> Item:
     tags = [f"same:{memory.digest(entry.text)}", f"subject:{entry.subject}"]
     tags += [f"supersedes:{old}" for old in entry.supersedes if old != entry.id]
+    if entry.merged:
+        tags.append("merged")
     cited = [citation.path for citation in map(citations.parse, entry.citations) if citation]
     return Item(
         id=entry.id,

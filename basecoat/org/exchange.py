@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import __version__, files, git
-from basecoat.ladder import journal, ledger, usage
+from basecoat.ladder import journal, usage
 from basecoat.library import memory, sources
 from basecoat.org.mirror import USAGE, Listing, Mirror, RemoteError
 from basecoat.org.remotes import Remote
@@ -84,15 +84,11 @@ def withdraw(repo: Repo, mirror: Mirror) -> bool:
     return True
 
 
-def oldest_kept(repo: Repo, team: Team) -> int:
-    """The day before which a record is pruned. A record from the future prunes nobody early."""
-    return min(max(team.days.values(), default=0), ledger.today()) - int(repo.settings["promote.prune_days"])
-
-
 def prune(repo: Repo, mirror: Mirror, team: Team) -> int:
     """Delete the refs of those long silent, unless they have just come back or we may only read."""
-    oldest = oldest_kept(repo, team)
-    refs = [USAGE + name for name, day in team.days.items() if day < oldest][:_MAX_PRUNED_AT_ONCE]
+    heard, limit = usage.last_sync(repo).heard, repo.settings["promote.prune_days"]
+    refs = [USAGE + name for name in team.days if name in heard and heard[name].silent_days > limit]
+    refs = refs[:_MAX_PRUNED_AT_ONCE]
     with suppress(RemoteError):
         if refs:
             mirror.push(*(f"--force-with-lease={ref}:{team.refs[ref]}" for ref in refs), *(f":{ref}" for ref in refs))
@@ -108,8 +104,17 @@ def default_commit(repo: Repo, remote: Remote, listing: Listing) -> str:
     return ""
 
 
+def latest_known_day(repo: Repo, git_dir: Path, commit: str) -> int:
+    """Return the latest day that a teammate's record, or a commit of the default branch, is dated."""
+    seconds = git.ask(git_dir, f"--git-dir={git_dir}", "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")
+    return max([int(seconds or 0) // 86400, *last_pull(repo).days.values()])
+
+
 def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:
-    """The ids of the memories at a commit of the default branch. Only these may leave the clone."""
+    """Return the ids of the memories at a commit of the default branch, and of those merged into them.
+
+    Only these may leave the clone.
+    """
 
     def ask(*args: str) -> str:
         return git.ask(git_dir, f"--git-dir={git_dir}", *args)
@@ -122,10 +127,12 @@ def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:
         if known == tree:
             return ids
     paths = filter(sources.is_memory_file, ask("ls-tree", "-r", "-z", "--name-only", tree).split("\0"))
-    stated = ask("grep", "-hIiE", "--no-color", "--no-line-number", "--no-column", "^.?subject.? *:", tree)
+    patterns = ("-e", "^.?subject.? *:", "-e", "@[0-9]+=[0-9]")
+    stated = ask("grep", "-hIiE", "--no-color", "--no-line-number", "--no-column", *patterns, tree)
     subjects = {
         *map(memory.subject_of, paths),
         *re.findall(r"(?m)^.?subject.? *:\W*([\w.+-]+:[\w.+-]+)", stated.lower()),
+        *re.findall(r"([\w.+-]{1,60}:[\w.+-]{1,60})@\d+=\d", stated),
     }
     ids = [memory.PREFIXES[scope] + subject for subject in sorted(subjects)]
     files.write_atomic(memo, files.sealed("\n".join([tree, *ids]).encode(errors="replace")), durable=False)

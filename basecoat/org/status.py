@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat.errors import BasecoatError
-from basecoat.ladder import rules, usage
-from basecoat.ladder.ledger import Ledger
+from basecoat.ladder import usage
 from basecoat.model import counted
 from basecoat.org import exchange, remotes
 from basecoat.repo import ORG_FOLDER, Repo
@@ -61,8 +60,9 @@ def status(repo: Repo) -> OrgStatus:
 
 
 def _active(repo: Repo) -> int:
-    others = [Ledger(name, 0, day, {}) for name, day in exchange.last_pull(repo).days.items()]
-    return len(rules.active([*others, usage.Usage(repo).refresh().ledger("")], repo.settings))
+    heard = usage.last_sync(repo).heard.values()
+    others = sum(one.silent_days < repo.settings["promote.silent_days"] for one in heard)
+    return others + bool(usage.Usage(repo).refresh().day)
 
 
 def _age(path: Path) -> int | None:

@@ -4,14 +4,17 @@ Only a person's own `sync` gives consent. It lets this user's projects pull that
 this clone push to those very URLs. One remote failing does not stop the other.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
 from basecoat import files, git
 from basecoat.errors import BasecoatError
-from basecoat.ladder import journal, ledger, usage
+from basecoat.ladder import journal, ledger, orphans, rules, silence, usage
+from basecoat.ladder.shelf import Shelf
+from basecoat.lookup.catalog import Catalog
 from basecoat.org import cache, exchange, remotes
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org, Remote
@@ -45,9 +48,9 @@ class Synced(TypedDict):
 
 
 class Sync:
-    def __init__(self, repo: Repo, patience: Patience | None = None, *, force: bool = False) -> None:
+    def __init__(self, catalog: Catalog, patience: Patience | None = None, *, force: bool = False) -> None:
         """A sync given a `patience` is one that no person asked for, so it goes only where one has gone before."""
-        self.repo, self.force = repo, force
+        self.catalog, self.repo, self.force = catalog, catalog.repo, force
         self.asked, self.patience = patience is None, patience or Patience()
         self.result: Synced = {"usage": None, "org": None, "left": [], "warnings": [], "errors": []}
 
@@ -107,9 +110,14 @@ class Sync:
         with mirror.held():
             listing = mirror.listing()
             known = exchange.last_pull(self.repo).refs
+            before = usage.last_sync(self.repo)
+            self._adopt_orphans(self.repo.shared_scope)
             team = exchange.pull(self.repo, mirror, listing, force=self.force)
+            if before == silence.NEVER:
+                before = usage.last_sync(self.repo)
+            self._adopt_orphans(self.repo.shared_scope, last_sync=before.sessions)
             self.result["warnings"] += team.warnings
-            pushed = self._push_to_project(mirror, listing, exchange.oldest_kept(self.repo, team))
+            pushed = self._push_to_project(mirror, listing)
             pruned = exchange.prune(self.repo, mirror, team)
         self.result["usage"] = {
             "url": remote.shown,
@@ -119,7 +127,21 @@ class Sync:
             "pruned": pruned,
         }
 
-    def _push_to_project(self, mirror: Mirror, listing: Listing, oldest_day: int) -> bool:
+    def _adopt_orphans(self, scope: str, last_sync: int | None = None) -> None:
+        """Adopt the memories whose usage has gone. Of the org's, a project knows only its own usage."""
+        if journal.in_ci() or not self._shelf.residents(scope):
+            return
+        orphans.follow_renames(self._shelf, scope)
+        own = usage.Usage(self.repo).refresh().ledger("")
+        everyone = usage.all_ledgers(self.repo, own) if scope == self.repo.shared_scope else [own]
+        team = rules.Team(everyone, self.repo.settings)
+        orphans.adopt(self.repo, scope, self._shelf.residents(scope), team, sessions=own.sessions, last_sync=last_sync)
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        return Shelf.swept(self.catalog)
+
+    def _push_to_project(self, mirror: Mirror, listing: Listing) -> bool:
         if not self._may_push(mirror.remote):
             return False
         commit = exchange.default_commit(self.repo, mirror.remote, listing)
@@ -129,7 +151,8 @@ class Sync:
             self.result["warnings"].append(f"your usage was not shared, as this clone lacks `{listing.branch}`; {fix}")
             return False
         ids = exchange.published(self.repo.common_dir, commit, self.repo.shared_scope, mirror.path / "published")
-        return self._push(mirror, listing, ids, lambda own: own.day >= oldest_day)
+        content = usage.export(self.repo, ids, exchange.latest_known_day(self.repo, self.repo.common_dir, commit))
+        return content is not None and self._push(mirror, listing, content)
 
     def _pull(self, org: Org, *, joined: bool) -> None:
         if self.asked:
@@ -141,23 +164,31 @@ class Sync:
         with mirror.held():
             listing, changed, warnings = cache.pull(org, mirror, force=self.force)
             self.result["warnings"] += warnings
-            pushed = False
-            if joined and self._may_push(org.remote):
-                ids = exchange.published(mirror.path, listing.head, "org", mirror.path / "published")
-                is_known = exchange.own_ref(self.repo) in listing.refs
-                pushed = self._push(mirror, listing, ids, lambda own: is_known or bool(own.memories))
+            pushed = joined and self._may_push(org.remote) and self._push_to_org(mirror, listing)
         self.result["org"] = {"url": org.remote.shown, "commit": listing.head, "changed": changed, "pushed": pushed}
         if not self.repo.org_cache and git.ask(org.remote.root, "merge-base", "HEAD", listing.head) != listing.head:
             fix = f"run `git submodule update --remote {ORG_FOLDER}`"
             self.result["warnings"].append(f"{ORG_FOLDER}/ is what serves here, and it is behind the org; {fix}")
 
+    def _push_to_org(self, mirror: Mirror, listing: Listing) -> bool:
+        if not self.repo.is_org:
+            self.catalog.invalidate()
+            self.catalog.refresh()
+            self._adopt_orphans("org", last_sync=usage.last_sync(self.repo).sessions)
+        ids = exchange.published(mirror.path, listing.head, "org", mirror.path / "published")
+        content = usage.export(self.repo, ids, exchange.latest_known_day(self.repo, mirror.path, listing.head))
+        if content is None:
+            return False
+        is_worth_a_ref = exchange.own_ref(self.repo) in listing.refs or bool(ledger.decode("", content).memories)
+        return is_worth_a_ref and self._push(mirror, listing, content)
+
     def _may_push(self, remote: Remote) -> bool:
         """Asked under the mirror's lock, as `--leave` may have come first."""
         return not journal.in_ci() and _joined(self.repo, remote).exists()
 
-    def _push(self, mirror: Mirror, listing: Listing, ids: list[str], worth: Callable[[ledger.Ledger], bool]) -> bool:
-        content = usage.export(self.repo, ids)
-        if content is None or not worth(ledger.decode("", content)):
+    def _push(self, mirror: Mirror, listing: Listing, content: bytes) -> bool:
+        # A record this old would only be pruned again.
+        if ledger.today() - ledger.decode("", content).day > self.repo.settings["promote.prune_days"]:
             return False
         try:
             return exchange.push(self.repo, mirror, listing, content)

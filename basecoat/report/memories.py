@@ -74,7 +74,7 @@ def rows(mover: Mover, *, personal: bool) -> list[Row]:
             pinned=memory.pinned,
             stale=[citation.partition("#")[0] for citation in checker.lost(memory)],
             disputed=memory.disputed,
-            recent=recent.get(ledger.key(memory.id, memory.epoch), []) if standings[memory.id]["uses"] else [],
+            recent=_summed(recent, memory) if standings[memory.id]["uses"] else [],
             history=history.get(memory.id, []),
         )
         for memory in memories
@@ -84,6 +84,12 @@ def rows(mover: Mover, *, personal: bool) -> list[Row]:
 
 def _is_nearly_idle(evidence: Evidence, repo: Repo) -> bool:
     return (evidence.idle_for or 0) >= max(1, int(repo.settings["promote.idle_sessions"]) - _CLOSE_TO_FALLING)
+
+
+def _summed(recent: dict[str, list[int]], memory: Memory) -> list[int]:
+    """Return a memory's uses in each recent session, with those of the memories merged into it."""
+    rows = [recent[key] for key in ledger.keys(memory) if key in recent]
+    return [sum(counts) for counts in zip(*rows, strict=True)]
 
 
 def _recent(mover: Mover) -> dict[str, list[int]]:

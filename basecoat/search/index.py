@@ -20,7 +20,7 @@ from basecoat.errors import BasecoatError
 from basecoat.model import Item, Memory
 from basecoat.search import shape, text
 
-VERSION = 8
+VERSION = 9
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 EVERY, WORDED = "every", "worded"

@@ -47,7 +47,7 @@ class OrgJobs(MemoryJobs):
         from basecoat.org.sync import UNATTENDED, Sync
 
         self.repo.reload()
-        job = Sync(self.repo, UNATTENDED if unattended else None, force=force)
+        job = Sync(self._catalog, UNATTENDED if unattended else None, force=force)
         return job.leave() if leave else self._indexed(job.run(org=org))
 
     def sync_before_push(self) -> None:
@@ -61,7 +61,7 @@ class OrgJobs(MemoryJobs):
         else:
             from basecoat.org.sync import HURRIED, Sync
 
-            Sync(self.repo, HURRIED).run()
+            Sync(self._catalog, HURRIED).run()
 
     def org_due(self) -> bool:
         """Whether the org's copy should be refreshed. While it is young, the answer costs one `stat`."""
@@ -84,7 +84,7 @@ class OrgJobs(MemoryJobs):
         """Pull the org's files, if this user has synced that very URL before. Nothing is pushed."""
         from basecoat.org.sync import UNATTENDED, Sync
 
-        return self._indexed(Sync(self.repo, UNATTENDED).refresh())
+        return self._indexed(Sync(self._catalog, UNATTENDED).refresh())
 
     def _indexed(self, result: Synced) -> Synced:
         """When something has arrived, bring the index up to date, so that no lookup, hook or promotion has to."""
@@ -177,7 +177,7 @@ class OrgJobs(MemoryJobs):
         if not (remotes.is_allowed(org) or remotes.is_named(self.repo, org.remote)):
             fix = "if you trust it, run `basecoat sync` first"
             raise BasecoatError(f"this repository names {org.remote.shown}, which you have not synced with yet; {fix}")
-        if errors := self._indexed(Sync(self.repo).refresh())["errors"]:
+        if errors := self._indexed(Sync(self._catalog).refresh())["errors"]:
             raise BasecoatError(errors[0])
 
     def _record(self, entry: Memory) -> list[str]:

@@ -143,7 +143,7 @@ def test_a_fold_that_is_killed_halfway_loses_nothing(project, monkeypatch):
     use(project, A, ["one"] * 5)
     with monkeypatch.context() as patch:
         patch.setattr(usage, "_FOLD_AT_BYTES", 1)
-        patch.setattr(usage, "_save", lambda *_: sys.exit())
+        patch.setattr(usage, "save", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             project.ws.uses()
     use(project, A, ["two"])
@@ -216,7 +216,7 @@ def blob(use=(1, 1, 1, [1], 10, 0, 0), **fields):
     return json.dumps({"format": 1, "sessions": 1, "day": 20_000, "memories": {key(A): use}} | fields).encode()
 
 
-MALFORMED = [b"", b"[]", b"\xff", b"[" * 100_000, blob(format=2), blob(day="x"), blob(day=10**6), blob(sessions=-1)]
+MALFORMED = [b"", b"[]", b"\xff", b"[" * 100_000, blob(format=2), blob(day="x"), blob(team_day="x"), blob(sessions=-1)]
 MALFORMED += [blob(memories=[]), blob([1]), blob((1, 9, 1, [1], 0, 0, 0)), blob((1, 1, 1, "1", 0, 0, 0))]
 MALFORMED += [blob((1, 1, 1, [1], 0, 7, 0)), blob((1.5, 1, 1, [1], 0, 0, 0)), blob((1, 1, 1, [[1]], 0, 0, 0))]
 
@@ -232,7 +232,8 @@ def test_a_teammate_is_silent_only_as_of_the_last_sync(project):
     store(project, A, tier="L2")
     repo = Repo(project.root)
     usage.store_team(repo, {"mate": encode(ledger("mate", [[A] * 3], day=today() - 90), [A], 20)})
-    idle(project, 1)
+    usage.mark_synced(repo)
+    idle(project, 20)
     assert moves(project.ws.promote()) == []
     usage.mark_synced(repo)
     assert moves(project.ws.promote()) == [(A, "L2", "L4")]

@@ -137,7 +137,7 @@ def test_a_remote_that_never_answers_is_given_up(team):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"git://127.0.0.1:{silent.getsockname()[1]}/project.git"
         team.founder.git("config", f"url.{url}.insteadOf", team.remote.root.as_uri())
-        assert "gave no answer" in Sync(team.founder.ws.repo, Patience(0.3)).run()["errors"][0]
+        assert "gave no answer" in Sync(team.founder.ws.catalog(), Patience(0.3)).run()["errors"][0]
 
 
 def test_a_credential_helper_that_the_clone_sets_again_still_answers(team):

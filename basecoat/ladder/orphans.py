@@ -1,0 +1,96 @@
+"""Memories in the prompt whose usage has gone: its owner left or was pruned, or the memory was renamed.
+
+The rules never demote what no usage explains. So a clone that sees such a memory adopts it: its own record then
+explains the tier, travels with `sync`, and lets the memory fall once it is idle.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from basecoat.ladder import journal, ledger, rules, usage
+from basecoat.ladder.shelf import Shelf
+from basecoat.ladder.tally import entry_name
+from basecoat.library.memory import digest
+from basecoat.model import Memory
+from basecoat.repo import Repo
+
+_IDLE_PERIODS = 3
+"""How many times `promote.idle_sessions` a clone waits before it adopts a memory whose usage it has never seen."""
+
+
+class _Resident(NamedTuple):
+    """A memory above the bottom tier, as this clone last saw it."""
+
+    id: str
+    tier: str
+    path: str
+    digest: str
+    unexplained_since: int | None
+    """This clone's session count when it first saw the memory there; None if usage has explained its tier."""
+
+
+def follow_renames(shelf: Shelf, scope: str) -> bool:
+    """Hand this clone's uses to each memory that is a known one under a new id. Returns whether there was one."""
+    if journal.in_ci():
+        return False
+    known, renamed = _load(shelf.repo, scope), {}
+    new = [memory for memory in shelf.residents(scope) if entry_name(memory) not in known]
+    gone = {name: old for name, old in known.items() if new and not shelf.catalog.get(old.id)}
+    for memory in new:
+        for name, old in gone.items():
+            if old.path == memory.path or old.digest == digest(memory.text):
+                renamed[entry_name(memory)] = old._replace(id=memory.id)
+                with suppress(OSError):
+                    journal.note(shelf.repo, "carry", names=[name], name=entry_name(memory))
+    if renamed:
+        _save(shelf.repo, scope, known | renamed)
+    return bool(renamed)
+
+
+def adopt(
+    repo: Repo, scope: str, memories: Sequence[Memory], team: rules.Team, *, sessions: int, last_sync: int | None = None
+) -> None:
+    """Adopt those of a scope's memories whose usage has gone, and note which ones usage explains now.
+
+    `sessions` is this clone's count now. `last_sync` is its count at the sync before, and is given only straight after
+    a sync: then `team` is all the usage there is, so even a memory that it never explained can be adopted.
+    """
+    if journal.in_ci():
+        return
+    known, residents = _load(repo, scope), {}
+    patience = _IDLE_PERIODS * repo.settings["promote.idle_sessions"]
+    for memory in memories:
+        if memory.pinned or rules.rung(memory) == rules.COLD:
+            continue
+        name, since = entry_name(memory), None
+        old = known.get(name)
+        if team.explains(memory, team.evidence(memory)):
+            pass
+        elif not old or old.tier != memory.tier:
+            since = sessions
+        elif old.unexplained_since is None:
+            _adopt(repo, memory, idle_since=sessions if last_sync is None else last_sync)
+        elif last_sync is not None and sessions - old.unexplained_since >= patience:
+            _adopt(repo, memory, idle_since=old.unexplained_since)
+        else:
+            since = old.unexplained_since
+        residents[name] = _Resident(memory.id, memory.tier, memory.path, digest(memory.text), since)
+    if residents != known:
+        _save(repo, scope, residents)
+
+
+def _adopt(repo: Repo, memory: Memory, idle_since: int) -> None:
+    with suppress(OSError):
+        journal.note(repo, "adopt", name=entry_name(memory), tier=ledger.GRANTS[rules.rung(memory)], since=idle_since)
+
+
+def _load(repo: Repo, scope: str) -> dict[str, _Resident]:
+    saved = usage.load(repo, f"residents-{scope}.json").get("residents", {})
+    return {name: _Resident(*fields) for name, fields in saved.items()}
+
+
+def _save(repo: Repo, scope: str, residents: dict[str, _Resident]) -> None:
+    """A sandbox may forbid the write; the next run then notes the same."""
+    with suppress(OSError):
+        usage.save(repo, f"residents-{scope}.json", {"residents": residents})
