@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from basecoat.errors import UsageError
-from basecoat.model import several
+from basecoat.model import Several, several
 from basecoat.workspace.hosts import HostJobs
 
 if TYPE_CHECKING:
@@ -15,9 +14,7 @@ if TYPE_CHECKING:
 
 
 class AdoptJobs(HostJobs):
-    def adopt(
-        self, paths: str | Sequence[str], *, scope: str | None = None, move: bool = False, dry_run: bool = False
-    ) -> Adopted:
+    def adopt(self, paths: Several, *, scope: str | None = None, move: bool = False, dry_run: bool = False) -> Adopted:
         """Make a memory of each rule in these files. With `move`, all but the prohibitions then leave the files.
 
         Files that the team does not share become personal memories, unless `scope` says otherwise.

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from basecoat.errors import BasecoatError
-from basecoat.model import choice, several
+from basecoat.model import Several, choice, several
 from basecoat.workspace.memories import MemoryJobs
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ class HostJobs(MemoryJobs):
         others = {"git": hooks.present(), "github-actions": github_actions.installed(self.repo)}
         return install.installed(self.repo) + [name for name in _OTHERS if others[name]]
 
-    def install(self, hosts: Sequence[str] = ()) -> list[Outcome]:
+    def install(self, hosts: Several = ()) -> list[Outcome]:
         """Add basecoat to these hosts' project settings, or to those found. Doing it again changes nothing."""
         import shutil
 
@@ -57,7 +56,7 @@ class HostJobs(MemoryJobs):
                     outcomes.append({"host": name, "files": changed, "notes": [github_actions.NEXT_STEPS]})
             return outcomes
 
-    def uninstall(self, hosts: Sequence[str] = ()) -> list[Outcome]:
+    def uninstall(self, hosts: Several = ()) -> list[Outcome]:
         """Take out what `install` added for these hosts, or for every agent host. Memories and history stay."""
         from basecoat.hosts import NAMES, github_actions, install
 
@@ -108,7 +107,7 @@ class HostJobs(MemoryJobs):
         return result
 
 
-def _checked(hosts: Sequence[str]) -> list[str]:
+def _checked(hosts: Several) -> list[str]:
     from basecoat.hosts import NAMES
 
     return list(dict.fromkeys(choice("host", name, (*NAMES, *_OTHERS)) for name in several(hosts)))
