@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from basecoat.errors import UnsafeError
-from basecoat.safety import contexts, personal, private, tokens
-from basecoat.safety.paths import is_sensitive_path, mentions_sensitive_path
+from basecoat.safety import arguments, contexts, hints, nearby, personal, private, tables, tokens
+from basecoat.safety.commands import find_in_answer, mentions_sensitive_path
+from basecoat.safety.paths import is_sensitive_path
 from basecoat.safety.text import REDACTED, Span, View, blank_out, merged
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "empty_private",
     "is_sensitive_path",
     "mask",
+    "mask_answer",
     "mentions_sensitive_path",
     "redact",
     "require_safe",
@@ -79,13 +81,22 @@ def redact(text: str) -> str:
     return _remove(text, _secrets_and_personal_data)
 
 
+def mask_answer(answer: str, question: str) -> str:
+    """Replace a secret that stands alone in a short text, whose only hint is in the command that it answers."""
+    return blank_out(answer, find_in_answer(answer, question))
+
+
 def empty_private(text: str) -> str:
     """Remove what stands between `<private>` tags but keep the tags, so that the text can be cut into pieces."""
     return blank_out(text, private.find(View(text)), private.EMPTY)
 
 
 def _secrets(view: View) -> list[Span]:
-    return tokens.find(view) + contexts.find(view)
+    spans = tokens.find(view) + contexts.find(view) + arguments.find(view)
+    if hinted := hints.find(view):
+        spans += tables.find(view, hinted)
+        spans += nearby.find(view, hinted)
+    return spans
 
 
 def _secrets_and_private_text(view: View) -> list[Span]:

@@ -1,30 +1,23 @@
-"""Finds credentials that are known only by what stands around them: a name, a URL, a header or a command."""
+"""Finds credentials that are known only by what stands around them: a name, a URL or a header."""
 
 import re
 from collections.abc import Iterator
 
+from basecoat.safety.reading import value_at
 from basecoat.safety.text import ALNUM, Span, View, matches_at, pattern
-from basecoat.safety.values import is_name, is_password, is_symbol_soup, is_token
+from basecoat.safety.values import Likeness, is_name, is_password, is_symbol_soup, is_token, likeness
 
 _KEYWORDS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "sess", "_pat", "salt", "psk")
-_QUOTED = r"""[bru@]?(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)(?P<closed>(?P=quote))?"""
-# A bare value ends at the punctuation that starts the next field of a query or connection string, or where
-# Chinese or Japanese text goes on without a space.
-_BARE = r"""(?P<bare>(?:[^\s"'`;&,<\\\u3000-\U0010ffff]|[;&,](?![\w .-]{1,30}[=:])|<(?!/)|\\(?![\\"']))++)"""
-# All up to a blank, or to a quote that closes the string around it.
-_RUN = r"""(?:(?!\\*+["'`](?:[.;)\]]?(?:\s|$)|[,:]["'\s\d]|[}\]]++(?:[,\s]|$)))[!-~]){10,64}+"""
-_NEXT_FIELD = r"""[;&,](?:[A-Z_]{3,}|[A-Za-z][a-z_]{2}[A-Za-z_]*)[=:]|</\w+>|[.,;:?*)\]}>]*+$"""
-_VALUE = f"{_QUOTED}|{_BARE}"
 _NAME_END = r"""([\w-]{0,30}+)[\\"'`*\]]{0,4}+"""
 _SEPARATOR = (
     r"""[,\s]{1,40}+[\\"']{0,2}value[\\"']{0,2} ?[:=] ?"""
+    r"""|(?:: ?[\w&' .<>?|\[\]]{1,24}?| (?:as )?string|\[\d{0,4}\]) ?= ?(?=\\?["'])| ?<- ?(?=["'])|:-(?=[^\s}]++\})"""
     r"|(?:: ?(?:str|string) ?)?[ \t]{0,30}+(?:=>|[:?]?=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,30}+(?:[|>]-?\s{1,40}+)?"
     r"""|>|\((?=\\?["'])|(?<=["']), ?(?=\\?["'])"""
     r"|(?: (?:for|of|on)(?: [\w.@-]{1,30}){1,3}?)? (?:is now|is|are|was|to):? | "
 )
 _PASSWORD_NAMES = ("password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk")
 _CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
-_CJK_PASSWORD = ("密码", "密碼", "口令", "パスワード", "비밀번호")
 _TOKEN_NAMES = (
     *("token", "secret", "auth", "authorization", "cred", "creds", "credential", "credentials", "bearer", "_pat"),
     *("secret_key", "secretkey", "secret_key_base"),
@@ -43,26 +36,6 @@ _PUBLIC_NAMES = (
 _PUBLIC_ENDS = ("id", "ids", "name", "path", "file", "url", "uri", "arn", "ref", "hash", "sha", "print", "digest")
 _HEX_ID = r"[0-9a-fA-F-]++$|[\w.-]*[/:_-][0-9a-f-]{7,}$"
 
-_ARGUMENTS = r"\b[^\n|;&]{0,200}? "
-# A literal, then the pattern of what follows it up to a password.
-_COMMANDS = (
-    ("curl", rf"{_ARGUMENTS}(?:-[a-z]{{0,3}}u ?|--(?:proxy-)?user[ =])\\?[\"']?[^\s:]{{0,100}}:"),
-    ("mysql", rf"[a-z]*{_ARGUMENTS}-p(?=\S)(?![\d:]++(?:\s|$))"),
-    ("sshpass", r" -p ?"),
-    ("login", r"(?: (?!and |then )[^\s|;&,]{1,100}){0,8}? -p (?!\d{1,5}\b|\w+/)"),
-    ("ldap", rf"[a-z]*{_ARGUMENTS}-w "),
-    ("zip", rf"{_ARGUMENTS}-p (?!\S+\.(?:zip|gz|jar|whl)\b)"),
-    ("smbclient", rf"{_ARGUMENTS}-u ?[^\s%]{{1,100}}%"),
-    ("htpasswd", r" -[a-z]*b[a-z]* \S+ \S+ "),
-    ("openssl", rf"{_ARGUMENTS}-pass(?:in|out|word)? pass:"),
-    ("secret set", rf"{_ARGUMENTS}(?:--body|-b|--value)[ =]"),
-    ("sqlcmd", rf"{_ARGUMENTS}-p ?"),
-    ("mongo", rf"[a-z]*{_ARGUMENTS}-p (?!\d+\b)"),
-    ("redis-cli", rf"{_ARGUMENTS}-a "),
-    ("identified ", r"(?:with \w+ )?by (?=\\?[\"'])"),
-    ("securestring", r" (?:-string )?(?=\\?[\"'])"),
-)
-
 
 def find(view: View) -> list[Span]:
     lower, spans = view.lower, list[Span]()
@@ -75,37 +48,9 @@ def find(view: View) -> list[Span]:
         spans += _in_data_sources(view)
     if " as " in lower and "password" in lower:
         spans += _before_their_name(view)
-    if not view.text.isascii():
-        spans += _named_in_cjk(view)
     if "cookie" in lower:
         spans += _in_cookies(view)
-    for literal, source in _COMMANDS if " -" in lower else _COMMANDS[-2:]:
-        if literal in lower:
-            spans += _in_commands(view, literal, source)
     return spans
-
-
-def _value_at(text: str, at: int) -> tuple[int, str, bool]:
-    """The start and text of the value at an offset, and whether it is quoted. The text is empty if there is none."""
-    start, value, quoted = _delimited_at(text, at)
-    # A generated password holds the very symbols that end any other value.
-    run = None if quoted else pattern(_RUN).match(text, start)
-    if run and is_symbol_soup(run[0]) and not pattern(_NEXT_FIELD).match(run[0], len(value)):
-        return start, run[0], False
-    return start, value, quoted
-
-
-def _delimited_at(text: str, at: int) -> tuple[int, str, bool]:
-    match = pattern(_VALUE).match(text, at)
-    if match and match["closed"]:
-        return match.start("quoted"), match["quoted"], True
-    if match and match["quote"]:
-        match = pattern(_BARE).match(text, match.start("quoted"))
-    if not match:
-        return at, "", False
-    value = match["bare"]
-    closers = "".join(pair[1] for pair in ("()", "[]", "{}", "<>") if pair[0] not in value)
-    return match.start(), value if value.endswith("...") else value.rstrip(".,;:?*" + closers), False
 
 
 def _named(view: View, keyword: str) -> Iterator[Span]:
@@ -117,7 +62,7 @@ def _named(view: View, keyword: str) -> Iterator[Span]:
         if not _is_prose(view.text[resume : resume + 60]) or (keyword == "pass" and lower[at - 1] in "-_"):
             name = pattern(f"{_NAME_END}({_SEPARATOR})").match(lower, resume)
             if name:
-                start, value, quoted = _value_at(view.text, _skip_scheme(lower, name.end()))
+                start, value, quoted = value_at(view.text, _skip_scheme(lower, name.end()))
                 label = len(value) > 3 and _Assignment(view, at, name, value, quoted).label()
                 if label:
                     yield start, start + len(value), label
@@ -151,7 +96,7 @@ class _Assignment:
         self.noun = view.lower[at : name.end(1)].rstrip("0123456789_-")
         self.spelled = view.text[at - len(self.qualifier) : name.end(1)]
         self.separator, self.value, self.quoted = name[2], value, quoted
-        self.assigned = "=" in self.separator or self.separator.strip()[:1] in (":", ">")
+        self.assigned = "=" in self.separator or self.separator.strip()[:1] in (":", ">", "<")
         self.flag = self.qualifier.startswith("-") and self.separator == " "
         argument = view.text.startswith((",", ")"), name.end() + len(value))
         self.literal = (quoted and self.assigned) or (self.separator == "=" and not argument)
@@ -166,6 +111,8 @@ class _Assignment:
             return None
         if self.noun == "secret":
             return "secret" if is_password(self.value, self.literal and "-" not in self.value) else None
+        if self.noun == "pwd" and self.qualifier == "--" and likeness(self.value) < Likeness.RANDOM:  # a folder
+            return None
         if self.noun in _PASSWORD_NAMES:
             return "password" if self._is_password() else None
         if self.noun in ("sig", "signature"):
@@ -255,26 +202,8 @@ def _before_their_name(view: View) -> Iterator[Span]:
             yield *word.span(1), "password"
 
 
-def _named_in_cjk(view: View) -> Iterator[Span]:
-    for name in _CJK_PASSWORD:
-        for match in matches_at(view.text, name, r" ?(?:[是为為は는][:：]?|[:：=]) ?"):
-            start, value, quoted = _value_at(view.text, match.end())
-            if value.isascii() and is_password(value, quoted):
-                yield start, start + len(value), "password"
-
-
 def _in_cookies(view: View) -> Iterator[Span]:
     for header in matches_at(view.lower, "cookie", r"""[\\"']{0,2}[: =]{1,3}[\\"']{0,2}([^\n\v"'`]++)"""):
         for cookie in pattern(r"=([^\s;,\\]{16,}+)").finditer(view.text, *header.span(1)):
             if is_token(cookie[1]):
                 yield *cookie.span(1), "cookie"
-
-
-def _in_commands(view: View, literal: str, source: str) -> Iterator[Span]:
-    done = 0
-    for match in matches_at(view.lower, literal, source):
-        if match.end() >= done:
-            start, value, _ = _value_at(view.text, match.end())
-            done = start + len(value)
-            if is_password(value, True):
-                yield start, done, "password in a command"

@@ -42,7 +42,9 @@ def find(view: View) -> list[Span]:
 
 def _is_dense(shape: str) -> bool:
     """Whether a word that does not mix letters with digits still is unlike a path or a kebab-case name."""
-    return "aAA" in shape or "AaA" in shape or shape.count("aA") > 2 or any(kind * 16 in shape for kind in "aA0")
+    if "aAA" in shape or "AaA" in shape or shape.count("aA") > 2:
+        return True
+    return "a" * 16 in shape or "A" * 16 in shape or "0" * 16 in shape
 
 
 @cache

@@ -13,6 +13,7 @@ MAX_TEXT = 20_000
 MAX_LIST = 1_000
 _MAX_CHECKED = 100_000
 """A longer command is taken to touch a sensitive file: reading it word by word would stall a hook."""
+_CALL_ID_LENGTH = 24
 WITHHELD = "[withheld: a sensitive file]"
 
 _INJECTED = r"(?s)<(basecoat-memory|hook_context|system[-_]reminder|session_context)\b(?:.*?(</\1[^<>]{0,80}>)|.*)"
@@ -57,7 +58,8 @@ def clean(event: Event, mode: str, root: str) -> Event:
         text, command = ("", "") if mode == "block" else _without_sensitive_files(event)
         if mode == "redact":
             # Before clipping, which could cut a secret off from what gives it away.
-            text, command = text and safety.redact(text), command and safety.redact(command)
+            text = text and safety.redact(safety.mask_answer(text, command or event.tool))
+            command = command and safety.redact(command)
         elif "PRIVATE KEY" in text or "PRIVATE KEY" in command:
             text, command = safety.mask(text), safety.mask(command)
     except Exception:
@@ -90,7 +92,17 @@ def clean(event: Event, mode: str, root: str) -> Event:
 
 def name(given: str) -> str:
     """A session's or an event's id as it is stored: itself, or a digest if it holds something private."""
-    return given if len(given) < 16 and given.replace("-", "").isalnum() else _checked_name(given)
+    return given if _is_plain_id(given) else _checked_name(given)
+
+
+def _is_plain_id(given: str) -> bool:
+    """Whether an id has a form that hosts generate, or is too short to hold a secret, so that it needs no scan."""
+    if len(given) < 16:
+        return given.replace("-", "").isalnum()
+    prefix, _, rest = given.partition("_")
+    if prefix in ("toolu", "call"):
+        return len(rest) == _CALL_ID_LENGTH and rest.isalnum()
+    return len(given) <= MAX_NAME and not given.strip("0123456789abcdef-")
 
 
 @lru_cache(4096)

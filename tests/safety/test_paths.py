@@ -43,6 +43,13 @@ def test_examples_and_code_are_not(path):
         "docker exec app env",
         "echo $GITHUB_TOKEN",
         "gh auth token",
+        "pass show db/prod",
+        "pass db/prod",
+        "ssh ci bw get password db",
+        "terraform output -raw db_password",
+        "aws --profile prod secretsmanager get-secret-value --secret-id db",
+        "openssl rand -base64 24",
+        "Write-Host $env:DB_PW",
         "kubectl get secret db -o yaml",
         "Get-Content C:\\app\\.env",
         "python -c \"print(open('.env').read())\"",
@@ -70,6 +77,9 @@ def test_commands_that_print_credentials_are_recognised(command):
         "docker run --env-file .env app",
         "ssh -i ~/.ssh/id_rsa host uptime",
         "echo $HOME",
+        "echo $PWD",
+        "git commit -m 'make the tests pass ci/lint'",
+        "terraform output -raw bucket",
     ],
 )
 def test_other_commands_are_not(command):

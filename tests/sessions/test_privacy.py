@@ -146,3 +146,15 @@ def test_our_own_output_is_not_learned_again(project):
 )
 def test_a_file_that_the_host_attached_to_a_prompt_is_left_out(prompt):
     assert kept(event(1, prompt), "allow").text == "Check @.env"
+
+
+@pytest.mark.parametrize("value", ["hunter" + "22", "Tq7!" + "vZx9Lm", "9f86d081884c7d65" + "9a2feaa0c55ad015"])
+@pytest.mark.parametrize("command", ["cat db_password.txt", "./scripts/get-secret.sh db", "jq -r .api_key conf.json"])
+def test_what_any_command_prints_alone_when_asked_for_a_secret_is_masked(command, value):
+    assert kept(event(1, f"a warning\n{value}\n", "tool", command=command)).text == "a warning\n[redacted]\n"
+
+
+def test_other_words_that_stand_alone_stay_unless_they_can_only_be_a_password():
+    assert kept(event(1, "build2024", "tool", command="ls")).text == "build2024"
+    assert kept(event(1, "src/password2.py", "tool", command="grep -rl password")).text == "src/password2.py"
+    assert kept(event(1, "Tq7!" + "vZx9Lm")).text == "[redacted]"

@@ -1,0 +1,117 @@
+"""Finds passwords that a command is given, as an argument or through a pipe."""
+
+from collections.abc import Iterator
+
+from basecoat.safety.reading import value_at
+from basecoat.safety.text import Span, View, matches_at, occurrences, pattern
+from basecoat.safety.values import Likeness, is_password, likeness
+
+_LABEL = "password in a command"
+_ARGUMENTS = r"\b[^\n|;&]{0,200}? "
+# A literal, then the pattern of what follows it up to a password.
+_WITH_FLAGS = (
+    ("curl", rf"{_ARGUMENTS}(?:-[a-z]{{0,3}}u ?|--(?:proxy-)?user[ =])\\?[\"']?[^\s:]{{0,100}}:"),
+    ("mysql", rf"[a-z]*{_ARGUMENTS}-p(?=\S)(?![\d:]++(?:\s|$))"),
+    ("sshpass", r" -p ?"),
+    ("login", r"(?: (?!and |then )[^\s|;&,]{1,100}){0,8}? -p (?!\d{1,5}\b|\w+/)"),
+    ("ldap", rf"[a-z]*{_ARGUMENTS}-w "),
+    ("zip", rf"{_ARGUMENTS}-p (?!\S+\.(?:zip|gz|jar|whl)\b)"),
+    ("smbclient", rf"{_ARGUMENTS}-u ?[^\s%]{{1,100}}%"),
+    ("htpasswd", r" -[a-z]*b[a-z]* \S+ \S+ "),
+    ("openssl", rf"{_ARGUMENTS}-pass(?:in|out|word)? pass:"),
+    ("secret set", rf"{_ARGUMENTS}(?:--body|-b|--value)[ =]"),
+    ("sqlcmd", rf"{_ARGUMENTS}-p ?"),
+    ("mongo", rf"[a-z]*{_ARGUMENTS}-p (?!\d+\b)"),
+    ("redis-cli", rf"{_ARGUMENTS}-a "),
+    ("-keygen", rf"{_ARGUMENTS}-[np] (?=\\?[\"'])"),
+    ("7z", rf"a?{_ARGUMENTS}-p(?=\S)"),
+    ("rar ", r"[aex] -h?p(?=\S)"),
+    ("lftp", rf"{_ARGUMENTS}-u [^\s,]{{1,100}},"),
+    ("-keychain", r" -p "),
+    ("-password", rf"(?<=generic-password){_ARGUMENTS}-w "),
+)
+_WITHOUT_FLAGS = (
+    ("net user ", r"[^\s/]{1,100} (?=[^\s/]++(?: /|$))"),
+    ("rabbitmqctl ", r"(?:add_user|change_password) \S{1,100} "),
+    ("sqlplus ", r"(?:-\w+ )?\w{1,60}/"),
+    ("wpa_passphrase ", r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S*\d)"),
+    ("identified ", r"(?:with \w+ )?by (?=\\?[\"'])"),
+    ("securestring", r" (?:-string )?(?=\\?[\"'])"),
+)
+_READS_PASSWORD = (
+    r"(?:\bsudo(?: -[\w-]++| \w++(?= -)){0,5}? (?:-[a-z]{0,3}s[a-z]{0,3}|--stdin)\b|passwd\b|-(?:password|token)-stdin"
+    r"|--pass\w*-(?:fd|file)|--with-token|\b(?:kinit|cryptsetup|su|openconnect|pass insert|secret-tool store)\b"
+    r"|\bsecrets? (?:put|set|create|versions add)\b)"
+)
+_PIPED = (
+    r"""(?:-[ne]{1,2} |["']?%s\v*["']? )?(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"']{1,200}?))"""
+    rf" ?\| ?[^\n|;&]{{0,120}}?{_READS_PASSWORD}"
+)
+_LONGEST = 200
+
+
+def find(view: View) -> list[Span]:
+    lower = view.lower
+    spans = _in_commands(view, _WITHOUT_FLAGS, lower)
+    if " -" in lower:
+        lines_with_flags = "\n".join([line for line in lower.split("\n") if " -" in line])
+        spans += _in_commands(view, _WITH_FLAGS, lines_with_flags)
+        spans += _after_any_p_flag(view)
+    if "|" in lower:
+        spans += _piped(view, "echo ")
+        spans += _piped(view, "printf ")
+    if "<<<" in lower:
+        spans += _in_here_strings(view)
+    return spans
+
+
+def _in_commands(view: View, commands: tuple[tuple[str, str], ...], lines: str) -> list[Span]:
+    """Return the passwords given to those of the commands that are named in `lines`, a part of the text."""
+    spans: list[Span] = []
+    for literal, source in commands:
+        if literal in lines:
+            spans += _after(view, literal, source)
+    return spans
+
+
+def _after(view: View, literal: str, source: str) -> Iterator[Span]:
+    done = 0
+    for match in matches_at(view.lower, literal, source):
+        if match.end() >= done:
+            start, value, _ = value_at(view.text, match.end())
+            done = start + len(value)
+            if is_password(value, True):
+                yield start, done, _LABEL
+
+
+def _after_any_p_flag(view: View) -> Iterator[Span]:
+    """Yield the value of `-p` in an unknown command if it is like a password. It is as often a port or a path."""
+    for flag in matches_at(view.lower, " -p", r" ?"):
+        start, value, _ = value_at(view.text, flag.end(), limit=_LONGEST)
+        follows_user = " -u " in view.lower[max(0, flag.start() - 40) : flag.start()]
+        if likeness(value) >= (Likeness.POSSIBLE if follows_user else Likeness.RANDOM):
+            yield start, start + len(value), _LABEL
+
+
+def _piped(view: View, printer: str) -> Iterator[Span]:
+    """Yield what is printed into a command that reads a password, as in `echo … | sudo -S`."""
+    for match in matches_at(view.lower, printer, _PIPED):
+        start, end = match.span(match.lastindex or 0)
+        if _ends_in_password(view.text[start:end]):
+            yield start, end, _LABEL
+
+
+def _in_here_strings(view: View) -> Iterator[Span]:
+    for at in occurrences(view.lower, "<<<"):
+        command = view.lower[max(0, at - _LONGEST) : at].rpartition("\n")[2]
+        if pattern(_READS_PASSWORD).search(command):
+            after = at + (4 if view.text.startswith("<<< ", at) else 3)
+            start, value, _ = value_at(view.text, after, limit=_LONGEST)
+            if _ends_in_password(value):
+                yield start, start + len(value), _LABEL
+
+
+def _ends_in_password(given: str) -> bool:
+    """Whether input is a password: alone, after `user:`, or as the last of several lines."""
+    last = given.rstrip("\v").rpartition("\v")[2]
+    return is_password(last, True) if ":" not in last else is_password(last.partition(":")[2], True)

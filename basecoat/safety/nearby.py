@@ -1,0 +1,122 @@
+"""Finds a password near a hint, in a sentence or a line of code of any shape.
+
+The less a word looks like a password, the more its place has to show: `Tq7!vZx9` counts anywhere near a hint, and
+`hunter2` only where the sentence or the call puts a password.
+"""
+
+from collections.abc import Iterator
+
+from basecoat.safety.hints import Hint
+from basecoat.safety.reading import value_at
+from basecoat.safety.text import ALNUM, DIGITS, Span, View, byte_classes, pattern
+from basecoat.safety.values import Likeness, is_password, likeness
+
+_BEFORE, _AFTER = 70, 130
+_LONGEST = 64
+_CLASSES = byte_classes({ALNUM: "a", DIGITS: "0", "!@#$%^&*": "0"})
+_WORD = r"""(?<![!#-&(-_a-~])(?=[!#-&(-_a-~]*?[\d!@#$%^&])[!#-&(-_a-~]{6,}+"""
+_PIECE = r"[^:/=,;()\[\]{}<>|\\]{6,}"
+_NAME_IN_FRONT = r"[$(\[{]*(?:[A-Za-z_.@-]{2,}[=:/;,]-?)*"
+
+_LINKS = (
+    r"is|are|was|be|it.s|now|still|remains|ist|lautet|war|est|sera|es|era|[eè?]|[aä?]r|er|on|jest|je|adalah|l\?|\?{3}"
+    r"|auf|naar|para|par|a|en|na|to"
+)
+_QUOTES = r"""[\\"'`*(]{0,4}"""
+# Each of these is matched against the text from the end of a hint to the start of the word.
+_IN_SENTENCE = (
+    rf"[\w?]{{0,12}}[*`]{{0,2}}(?:(?:,? (?:[^\s.;=|]|\.\w)++){{0,10}}?(?: (?P<link>{_LINKS}):? | ?: | (?:-+>?|=>?|\?) )"
+    rf"| ?[:?]?\s++(?:```\w*\s++)?|\s*+\|\s*+|(?: ?[\w-]*+\?++[\w-]*+)++[: ]*+){_QUOTES}"
+)
+_IN_CODE = r"""\w*+[\\"'`\])]{0,4}(?:,| ?(?:\|\||\?\?|\?:|or|=|:)|\.\w++\(|\()? ?(?:(?:new )?[\w:.]++[(=])?\\?["']"""
+_LAST_ARGUMENT = r"""\w*+ ?=? ?\((?:[^()\n]{1,80}, ?)?(?:\\?["'][\w.@-]++\\?["']|\w*user\w*), ?\\?["']"""
+# These are matched against the text in front of the word, and the text after it.
+_USER_IN_FRONT = (
+    r"""(?:[\w.@-]{2,}[`"'*]{0,2} / |\b(?:as|with|use|using|are|is|(?:cred\w*|login):?) [`"']?[\w.@-]{2,}[:/]"""
+    r"""|\b(?:cred\w*|login): [\w.@-]{2,},? |\b(?:log ?in|sign ?in) (?:as|with) [\w.@-]{2,} (?:with|using|and) """
+    r"""|\b(?:user(?:name)?|login):? [\w.@-]{2,},? (?:and )?pass:? )[`"'*]{0,2}$"""
+)
+_NAMED_AFTERWARDS = (
+    r"""[`"'*]{0,2} \(?(?:is|was|as|that.s|ist|est|es) (?:the|my|our|your|das|mein|le|la) (?:\w+ ){0,2}"""
+)
+_CLAUSE_END = r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] | (?:now|and|for|on|but|if|please|[(-])"""
+_CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
+_ASSIGNED = r"""[A-Za-zñ]{0,5}["'*]{0,2} ?(?:[是为為は는은][:：]?|[:：=]) ?"""
+
+
+def find(view: View, hints: list[Hint]) -> Iterator[Span]:
+    for hint in hints:
+        if hint.kind == "foreign":
+            yield from _assigned(view, hint)
+        start, end = _reach(view, hint)
+        classes = view.ascii[start:end].translate(_CLASSES)
+        if b"a0" in classes or b"0a" in classes:
+            for at, word in _words(view.text, start, end):
+                if _is_password(view, hint, at, word):
+                    yield at, at + len(word), "password"
+
+
+def _assigned(view: View, hint: Hint) -> Iterator[Span]:
+    """Yield the value of `senha = "…"`, which may be a plain word."""
+    separator = pattern(_ASSIGNED).match(view.text, hint.end)
+    if separator:
+        start, value, quoted = value_at(view.text, separator.end(), limit=4 * _LONGEST)
+        if value.isascii() and is_password(value, quoted or separator[0] == "="):
+            yield start, start + len(value), "password"
+
+
+def _reach(view: View, hint: Hint) -> tuple[int, int]:
+    """Return the stretch that a hint speaks for: its own line, and the next ones if the line announces them."""
+    text = view.text
+    before = text[max(0, hint.start - _BEFORE) : hint.start].rpartition("\n")[2].rpartition("\v")[2]
+    after = text[hint.end : hint.end + _AFTER]
+    rest_of_line = after.partition("\n")[0].partition("\v")[0]
+    ending = rest_of_line.rstrip("* \r")
+    announces = ending.endswith((":", "：", "?", "=", " is")) or (hint.kind != "account" and len(ending) < 6)
+    return hint.start - len(before), hint.end + len(after if announces else rest_of_line)
+
+
+def _words(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+    """Yield each word that starts in the stretch and holds a digit or a symbol, with its offset."""
+    limit = end + 2 * _LONGEST
+    for match in pattern(_WORD).finditer(text, start, limit):
+        if match.start() >= end or match.end() == limit:
+            return
+        if "://" in match[0]:
+            continue
+        name = pattern(_NAME_IN_FRONT).match(match[0])
+        skipped = name.end() if name else 0
+        whole = match[0][skipped:].rstrip(".,;\\" if "{" in match[0][skipped:] else ".,;\\}")
+        if likeness(whole) == Likeness.CERTAIN:
+            yield match.start() + skipped, whole
+        elif match[0].count("/") < 2:
+            for piece in pattern(_PIECE).finditer(text, *match.span()):
+                word = piece[0].lstrip("*-")
+                yield piece.end() - len(word), word.rstrip(".?*")
+
+
+def _is_password(view: View, hint: Hint, at: int, word: str) -> bool:
+    like = likeness(word)
+    if like == Likeness.NONE or (at <= hint.start < at + len(word) and like != Likeness.CERTAIN):
+        return False
+    if like == Likeness.CERTAIN or (like == Likeness.RANDOM and hint.kind != "account"):
+        return True
+    lower, end = view.lower, at + len(word)
+    if pattern(_USER_IN_FRONT).search(lower, max(0, at - _BEFORE), at):
+        return not lower.startswith(("/", ":", "("), end)
+    if at < hint.start:
+        return hint.kind != "account" and bool(pattern(_NAMED_AFTERWARDS).fullmatch(lower, end, hint.start))
+    if hint.kind == "account":
+        is_login = lower.startswith(("log", "sign", "auth", "cred", "connect"), hint.start)
+        return is_login and bool(pattern(_LAST_ARGUMENT).fullmatch(lower, hint.end, at))
+    return bool(pattern(_IN_CODE).fullmatch(lower, hint.end, at)) or _ends_statement(lower, hint, at, end)
+
+
+def _ends_statement(lower: str, hint: Hint, start: int, end: int) -> bool:
+    """Whether the word completes a statement such as "the password of the test database is …"."""
+    between = pattern(_IN_SENTENCE).fullmatch(lower, hint.end, start)
+    if not between or not pattern(_CLAUSE_END).match(lower, end):
+        return False
+    if between["link"] == "to" and hint.kind == "password":  # not "pass the password to psycopg2"
+        return any(verb in lower[max(0, hint.start - _BEFORE) : start] for verb in _CHANGES)
+    return True

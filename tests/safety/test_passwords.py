@@ -1,0 +1,117 @@
+"""Made-up passwords with a hint beside them. `{}` stands for the password."""
+
+import pytest
+
+from basecoat.safety import mask, redact
+
+STRONG = "Tq7!" + "vZx9Lm"
+VALUES = [STRONG, "Summer" + "2024!", "hunter" + "22", "kR8mZ2" + "qXw4Tn", "P@ssw" + "0rd"]
+SENTENCES = [
+    "log in as admin / {}",
+    "use admin:{} to log in",
+    "pw is {}",
+    "creds: admin {}",
+    "user admin, pass {}",
+    "sudo password {}",
+    "the password we use on the old staging box is {}.",
+    "Sign in with bob@corp.example / {} and open the dashboard",
+    "log in as deploy with {}",
+    "{} is the root password",
+    "I reset the password of the replica to `{}`",
+    "Password:\n```\n{}\n```",
+    "**Password** — {}",
+    "Das Passwort für die Datenbank lautet {}.",
+    "Le mot de passe est {}",
+    "La contraseña del servidor es {}",
+    "a senha é {}",
+    "Het wachtwoord is {}",
+    "hasło: {}",
+    "Пароль от базы: {}",
+    "пароль {}",
+    "数据库密码改成了{}，请重试",
+    "비밀번호는 {}입니다",
+    "| admin | password | {} |",
+]
+CODE = [
+    'let password: &str = "{}";',
+    'var password string = "{}"',
+    'char password[] = "{}";',
+    'password <- "{}"',
+    '#define WIFI_PASSWORD "{}"',
+    '(def db-password "{}")',
+    'Dim password As String = "{}"',
+    'os.getenv("DB_PASSWORD", "{}")',
+    "const pw = process.env.DB_PASSWORD || '{}'",
+    "PGPASSWORD=${DB_PASSWORD:-{}}",
+    'requests.get(url, auth=("bob", "{}"))',
+    'smtp.login("bob@corp.example", "{}")',
+    'new NetworkCredential("bob", "{}")',
+    'DriverManager.getConnection(url, "sa", "{}");',
+    "await page.getByLabel('Password').fill('{}')",
+    'password = String::from("{}");',
+    'senha = "{}"',
+]
+TABLES = [
+    "| Host | User | Password |\n|---|---|---|\n| a | bob | n/a |\n| b | eve | `{}` |",
+    "user,password,role\r\nbob,,dev\r\neve,{},ops",
+    "Benutzer;Passwort\neve;{}",
+    "user\tpass\neve\t{}",
+    "NAME    PASSWORD      ROLE\neve     {}   ops",
+    " id | password | name\n----+----------+-----\n  1 | {} | eve\n(1 row)",
+    "INSERT INTO users (name, password, role) VALUES\n  ('bob', NULL, now()),\n  ('eve', '{}', 'ops');",
+]
+COMMANDS = [
+    "echo {} | sudo -S ls",
+    "printf '%s\\n' '{}' | ssh host sudo -k -S reboot",
+    "sudo -S apt update <<< '{}'",
+    'echo "{}" | docker login -u bob --password-stdin',
+    "echo '{}'|kinit bob",
+    "cqlsh -u cassandra -p {} db1",
+    "7z a -p{} out.7z src",
+    "net user bob {} /add",
+    "rabbitmqctl add_user bob {}",
+    "ssh-keygen -t ed25519 -N '{}'",
+]
+
+
+@pytest.mark.parametrize("template", SENTENCES + CODE + TABLES + COMMANDS)
+def test_a_password_beside_a_hint_is_masked_and_nothing_else(template):
+    for value in VALUES:
+        assert mask(template.replace("{}", value)) == template.replace("{}", "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "template", ["try {} for the admin account", "Credentials:\n- staging: {}", "it asked for a password so I typed {}"]
+)
+def test_an_unmistakable_password_is_masked_anywhere_near_a_hint(template):
+    assert mask(template.format(STRONG)) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["user,password\neve,{}", "echo {} | sudo -S id", "echo root:{} | chpasswd", 'val password: String? = "{}"'],
+)
+def test_a_plain_word_is_masked_where_only_a_password_can_stand(template):
+    assert "swordfish" not in mask(template.format("swordfish"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tool run --pwd build2024",
+        "tool run --pwd=project",
+        'echo "$SUDO_PASSWORD" | sudo -S ls',
+        "echo hello | sudo tee /etc/motd",
+        "The password hasher we use is Argon2id.",
+        "Fixed the password reset in 3f78685, see acme/web#1234",
+        "The login page uses next-auth@4.24.5 and OAuth2!",
+        "| Method | Password | Key |\n|---|---|---|\n| ssh | supported | preferred |",
+        "| user | password_changed |\n| bob | yesterday |",
+        "| password | varchar(255) | not null |",
+        '<input type="password" name="login" class="h-10">',
+        "mkdir -p build2024 && docker run -u root -p 8080:80 app",
+        "--- PASS: TestLogin2FA (0.01s)",
+    ],
+)
+def test_other_words_beside_a_hint_stay(text):
+    assert redact(text) == text
