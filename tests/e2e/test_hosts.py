@@ -207,3 +207,13 @@ def test_a_client_started_in_a_subfolder_is_served_too(host, tmp_path):
     search = rig.tool("memory_search", query="telemetry exporters batch spans")
     run = rig.say(PROMPT, rig.client.read(rig.path("src/app.py")), search, "Done.", cwd="src")
     assert marks(run.requests[-1]) == ONCE | {"FIX": 0}
+
+
+@pytest.mark.parametrize("host", CLIENTS)
+def test_a_command_in_the_agents_shell_waits_for_a_person(host, tmp_path):
+    rig = Rig(host, tmp_path)
+    rig.basecoat("remember", "Releases are cut on Tuesdays.", "--subject", "team:release")
+    run = rig.say("Pin the release rule.", rig.client.shell("basecoat pin team:release"), "It waits.")
+    (change,) = rig.basecoat("review")["candidates"]
+    assert change["id"] in run.requests[-1]
+    assert not rig.basecoat("show", "team:release")["pinned"]
