@@ -132,7 +132,7 @@ def export(
         ws.session_export(sys.stdout, sessions or ())
     else:
         # An earlier backup is replaced only by a complete one, which only its owner can read.
-        with files.replacing(out, mode=0o600) as file:
+        with files.replacing(ws.repo.checked(out), mode=0o600) as file:
             os.chmod(file.name, 0o600)
             with open(file.fileno(), "w", encoding="utf-8", newline="\n", closefd=False) as stream:
                 result = ws.session_export(stream, sessions or ())

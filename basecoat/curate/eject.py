@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import count
 from typing import TypedDict
 
-from basecoat import files
-from basecoat.errors import FormatError
+from basecoat import files, git
+from basecoat.errors import BasecoatError, FormatError
 from basecoat.ladder.layout import Layout
 from basecoat.library import blocks, citations, frontmatter, globs, memory, store
 from basecoat.lookup.catalog import Catalog
@@ -62,6 +62,13 @@ class Ejection:
             self._place(layout.base, domain, frontmatter.render({"applyTo": scope}, body), bullets)
             if scope == "**":
                 self.tokens += tokens(body)
+        self._require_committed()
+
+    def _require_committed(self) -> None:
+        """The team's memories must not turn into files that git ignores."""
+        targets = [files.resolve(self.repo.root, path).as_posix() for path in self.written]
+        for path, rule in git.ignoring(self.repo.root, targets).items():
+            raise BasecoatError(f"git would ignore {path}, so the team would lose its rules; narrow the rule {rule}")
 
     def _is_still_in_its_source(self, one: Memory, catalog: Catalog) -> bool:
         from basecoat.curate.adopt import cutting

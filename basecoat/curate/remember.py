@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from basecoat import safety
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import citations, globs, memory, store
+from basecoat.library import citations, globs, ignoring, memory, store
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import CATEGORIES, Memory, Several, choice, several, today
 from basecoat.repo import Repo
@@ -149,6 +149,8 @@ class Writer:
             header["applyTo"] = f"{globs.literal(self.package)}/**"
         header = {"category": "fact", "confidence": 0.8, "created": today(), **header, "source": draft.source}
         subject = plan.subject or self._new_subject(text, scope, draft)
+        if scope == self.repo.shared_scope:
+            ignoring.admit_domain(self.repo, store.place(self.repo, scope, memory.clean_subject(subject)))
         new = store.create(self.repo, scope, subject, text, header, everywhere=draft.everywhere, durable=self.durable)
         return self._keep(new), "created"
 

@@ -1,22 +1,25 @@
 """Keeping git's ignore rules from hiding the team's memories."""
 
 import os
+import posixpath
 from collections.abc import Iterable
-from pathlib import Path
 
 from basecoat import files, git
+from basecoat.errors import BasecoatError
+from basecoat.library.sweep import Sweep
 from basecoat.model import Memory, Problem
 from basecoat.repo import Repo
 
 
-def admit_domain(repo: Repo, folder: Path) -> None:
-    """Exempt a domain's new folder from a rule that only happens to match its name, as `build/` does.
+def admit_domain(repo: Repo, path: str) -> None:
+    """Exempt the new folder of a memory's path from a rule that only happens to match its name, as `build/` does.
 
     A folder that already exists is left alone, and so is a rule that is about memories: somebody may rely on those.
     """
+    folder = (repo.root / path).parent
     if os.path.lexists(folder):
         return
-    memories = files.resolve(repo.root, folder.parent)
+    memories = files.resolve(repo.root, files.inside(repo.root, folder).parent)
     domain, above = f"{(memories / folder.name).as_posix()}/", memories.as_posix()
     rules = git.ignoring(repo.root, [domain, f"{above}/"])
     if domain not in rules or f"{above}/" in rules or "memories/" in rules[domain] or ".basecoat/" in rules[domain]:
@@ -27,19 +30,29 @@ def admit_domain(repo: Repo, folder: Path) -> None:
         files.write_atomic(file, f"{before}\n!/{folder.name}/\n")
 
 
+def require_committed(repo: Repo, memories: Iterable[Memory]) -> None:
+    """Raise if git ignores any of these memories, which are already stored."""
+    if found := problems(repo, memories):
+        path, _, message = found[0]
+        raise BasecoatError(f"{path} is saved, but {message}")
+
+
 def problems(repo: Repo, memories: Iterable[Memory]) -> list[Problem]:
     """An error for each ignore rule that keeps any of these memories from the team."""
     paths = sorted({memory.path for memory in memories if memory.scope == repo.shared_scope})
-    real = {Path(os.path.realpath(repo.root / path)).as_posix(): path for path in paths if not os.path.isabs(path)}
+    if not paths:
+        return []
+    sweep = Sweep(repo)
+    real = {sweep.resolve(path) or path: path for path in paths}
     hidden: dict[str, list[str]] = {}
-    for target, rule in git.ignoring(repo.root, real).items() if real else ():
+    for target, rule in git.ignoring(repo.root, real).items():
         hidden.setdefault(rule, []).append(real[target])
-    return [(paths[0], "error", _message(rule, paths)) for rule, paths in hidden.items()]
+    return [(kept[0], "error", _message(rule, kept)) for rule, kept in hidden.items()]
 
 
 def _message(rule: str, paths: list[str]) -> str:
     others = f", like {len(paths) - 1:,} more memories" if paths[1:] else ""
-    where = " ".join(paths) if len(paths) == 1 else os.path.commonpath(paths)
+    where = posixpath.commonpath(paths)
     return (
         f"is ignored by git{others}, so it never reaches the team; "
         f"narrow the rule {rule}, or run `git add --force {where}`"

@@ -50,6 +50,7 @@ class MemoryJobs(LadderJobs):
         text, in `domain`. `screen` sees the draft first, and refuses it by raising a BasecoatError.
         """
         from basecoat.curate import remember, views
+        from basecoat.library import ignoring
 
         draft = remember.Draft(
             text, subject, category, several(cite), several(apply_to), several(triggers), several(agents), scope,
@@ -62,6 +63,7 @@ class MemoryJobs(LadderJobs):
             memory, outcome = writer.remember(draft)
             # Even if it is unchanged: an earlier run may have been stopped before it compiled.
             touched.append(memory)
+        ignoring.require_committed(self.repo, [memory])
         return views.stored(memory, outcome, touched.problems)
 
     def remember_many(
@@ -76,10 +78,10 @@ class MemoryJobs(LadderJobs):
         A line that is refused is reported and stops nothing else. `screen` is as for `remember`.
         """
         from basecoat.curate import batch, remember, views
-        from basecoat.library import store
+        from basecoat.library import ignoring, store
 
         if isinstance(lines, os.PathLike):
-            lines = self.repo.cwd / lines
+            lines = self.repo.checked(self.repo.cwd / lines)
         result: Batch = {"memories": [], "refused": [], "problems": []}
         numbered = [(number, line) for number, line in enumerate(batch.lines(lines), 1) if line.strip()]
         with self._changing() as (catalog, touched):
@@ -97,6 +99,7 @@ class MemoryJobs(LadderJobs):
                 if self.progress:
                     self.progress(done, len(numbered))
             store.flush(self.repo, touched)
+        ignoring.require_committed(self.repo, touched)
         result["problems"] += touched.problems
         return result
 

@@ -107,6 +107,39 @@ def test_adoption_moves_no_rule_into_a_file_that_git_ignores(project):
     rules = "## Build\n\n- Compile with make all, using four jobs at most.\n"
     project.write("CLAUDE.md", rules)
     project.write(".gitignore", "*compile*\n*make*\n")
-    with pytest.raises(BasecoatError, match="keeps its rules"):
+    with pytest.raises(BasecoatError, match="ignored by git"):
         project.ws.adopt(["CLAUDE.md"], move=True)
     assert project.read("CLAUDE.md") == rules
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_a_new_domain_is_committed_although_a_rule_matches_its_name(project, rules):
+    project.write(rules, "build/\nlogs\n")
+    project.ws.remember("Use pnpm, never npm install.", subject="build:pnpm")
+    project.write("CLAUDE.md", "## Logs\n\n- Write one JSON object a line to standard output.\n")
+    project.ws.adopt(["CLAUDE.md"], move=True)
+    project.commit()
+    assert len(project.git("ls-files", ".basecoat/memories/*.md").split()) == 2
+    assert not project.ws.check()["problems"]
+
+
+@pytest.mark.parametrize("rule", [".basecoat/", ".basecoat/memories/build/", "**/memories/build", "*pnpm*"])
+def test_storing_a_memory_that_git_ignores_is_an_error_and_loses_nothing(project, rule):
+    project.write(".gitignore", rule)
+    jobs = [
+        lambda ws: ws.remember("Use pnpm.", subject="build:pnpm"),
+        lambda ws: ws.agent_remember("Workspaces are linked.", subject="build:pnpm-links"),
+        lambda ws: ws.remember_many(['{"text": "Freeze the lock file.", "subject": "build:pnpm-lock"}']),
+    ]
+    for job in jobs:
+        with pytest.raises(BasecoatError, match=r"narrow the rule \.gitignore:1:"):
+            job(project.ws)
+    assert len(project.ws.catalog().memories()) == len(jobs)
+
+
+def test_eject_turns_no_memory_into_a_file_that_git_ignores(project):
+    project.write(HOT, "Use pnpm.\n")
+    project.write(".gitignore", "instructions/\n")
+    with pytest.raises(BasecoatError, match="narrow the rule"):
+        project.ws.eject()
+    assert project.read(HOT) == "Use pnpm.\n"

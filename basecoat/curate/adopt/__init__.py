@@ -89,12 +89,11 @@ def _require_movable(repo: Repo, source: _Source) -> None:
         raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
 
 
-def _require_committed(writer: Writer, source: _Source, ids: list[str]) -> None:
+def _require_committed(writer: Writer, ids: list[str]) -> None:
+    """A rule must not leave its file for one that git ignores."""
     writer.catalog.invalidate()
     writer.catalog.refresh()
-    memories = writer.catalog.memories([f"id:{id}" for id in ids]) if ids else []
-    for path, _, message in ignoring.problems(writer.repo, memories):
-        raise BasecoatError(f"{source.name} keeps its rules, as {path} {message}; then run this again")
+    ignoring.require_committed(writer.repo, writer.catalog.memories([f"id:{id}" for id in ids]))
 
 
 def _files(catalog: Catalog, paths: Sequence[str]) -> Iterator[Path]:
@@ -174,12 +173,13 @@ def _adopt(source: _Source, writer: Writer, move: bool, dry_run: bool) -> Adopte
         if id:
             ids.append(id)
         created += is_new
+    if ids and not dry_run:
+        _require_committed(writer, ids)
     leaving = [] if source.is_store else [span for rule in adopted for span in rule.movable]
     rest = cutting.without(source.text, leaving) if leaving else source.text
     if move and not dry_run and rest != source.text:
         if files.read_text(source.file) != source.text:
             raise BasecoatError(f"{source.name} changed meanwhile, so it was left alone; run this again")
-        _require_committed(writer, source, ids)
         files.write_atomic(source.file, rest)
     return {
         "path": source.name,
