@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from io import BufferedWriter
 from pathlib import Path
 
+from basecoat import git
 from basecoat.errors import BusyError, FormatError, UnsafeError
 
 MAX_FILE_BYTES = 5_000_000
@@ -174,8 +175,6 @@ def resolve(root: Path, path: str | Path) -> Path:
 
 def ignored(root: Path, folder: Path, names: Iterable[str]) -> set[str]:
     """The names in a folder that git ignores, in the repository at `root` or in one nested in it."""
-    from basecoat import git
-
     paths = [(folder / name).as_posix() for name in names]
     tops = [top for top in (folder, *folder.parents) if top.is_relative_to(root) and (top / ".git").exists()]
     return {path.rpartition("/")[2] for top in tops for path in git.ignoring(top, paths)}

@@ -77,7 +77,14 @@ def ask(cwd: Path, *args: str, stdin: bytes = b"") -> str:
 
 def ignoring(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """The paths that git ignores, each with its rule as `FILE:LINE:PATTERN`. A path need not exist."""
-    listing = ask(root, "check-ignore", "--verbose", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, paths)))
+    # Git scans its whole index for each path, so only those that a rule matches are looked up there.
+    matched = _check_ignore(root, paths, "--no-index")
+    return _check_ignore(root, matched) if matched else {}
+
+
+def _check_ignore(root: Path, paths: Iterable[str], *flags: str) -> dict[str, str]:
+    asked = b"\0".join(map(os.fsencode, paths))
+    listing = ask(root, "check-ignore", *flags, "--verbose", "-z", "--stdin", stdin=asked)
     fields = listing.split("\0")
     rules = {}
     for at in range(0, len(fields) - 1, 4):

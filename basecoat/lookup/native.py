@@ -31,7 +31,7 @@ class Native:
 
     def has_invariants(self) -> bool:
         """Hosts send an agent's body but not its header, so its invariants arrive only once they are compiled."""
-        return self.knows_agent(self.agent) and bool(_generated(self.repo.root / self.agent))
+        return self.knows_agent(self.agent) and bool(_generated(self.repo.root, self.repo.root / self.agent))
 
     @cached_property
     def _places(self) -> set[str]:
