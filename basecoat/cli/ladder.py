@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from basecoat.cli import output
+from basecoat import caller
+from basecoat.cli import consent, output
 from basecoat.cli.common import DryRun, Id, Json, workspace
 from basecoat.errors import UsageError
 from basecoat.model import TIERS
@@ -30,7 +31,12 @@ def feedback(
     as_json: Json = False,
 ) -> None:
     """Say that a memory helped, or that it is wrong."""
-    result = workspace().feedback(id, helpful=helpful, wrong=wrong, reason=reason or why, session=session)
+    ws = workspace()
+    if wrong and not helpful:
+        consent.require(ws, "downvote", id, reason=reason or why)
+    elif id.lower().startswith("org/") and id.lower() in ws.catalog().hidden():
+        consent.require_person(f"bring back {id}")
+    result = ws.feedback(id, helpful=helpful, wrong=wrong, reason=reason or why, session=session)
     if as_json:
         return output.data(result)
     name = (result["id"], "bold cyan")
@@ -58,6 +64,11 @@ def promote(
 ) -> None:
     """Move memories up and down by their use, and compile the prompt."""
     ws = workspace()
+    if caller.may_be_agent() and not (hook or dry_run or check):
+        moves = ws.promote(id, to=to, dry_run=True)["moves"]
+        planned = "\n".join(f"{move['id']} from {move['from']} to {move['to']}" for move in moves)
+        if id or moves:
+            consent.require(ws, "promote", id or "", text=planned, to=to)
     judged = ws.compile_staged(dry_run or check, as_hook=True) if hook else None
     result = judged or ws.promote(id, to=to, dry_run=dry_run or check)
     due = bool(result["moves"] or result["changed"])
@@ -80,7 +91,10 @@ def promote(
 @app.command()
 def demote(id: Id, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Move a memory to L4, where it is still found and its uses start again."""
-    result = workspace().demote(id, dry_run=dry_run)
+    ws = workspace()
+    if not dry_run:
+        consent.require(ws, "demote", id)
+    result = ws.demote(id, dry_run=dry_run)
     if as_json:
         output.data(result)
     else:
