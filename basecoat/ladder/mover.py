@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TypedDict
 
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.ladder import compiler, journal, ledger, rules, standing, usage
+from basecoat.ladder import compiler, journal, ledger, orphans, rules, standing, usage
 from basecoat.ladder.compiler import Compiled
 from basecoat.ladder.rules import Move, Team
 from basecoat.ladder.shelf import Shelf
@@ -48,9 +48,11 @@ class Mover:
 
     def promote(self, *, shared: bool, personal: bool, dry_run: bool) -> Promoted:
         """Make the moves that are due among the repository's memories, our personal ones, or both."""
-        moves = self.plan(self.repo.shared_scope) if shared else []
-        if personal:
-            moves += self.plan("personal")
+        scopes = [scope for scope, wanted in ((self.repo.shared_scope, shared), ("personal", personal)) if wanted]
+        if not dry_run and sum(orphans.follow_renames(self.shelf, scope) for scope in scopes):
+            self.tally = usage.Usage(self.repo).refresh()
+            self.own = self.tally.ledger("")
+        moves = [move for scope in scopes for move in self.plan(scope)]
         if not dry_run:
             self._settle(moves)
         return self._finish(moves, dry_run, compiling=shared)
@@ -102,12 +104,17 @@ class Mover:
             journal.note_move(self.repo, record(move))
 
     def _settle(self, moves: list[Move]) -> None:
-        """Keep what could not be given, so that `lookup` stops announcing it."""
+        """Note what usage explains, and the rungs that had no room, so that `lookup` stops announcing those."""
         moved = {move.memory.id: move.moved for move in moves}
         rungs = Table()
-        for memory in (moved.get(one.id, one) for group in self._contenders.values() for one in group):
-            if (earned := self._alone.earned(memory, self._alone.evidence(memory))) > rules.rung(memory):
-                rungs[entry_name(memory)] = (earned,)
+        for scope, contenders in self._contenders.items():
+            memories = [moved.get(memory.id, memory) for memory in contenders]
+            orphans.follow_renames(self.shelf, scope)
+            orphans.watch(self.repo, scope, memories, self.team(scope), sessions=self.own.sessions)
+            for memory in memories:
+                earned = self._alone.earned(memory, self._alone.evidence(memory))
+                if earned > rules.rung(memory):
+                    rungs[entry_name(memory)] = (earned,)
         usage.settle(self.repo, rungs)
 
     def _by_hand(self, memory: Memory, to: str | None) -> list[Move]:

@@ -1,6 +1,6 @@
 """Memories in the prompt whose usage has gone: its owner left or was pruned, or the memory was renamed.
 
-The rules never demote what no usage explains. So a clone that sees such a memory adopts it: its own record then
+The rules never demote what no usage explains. So a clone that syncs adopts such a memory: its own record then
 explains the tier, travels with `sync`, and lets the memory fall once it is idle.
 """
 
@@ -48,13 +48,13 @@ def follow_renames(shelf: Shelf, scope: str) -> bool:
     return bool(renamed)
 
 
-def adopt(
+def watch(
     repo: Repo, scope: str, memories: Sequence[Memory], team: rules.Team, *, sessions: int, last_sync: int | None = None
 ) -> None:
-    """Adopt those of a scope's memories whose usage has gone, and note which ones usage explains now.
+    """Note which of a scope's memories usage explains and, straight after a sync, adopt those whose usage has gone.
 
-    `sessions` is this clone's count now. `last_sync` is its count at the sync before, and is given only straight after
-    a sync: then `team` is all the usage there is, so even a memory that it never explained can be adopted.
+    `sessions` is this clone's count now, and `last_sync` its count at the sync before. Without `last_sync` nothing is
+    adopted, as usage that this clone lacks may still be on the remote.
     """
     if journal.in_ci():
         return
@@ -69,9 +69,11 @@ def adopt(
             pass
         elif not old or old.tier != memory.tier:
             since = sessions
+        elif last_sync is None:
+            since = old.unexplained_since
         elif old.unexplained_since is None:
-            _adopt(repo, memory, idle_since=sessions if last_sync is None else last_sync)
-        elif last_sync is not None and sessions - old.unexplained_since >= patience:
+            _adopt(repo, memory, idle_since=last_sync)
+        elif sessions - old.unexplained_since >= patience:
             _adopt(repo, memory, idle_since=old.unexplained_since)
         else:
             since = old.unexplained_since

@@ -37,6 +37,8 @@ class Shelf:
         # Ledgers hold only hashes, so the ids are found by hashing those that exist.
         ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id")) if in_use else []
         tags = [f"id:{id}" for id in ids if id.startswith(PREFIXES[scope]) and ledger.stem(ledger.key(id)) in in_use]
+        if in_use:
+            tags.append("merged")
         used = self.catalog.memories(f"scope:{scope}", tags) if tags else []
         climbing = [memory for memory in used if team.earned(memory, team.evidence(memory))]
         return self._one_each(self.residents(scope) + climbing)

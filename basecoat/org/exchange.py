@@ -47,7 +47,8 @@ def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -
     if team.refs and not listing.refs and not force:
         kept = "the team's usage stays as it was, unless you run `basecoat sync --force`"
         raise RemoteError(f"{mirror.remote.shown} is empty now; {kept}")
-    if force or (team.version, team.refs) != (__version__, refs):
+    is_lost = bool(team.days) and not usage.team_ledgers(repo)
+    if force or is_lost or (team.version, team.refs) != (__version__, refs):
         team = _read(repo, mirror, own) if refs else Team(__version__, {}, {}, usage.store_team(repo, {}))
     files.write_atomic(team_file(repo), files.sealed(json.dumps(team).encode()), durable=False)
     usage.mark_synced(repo)

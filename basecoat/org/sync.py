@@ -111,11 +111,11 @@ class Sync:
             listing = mirror.listing()
             known = exchange.last_pull(self.repo).refs
             before = usage.last_sync(self.repo)
-            self._adopt_orphans(self.repo.shared_scope)
+            self._watch_orphans(self.repo.shared_scope)
             team = exchange.pull(self.repo, mirror, listing, force=self.force)
             if before == silence.NEVER:
                 before = usage.last_sync(self.repo)
-            self._adopt_orphans(self.repo.shared_scope, last_sync=before.sessions)
+            self._watch_orphans(self.repo.shared_scope, last_sync=before.sessions)
             self.result["warnings"] += team.warnings
             pushed = self._push_to_project(mirror, listing)
             pruned = exchange.prune(self.repo, mirror, team)
@@ -127,15 +127,15 @@ class Sync:
             "pruned": pruned,
         }
 
-    def _adopt_orphans(self, scope: str, last_sync: int | None = None) -> None:
-        """Adopt the memories whose usage has gone. Of the org's, a project knows only its own usage."""
+    def _watch_orphans(self, scope: str, last_sync: int | None = None) -> None:
+        """Run `orphans.watch` on a scope. Of the org's memories, a project knows only its own usage."""
         if journal.in_ci() or not self._shelf.residents(scope):
             return
         orphans.follow_renames(self._shelf, scope)
         own = usage.Usage(self.repo).refresh().ledger("")
         everyone = usage.all_ledgers(self.repo, own) if scope == self.repo.shared_scope else [own]
         team = rules.Team(everyone, self.repo.settings)
-        orphans.adopt(self.repo, scope, self._shelf.residents(scope), team, sessions=own.sessions, last_sync=last_sync)
+        orphans.watch(self.repo, scope, self._shelf.residents(scope), team, sessions=own.sessions, last_sync=last_sync)
 
     @cached_property
     def _shelf(self) -> Shelf:
@@ -174,7 +174,7 @@ class Sync:
         if not self.repo.is_org:
             self.catalog.invalidate()
             self.catalog.refresh()
-            self._adopt_orphans("org", last_sync=usage.last_sync(self.repo).sessions)
+            self._watch_orphans("org", last_sync=usage.last_sync(self.repo).sessions)
         ids = exchange.published(mirror.path, listing.head, "org", mirror.path / "published")
         content = usage.export(self.repo, ids, exchange.latest_known_day(self.repo, mirror.path, listing.head))
         if content is None:
