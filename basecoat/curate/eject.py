@@ -105,6 +105,9 @@ class Ejection:
                 files.write_atomic(self.repo.root / path, text)
         for one in self.memories:
             store.remove(self.repo, one.path)
+        exemptions = self.repo.root / MEMORIES / ".gitignore"
+        if self.memories and list(exemptions.parent.glob("*")) == [exemptions]:
+            files.remove(exemptions, up_to=self.repo.root)
 
     def remains(self, purged: bool) -> list[Remnant]:
         repo = self.repo

@@ -71,7 +71,9 @@ class GitHooks:
 
     def needs_repair(self) -> bool:
         """Whether our passage is where it will not last, or where it has turned another hook off."""
-        return bool(self._outdated()) or (self.present() and bool(self._lefthook) and not self.installed())
+        if self._lefthook and not self.is_shared and self.present() and not self.installed():
+            return True
+        return bool(self._outdated())
 
     def other_users(self) -> list[str]:
         """The git folders of the other repositories that installed these shared hooks, and still exist."""
