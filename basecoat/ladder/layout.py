@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from basecoat import safety
-from basecoat.library import formatters, lines, sources
-from basecoat.library.absent import Absent
+from basecoat.library import absent, formatters, lines, sources
 from basecoat.library.sources import HOT_INDEX
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, Memory, Problem, one_line
@@ -133,8 +132,6 @@ class Layout:
 
 def left_out_of_checkout(repo: Repo) -> list[str]:
     """The files that compiling needs and a sparse checkout lacks."""
-    if not (repo.git_dir / "info" / "sparse-checkout").exists():
-        return []
 
     def is_needed(path: str) -> bool:
         if repo.is_org:
@@ -144,7 +141,7 @@ def left_out_of_checkout(repo: Repo) -> list[str]:
         is_ours = path in (CONFIG, *_REGISTRIES.values()) or sources.form(path) == "memory"
         return is_ours or bool(re.fullmatch(_AGENT_FILE, path) or re.fullmatch(_RULE_FILE, path))
 
-    return [path for path in Absent(repo.root).skipped if is_needed(path) and not (repo.root / path).exists()]
+    return [path for path in absent.left_out(repo) if is_needed(path)]
 
 
 def _block(

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from basecoat import files, git
+from basecoat.repo import Repo
 
 _SUBMODULE_MODE = "160000"
 
@@ -67,3 +68,10 @@ class Absent:
             tag, mode, id, _ = facts.split()
             entries.append((tag, mode, id, path))
         return entries
+
+
+def left_out(repo: Repo) -> list[str]:
+    """The tracked files that a sparse checkout lacks. In any other checkout, git is not even started."""
+    if not (repo.git_dir / "info" / "sparse-checkout").exists():
+        return []
+    return [path for path in Absent(repo.root).skipped if not os.path.lexists(repo.root / path)]

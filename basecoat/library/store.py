@@ -6,7 +6,7 @@ from pathlib import Path
 
 from basecoat import caller, files, safety
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import formatters, frontmatter, memory, trail
+from basecoat.library import absent, formatters, frontmatter, memory, trail
 from basecoat.model import AGENT, Memory
 from basecoat.repo import MEMORIES, Repo
 
@@ -61,6 +61,8 @@ def create(
         raise BasecoatError(
             f"{path} already exists; choose another subject, or run `basecoat check` to see its trouble"
         )
+    if path in absent.left_out(repo):
+        raise BasecoatError(f"{path} exists outside this sparse checkout; run `git sparse-checkout add .basecoat`")
     new = _write(repo, file, frontmatter.render(header, text.strip() + "\n"), path, scope, subject, durable)
     trail.note(repo, path, "created", _author(header), f"source: {new.source}" if new.source else "remember")
     return new

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from basecoat.errors import BasecoatError
 from basecoat.library import citations
 from basecoat.repo import Repo
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
@@ -139,6 +140,8 @@ def test_a_sparse_checkout_deletes_nothing(project, tmp_path):
     project.git("sparse-checkout", "set", "--sparse-index", "api", ".github")
     assert "sparse-checkout" in project.ws.compile()["problems"][0]["message"] and "pay:key" in project.read(HOT_INDEX)
     project.git("sparse-checkout", "set", "api")
+    with pytest.raises(BasecoatError, match="sparse checkout"):
+        project.ws.remember("Would replace the team's", subject="t:a")
     assert hook(project)["changed"] == []
     project.write("api/pay.py", "changed\n")
     project.git("add", "api")
