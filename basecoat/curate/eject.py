@@ -12,7 +12,7 @@ from typing import TypedDict
 from basecoat import files, git
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.ladder.layout import Layout
-from basecoat.library import blocks, citations, frontmatter, globs, memory, store
+from basecoat.library import blocks, citations, formatters, frontmatter, globs, memory, store
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import Memory, tokens
 from basecoat.repo import CONFIG, MEMORIES, ORG_FOLDER, Repo
@@ -105,9 +105,10 @@ class Ejection:
                 files.write_atomic(self.repo.root / path, text)
         for one in self.memories:
             store.remove(self.repo, one.path)
-        exemptions = self.repo.root / MEMORIES / ".gitignore"
-        if self.memories and list(exemptions.parent.glob("*")) == [exemptions]:
-            files.remove(exemptions, up_to=self.repo.root)
+        rest = list((self.repo.root / MEMORIES).glob("*"))
+        if self.memories and {file.name for file in rest} <= {".gitignore", formatters.SETTINGS_FILE}:
+            for file in rest:
+                files.remove(file, up_to=self.repo.root)
 
     def remains(self, purged: bool) -> list[Remnant]:
         repo = self.repo

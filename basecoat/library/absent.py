@@ -74,4 +74,4 @@ def left_out(repo: Repo) -> list[str]:
     """The tracked files that a sparse checkout lacks. In any other checkout, git is not even started."""
     if not (repo.git_dir / "info" / "sparse-checkout").exists():
         return []
-    return [path for path in Absent(repo.root).skipped if not os.path.lexists(repo.root / path)]
+    return [path for path in Absent(repo.root).skipped if not os.path.lexists(f"{repo.root}/{path}")]

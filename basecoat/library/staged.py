@@ -82,16 +82,18 @@ def _fill(repo: Repo, folder: Path, commit: str, places: Sequence[str]) -> None:
 
     # Every link is there, so that a path leads where it would in a clone.
     links, wanted = _links(repo, commit), set(places)
+    selection = git_dir / "info" / "sparse-checkout"
     run("update-ref", "--no-deref", "HEAD", commit)
     while True:
         patterns = "".join(_pattern(path) for path in sorted({*wanted, *links}))
-        files.write_atomic(git_dir / "info" / "sparse-checkout", os.fsencode(patterns), durable=False)
+        files.write_atomic(selection, os.fsencode(patterns), durable=False)
         run("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
         targets = _targets(root, wanted, links)
         if targets <= wanted:
             break
         wanted |= targets
     run("clean", "-fdxq")
+    selection.unlink()  # The caller has all that it asked for, so `absent.left_out` need not look.
 
 
 def _links(repo: Repo, commit: str) -> list[str]:

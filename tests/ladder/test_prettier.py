@@ -48,3 +48,11 @@ def test_prettier_and_compile_do_not_fight(project, texts, options):
     shutil.rmtree(project.root / ".basecoat/memories")
     assert project.ws.compile()["problems"] == [] and not (project.root / HOT_INDEX).exists()
     assert "basecoat" not in project.read(".github/agents/plain.agent.md")
+
+
+def test_prettier_leaves_a_stored_glob_alone_and_eject_takes_the_settings_away(project):
+    project.ws.remember(FRAGILE[0], subject="t:a")
+    prettier(project)
+    assert project.ws.catalog().memory("t:a").text == FRAGILE[0]
+    project.ws.eject()
+    assert not (project.root / ".basecoat").exists()
