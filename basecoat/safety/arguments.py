@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from basecoat.safety.reading import value_at
-from basecoat.safety.text import Span, View, matches_at, occurrences, pattern
+from basecoat.safety.text import Span, View, matches_at, pattern
 from basecoat.safety.values import Likeness, is_password, likeness
 
 _LABEL = "password in a command"
@@ -27,19 +27,24 @@ _WITH_FLAGS = (
     ("7z", rf"a?{_ARGUMENTS}-p(?=\S)"),
     ("rar ", r"[aex] -h?p(?=\S)"),
     ("lftp", rf"{_ARGUMENTS}-u [^\s,]{{1,100}},"),
+    ("openssl enc", rf"{_ARGUMENTS}-k "),
+    ("http -a ", r"[^\s:]{1,100}:"),
+    (" -pw ", r"(?=\S{0,64}\d)"),
+    ("useradd", rf"{_ARGUMENTS}-p "),
     ("-keychain", r" -p "),
     ("-password", rf"(?<=generic-password){_ARGUMENTS}-w "),
 )
 _WITHOUT_FLAGS = (
-    ("net user ", r"[^\s/]{1,100} (?=[^\s/]++(?: /|$))"),
+    ("net user ", r"[^\s/]{1,100} (?=[^\s/]{1,100}+(?: /|$))"),
     ("rabbitmqctl ", r"(?:add_user|change_password) \S{1,100} "),
     ("sqlplus ", r"(?:-\w+ )?\w{1,60}/"),
-    ("wpa_passphrase ", r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S*\d)"),
+    ("wpa_passphrase ", r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S{0,64}\d)"),
     ("identified ", r"(?:with \w+ )?by (?=\\?[\"'])"),
     ("securestring", r" (?:-string )?(?=\\?[\"'])"),
 )
 _READS_PASSWORD = (
-    r"(?:\bsudo(?: -[\w-]++| \w++(?= -)){0,5}? (?:-[a-z]{0,3}s[a-z]{0,3}|--stdin)\b|passwd\b|-(?:password|token)-stdin"
+    r"(?:\bsudo(?: -[\w-]++| (?:\w++|'[^']{0,40}'|\"\")(?= -)){0,5}? (?:-[a-z]{0,3}s[a-z]{0,3}|--stdin)\b"
+    r"|passwd\b|-(?:password|token)-stdin"
     r"|--pass\w*-(?:fd|file)|--with-token|\b(?:kinit|cryptsetup|su|openconnect|pass insert|secret-tool store)\b"
     r"|\bsecrets? (?:put|set|create|versions add)\b)"
 )
@@ -58,9 +63,9 @@ def find(view: View) -> list[Span]:
         spans += _in_commands(view, _WITH_FLAGS, lines_with_flags)
         spans += _after_any_p_flag(view)
     if "|" in lower:
-        spans += _piped(view, "echo ")
-        spans += _piped(view, "printf ")
-    if "<<<" in lower:
+        for printer in ("echo ", "printf ", "yes "):
+            spans += _piped(view, printer)
+    if "<<" in lower:
         spans += _in_here_strings(view)
     return spans
 
@@ -102,11 +107,11 @@ def _piped(view: View, printer: str) -> Iterator[Span]:
 
 
 def _in_here_strings(view: View) -> Iterator[Span]:
-    for at in occurrences(view.lower, "<<<"):
-        command = view.lower[max(0, at - _LONGEST) : at].rpartition("\n")[2]
+    """Yield a here-string, or a here-document's first line, if it is given to a command that reads a password."""
+    for opening in matches_at(view.lower, "<<", r"""< ?|-? ?["']?\w{1,30}["']?\r?\n"""):
+        command = view.lower[max(0, opening.start() - _LONGEST) : opening.start()].rpartition("\n")[2]
         if pattern(_READS_PASSWORD).search(command):
-            after = at + (4 if view.text.startswith("<<< ", at) else 3)
-            start, value, _ = value_at(view.text, after, limit=_LONGEST)
+            start, value, _ = value_at(view.text, opening.end(), limit=_LONGEST)
             if _ends_in_password(value):
                 yield start, start + len(value), _LABEL
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 
 from basecoat.safety.paths import is_sensitive_path
 from basecoat.safety.text import Span, pattern
@@ -14,6 +14,7 @@ _EXPRESSIONS = ("process.env", "import.meta.env", "os.env", "deno.env", "bun.env
 # Commands that take a file without showing what is in it.
 _SILENT = " ls stat test [ [[ touch rm mv cp ln chmod chown mkdir wc du file echo printf source . cd ssh-add "
 _NOT_SHOWN = r"\d?>>? ?\S*|--(?:env-file|exclude)[ =]\S+|(?<=ssh|scp) -i \S+"
+_BETWEEN_COMMANDS = r"""[;|&\n`]|\$\(| -l?[ce] ["']"""
 _WRAPPERS = ("sudo", "command", "time", "exec", "nohup", "then", "do", "else", "if", "!", "{")
 # Programs, and the pattern of what follows the program's name when it prints a secret.
 _PRINTERS = {
@@ -67,22 +68,29 @@ _PRINTS_VARIABLE = (
 )
 _ASKS_FOR_SECRET = r"passw|passphrase|secret|token|credential|api.?key|_(?:key|pwd?|pass)\b|\b(?:require|db|pg)pass\b"
 _LONGEST_ANSWER = 600
+_LONGEST_QUESTION = 400  # a longer script may mention a token in passing
 
 
 def mentions_sensitive_path(command: str) -> bool:
     """Whether a shell command's output may hold a secret, the environment or the content of a sensitive file."""
     command = command.lower().replace("\\\n", " ")
     piped = "xargs" in command or "$(" in command
-    for part in pattern(r"""[;|&\n`]|\$\(| -l?[ce] ["']""").split(command):
-        words = _words(part)
-        if not words:
-            continue
-        if _prints_secret(words):
-            return True
-        silent = f" {words[0]} " in _SILENT or words[:2] in (["git", "add"], ["git", "rm"], ["git", "check-ignore"])
-        if (piped or not silent) and any(map(_names_sensitive_file, words)):
-            return True
-    return False
+    parts = pattern(_BETWEEN_COMMANDS).split(command)
+    return any(_reveals(part.strip(), piped) for part in parts)
+
+
+@lru_cache(maxsize=2048)
+def _reveals(part: str, piped: bool) -> bool:
+    """Whether one simple command prints a secret, or names a sensitive file that it or the next one may show."""
+    words = _words(part)
+    if not words:
+        return False
+    if _prints_secret(words):
+        return True
+    silent = f" {words[0]} " in _SILENT or words[:2] in (["git", "add"], ["git", "rm"], ["git", "check-ignore"])
+    if silent and not piped:
+        return False
+    return "kubeconfig" in words or any(map(_names_sensitive_file, filterfalse(str.isalnum, words)))
 
 
 def _words(part: str) -> list[str]:
@@ -112,7 +120,7 @@ def _prints_secret(words: list[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _names_sensitive_file(word: str) -> bool:
-    if word in _EXPRESSIONS or (word.isalnum() and word != "kubeconfig"):
+    if word in _EXPRESSIONS:
         return False
     path = word.rpartition("=")[2].rpartition(":")[2].lstrip("@")
     return is_sensitive_path(path) or (path.endswith(("*", "?", ".")) and is_sensitive_path(path.rstrip("*?.")))
@@ -125,7 +133,7 @@ def find_in_answer(answer: str, question: str) -> Iterator[Span]:
     at = 0
     for line in answer.split("\n"):
         word = line.strip().strip("\"'")
-        if " " not in word and _is_secret_answer(word, question):
+        if len(word) > 5 and " " not in word and _is_secret_answer(word, question):
             start = at + line.index(word)
             yield start, start + len(word), "password"
         at += len(line) + 1
@@ -139,4 +147,4 @@ def _is_secret_answer(word: str, question: str) -> bool:
     is_generated = "git " not in question and word.count("/") < 3 and is_token(word, 16) and "." not in word[-5:]
     if not is_generated and not (like and is_password(word, False)):
         return False
-    return bool(pattern(_ASKS_FOR_SECRET).search(question.lower()))
+    return len(question) <= _LONGEST_QUESTION and bool(pattern(_ASKS_FOR_SECRET).search(question.lower()))

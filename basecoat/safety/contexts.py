@@ -7,7 +7,12 @@ from basecoat.safety.reading import value_at
 from basecoat.safety.text import ALNUM, Span, View, matches_at, pattern
 from basecoat.safety.values import Likeness, is_name, is_password, is_symbol_soup, is_token, likeness
 
-_KEYWORDS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "sess", "_pat", "salt", "psk")
+_KEYWORDS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "_pat", "salt", "psk")
+_KEYWORDS += ("sessionid", "sessid")
+# Keywords of secrets that people choose, which can be shorter than any token.
+_CHOSEN = ("pass", "pw", "secret", "psk")
+# Common words that start with a keyword and name no secret.
+_OTHER_WORDS = ("passe", "passi", "authe", "authors", "author:", "keyw", "keyb", "signi", "signe", "_path", "_patt")
 _NAME_END = r"""([\w-]{0,30}+)[\\"'`*\]]{0,4}+"""
 _SEPARATOR = (
     r"""[,\s]{1,40}+[\\"']{0,2}value[\\"']{0,2} ?[:=] ?"""
@@ -16,7 +21,10 @@ _SEPARATOR = (
     r"""|>|\((?=\\?["'])|(?<=["']), ?(?=\\?["'])"""
     r"|(?: (?:for|of|on)(?: [\w.@-]{1,30}){1,3}?)? (?:is now|is|are|was|to):? | "
 )
+_NAME = f"{_NAME_END}({_SEPARATOR})"
+_SCHEMES = ("basic ", '"basic ', "'basic ", '\\"basic ', "bot ", "ssws ", "splunk ", "negotiate ", "ntlm ")
 _PASSWORD_NAMES = ("password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk")
+_PREPOSITIONS = frozenset(("for", "of", "on"))
 _CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 _TOKEN_NAMES = (
     *("token", "secret", "auth", "authorization", "cred", "creds", "credential", "credentials", "bearer", "_pat"),
@@ -42,12 +50,10 @@ def find(view: View) -> list[Span]:
     for keyword in _KEYWORDS:
         if keyword in lower:
             spans += _named(view, keyword)
-    if "://" in lower and "@" in lower:
+    if "@" in lower:
         spans += _in_urls(view)
-    if "@tcp(" in lower or "jdbc:oracle" in lower:
-        spans += _in_data_sources(view)
-    if " as " in lower and "password" in lower:
-        spans += _before_their_name(view)
+        if "@tcp(" in lower or "jdbc:oracle" in lower:
+            spans += _in_data_sources(view)
     if "cookie" in lower:
         spans += _in_cookies(view)
     return spans
@@ -59,32 +65,45 @@ def _named(view: View, keyword: str) -> Iterator[Span]:
     at = lower.find(keyword)
     while at >= 0:
         resume = at + len(keyword)
-        if not _is_prose(view.text[resume : resume + 60]) or (keyword == "pass" and lower[at - 1] in "-_"):
-            name = pattern(f"{_NAME_END}({_SEPARATOR})").match(lower, resume)
-            if name:
-                start, value, quoted = value_at(view.text, _skip_scheme(lower, name.end()))
-                label = len(value) > 3 and _Assignment(view, at, name, value, quoted).label()
-                if label:
-                    yield start, start + len(value), label
-                if label or (len(value) > 200 and not quoted):
-                    resume = start + len(value)
+        name = _rest_of_name(view, keyword, at)
+        if name:
+            start, value, quoted = value_at(view.text, _skip_scheme(lower, name.end()))
+            label = None
+            if len(value) >= (4 if keyword in _CHOSEN else 8):
+                label = _Assignment(view, at, name, value, quoted).label()
+            if label:
+                yield start, start + len(value), label
+            if label or (len(value) > 200 and not quoted):
+                resume = start + len(value)
         at = lower.find(keyword, resume)
+
+
+def _rest_of_name(view: View, keyword: str, at: int) -> re.Match[str] | None:
+    """Match the end of the name that holds the keyword, and the separator after it, if a value may follow."""
+    if view.lower.startswith(_OTHER_WORDS, at):
+        return None
+    end = at + len(keyword)
+    is_flag_or_variable = keyword == "pass" and view.lower[at - 1] in "-_"
+    if not is_flag_or_variable and _is_prose(view.text[end : end + 60]):
+        return None
+    return pattern(_NAME).match(view.lower, end)
 
 
 def _is_prose(following: str) -> bool:
     """Whether only short plain words follow a keyword, so that no pattern need be compiled or run."""
-    words = following.lstrip(".?!").split()
-    for word in words[: 7 if "for" in words[:2] or "of" in words[:2] or "on" in words[:2] else 4]:
-        if not word.rstrip(".,?!").isalpha() or len(word) > 15 or not (len(word) < 8 or word[1:].islower()):
+    words = following.lstrip(".?!").split(None, 7)
+    names_owner = not _PREPOSITIONS.isdisjoint(words[:2])  # "the password for the admin is …"
+    for word in words[:7] if names_owner else words[:4]:
+        if len(word) > 15 or not word.rstrip(".,?!").isalpha():
+            return False
+        if len(word) > 7 and not word[1:].islower():
             return False
     return True
 
 
 def _skip_scheme(lower: str, at: int) -> int:
-    for scheme in ("basic ", '"basic ', "'basic ", '\\"basic ', "bot ", "ssws ", "splunk ", "negotiate ", "ntlm "):
-        if lower.startswith(scheme, at):
-            return at + len(scheme)
-    return at
+    """Return where a header's value starts after a word such as `Basic`."""
+    return lower.index(" ", at) + 1 if lower.startswith(_SCHEMES, at) else at
 
 
 class _Assignment:
@@ -191,15 +210,6 @@ def _in_data_sources(view: View) -> Iterator[Span]:
     for match in pattern(r"(?:\w:(?=\S{4,100}@tcp\()|:(?:thin|oci):\w{1,60}/)([^\s:]{4,100})@").finditer(view.text):
         if is_password(match[1], True):
             yield *match.span(1), "password in a URL"
-
-
-def _before_their_name(view: View) -> Iterator[Span]:
-    """As in "use … as the admin password"."""
-    for match in matches_at(view.lower, " as ", r"(?:the|your|its) (?:\w{1,20} )?password\b(?! [a-z]{5})"):
-        end = match.start() - len(" as ")
-        word = pattern(r"""([^\s"'`]++)["'`]?$""").search(view.text, max(0, end - 80), end)
-        if word and is_password(word[1], False):
-            yield *word.span(1), "password"
 
 
 def _in_cookies(view: View) -> Iterator[Span]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from basecoat.safety.text import View, occurrences
+from basecoat.safety.text import View, occurrences, unusual_characters
 
 Kind = Literal["password", "foreign", "account"]
 """The word for a password in English or in another language, or a word for an account or for logging in."""
 
-_AFTER_PASS = ("wor", "wd", "phrase", "code", "ord")
+_AFTER_PASS = ("wor", "wd", "phrase", "code")
 # Spelled as in `View.lower`, where a letter outside ASCII is a question mark.
 _FOREIGN = ("contrase", "senha", "kennw", "wachtw", "mdp", "parola", "salasana", "adgangsk", "sandi", "heslo", "lozink")
 _FOREIGN_ACCENTED = ("has?o", "l?senord", "?ifre", "jelsz", "m?t kh?u")
@@ -30,6 +30,13 @@ _OTHER_SCRIPTS = (
     *("ωδικό", "סיסמ", "المرور", "كلمة السر", "رمز عبور", "पासवर्ड", "รหัสผ่าน"),
 )
 _ACCOUNT = ("log", "sign", "cred", "auth", "user", "admin", "root", "account", "connect", "secret")
+_ROOTS: dict[str, Kind] = {
+    **dict.fromkeys(_FOREIGN, "foreign"),
+    **dict.fromkeys(_ACCOUNT, "account"),
+    "p/w": "password",
+    "clave": "password",  # Spanish for any other key too, so a plain word after it does not count
+}
+_ACCENTED_ROOTS: dict[str, Kind] = dict.fromkeys(_FOREIGN_ACCENTED, "foreign")
 # What follows the root where it does not say enough by itself.
 _ENDINGS = {"log": ("in", " in", "ged in", "ging in", "on"), "sign": ("in", " in", "-in", "ed in")}
 
@@ -41,27 +48,42 @@ class Hint(NamedTuple):
 
 
 def find(view: View) -> list[Hint]:
-    found = [*_pass_words(view), *_abbreviations(view)]
-    found += _starting_with(view, _FOREIGN, "foreign")
-    found += _starting_with(view, ("clave",), "password")  # Spanish for any key too, so its value has to show more
-    found += _starting_with(view, _ACCOUNT, "account")
-    if not view.text.isascii():
-        found += _starting_with(view, _FOREIGN_ACCENTED, "foreign")
-        for word in filter(view.text.__contains__, _OTHER_SCRIPTS):
-            found += [Hint(at, at + len(word), "foreign") for at in occurrences(view.text, word)]
+    text, lower = view.text, view.lower
+    found: list[Hint] = []
+    if "pass" in lower:
+        found += _pass_words(view)
+    if "pw" in lower:
+        found += _abbreviations(view)
+    if "@" in lower:
+        found += _after_addresses(lower)
+    roots = _ROOTS
+    if not text.isascii() and any(map(str.isalpha, unusual_characters(text))):
+        roots = _ROOTS | _ACCENTED_ROOTS
+        for word in _OTHER_SCRIPTS:
+            found += [Hint(at, at + len(word), "foreign") for at in occurrences(text, word)]
+    for root in roots:
+        if root in lower:
+            found += _starting_with(view, root, roots[root])
     return found
 
 
-def _starting_with(view: View, roots: tuple[str, ...], kind: Kind) -> Iterator[Hint]:
-    """Yield the words, also within a name in camel case, that start with one of the roots. Not those of a path."""
-    text, lower = view.text, view.lower
-    for root in filter(lower.__contains__, roots):
-        for at in occurrences(lower, root):
-            before, end = text[at - 1 : at], at + len(root)
-            if before == "/" or (before.isalpha() and before.isascii() and text[at].islower()):
-                continue
-            if lower.startswith(_ENDINGS.get(root, ""), end):
-                yield Hint(at, end, kind)
+def _starting_with(view: View, root: str, kind: Kind) -> Iterator[Hint]:
+    """Yield the words that start with the root, also within a name in camel case, but not those of a path."""
+    text, endings = view.text, _ENDINGS.get(root, "")
+    for at in occurrences(view.lower, root):
+        before, end = text[at - 1 : at], at + len(root)
+        if before == "/" or not view.lower.startswith(endings, end):
+            continue
+        if text[at].isupper() or not (before.isascii() and before.isalpha()):
+            yield Hint(at, end, kind)
+
+
+def _after_addresses(lower: str) -> Iterator[Hint]:
+    """Yield the slash of `bob@corp.example / …`, which is how people write down an account."""
+    for at in occurrences(lower, " / "):
+        word_before = lower[max(0, at - 60) : at].rpartition(" ")[2]
+        if "@" in word_before:
+            yield Hint(at, at + 1, "account")
 
 
 def _pass_words(view: View) -> Iterator[Hint]:
@@ -70,7 +92,7 @@ def _pass_words(view: View) -> Iterator[Hint]:
         end = at + len("pass")
         if view.lower.startswith(("wort", "ord"), end) or view.lower.endswith("mot de ", 0, at):
             yield Hint(at, end, "foreign")
-        elif view.lower.startswith(_AFTER_PASS, end):
+        elif view.lower.startswith(_AFTER_PASS, end) or view.lower.endswith("require", 0, at):
             yield Hint(at, end, "password")
         elif not view.lower[end : end + 1].isalpha() and not view.text.startswith("--- PASS", at - 4):
             yield Hint(at, end, "account")

@@ -13,33 +13,42 @@ from basecoat.safety.values import Likeness, is_password, likeness
 
 _BEFORE, _AFTER = 70, 130
 _LONGEST = 64
-_CLASSES = byte_classes({ALNUM: "a", DIGITS: "0", "!@#$%^&*": "0"})
+_WITH_DIGITS = byte_classes({ALNUM: "a", DIGITS: "0", "!@#$%^&*": "!"})
+_WITH_SYMBOLS = byte_classes({ALNUM: "a", DIGITS + "!@#$%^&*": "0"})
 _WORD = r"""(?<![!#-&(-_a-~])(?=[!#-&(-_a-~]*?[\d!@#$%^&])[!#-&(-_a-~]{6,}+"""
 _PIECE = r"[^:/=,;()\[\]{}<>|\\]{6,}"
 _NAME_IN_FRONT = r"[$(\[{]*(?:[A-Za-z_.@-]{2,}[=:/;,]-?)*"
 
+# Verbs and prepositions that lead to a password, in the languages of `hints`.
 _LINKS = (
     r"is|are|was|be|it.s|now|still|remains|ist|lautet|war|est|sera|es|era|[eè?]|[aä?]r|er|on|jest|je|adalah|l\?|\?{3}"
     r"|auf|naar|para|par|a|en|na|to"
 )
-_QUOTES = r"""[\\"'`*(]{0,4}"""
 # Each of these is matched against the text from the end of a hint to the start of the word.
 _IN_SENTENCE = (
-    rf"[\w?]{{0,12}}[*`]{{0,2}}(?:(?:,? (?:[^\s.;=|]|\.\w)++){{0,10}}?(?: (?P<link>{_LINKS}):? | ?: | (?:-+>?|=>?|\?) )"
-    rf"| ?[:?]?\s++(?:```\w*\s++)?|\s*+\|\s*+|(?: ?[\w-]*+\?++[\w-]*+)++[: ]*+){_QUOTES}"
+    r"[\w?]{0,12}(?:'s)?[*`]{0,2}"
+    rf"(?:(?:,? (?:[^\s.;:=|]|\.\w)++){{0,10}}?(?: (?P<link>{_LINKS}):? | ?: | (?:-+>?|=>?|\?) )"  # words, then a link
+    r"| ?[:?]?\s++(?:```\w*\s++)?|\s*+\|\s*+"  # the next word, line or cell
+    r"|(?: ?[\w-]*+\?++[\w-]*+)++[: ]*+|(?<=\?))"  # words in another script
+    r"""[\\"'`*(]{0,4}"""
 )
-_IN_CODE = r"""\w*+[\\"'`\])]{0,4}(?:,| ?(?:\|\||\?\?|\?:|or|=|:)|\.\w++\(|\()? ?(?:(?:new )?[\w:.]++[(=])?\\?["']"""
+_IN_CODE = (
+    r"""\w*+[\\"'`\])]{0,4}"""
+    r"(?:,| ?(?:\|\||\?\?|\?:|or|=|:)|\.\w++\(|\(| \{\s[^{}]{0,90}default +=)? ?"  # an argument, a default or a value
+    r"""(?:(?:new )?[\w:.]++[(=])?\\?["']"""
+)
 _LAST_ARGUMENT = r"""\w*+ ?=? ?\((?:[^()\n]{1,80}, ?)?(?:\\?["'][\w.@-]++\\?["']|\w*user\w*), ?\\?["']"""
 # These are matched against the text in front of the word, and the text after it.
 _USER_IN_FRONT = (
-    r"""(?:[\w.@-]{2,}[`"'*]{0,2} / |\b(?:as|with|use|using|are|is|(?:cred\w*|login):?) [`"']?[\w.@-]{2,}[:/]"""
+    r"""(?:[\w.@-]{2,}[`"'*]{0,2} / |"""
+    r"""\b(?:as|with|use|using|(?:cred\w*|login)(?::| is| are)?) [`"']?[\w.@-]{2,}[:/]"""
     r"""|\b(?:cred\w*|login): [\w.@-]{2,},? |\b(?:log ?in|sign ?in) (?:as|with) [\w.@-]{2,} (?:with|using|and) """
     r"""|\b(?:user(?:name)?|login):? [\w.@-]{2,},? (?:and )?pass:? )[`"'*]{0,2}$"""
 )
 _NAMED_AFTERWARDS = (
-    r"""[`"'*]{0,2} \(?(?:is|was|as|that.s|ist|est|es) (?:the|my|our|your|das|mein|le|la) (?:\w+ ){0,2}"""
+    r"""[`"'*]{0,2} \(?(?:is|was|as|that.s|ist|est|es) (?:(?:the|my|our|your|its|das|mein|le|la) (?:\w+ ){0,2})?"""
 )
-_CLAUSE_END = r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] | (?:now|and|for|on|but|if|please|[(-])"""
+_CLAUSE_END = r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] | (?:now|and|for|on|to|but|if|please|[?(-])"""
 _CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 _ASSIGNED = r"""[A-Za-zñ]{0,5}["'*]{0,2} ?(?:[是为為は는은][:：]?|[:：=]) ?"""
 
@@ -49,11 +58,17 @@ def find(view: View, hints: list[Hint]) -> Iterator[Span]:
         if hint.kind == "foreign":
             yield from _assigned(view, hint)
         start, end = _reach(view, hint)
-        classes = view.ascii[start:end].translate(_CLASSES)
-        if b"a0" in classes or b"0a" in classes:
-            for at, word in _words(view.text, start, end):
-                if _is_password(view, hint, at, word):
-                    yield at, at + len(word), "password"
+        if not _may_hold_password(view.ascii[start:end], hint):
+            continue
+        for at, word in _words(view.text, start, end):
+            if _is_password(view, hint, at, word):
+                yield at, at + len(word), "password"
+
+
+def _may_hold_password(stretch: bytes, hint: Hint) -> bool:
+    """Whether a letter touches a digit or a symbol. An account is named so often that it takes a digit."""
+    classes = stretch.translate(_WITH_DIGITS if hint.kind == "account" else _WITH_SYMBOLS)
+    return b"a0" in classes or b"0a" in classes or b"a!0" in classes
 
 
 def _assigned(view: View, hint: Hint) -> Iterator[Span]:
@@ -72,7 +87,9 @@ def _reach(view: View, hint: Hint) -> tuple[int, int]:
     after = text[hint.end : hint.end + _AFTER]
     rest_of_line = after.partition("\n")[0].partition("\v")[0]
     ending = rest_of_line.rstrip("* \r")
-    announces = ending.endswith((":", "：", "?", "=", " is")) or (hint.kind != "account" and len(ending) < 6)
+    announces = ending.endswith((":", "：", "?", "=", " is"))
+    if hint.kind != "account":
+        announces = announces or len(ending) < 6 or ending.endswith('" {')
     return hint.start - len(before), hint.end + len(after if announces else rest_of_line)
 
 
@@ -89,27 +106,38 @@ def _words(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
         whole = match[0][skipped:].rstrip(".,;\\" if "{" in match[0][skipped:] else ".,;\\}")
         if likeness(whole) == Likeness.CERTAIN:
             yield match.start() + skipped, whole
-        elif match[0].count("/") < 2:
+        elif match[0].count("/") - match[0].count("</") < 2:  # not a path
             for piece in pattern(_PIECE).finditer(text, *match.span()):
                 word = piece[0].lstrip("*-")
                 yield piece.end() - len(word), word.rstrip(".?*")
 
 
 def _is_password(view: View, hint: Hint, at: int, word: str) -> bool:
+    """Whether a word is a password, going by how it looks and by its place relative to the hint."""
     like = likeness(word)
-    if like == Likeness.NONE or (at <= hint.start < at + len(word) and like != Likeness.CERTAIN):
-        return False
-    if like == Likeness.CERTAIN or (like == Likeness.RANDOM and hint.kind != "account"):
-        return True
     lower, end = view.lower, at + len(word)
+    if like == Likeness.CERTAIN:
+        return True
+    if like == Likeness.NONE or at <= hint.start < end:
+        return False
+    if like == Likeness.RANDOM and hint.kind != "account":
+        return True
     if pattern(_USER_IN_FRONT).search(lower, max(0, at - _BEFORE), at):
-        return not lower.startswith(("/", ":", "("), end)
+        is_path_or_branch = word.count("-") > 1 or lower.startswith(("/", ":", "("), end)
+        return not is_path_or_branch
     if at < hint.start:
-        return hint.kind != "account" and bool(pattern(_NAMED_AFTERWARDS).fullmatch(lower, end, hint.start))
+        return _is_named_afterwards(lower, hint, end)
     if hint.kind == "account":
         is_login = lower.startswith(("log", "sign", "auth", "cred", "connect"), hint.start)
         return is_login and bool(pattern(_LAST_ARGUMENT).fullmatch(lower, hint.end, at))
     return bool(pattern(_IN_CODE).fullmatch(lower, hint.end, at)) or _ends_statement(lower, hint, at, end)
+
+
+def _is_named_afterwards(lower: str, hint: Hint, end: int) -> bool:
+    """Whether the sentence is like "use … as the admin password", and not like "… as the password hasher"."""
+    if hint.kind == "account" or pattern(r"\w* [a-z]{5}").match(lower, hint.end):
+        return False
+    return bool(pattern(_NAMED_AFTERWARDS).fullmatch(lower, end, hint.start))
 
 
 def _ends_statement(lower: str, hint: Hint, start: int, end: int) -> bool:

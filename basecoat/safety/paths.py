@@ -12,18 +12,7 @@ _NAMES = (
 )
 _SUFFIXES = (
     *(".env", ".pem", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".keychain-db"),
-    *(
-        ".ovpn",
-        ".password",
-        ".passwd",
-        ".tfvars",
-        ".tfvars.json",
-        ".tfstate",
-        ".tfstate.backup",
-        ".kubeconfig",
-        ".secret",
-        ".publishsettings",
-    ),
+    *(".ovpn", ".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".kubeconfig", ".secret", ".publishsettings"),
 )
 _ENDINGS = (
     *("/.aws/credentials", "/.docker/config.json", "/.kube/config", "/gh/hosts.yml", "/.gem/credentials"),

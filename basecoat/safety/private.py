@@ -10,7 +10,7 @@ EMPTY = "<private></private>"
 
 def find(view: View) -> Iterator[Span]:
     """Yield each marked stretch with its tags. Tags nest, and one that is never closed reaches to the end."""
-    if "<private" not in view.lower:
+    if "<" not in view.lower or "<private" not in view.lower:
         return
     opened: list[int] = []
     for tag in pattern(r"<(/?)private(?:\s[^<>]{0,200})?>").finditer(view.lower):

@@ -31,6 +31,8 @@ def find(view: View, hints: list[Hint]) -> Iterator[Span]:
         column = sum(end < hint.start for _, end in headings)
         if hint.start < read.get(column, 0) or not _is_header(view.lower, headings, column):
             continue
+        if delimiter in "|│" and _follows_row(view.text, line[0], delimiter, len(headings)):
+            continue
         # Beside a column of users even a plain word is a password, but not in a list of arguments.
         words = view.lower[line[0] : line[1]]
         literal = any(user in words for user in _USERS) and ", " not in words
@@ -49,7 +51,7 @@ def _header(view: View, hint: Hint) -> tuple[tuple[int, int], str] | None:
     after = view.text[hint.start : hint.start + _LONGEST_HEADER].partition("\n")[0].partition("\v")[0].rstrip("\r")
     line = before + after
     if len(line) < _LONGEST_HEADER and hint.start + len(after) < len(view.text):
-        for delimiter in ("|", "│", "\t", ";", ",", "  "):
+        for delimiter in ("|", "│", ";", ",", "\t", "  "):
             if delimiter in line.strip():
                 return (hint.start - len(before), hint.start + len(after)), delimiter
     return None
@@ -71,7 +73,18 @@ def _is_header(lower: str, cells: list[tuple[int, int]], column: int) -> bool:
     headings = [lower[start:end].strip() for start, end in cells]
     if sum(map(bool, headings)) < 2 or not all(map(pattern(_HEADING).fullmatch, headings)):
         return False
+    if any(map(str.isdigit, headings)):  # a numbered line of code
+        return False
     return len(headings[column].split()) < 4 and not pattern(_ABOUT).search(headings[column])
+
+
+def _follows_row(text: str, line_start: int, delimiter: str, width: int) -> bool:
+    """Whether a line is in the body of a table, since a row with as many cells stands above it."""
+    above = text[max(0, line_start - 3 * _LONGEST_HEADER) : line_start].splitlines()
+    for line in reversed(above):
+        if not line.strip() or line.strip(_RULER):
+            return line.count(delimiter) == width - 1
+    return False
 
 
 def _rows(text: str, at: int, delimiter: str, width: int) -> Iterator[list[tuple[int, int]]]:

@@ -44,7 +44,7 @@ class View:
     def __init__(self, text: str) -> None:
         if "\\" in text:
             text = text.replace("\\n", "\v\v").replace("\\r", "\v\v").replace("\\t", "\v\v")
-        if "\x1b[" in text or "u001b[" in text:
+        if "\x1b" in text or ("\\" in text and "u001b[" in text):
             text = pattern(r"(?:\x1b|\\u001b)\[[\d;]*+[mK]").sub(lambda code: " " * len(code[0]), text)
         self.text = text
         self.ascii = text.encode("ascii", "replace")

@@ -1,7 +1,7 @@
 """Finds credentials that need no name beside them: vendors' tokens, long random strings and private keys."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from basecoat.safety.text import ALNUM, SHAPE, Span, View, byte_classes, matches_at, pattern
 from basecoat.safety.values import is_placeholder, looks_random
@@ -9,6 +9,8 @@ from basecoat.safety.vendors import INFIXED, PREFIXED, RANDOM
 
 _WORD = byte_classes({ALNUM + "_-.+/=~:$%!,": "w"})
 _SHORTEST = b"w" * 19
+_LONGEST_RANDOM = 200
+_RANDOM_TOKEN = "random token"
 # What is written before a random string that is public: an identifier, a digest or a public key.
 _PUBLIC = (
     r"(?:(?:\b|_)(?:ids?|sha-?\d*|h1|md5|cid|rev|ref|pk_live|pk_test)|[a-z]id|hash|digest|sum|integrity|etag|nonce"
@@ -26,18 +28,29 @@ _KEY_BLOCK = (
 
 def find(view: View) -> list[Span]:
     spans = list(_private_keys(view)) if "private" in view.lower else []
-    words = view.ascii.translate(_WORD)
+    words = view.ascii.translate(_WORD) + b" "
     start = words.find(_SHORTEST)
     while start >= 0:
         end = words.find(b" ", start)
-        end = len(words) if end < 0 else end
-        shape = view.ascii[start:end].translate(SHAPE).decode()
-        if "a0" in shape or "0a" in shape or "A0" in shape or "0A" in shape or _is_dense(shape):
-            word = view.text[start:end]
-            found = [*_prefixed(word, shape), *_infixed(word)] or _unlabelled(word, shape, view.lower, start)
-            spans += [(start + first, start + last, label) for first, last, label in found]
+        word = view.text[start:end]
+        judge = _judge_repeated if len(word) <= _LONGEST_RANDOM else _judge
+        for first, last, label in judge(word):
+            if label != _RANDOM_TOKEN or not _is_public(view.lower, start, start + first):
+                spans.append((start + first, start + last, label))
         start = words.find(_SHORTEST, end)
     return spans
+
+
+def _judge(word: str) -> list[Span]:
+    """Return the tokens in a long word, going by the word alone."""
+    shape = word.encode().translate(SHAPE).decode()
+    mixes_digits = "a0" in shape or "0a" in shape or "A0" in shape or "0A" in shape
+    if not mixes_digits and not _is_dense(shape):
+        return []
+    return [*_prefixed(word, shape), *_infixed(word)] or _unlabelled(word, shape)
+
+
+_judge_repeated = lru_cache(8192)(_judge)  # most long words are paths and names that come again and again
 
 
 def _is_dense(shape: str) -> bool:
@@ -100,26 +113,32 @@ def _infixed(word: str) -> Iterator[Span]:
                     yield *match.span(1), label
 
 
-def _unlabelled(word: str, shape: str, lower: str, offset: int) -> list[Span]:
-    """A random string in mixed case that stands alone. Hashes and UUIDs have one case; blobs are longer or wrapped."""
-    if not 32 <= len(word) <= 200 or "0" not in shape or shape.count("aA") < 2:
+def _unlabelled(word: str, shape: str) -> list[Span]:
+    """Return a random string in mixed case that ends the word. Hashes and UUIDs have one case; blobs are longer."""
+    if not 32 <= len(word) <= _LONGEST_RANDOM or "0" not in shape or shape.count("aA") < 2 or "://" in word:
         return []
     match = pattern(r"(?:^|[=:])([\w-]{32,128}+|[A-Za-z\d+/]{40})[.,:!]?$").search(word)
-    if not match or match[1].startswith(_OBJECT_IDS) or is_placeholder(match[1]):
+    if not match:
         return []
-    if "://" in word or lower[offset - 1 : offset] in ("?", "&", ";", "#"):
+    token = match[1]
+    if token.startswith(_OBJECT_IDS) or is_placeholder(token) or token.count("/") > 3:
         return []
-    start = offset + match.start(1)
-    if match[1].count("/") > 3 or not looks_random(max(match[1].split("_"), key=len)) or not looks_random(match[1]):
+    longest_part = max(token.split("_"), key=len)
+    symbols = shape.count(" ", *match.span(1))
+    if symbols > len(token) / 8 or not looks_random(longest_part) or not looks_random(token):
         return []
-    if shape.count(" ", *match.span(1)) > len(match[1]) / 8 or pattern(_PUBLIC).search(
-        lower[max(0, start - 30) : start]
-    ):
-        return []
+    return [(*match.span(1), _RANDOM_TOKEN)]
+
+
+def _is_public(lower: str, word_start: int, start: int) -> bool:
+    """Whether what stands before a random string makes it a part of a URL, an id, or a line of a wrapped blob."""
+    if lower[word_start - 1 : word_start] in ("?", "&", ";", "#"):
+        return True
+    if pattern(_PUBLIC).search(lower[max(0, start - 30) : start]):
+        return True
     above = lower[max(0, start - 62) : start]
-    if above.endswith(("\n", "\v")) and (len(above.split()) == 1 < len(above) / 60 or "-----" in above):
-        return []  # a line of a certificate or another wrapped blob
-    return [(*match.span(1), "random token")]
+    is_full_line = len(above) > 60 and len(above.split()) == 1
+    return above.endswith(("\n", "\v")) and (is_full_line or "-----" in above)
 
 
 def _key_endings(lower: str) -> Iterator[Span]:

@@ -200,7 +200,7 @@ def is_password(value: str, literal: bool) -> bool:
 def likeness(word: str) -> Likeness:
     if not 6 <= len(word) <= 64 or not word.isascii() or " " in word or word.isalpha():
         return Likeness.NONE
-    if ".*" in word or word.startswith("<!"):
+    if ".*" in word or "**" in word or word.startswith("<!"):
         return Likeness.NONE
     if is_symbol_soup(word) and looks_random("".join(filter(str.isalnum, word)), 0.5) and _has_symbol(word):
         return Likeness.CERTAIN
@@ -211,7 +211,7 @@ def likeness(word: str) -> Likeness:
     mixed_case = not word.islower() and not word.isupper()
     if not _has_digit(word):
         return Likeness.POSSIBLE if pattern(r"[A-Za-z]+[!@#$][A-Za-z!@#$]+").fullmatch(word) else Likeness.NONE
-    if _has_symbol(word) and len(word) > 7 and (mixed_case or "!" in word):
+    if _has_symbol(word) and 8 <= len(word) <= 32 and (mixed_case or "!" in word):
         return Likeness.CERTAIN
     if mixed_case and 8 <= len(word) <= 40 and "_" not in word and "." not in word and looks_random(word, 0.5):
         return Likeness.RANDOM

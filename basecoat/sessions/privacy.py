@@ -26,7 +26,7 @@ _REFERENCED = "--- Content from referenced files ---"
 _ATTACHED = r'(?s)<file name="([^"\n]{1,1000})">.*?(?:</file>|\Z)'
 _OURS = r"\bbasecoat(?:\.exe)?[\"']? +(?:lookup|show|list|context|session|review|remember|edit|consolidate|report)\b"
 _WRITTEN = r"""(?:>|\btee (?:-a )?) ?["']?([^\s"';|&>]+)"""
-_MATCH = r"(?m)^([^\s:]{1,300}?)(?::|-\d+-).+"
+_MATCH = r"(?m)^(?!\d+:)((?:[^\s:-]{1,300}+|-(?!\d+-)){1,60}+)(?::|-\d+-).+"
 _MEMORY_ID = r"(?<![\w/:.-])(?:org/|me/)?[a-z][a-z0-9-]{0,60}:[a-z][a-z0-9-]{0,100}(?![\w/:-])"
 
 _sensitive = lru_cache(4096)(safety.is_sensitive_path)
@@ -58,7 +58,8 @@ def clean(event: Event, mode: str, root: str) -> Event:
         text, command = ("", "") if mode == "block" else _without_sensitive_files(event)
         if mode == "redact":
             # Before clipping, which could cut a secret off from what gives it away.
-            text = text and safety.redact(safety.mask_answer(text, command or event.tool))
+            question = command or f"{event.tool} {text[:200]}"
+            text = text and safety.redact(safety.mask_answer(text, question))
             command = command and safety.redact(command)
         elif "PRIVATE KEY" in text or "PRIVATE KEY" in command:
             text, command = safety.mask(text), safety.mask(command)
