@@ -1,4 +1,4 @@
-"""Appending to the usage journal and to the private logs beside it. Hooks call this: no lock, no heavy import."""
+"""The usage log, and the logs of moves and missed lookups beside it. Hooks call this: no lock, no heavy import."""
 
 import json
 import os
@@ -17,6 +17,7 @@ LIVE = "journal.jsonl"
 WAYS = ("lookup", "helpful", "fetch", "hook", "cited-edit")
 
 _FOLD_AT_BYTES = 400_000
+_MAX_NAME = 200
 _MOVES = "moves.jsonl"
 _MISSES = "misses.jsonl"
 
@@ -27,12 +28,17 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
         raise ValueError(f"how must be one of {', '.join(WAYS)}")
     if in_ci():
         return
-    named = session if session and not session.startswith("~") else os.environ.get("BASECOAT_SESSION", "")
+    named = os.environ.get("BASECOAT_SESSION", "")
+    if session and not session.startswith("~"):
+        named = session
     within = "" if named else conversation(repo, session)
     counted = [item for item in items if item.memory or item.kind == "unit"]
     used = [(item.id, item.memory.epoch if item.memory else 0, item.tier) for item in counted]
     rules = sorted({item.path for item in items if not item.memory and item.tier in LOADED})
-    note(repo, how, session=named[:200], within=within, used=used, **({"rules": rules} if rules else {}))
+    fields: dict[str, object] = {"session": named[:_MAX_NAME], "within": within, "used": used}
+    if rules:
+        fields["rules"] = rules
+    note(repo, how, **fields)
     # Finding only the question itself, as it was asked before, is a miss too.
     if query and all("role:user" in item.tags for item in items) and how == "lookup" and repo.settings["record"]:
         _note_miss(repo, query, named or within)
@@ -43,14 +49,14 @@ def in_ci() -> bool:
 
 
 def conversation(repo: Repo, connection: str | None = None) -> str:
-    """The agent conversation that this process serves, else its connection (`~name`); nothing in a terminal."""
+    """Return the agent conversation that this process serves, else its connection (`~name`); "" in a terminal."""
     from basecoat.hosts import conversation
 
-    return (conversation.current(repo, agent=bool(connection)) or connection or "")[:200]
+    return (conversation.current(repo, agent=bool(connection)) or connection or "")[:_MAX_NAME]
 
 
 def note(repo: Repo, how: str, **fields: object) -> None:
-    """Append one record to the journal. Readers keep it short; if there are none, the writer that fills it does."""
+    """Append one entry to the usage log, and fold the log if no reader has kept it short."""
     if _append(repo.private(FOLDER) / LIVE, {"how": how, **fields}) > _FOLD_AT_BYTES:
         from basecoat.ladder.usage import Usage
 
@@ -58,28 +64,31 @@ def note(repo: Repo, how: str, **fields: object) -> None:
 
 
 def note_move(repo: Repo, move: Mapping[str, Any]) -> None:
-    """The log is only for the report, so a sandbox that forbids it must not stop the moves halfway."""
+    """Log a move for the report. A sandbox that forbids the write does not stop the moves."""
     with suppress(OSError):
         _append(repo.private(FOLDER) / _MOVES, move, limit=1_000_000)
 
 
 def moves(repo: Repo) -> list[dict[str, Any]]:
-    """The moves made in this clone, oldest first: `time` in seconds, `id`, `from`, `to` and `reason`."""
+    """Return the moves made in this clone, oldest first: `time` in seconds, `id`, `from`, `to` and `reason`."""
     return _read_log(repo.state / FOLDER / _MOVES)
 
 
 def misses(repo: Repo) -> list[dict[str, Any]]:
-    """The latest lookups that found nothing, oldest first: `time` in seconds and the redacted `query`."""
+    """Return the latest lookups that found nothing, oldest first: `time` in seconds and the redacted `query`."""
     from basecoat.sessions import layout
 
     return _read_log(layout.place(repo, "derived", _MISSES))
 
 
 def _note_miss(repo: Repo, query: str, session: str) -> None:
-    """A query is a session's text, so it lives where forgetting a session clears it."""
+    """Log a query that found nothing, in the folder that forgetting a session clears."""
     from basecoat.sessions import layout, privacy
 
-    if not layout.is_forgotten(repo, session) and (text := privacy.screen(query, repo.settings["privacy"])):
+    if layout.is_forgotten(repo, session):
+        return
+    text = privacy.screen(query, repo.settings["privacy"])
+    if text:
         _append(layout.derived_folder(repo) / _MISSES, {"query": text[:200]}, limit=100_000)
 
 
@@ -88,9 +97,11 @@ def _read_log(path: Path) -> list[dict[str, Any]]:
 
 
 def parse(data: bytes) -> Iterator[dict[str, Any]]:
+    """Yield the entries of a log, skipping torn lines."""
     for line in filter(None, data.split(b"\n")):
         with suppress(ValueError):
-            if isinstance(record := json.loads(line), dict):
+            record = json.loads(line)
+            if isinstance(record, dict):
                 yield record
 
 

@@ -1,6 +1,7 @@
-"""One contributor's usage, and the form in which it travels.
+"""The copy of one contributor's counts that the team gets, and its encoding.
 
-What travels holds hashed memory ids, session numbers and one day. Nothing that arrives is trusted before `decode`.
+It holds hashed memory ids, session numbers and days. Nothing that arrives is trusted before `decode`. Version 0.1.0
+skips a key that it does not know, but refuses a longer `Use` or a higher format: a new count gets a key of its own.
 """
 
 import json
@@ -13,13 +14,15 @@ from basecoat.errors import FormatError
 from basecoat.model import Memory
 
 FORMAT = 1
+DAY_SECONDS = 86_400
 MAX_MEMORIES = 2000
 MAX_LEDGER_BYTES = 1_000_000
 GRANTS = ("", "L2", "L1", "L0")
-MERGED = r"(\S+)@(\d{1,9})=(\d{1,9})"
+_MERGED = r"(\S+)@(\d{1,9})=(\d{1,9})"
 """An entry of a memory's `merged:`. `db:old@2=0` counts db:old's uses at epoch 2 while the memory is at epoch 0."""
 
 _MAX_NUMBER = 10**9
+_FRAME_BYTES = 200
 
 
 class Use(NamedTuple):
@@ -39,6 +42,8 @@ class Use(NamedTuple):
 
 
 class Ledger(NamedTuple):
+    """One contributor's usage, as the rules read it."""
+
     contributor: str
     sessions: int
     day: int
@@ -50,11 +55,12 @@ class Ledger(NamedTuple):
 
 
 def today() -> int:
-    return int(time.time() // 86400)
+    """Return today by this machine's clock, in days since 1970."""
+    return int(time.time() // DAY_SECONDS)
 
 
 def key(id: str, epoch: int = 0) -> str:
-    """How a ledger names a memory. A new epoch is a new name, so older uses stop counting everywhere at once."""
+    """Return a memory's hashed name in a record. Each epoch has its own, so older uses stop counting everywhere."""
     from hashlib import blake2s
 
     return f"{blake2s(id.encode(errors='replace'), digest_size=8).hexdigest()}.{epoch}"
@@ -75,7 +81,7 @@ def merged_field(memories: Sequence[Memory]) -> tuple[str, ...]:
 def _sources(memory: Memory) -> list[tuple[str, int]]:
     sources = [(memory.id, memory.epoch)]
     for entry in memory.merged:
-        found = re.fullmatch(MERGED, entry)
+        found = re.fullmatch(_MERGED, entry)
         if found and int(found[3]) == memory.epoch:
             sources.append((found[1], int(found[2])))
     return list(dict.fromkeys(sources))
@@ -100,16 +106,17 @@ def combine(parts: Sequence[Use], sessions: int) -> Use:
 
 
 def stem(key: str) -> str:
-    """What the keys of all of one memory's epochs share."""
+    """Return the part of a key that all of a memory's epochs share."""
     return key.partition(".")[0]
 
 
 def newest(ledgers: Iterable[Ledger]) -> list[Ledger]:
-    """One ledger a contributor, whatever the order and however often each is given."""
+    """Return each contributor's newest record, sorted by contributor."""
     found: dict[str, Ledger] = {}
     for ledger in ledgers:
         other = found.get(ledger.contributor)
-        found[ledger.contributor] = max(ledger, other, key=_age) if other else ledger
+        if other is None or _age(ledger) > _age(other):
+            found[ledger.contributor] = ledger
     return [found[contributor] for contributor in sorted(found)]
 
 
@@ -119,14 +126,16 @@ def _age(ledger: Ledger) -> tuple[object, ...]:
 
 
 def encode(ledger: Ledger, ids: Collection[str], window: int) -> bytes:
-    """The ledger with only these memories, the most recently used first while there is room."""
+    """Return a record as bytes, with only these ids: the most recently used that fit, and `window` recent sessions."""
     stems = {stem(key(id)) for id in ids}
     kept = sorted((-use.last, name) for name, use in ledger.memories.items() if stem(name) in stems)
-    memories, room = {}, MAX_LEDGER_BYTES - 200
+    memories = {}
+    room = MAX_LEDGER_BYTES - _FRAME_BYTES
     for _, name in kept[:MAX_MEMORIES]:
         use = ledger.memories[name]
         use = use._replace(recent=tuple(number for number in use.recent if number > ledger.sessions - window))
-        if (room := room - len(json.dumps({name: use}))) < 0:
+        room -= len(json.dumps({name: use}))
+        if room < 0:
             break
         memories[name] = use
     record = {"format": FORMAT, "sessions": ledger.sessions, "day": ledger.day, "memories": memories}
@@ -136,6 +145,7 @@ def encode(ledger: Ledger, ids: Collection[str], window: int) -> bytes:
 
 
 def decode(contributor: str, data: bytes) -> Ledger:
+    """Return the record in `data`. Raises FormatError if it is malformed or too large."""
     if len(data) > MAX_LEDGER_BYTES:
         raise FormatError(f"is larger than {MAX_LEDGER_BYTES:,} bytes")
     try:
@@ -158,7 +168,7 @@ def decode(contributor: str, data: bytes) -> Ledger:
 
 
 def restore(memories: dict[str, Any]) -> dict[str, Use]:
-    """Uses from their JSON form."""
+    """Return the uses that their JSON form stands for."""
     return {
         name: Use(uses, sessions, last, tuple(recent), peak, granted, granted_at)
         for name, (uses, sessions, last, recent, peak, granted, granted_at) in memories.items()
@@ -167,5 +177,5 @@ def restore(memories: dict[str, Any]) -> dict[str, Use]:
 
 def _adds_up(use: Use, sessions: int) -> bool:
     latest = max(use.sessions, use.last, use.granted_at, *use.recent)
-    counts = len(use.recent) <= use.uses >= use.sessions
-    return latest <= sessions and counts and use.peak <= 100 and use.granted < len(GRANTS)
+    has_enough_uses = use.uses >= max(len(use.recent), use.sessions)
+    return latest <= sessions and has_enough_uses and use.peak <= 100 and use.granted < len(GRANTS)

@@ -31,8 +31,11 @@ class Evidence(NamedTuple):
     idle_for: int | None = None
     """The fewest sessions that an active user has had without it; None if it has no active user."""
     peak: int = 0
+    """The sum of each contributor's highest share, in percent."""
     granted: int = COLD
+    """The highest rung that anyone gave it by hand, or adopted it at."""
     just_granted: int = COLD
+    """The same, within their last `promote.idle_sessions` sessions."""
 
 
 class Move(NamedTuple):
@@ -43,12 +46,13 @@ class Move(NamedTuple):
 
     @property
     def moved(self) -> Memory:
-        """A fall to the bottom starts a new epoch, so that no clone's old uses bring the memory back."""
+        """The memory after the move. A fall to the bottom starts a new epoch, so no old uses bring it back."""
         restarts = self.restarts or self.to == tiers(self.memory)[COLD]
         return self.memory._replace(tier=self.to, epoch=self.memory.epoch + (1 if restarts else 0))
 
 
 def tiers(memory: Memory) -> tuple[str, ...]:
+    """Return the tiers that a memory can be in, by rung."""
     return ("L3s", "L2s") if memory.scope == "org" else ("L4", "L2", "L1", "L0")
 
 
@@ -57,7 +61,7 @@ def rung(memory: Memory) -> int:
 
 
 def active(ledgers: Iterable[Ledger], settings: Settings, within: str = "promote.silent_days") -> list[Ledger]:
-    """The contributors who are not silent. Days count back from the newest record, never from the clock."""
+    """Return the records of those who are not silent: dated less than the `within` setting before the newest."""
     ledgers = [found for found in ledger.newest(ledgers) if found.day]
     latest = max((found.day for found in ledgers), default=0)
     return [found for found in ledgers if latest - found.day < settings[within]]
@@ -68,46 +72,64 @@ class Team:
 
     def __init__(self, ledgers: Iterable[Ledger], settings: Settings) -> None:
         self.settings = settings
-        self._window, self._patience = settings["promote.recent_sessions"], settings["promote.idle_sessions"]
+        self._window = settings["promote.recent_sessions"]
+        self._patience = settings["promote.idle_sessions"]
         kept = active(ledgers, settings, "promote.prune_days")
-        present = {found.contributor: found.sessions for found in active(kept, settings)}
-        self.recent: int = sum(min(sessions, self._window) for sessions in present.values())
-        self._present = present
-        self._sessions = {found.contributor: found.sessions for found in kept}
+        self._sessions = {one.contributor: one.sessions for one in kept}
+        self._active = {one.contributor for one in active(kept, settings)}
+        # The size of the pool of recent sessions.
+        self.recent: int = sum(min(self._sessions[name], self._window) for name in self._active)
         self._uses: dict[str, list[tuple[str, Use]]] = {}
-        for found in kept:
-            for key, use in found.memories.items():
-                self._uses.setdefault(key, []).append((found.contributor, use))
+        for one in kept:
+            for key, use in one.memories.items():
+                self._uses.setdefault(key, []).append((one.contributor, use))
 
     def in_use(self) -> set[str]:
-        """The stems of the memories that are not idle. No other memory can climb."""
+        """Return the stems of the memories that are not idle. No other memory can climb."""
         return {
             ledger.stem(key)
             for key, uses in self._uses.items()
-            if any(name in self._present and self._present[name] - use.last < self._patience for name, use in uses)
+            if any(name in self._active and self._sessions[name] - use.last < self._patience for name, use in uses)
         }
 
     def evidence(self, memory: Memory) -> Evidence:
         return self.evidence_for(*ledger.keys(memory))
 
     def evidence_for(self, *keys: str) -> Evidence:
+        """Return everyone's uses under these keys, added up. The silent count only in the all-time figures."""
+        uses = sessions = recent_uses = recent_sessions = peak = granted = just_granted = 0
+        idle_for = []
+        for name, use in self._by_contributor(keys).items():
+            uses += use.uses
+            sessions += use.sessions
+            peak += use.peak
+            granted = max(granted, use.granted)
+            if name not in self._active:
+                continue
+            now = self._sessions[name]
+            recent = [number for number in use.recent if number > now - self._window]
+            recent_uses += len(recent)
+            recent_sessions += len(set(recent))
+            idle_for.append(now - use.last)
+            if now - use.granted_at < self._patience:
+                just_granted = max(just_granted, use.granted)
+        return Evidence(
+            uses=uses,
+            sessions=sessions,
+            recent_uses=recent_uses,
+            recent_sessions=recent_sessions,
+            idle_for=min(idle_for, default=None),
+            peak=peak,
+            granted=granted,
+            just_granted=just_granted,
+        )
+
+    def _by_contributor(self, keys: Iterable[str]) -> dict[str, Use]:
         parts: dict[str, list[Use]] = {}
         for key in keys:
             for name, use in self._uses.get(key, ()):
                 parts.setdefault(name, []).append(use)
-        uses = sessions = recent_uses = recent_sessions = peak = granted = just_granted = 0
-        idle_for = None
-        for name, theirs in parts.items():
-            use, now = ledger.combine(theirs, self._sessions[name]), self._present.get(name)
-            uses, sessions, peak = uses + use.uses, sessions + use.sessions, peak + use.peak
-            granted = max(granted, use.granted)
-            if now is not None:
-                recent = [number for number in use.recent if number > now - self._window]
-                recent_uses, recent_sessions = recent_uses + len(recent), recent_sessions + len(set(recent))
-                idle_for = now - use.last if idle_for is None else min(idle_for, now - use.last)
-                if now - use.granted_at < self._patience:
-                    just_granted = max(just_granted, use.granted)
-        return Evidence(uses, sessions, recent_uses, recent_sessions, idle_for, peak, granted, just_granted)
+        return {name: ledger.combine(uses, self._sessions[name]) for name, uses in parts.items()}
 
     def is_idle(self, evidence: Evidence) -> bool:
         return evidence.idle_for is None or evidence.idle_for >= self._patience
@@ -119,7 +141,7 @@ class Team:
         return bool(self.recent >= self.settings["promote.l0_min_sessions"])
 
     def earned(self, memory: Memory, evidence: Evidence) -> int:
-        """The highest rung that the evidence earns now."""
+        """Return the highest rung that the evidence earns now."""
         settings, share = self.settings, self.share(evidence)
         if self.is_idle(evidence) or not evidence.uses or needs_person(memory):
             return COLD
@@ -130,7 +152,7 @@ class Team:
         return HOT if evidence.uses >= settings["promote.l2_uses"] else COLD
 
     def explains(self, memory: Memory, evidence: Evidence) -> bool:
-        """Whether this usage could have put the memory where it is. If not, someone else's did, and it stays."""
+        """Return whether this usage could have put the memory at its tier."""
         settings, reached = self.settings, COLD
         if evidence.uses and evidence.sessions >= settings["promote.l1_sessions"]:
             # Had the pooled share ever been high enough, the contributors' own best shares would add up to as much.
@@ -146,7 +168,7 @@ def needs_person(memory: Memory) -> bool:
 
 
 def charges(memory: Memory, at: int) -> dict[tuple[str, str], int]:
-    """The tokens that a memory would take at a rung, by budget setting and L1 scope."""
+    """Return the tokens that a memory would take at a rung, by budget setting and L1 scope."""
     cost = tokens(lines.row(memory) if at == HOT else lines.bullet(memory)) + 1
     if at == SCOPED:
         return {("budget.l1", ""): cost, ("budget.l1_scope", lines.scope(memory)): cost}
@@ -154,12 +176,12 @@ def charges(memory: Memory, at: int) -> dict[tuple[str, str], int]:
 
 
 def room(settings: Settings, budget: str) -> int:
-    """A budget less what headings and markers take."""
+    """Return the tokens of a budget that are left after headings and markers."""
     return int(settings[budget] - min(_FRAME_TOKENS, settings[budget] // 5))
 
 
 def overflow(memories: Iterable[Memory], settings: Settings) -> list[tuple[str, Memory]]:
-    """Each budget that these memories exceed where they are, with the first that does not fit."""
+    """Return each budget that these memories exceed, with the first memory that does not fit."""
     spent: Counter[tuple[str, str]] = Counter()
     over: dict[tuple[str, str], Memory] = {}
     for memory in memories:
@@ -173,14 +195,17 @@ def overflow(memories: Iterable[Memory], settings: Settings) -> list[tuple[str, 
 
 
 class _Claim(NamedTuple):
+    """A memory that wants a place at a rung."""
+
     memory: Memory
     evidence: Evidence
     wanted: int
     held: bool
+    """No usage explains its tier, so it must not be moved down."""
 
 
 def plan(memories: Iterable[Memory], team: Team, barred: Container[str] = (), *, climb: bool = True) -> list[Move]:
-    """The moves within one scope. Memories in `barred` are out of the prompt: they take no room, and only fall."""
+    """Return the moves due in one scope. Those in `barred` are out of the prompt: they take no room, and only fall."""
     moves, claims = [], []
     for memory in sorted(memories):
         if memory.pinned:
@@ -189,19 +214,24 @@ def plan(memories: Iterable[Memory], team: Team, barred: Container[str] = (), *,
         held = not team.explains(memory, evidence)
         if rung(memory) and not held and team.is_idle(evidence):
             moves.append(Move(memory, tiers(memory)[COLD], _idleness(evidence)))
-        elif memory.id not in barred and (wanted := _wanted(memory, evidence, held, team)):
-            claims.append(_Claim(memory, evidence, wanted if climb else min(wanted, rung(memory)), held))
+        elif memory.id not in barred:
+            wanted = _wanted(memory, evidence, held, team)
+            if not climb:
+                wanted = min(wanted, rung(memory))
+            claims.append(_Claim(memory, evidence, wanted, held))
     seats: dict[str, int] = {}
     for at in (INVARIANT, SCOPED, HOT):
         rivals = [claim for claim in claims if claim.wanted >= at and claim.memory.id not in seats]
         seats |= dict.fromkeys(_seated(rivals, at, team.settings), at)
     for claim in claims:
-        if (seat := seats.get(claim.memory.id, COLD)) != rung(claim.memory):
+        seat = seats.get(claim.memory.id, COLD)
+        if seat != rung(claim.memory):
             moves.append(Move(claim.memory, tiers(claim.memory)[seat], _reason(claim, seat, team)))
     return sorted(moves)
 
 
 def _wanted(memory: Memory, evidence: Evidence, held: bool, team: Team) -> int:
+    """Return the rung that a memory would have if there were room."""
     at = rung(memory)
     is_rare = team.can_judge_share() and team.share(evidence) < team.settings["promote.l0_keep_share"]
     if at == INVARIANT and is_rare and not held and evidence.just_granted < INVARIANT:
@@ -210,14 +240,16 @@ def _wanted(memory: Memory, evidence: Evidence, held: bool, team: Team) -> int:
 
 
 def _seated(claims: list[_Claim], at: int, settings: Settings) -> list[str]:
-    """Who gets a place at a rung: first those we may not move, then a person's recent choices, then the most used."""
+    """Return the ids that fit in a rung: first the held, then a person's recent choices, then the most used."""
 
     def priority(claim: _Claim) -> tuple[object, ...]:
-        resident, use = rung(claim.memory) >= at, claim.evidence.recent_uses
+        resident = rung(claim.memory) >= at
+        use = claim.evidence.recent_uses
         chosen = resident and claim.evidence.just_granted >= at
         # A newcomer needs twice a resident's use, and then wins the tie.
+        weight = 2 * use if resident else use
         wins_tie = not resident if use else resident
-        return claim.held, chosen, 2 * use if resident else use, wins_tie, claim.evidence.uses
+        return claim.held, chosen, weight, wins_tie, claim.evidence.uses
 
     spent: Counter[tuple[str, str]] = Counter()
     seated = []
@@ -239,5 +271,5 @@ def _reason(claim: _Claim, seat: int, team: Team) -> str:
     if seat < rung(memory):
         crowded = f"no room left in {tiers(memory)[seat + 1]}; recent uses: {evidence.recent_uses}"
         return share if seat == wanted else crowded
-    earned = (f"{evidence.uses} uses", f"used in {evidence.sessions} sessions", share)[seat - 1]
+    earned = {HOT: f"{evidence.uses} uses", SCOPED: f"used in {evidence.sessions} sessions", INVARIANT: share}[seat]
     return earned if seat == wanted else f"{earned}; waits for room in {tiers(memory)[wanted]}"

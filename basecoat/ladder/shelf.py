@@ -23,16 +23,17 @@ class Shelf:
 
     @classmethod
     def swept(cls, catalog: Catalog) -> "Shelf":
-        """A view of the files as they are now, however lazily the catalog is kept: what is written depends on it."""
+        """Return a view of the files as they are now, even if the catalog is refreshed lazily."""
         catalog.invalidate()
         catalog.refresh()
         return cls(catalog)
 
     def residents(self, scope: str) -> list[Memory]:
+        """Return a scope's memories that are above the bottom tier."""
         return self._one_each(self.catalog.memories(f"scope:{scope}", _RAISED))
 
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:
-        """Those above the bottom, and those that have earned a step."""
+        """Return the residents, and the memories that have earned a step up."""
         in_use = team.in_use()
         # Ledgers hold only hashes, so the ids are found by hashing those that exist.
         ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id")) if in_use else []
@@ -44,7 +45,7 @@ class Shelf:
         return self._one_each(self.residents(scope) + climbing)
 
     def barred(self, memory: Memory) -> str:
-        """Why a memory must stay out of the prompt, if it must."""
+        """Return why a memory must stay out of the prompt, or "" if it may be there."""
         if memory.id not in self._barred:
             self._barred[memory.id] = self._judge(memory)
         return self._barred[memory.id]
@@ -70,7 +71,7 @@ class Shelf:
         return {path for path, severity, _ in self.catalog.problems() if severity == "error"}
 
     def _one_each(self, memories: list[Memory]) -> list[Memory]:
-        """In the order of their ids. Of files that share an id, the one that the catalog serves."""
+        """Return one memory for each id, sorted. Of files that share an id, it is the one that the catalog serves."""
         ids = sorted({memory.id for memory in memories})
         found = {memory.id: memory for memory in memories}
         if len(set(memories)) > len(ids):

@@ -11,9 +11,12 @@ from basecoat.library.citations import Checker
 from basecoat.model import Memory
 from basecoat.repo import Repo
 
+_WARM_USES = 3
+_HOT_USES = 10
+
 
 class Standing(TypedDict):
-    """`earned` is the higher tier that `promote` would move it to now."""
+    """A memory's uses and next move. `earned` is the higher tier that `promote` would move it to now."""
 
     uses: int
     sessions: int
@@ -23,6 +26,7 @@ class Standing(TypedDict):
 
 
 def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_here: bool) -> Standing:
+    """Return a memory's status. `move` is the move that is due, and `barred` why it may not be in a prompt."""
     evidence = team.evidence(memory)
     climbs = move and rules.rung(move.moved) > rules.rung(memory)
     if move:
@@ -38,14 +42,20 @@ def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_h
     return {
         "uses": evidence.uses,
         "sessions": evidence.sessions,
-        "heat": "hot" if evidence.uses >= 10 else "warm" if evidence.uses >= 3 else "cold",
+        "heat": _heat(evidence.uses),
         "next": said,
         "earned": move.to if move and climbs else None,
     }
 
 
+def _heat(uses: int) -> str:
+    if uses >= _HOT_USES:
+        return "hot"
+    return "warm" if uses >= _WARM_USES else "cold"
+
+
 def announced(repo: Repo, tally: Tally, memories: list[Memory]) -> dict[str, str]:
-    """The tiers that our own uses have earned since the last `promote`. The team's would be too slow to read."""
+    """Return, by id, the tiers that our own uses have earned since the last `promote`. The team's are slow to read."""
     uses = {name: tally.use(name) for name in map(entry_name, memories)}
     team = Team([Ledger("", tally.sessions, tally.day, uses)], repo.settings)
     found = {}
@@ -55,22 +65,27 @@ def announced(repo: Repo, tally: Tally, memories: list[Memory]) -> dict[str, str
             earned = rules.SCOPED
         if earned <= rules.rung(memory) or memory.pinned or memory.disputed:
             continue
-        if (earned,) > usage.settled(repo)[entry_name(memory)] and not Checker(repo).stale(memory):
+        had_no_room_at = max(usage.settled(repo)[entry_name(memory)], default=rules.COLD)
+        if earned > had_no_room_at and not Checker(repo).stale(memory):
             found[memory.id] = rules.tiers(memory)[earned]
     return found
 
 
 def _way_up(memory: Memory, evidence: Evidence, team: Team) -> str:
-    settings, at, tiers = team.settings, rules.rung(memory), rules.tiers(memory)
+    """Say what the memory still needs for the next tier."""
+    settings = team.settings
+    at, tiers = rules.rung(memory), rules.tiers(memory)
     if at + 1 == len(tiers):
         return ""
     if rules.needs_person(memory):
         return f"an agent wrote it, so only `basecoat promote {memory.id} --to L2` puts it in the prompt"
-    if (earned := team.earned(memory, evidence)) > at:
+    earned = team.earned(memory, evidence)
+    if earned > at:
         return f"waits for room in {tiers[earned]}"
     if at == rules.COLD:
         return f"{_more(settings['promote.l2_uses'] - evidence.uses, 'use')} for {tiers[1]}"
-    if (missing := settings["promote.l1_sessions"] - evidence.sessions) > 0 and at == rules.HOT:
+    missing = settings["promote.l1_sessions"] - evidence.sessions
+    if missing > 0 and at == rules.HOT:
         return f"use in {_more(missing, 'session')} for L1"
     pool = max(team.recent, settings["promote.l0_min_sessions"])
     needed = math.ceil(pool * settings["promote.l1_share" if at == rules.HOT else "promote.l0_share"])
@@ -81,6 +96,7 @@ def _way_up(memory: Memory, evidence: Evidence, team: Team) -> str:
 
 
 def _way_down(memory: Memory, evidence: Evidence, team: Team) -> str:
+    """Say when the memory will fall."""
     if rules.rung(memory) == rules.COLD:
         return ""
     if not team.explains(memory, evidence):

@@ -1,4 +1,7 @@
-"""What the journal's records add up to: which session each belongs to, and each memory's counts. No files here."""
+"""This clone's counts: what the entries of its usage log add up to. No files are read here.
+
+A new kind of count is a case in `add`, and an attribute that `__init__` restores and `saved` returns.
+"""
 
 import time
 from collections import Counter
@@ -6,7 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from basecoat.ladder import ledger
-from basecoat.ladder.ledger import GRANTS, Ledger, Use
+from basecoat.ladder.journal import WAYS
+from basecoat.ladder.ledger import DAY_SECONDS, GRANTS, Ledger, Use
 from basecoat.ladder.table import Row, Table
 from basecoat.model import LOADED, Memory
 
@@ -23,6 +27,7 @@ _MAX_REPEATS = 20
 
 
 def entry_name(memory: Memory) -> str:
+    """Return the name under which this clone counts a memory at its current epoch."""
     return f"{memory.id}@{memory.epoch}"
 
 
@@ -57,16 +62,17 @@ class Tally:
         self._uses[name] = (use.last, use.uses, use.sessions, use.peak, use.granted, use.granted_at, *use.recent)
 
     def totals(self) -> dict[str, int]:
-        """The uses of each id that has any, over all its epochs."""
+        """Return the uses of each id that has any, over all its epochs."""
         totals: Counter[str] = Counter()
         for name, use in self.memories.items():
             totals[name.rpartition("@")[0]] += use.uses
         return {id: uses for id, uses in totals.items() if uses}
 
     def by_day(self) -> list[dict[str, Any]]:
+        """Return each day's new sessions and uses, and how many of those were of loaded memories."""
         return [
             {
-                "day": time.strftime("%Y-%m-%d", time.gmtime(int(day) * 86400)),
+                "day": time.strftime("%Y-%m-%d", time.gmtime(int(day) * DAY_SECONDS)),
                 "sessions": counts.get("sessions", 0),
                 "uses": sum(counts.values()) - counts.get("sessions", 0),
                 "loaded": sum(counts.get(tier, 0) for tier in LOADED),
@@ -75,7 +81,7 @@ class Tally:
         ]
 
     def saved(self) -> dict[str, Any]:
-        """Everything as JSON, less the oldest of whatever has outgrown its limit."""
+        """Return the counts as JSON data, less the oldest of whatever has outgrown its limit."""
         return {
             "sessions": self.sessions,
             "lookups": self.lookups,
@@ -89,6 +95,7 @@ class Tally:
         }
 
     def ledger(self, contributor: str) -> Ledger:
+        """Return the counts in the form that the rules read and that `sync` shares."""
         memories = {}
         for name, use in self.memories.items():
             id, _, epoch = name.rpartition("@")
@@ -99,6 +106,7 @@ class Tally:
         return Ledger(contributor, self.sessions, day, memories)
 
     def add(self, record: Mapping[str, Any]) -> None:
+        """Count one entry of the usage log. A kind that this version does not know is skipped."""
         match record["how"]:
             case "start":
                 self.open[f"started {record['within']}"] = (record["session"], record["time"])
@@ -106,25 +114,35 @@ class Tally:
                 self.open.pop(f"started {record['within']}", None)
                 self.open.pop("run", None)
             case "grant":
-                use, now = self.use(record["name"]), self.sessions
-                self._put(record["name"], use._replace(last=now, granted=GRANTS.index(record["tier"]), granted_at=now))
-                self.day = max(self.day, record["time"] // 86400)
+                self._grant(record["name"], record["tier"], record["time"])
             case "adopt":
-                use, since = self.use(record["name"]), min(record["since"], self.sessions)
-                adopted = use._replace(last=max(use.last, since), granted=GRANTS.index(record["tier"]))
-                self._put(record["name"], adopted)
+                self._adopt(record["name"], record["tier"], record["since"])
             case "carry":
                 self._carry(record["names"], record["name"])
             case "drop":
                 for name in record["names"]:
-                    self._uses[name] = self._hooked[name] = ()
-            case how:
+                    self._uses[name] = ()
+                    self._hooked[name] = ()
+            case how if how in WAYS:
                 self._count(how, record)
+
+    def _grant(self, name: str, tier: str, when: int) -> None:
+        """Note that a person moved a memory to a tier by hand."""
+        granted = self.use(name)._replace(last=self.sessions, granted=GRANTS.index(tier), granted_at=self.sessions)
+        self._put(name, granted)
+        self.day = max(self.day, when // DAY_SECONDS)
+
+    def _adopt(self, name: str, tier: str, idle_since: int) -> None:
+        """Make this clone's usage explain a memory's tier, as if it was last used in session `idle_since`."""
+        use = self.use(name)
+        last = max(use.last, min(idle_since, self.sessions))
+        self._put(name, use._replace(last=last, granted=GRANTS.index(tier)))
 
     def _count(self, how: str, record: Mapping[str, Any]) -> None:
         # The newest record decides, not the latest date, so that a clock that was once wrong does no lasting harm.
-        self.day = record["time"] // 86400
-        self.lookups += how == "lookup"
+        self.day = record["time"] // DAY_SECONDS
+        if how == "lookup":
+            self.lookups += 1
         day = self.days.setdefault(str(self.day), {})
         session = record["session"] or self._session(record["within"], record["time"])
         if not self.has_counted(session):
@@ -132,7 +150,8 @@ class Tally:
             self._numbers[session] = (self.sessions,)
             day["sessions"] = day.get("sessions", 0) + 1
         (number,) = self._numbers[session]
-        for name, tier in {f"{id}@{int(epoch)}": tier for id, epoch, tier in record["used"]}.items():
+        tiers = {f"{id}@{int(epoch)}": tier for id, epoch, tier in record["used"]}
+        for name, tier in tiers.items():
             use = self.use(name)._replace(last=self.sessions)
             if how != "cited-edit" and (how != "hook" or self._first_by_hook(name, number)):
                 use = self._used(use, number)
@@ -145,22 +164,26 @@ class Tally:
         return bool(self._numbers[session])
 
     def started(self, within: str, now: int) -> str | None:
-        """The session that was started by hand in this conversation (or in a terminal) and is still open."""
+        """Return the session that was started by hand in this conversation (or in a terminal), if it is open."""
         name, seen = self.open.get(f"started {within}", (None, 0))
         return name if abs(now - seen) < STARTED_SECONDS else None
 
     def _session(self, within: str, now: int) -> str:
-        """A use that names no session belongs to the one started by hand, else to its conversation, else to its run."""
-        if name := self.started(within, now):
+        """Return the session for a use that names none: one started by hand, else the conversation, else the run."""
+        name = self.started(within, now)
+        if name:
             self.open[f"started {within}"] = (name, now)
             return name
         if within:
             return within
         name, seen = self.open.get("run", ("", 0))
-        self.open["run"] = (name if abs(now - seen) < GAP_SECONDS else f"~{self.sessions + 1}", now)
-        return self.open["run"][0]
+        if abs(now - seen) >= GAP_SECONDS:
+            name = f"~{self.sessions + 1}"
+        self.open["run"] = (name, now)
+        return name
 
     def _first_by_hook(self, name: str, number: int) -> bool:
+        """Note that a hook matched a memory in session `number`. Returns whether that was the first time."""
         seen = self._hooked[name]
         if number in seen:
             return False
@@ -168,18 +191,25 @@ class Tally:
         return True
 
     def _used(self, use: Use, number: int) -> Use:
+        """Return `use` with one more use, in session `number`."""
         repeats = use.recent.count(number)
-        recent = (*use.recent[1 - _MAX_RECENT :], number) if repeats < _MAX_REPEATS else use.recent
-        use = use._replace(uses=use.uses + 1, recent=recent)
-        return use if repeats else self._with_peak(use._replace(sessions=use.sessions + 1))
+        use = use._replace(uses=use.uses + 1)
+        if repeats < _MAX_REPEATS:
+            use = use._replace(recent=(*use.recent, number)[-_MAX_RECENT:])
+        if repeats:
+            return use
+        return self._with_peak(use._replace(sessions=use.sessions + 1))
 
     def _with_peak(self, use: Use) -> Use:
+        """Return `use` with its peak raised to its share of the recent sessions, if that is higher."""
         window = min(self.sessions, self.settings["promote.recent_sessions"])
         used = sum(number > self.sessions - window for number in set(use.recent))
-        share = -(-100 * used // max(window, self.settings["promote.l0_min_sessions"], 1))
-        return use._replace(peak=max(use.peak, share))
+        pool = max(window, self.settings["promote.l0_min_sessions"], 1)
+        percent_rounded_up = (100 * used + pool - 1) // pool
+        return use._replace(peak=max(use.peak, percent_rounded_up))
 
     def _carry(self, names: list[str], survivor: str) -> None:
+        """Move the uses of `names` to `survivor`."""
         known = [name for name in dict.fromkeys([survivor, *names]) if self._uses[name]]
         parts = [self.use(name) for name in known]
         if not parts:
@@ -194,4 +224,4 @@ def _use(row: Row) -> Use:
     if not row:
         return Use()
     last, uses, sessions, peak, granted, granted_at = row[:6]
-    return Use(uses, sessions, last, row[6:], peak, granted, granted_at)
+    return Use(uses, sessions, last, recent=row[6:], peak=peak, granted=granted, granted_at=granted_at)

@@ -1,7 +1,7 @@
-"""This clone's usage on disk, and the team's as of the last sync.
+"""The usage folder: this clone's counts, and its copy of the team's records as of the last sync.
 
-The local record is a snapshot plus the journal since. To fold the journal in, it is renamed, and the snapshot says how
-far each renamed file was read. So a writer that still had the file open loses nothing, and nor does a crash.
+The counts are a snapshot plus the log since. To fold the log in, it is renamed, and the snapshot says how far each
+renamed file was read. So a writer that still had the file open loses nothing, and nor does a crash.
 """
 
 import json
@@ -11,7 +11,7 @@ import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from basecoat import files
 from basecoat.errors import BasecoatError, BusyError, FormatError
@@ -23,8 +23,6 @@ from basecoat.ladder.tally import Tally
 from basecoat.model import Problem
 from basecoat.repo import Repo
 
-MAX_LEDGER_BYTES = ledger.MAX_LEDGER_BYTES
-
 _SNAPSHOT = "snapshot.json"
 _TEAM = "team.json"
 _SYNCED = "synced.json"
@@ -34,16 +32,24 @@ _GRACE_SECONDS = 5
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError)
 
 
+class _Layout(NamedTuple):
+    """What changes when someone folds the log."""
+
+    snapshot_stamp: tuple[int, int, int] | None
+    folded: list[str]
+
+
 class Usage:
-    """A reader of the local record. Refreshing reads only what is new."""
+    """Reads this clone's counts from the snapshot and the log."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.folder = repo.state / journal.FOLDER
-        self._layout: object = None
+        self._layout: _Layout | None = None
         self._read: dict[str, int] = {}
 
     def refresh(self) -> Tally:
+        """Return the counts, reading only what is new. A long log is folded into the snapshot."""
         self._catch_up()
         if self._read.get(journal.LIVE, 0) > _FOLD_AT_BYTES:
             with suppress(OSError, BusyError), files.lock(self.folder / "fold.lock", wait=0):
@@ -53,11 +59,13 @@ class Usage:
     def repair(self) -> list[Problem]:
         """Set damaged files aside, and say what was wrong."""
         found = {}
-        live, team = self.folder / journal.LIVE, self.folder / _TEAM
+        live = self.folder / journal.LIVE
         with files.lock(self.repo.private(journal.FOLDER) / "fold.lock"):
             self._catch_up()
             data = live.read_bytes() if live.exists() else b""
-            if torn := sum(map(bool, data.split(b"\n"))) - len(list(journal.parse(data))):
+            lines = [line for line in data.split(b"\n") if line]
+            torn = len(lines) - len(list(journal.parse(data)))
+            if torn:
                 found[live] = f"had {torn} torn {'line' if torn == 1 else 'lines'}; every other use is counted"
             if self._is_damaged:
                 found[self.folder / _SNAPSHOT] = "was damaged and is set aside; older uses no longer count"
@@ -65,17 +73,19 @@ class Usage:
                 live.touch()
                 self._fold()
             if has_team(self.repo) and not team_ledgers(self.repo):
-                found[_set_aside(team)] = "was damaged and is set aside; run `basecoat sync --force`"
+                found[_set_aside(self.folder / _TEAM)] = "was damaged and is set aside; run `basecoat sync --force`"
         return [(str(path), "warning", message) for path, message in found.items()]
 
     def _catch_up(self) -> None:
+        """Count the unread entries, and start again if another process folded the log meanwhile."""
         while True:
             layout = self._look()
-            if layout != self._layout or _size(self.folder / journal.LIVE) < self._read.get(journal.LIVE, 0):
+            has_shrunk = _size(self.folder / journal.LIVE) < self._read.get(journal.LIVE, 0)
+            if layout != self._layout or has_shrunk:
                 self._restore()
                 self._layout = layout
             self._tally.settings = self.repo.settings
-            for name in (*layout[1], journal.LIVE):
+            for name in (*layout.folded, journal.LIVE):
                 self._replay(name)
             if self._look() == layout:
                 return
@@ -83,21 +93,25 @@ class Usage:
     def _restore(self) -> None:
         saved = load(self.repo, _SNAPSHOT)
         try:
-            self._tally, self._read = Tally(self.repo.settings, saved), dict(saved.get("read", {}))
+            self._tally = Tally(self.repo.settings, saved)
+            self._read = dict(saved.get("read", {}))
         except _DAMAGE:
-            saved, self._tally, self._read = {}, Tally(self.repo.settings, {}), {}
+            saved = {}
+            self._tally = Tally(self.repo.settings, saved)
+            self._read = {}
         self._is_damaged = not saved and (self.folder / _SNAPSHOT).exists()
 
-    def _look(self) -> tuple[object, list[str]]:
-        """What changes when someone folds: the snapshot, and the renamed journals."""
+    def _look(self) -> _Layout:
+        """Return the snapshot's stamp and the names of the renamed logs."""
         stamp, folded = None, []
         with suppress(OSError):
             folded = sorted(name for name in os.listdir(self.folder) if name.endswith(".folded"))
             found = (self.folder / _SNAPSHOT).stat()
             stamp = found.st_ino, found.st_mtime_ns, found.st_size
-        return stamp, folded
+        return _Layout(stamp, folded)
 
     def _replay(self, name: str) -> None:
+        """Count the whole lines of one log that have not been read yet."""
         with suppress(FileNotFoundError, NotADirectoryError), open(self.folder / name, "rb") as file:
             file.seek(self._read.get(name, 0))
             data = file.read()
@@ -108,10 +122,11 @@ class Usage:
                     self._tally.add(record)
 
     def _fold(self) -> None:
+        """Rename the log, write a snapshot that includes it, and delete the logs that nobody can still have open."""
         self._catch_up()
         if self._is_damaged:
             _set_aside(self.folder / _SNAPSHOT)
-        older = self._look()[1]
+        older = self._look().folded
         done = [name for name in older if abs(time.time() - (self.folder / name).stat().st_mtime) > _GRACE_SECONDS]
         renamed = f"{time.time_ns():020}.folded"
         os.rename(self.folder / journal.LIVE, self.folder / renamed)
@@ -126,7 +141,7 @@ class Usage:
 
 
 def contributor(repo: Repo) -> str:
-    """This clone's random name among the team's ledgers."""
+    """Return this clone's random name in the team, making one on first use."""
     path = repo.state / journal.FOLDER / "contributor"
 
     def is_named() -> bool:
@@ -157,14 +172,15 @@ def store_team(repo: Repo, blobs: Mapping[str, bytes]) -> list[str]:
         except FormatError as error:
             warnings.append(f"skipped the usage of contributor {name}: it {error}")
     record: dict[str, Any] = {"ledgers": [(one.contributor, one.sessions, one.day, one.memories) for one in ledgers]}
-    if team_days := {one.contributor: one.team_day for one in ledgers if one.team_day}:
+    team_days = {one.contributor: one.team_day for one in ledgers if one.team_day}
+    if team_days:
         record["team_days"] = team_days
     save(repo, _TEAM, record)
     return warnings
 
 
 def team_ledgers(repo: Repo) -> list[Ledger]:
-    """The other contributors' ledgers."""
+    """Return the other contributors' records; none if our copy is damaged."""
     with suppress(*_DAMAGE):
         saved = load(repo, _TEAM)
         team_days = saved.get("team_days", {})
@@ -176,6 +192,7 @@ def team_ledgers(repo: Repo) -> list[Ledger]:
 
 
 def last_sync(repo: Repo) -> LastSync:
+    """Return what the last sync heard from each contributor."""
     saved = load(repo, _SYNCED)
     if "heard" not in saved:
         return silence.NEVER
@@ -183,7 +200,7 @@ def last_sync(repo: Repo) -> LastSync:
 
 
 def mark_synced(repo: Repo) -> None:
-    """Measure everyone's silence now. It then stands until the next sync, as we hear nothing in between."""
+    """Measure and save everyone's silence. It stands until the next sync."""
     sessions = Usage(repo).refresh().sessions
     measured = silence.measure(last_sync(repo), team_ledgers(repo), today=ledger.today(), sessions=sessions)
     save(repo, _SYNCED, measured._asdict())
@@ -196,17 +213,19 @@ def all_ledgers(repo: Repo, own: Ledger) -> list[Ledger]:
 
 
 def settled(repo: Repo) -> Table:
-    """The rung that our own uses had earned, by entry name, and that the last `promote` could not give."""
+    """Return, by entry name, each rung that our own uses had earned and that the last `promote` could not give."""
     return Table(str(load(repo, _SETTLED).get("rungs", "")))
 
 
 def settle(repo: Repo, rungs: Table) -> None:
+    """Save what `settled` returns."""
     if rungs.saved() != settled(repo).saved():
         with suppress(OSError):
             save(repo, _SETTLED, {"rungs": rungs.saved()})
 
 
 def has_team(repo: Repo) -> bool:
+    """Return whether our copy of the team's usage holds anyone, without reading it."""
     return _size(repo.state / journal.FOLDER / _TEAM) > len(files.sealed(b'{"format":1,"ledgers":[]}'))
 
 

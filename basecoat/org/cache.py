@@ -35,6 +35,7 @@ def mirror(org: Org, patience: Patience) -> Mirror:
 
 
 def served(folder: Path) -> Copy:
+    """Return the commit and files of the copy in use; an empty `Copy` if there is none."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         found = json.loads((folder / "tree" / _MANIFEST).read_bytes())
         if found["format"] > FORMAT:
@@ -82,7 +83,8 @@ def _pull(org: Org, clone: Mirror, force: bool) -> tuple[Listing, int, list[str]
             f"{org.remote.shown} has no hot-index.md or memories/ on `{listing.branch}`; "
             "check the URL, or take it as empty with `basecoat sync --force`"
         )
-    _serve(org.cache, _build(org.cache, clone, Copy(listing.head, blobs), {} if force else old.blobs))
+    built = _build(org.cache, clone, Copy(listing.head, blobs), reusable={} if force else old.blobs)
+    _serve(org.cache, built)
     changed = {path for path, _ in blobs.items() ^ old.blobs.items()}
     return listing, len(changed), warnings
 
@@ -96,7 +98,7 @@ def _descends(clone: Mirror, old: str, new: str) -> bool:
 
 
 def _org_files(clone: Mirror, commit: str) -> tuple[dict[str, str], list[str]]:
-    """The blob of each file that we serve. Links, and names that could lead out of a folder, are never written."""
+    """Return the blob id of each file to serve, and a warning for each link, odd name or huge file skipped."""
     blobs, warnings, total = {}, [], 0
     for entry in filter(None, clone.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split("\0")):
         about, _, path = entry.partition("\t")
@@ -126,6 +128,7 @@ def _is_portable(path: str) -> bool:
 
 
 def _build(folder: Path, clone: Mirror, copy: Copy, reusable: dict[str, str]) -> Path:
+    """Write a new copy beside the served one, linking the `reusable` files. Returns its folder."""
     current = os.path.realpath(folder / "tree")
     # The copy that was served before this one stayed until now, for a reader that was still in it.
     for old in folder.glob("copy-*"):
@@ -134,14 +137,13 @@ def _build(folder: Path, clone: Mirror, copy: Copy, reusable: dict[str, str]) ->
     new = folder / f"copy-{os.urandom(6).hex()}"
     for parent in {"", *map(os.path.dirname, copy.blobs)}:
         os.makedirs(new / parent, exist_ok=True)
-    wanted = [
-        path
-        for path, sha in copy.blobs.items()
-        if reusable.get(path) != sha or not _linked(f"{current}/{path}", f"{new}/{path}")
-    ]
-    for path, content in zip(
-        wanted, clone.blobs(map(copy.blobs.__getitem__, wanted), files.MAX_FILE_BYTES), strict=True
-    ):
+    wanted = []
+    for path, sha in copy.blobs.items():
+        is_reused = reusable.get(path) == sha and _linked(f"{current}/{path}", f"{new}/{path}")
+        if not is_reused:
+            wanted.append(path)
+    contents = clone.blobs((copy.blobs[path] for path in wanted), files.MAX_FILE_BYTES)
+    for path, content in zip(wanted, contents, strict=True):
         if content is None:
             raise RemoteError(f"{clone.path} is damaged; delete that folder and run `basecoat sync`")
         # Where two names differ only in case, the second must not write through a link into the served copy.
@@ -160,6 +162,7 @@ def _linked(old: str, new: str) -> bool:
 
 
 def _serve(folder: Path, copy: Path) -> None:
+    """Make `tree` point at a finished copy."""
     tree, link = folder / "tree", folder / "next"
     link.unlink(missing_ok=True)
     try:

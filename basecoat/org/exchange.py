@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import __version__, files, git
-from basecoat.ladder import journal, usage
+from basecoat.ladder import journal, ledger, usage
 from basecoat.library import memory, sources
 from basecoat.org.mirror import USAGE, Listing, Mirror, RemoteError
 from basecoat.org.remotes import Remote
@@ -17,7 +17,7 @@ _FILE = "ledger.json"
 _MAX_PRUNED_AT_ONCE = 100
 
 
-class Team(NamedTuple):
+class LastPull(NamedTuple):
     """What the last pull found: the others' refs, the day of each usable ledger, and what was wrong with the rest."""
 
     version: str
@@ -30,48 +30,55 @@ def team_file(repo: Repo) -> Path:
     return repo.state / journal.FOLDER / "pulled.json"
 
 
-def last_pull(repo: Repo) -> Team:
+def last_pull(repo: Repo) -> LastPull:
     with suppress(OSError, ValueError, TypeError):
-        return Team(*json.loads(files.unsealed(team_file(repo).read_bytes())))
-    return Team("", {}, {}, [])
+        return LastPull(*json.loads(files.unsealed(team_file(repo).read_bytes())))
+    return LastPull("", {}, {}, [])
 
 
 def own_ref(repo: Repo) -> str:
     return USAGE + usage.contributor(repo)
 
 
-def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -> Team:
+def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -> LastPull:
     """Replace this clone's view of the other contributors with what the remote holds."""
-    own, team = own_ref(repo), last_pull(repo)
+    own = own_ref(repo)
+    team = last_pull(repo)
     refs = {name: sha for name, sha in listing.refs.items() if name.startswith(USAGE) and name != own}
     if team.refs and not listing.refs and not force:
         kept = "the team's usage stays as it was, unless you run `basecoat sync --force`"
         raise RemoteError(f"{mirror.remote.shown} is empty now; {kept}")
     is_lost = bool(team.days) and not usage.team_ledgers(repo)
     if force or is_lost or (team.version, team.refs) != (__version__, refs):
-        team = _read(repo, mirror, own) if refs else Team(__version__, {}, {}, usage.store_team(repo, {}))
+        if refs:
+            team = _read(repo, mirror, own)
+        else:
+            usage.store_team(repo, {})
+            team = LastPull(__version__, {}, {}, [])
     files.write_atomic(team_file(repo), files.sealed(json.dumps(team).encode()), durable=False)
     usage.mark_synced(repo)
     return team
 
 
-def _read(repo: Repo, mirror: Mirror, own: str) -> Team:
+def _read(repo: Repo, mirror: Mirror, own: str) -> LastPull:
+    """Fetch the usage refs, and store the other contributors' records."""
     mirror.fetch(f"+{USAGE}*:{USAGE}*")
     refs = {name: sha for name, sha in mirror.refs(USAGE).items() if name != own}
     blobs, warnings = {}, []
-    contents = mirror.blobs((f"{sha}:{_FILE}" for sha in refs.values()), usage.MAX_LEDGER_BYTES)
+    contents = mirror.blobs((f"{sha}:{_FILE}" for sha in refs.values()), ledger.MAX_LEDGER_BYTES)
     for name, content in zip(refs, contents, strict=True):
         if content is None:
-            warnings.append(f"skipped {name}: it holds no {_FILE} of up to {usage.MAX_LEDGER_BYTES:,} bytes")
+            warnings.append(f"skipped {name}: it holds no {_FILE} of up to {ledger.MAX_LEDGER_BYTES:,} bytes")
         else:
             blobs[name.removeprefix(USAGE)] = content
     warnings += usage.store_team(repo, blobs)
-    return Team(__version__, refs, {each.contributor: each.day for each in usage.team_ledgers(repo)}, warnings)
+    return LastPull(__version__, refs, {each.contributor: each.day for each in usage.team_ledgers(repo)}, warnings)
 
 
 def push(repo: Repo, mirror: Mirror, listing: Listing, content: bytes) -> bool:
     """Publish this clone's ledger, unless the remote has it already."""
-    ref, commit = own_ref(repo), mirror.commit({_FILE: content}, "usage")
+    ref = own_ref(repo)
+    commit = mirror.commit({_FILE: content}, "usage")
     if listing.refs.get(ref) == commit:
         return False
     mirror.push(f"+{commit}:{ref}")
@@ -79,28 +86,36 @@ def push(repo: Repo, mirror: Mirror, listing: Listing, content: bytes) -> bool:
 
 
 def withdraw(repo: Repo, mirror: Mirror) -> bool:
-    if (ref := own_ref(repo)) not in mirror.listing().refs:
+    """Delete this clone's ref from the remote. Returns whether it had one."""
+    ref = own_ref(repo)
+    if ref not in mirror.listing().refs:
         return False
     mirror.push(f":{ref}")
     return True
 
 
-def prune(repo: Repo, mirror: Mirror, team: Team) -> int:
-    """Delete the refs of those long silent, unless they have just come back or we may only read."""
-    heard, limit = usage.last_sync(repo).heard, repo.settings["promote.prune_days"]
+def prune(repo: Repo, mirror: Mirror, team: LastPull) -> int:
+    """Delete the refs of those long silent, and return how many. It is 0 if one has come back or we may only read."""
+    heard = usage.last_sync(repo).heard
+    limit = repo.settings["promote.prune_days"]
     refs = [USAGE + name for name in team.days if name in heard and heard[name].silent_days > limit]
     refs = refs[:_MAX_PRUNED_AT_ONCE]
-    with suppress(RemoteError):
-        if refs:
-            mirror.push(*(f"--force-with-lease={ref}:{team.refs[ref]}" for ref in refs), *(f":{ref}" for ref in refs))
-        return len(refs)
-    return 0
+    if not refs:
+        return 0
+    leases = [f"--force-with-lease={ref}:{team.refs[ref]}" for ref in refs]
+    deletions = [f":{ref}" for ref in refs]
+    try:
+        mirror.push(*leases, *deletions)
+    except RemoteError:
+        return 0
+    return len(refs)
 
 
 def default_commit(repo: Repo, remote: Remote, listing: Listing) -> str:
-    """The remote's newest commit on its default branch, or else the last one that this clone fetched, if any."""
+    """Return the head of the remote's default branch, else the last one that this clone fetched, else ""."""
     for name in (listing.head, f"refs/remotes/{remote.name}/{listing.branch}"):
-        if commit := git.ask(repo.root, "rev-parse", "-q", "--verify", f"{name}^{{commit}}"):
+        commit = git.ask(repo.root, "rev-parse", "-q", "--verify", f"{name}^{{commit}}")
+        if commit:
             return commit
     return ""
 
@@ -108,7 +123,7 @@ def default_commit(repo: Repo, remote: Remote, listing: Listing) -> str:
 def latest_known_day(repo: Repo, git_dir: Path, commit: str) -> int:
     """Return the latest day that a teammate's record, or a commit of the default branch, is dated."""
     seconds = git.ask(git_dir, f"--git-dir={git_dir}", "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")
-    return max([int(seconds or 0) // 86400, *last_pull(repo).days.values()])
+    return max([int(seconds or 0) // ledger.DAY_SECONDS, *last_pull(repo).days.values()])
 
 
 def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:
@@ -121,7 +136,8 @@ def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:
         return git.ask(git_dir, f"--git-dir={git_dir}", *args)
 
     folder = "memories" if scope == "org" else MEMORIES
-    if not commit or not (tree := ask("rev-parse", "-q", "--verify", f"{commit}:{folder}")):
+    tree = commit and ask("rev-parse", "-q", "--verify", f"{commit}:{folder}")
+    if not tree:
         return []
     with suppress(OSError, ValueError):
         known, *ids = files.unsealed(memo.read_bytes()).decode().split("\n")

@@ -61,7 +61,7 @@ class Mirror:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """The lock around every use of this repository."""
+        """Lock this repository, and create it afresh if it is missing or damaged. Every use goes inside."""
         files.private_folder(self.path.parent)
         with files.lock(self.path.with_suffix(".lock"), wait=self.patience.transfer):
             try:
@@ -106,7 +106,7 @@ class Mirror:
         return dict(line.rsplit(" ", 1) for line in listed.split("\n") if line)
 
     def blobs(self, names: Iterable[str], limit: int) -> Iterator[bytes | None]:
-        """The content of each object in turn; None for one that is missing, no file, or over `limit` bytes."""
+        """Yield each object's content, or None for one that is missing, is no file, or is over `limit` bytes."""
         from git import Git
 
         reader = Git(self.path)
@@ -161,7 +161,7 @@ class Mirror:
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        """Configuration travels in the environment, so no URL or header is written to disk or shows in `ps`."""
+        """The variables that give git its configuration, so no URL or header is written to disk or shows in `ps`."""
         config = [*self._borrowed(), *_OURS.items(), (f"remote.{_NAME}.url", self.remote.url)]
         if self.remote.push_url:
             config.append((f"remote.{_NAME}.pushurl", self.remote.push_url))
@@ -172,7 +172,7 @@ class Mirror:
         return env if self.patience.dialogs else env | {"GIT_ASKPASS": ""}
 
     def _borrowed(self) -> Iterator[tuple[str, str]]:
-        """How the user's clone reaches remotes, where that is set for the clone alone: in CI, its token."""
+        """Yield the transport settings that only the user's clone has, such as a CI job's token."""
         seen_here = Counter(self.run("config", "-z", "--list").split("\0"))
         own = f"remote.{self.remote.name}."
         for entry in git.run(self.remote.root, "config", "-z", "--list").split("\0"):

@@ -31,7 +31,7 @@ _COMMON_FILE = (
 
 
 def section(text: str, name: str) -> str:
-    """What stands under a `## name` heading."""
+    """Return the text under a `## name` heading."""
     found = re.search(rf"(?ims)^##[ \t]+{name}[ \t:]*$(.*?)(?=^#{{1,2}} |\Z)", text)
     return found[1].strip() if found else ""
 
@@ -49,7 +49,7 @@ def is_section(entry: Memory, path: str) -> bool:
 
 
 def faults(entry: Memory) -> Iterator[str]:
-    """Why one file is not a good contribution, apart from what the scanner finds."""
+    """Yield each way in which one file breaks the policy, apart from what the scanner finds."""
     if entry.subject.startswith(f"{memory.DEFAULT_DOMAIN}:"):
         yield f"`{entry.subject}` has no namespace; name it domain:key, such as ci:cache-keys"
     pattern = " ".join((section(entry.text, "pattern") or split(entry.text)[1]).split())
@@ -66,7 +66,7 @@ def faults(entry: Memory) -> Iterator[str]:
 
 
 def duplicate(entry: Memory, others: Iterable[Memory]) -> Memory | None:
-    """An org memory with the same subject, or with nearly the same words."""
+    """Return an org memory with the same subject, or with nearly the same words."""
     words = _words(entry)
     for other in others:
         theirs = _words(other)
@@ -80,7 +80,7 @@ def _words(entry: Memory) -> set[str]:
 
 
 def pointers(repo: Repo, text: str) -> list[str]:
-    """What in a text only makes sense inside this repository: its address, its files and its issue numbers."""
+    """Return what in a text points into this repository: its address, its files and its issue numbers."""
     names = [str(repo.root)]
     if remote := remotes.of_project(repo):
         names.append("/".join(re.split(r"[/:\\]", remote.shown.rstrip("/").removesuffix(".git"))[-2:]))
@@ -99,7 +99,7 @@ def pointers(repo: Repo, text: str) -> list[str]:
 
 
 def _is_own_path(repo: Repo, word: str) -> bool:
-    """Folders such as .github/workflows, and files such as .vscode/settings.json, are every repository's."""
+    """Return whether a word is a path here, other than a common one such as .github/workflows."""
     is_common = word.startswith(".") and word.count("/") == 1
     with suppress(OSError):
         return "/" in word and ".." not in word and not is_common and (repo.root / word).exists()
@@ -107,7 +107,7 @@ def _is_own_path(repo: Repo, word: str) -> bool:
 
 
 def problems(entries: Sequence[Memory], folder: str) -> Iterator[Problem]:
-    """What is wrong with the memories of an org repository whose files are under `folder`."""
+    """Yield the problems of an org repository's memories, whose files are under `folder`."""
     today = datetime.date.today()
     said: dict[str, Memory] = {}
     for entry in sorted(entries, key=lambda entry: entry.path):

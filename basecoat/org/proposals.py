@@ -40,6 +40,7 @@ class Proposal(TypedDict):
 
 
 def describe(repo: Repo, id: str, change: Change, org: Org | None, folder: str) -> Proposal:
+    """Return all that a change would send, for a person to confirm."""
     # The same change always gets the same branch, so sharing twice opens one pull request.
     branch = f"{BRANCHES}{memory.slug(change.title)}-{memory.digest(change.content + change.hot_index)}"
     return {
@@ -65,7 +66,7 @@ def _author(repo: Repo) -> str:
 
 
 def write(repo: Repo, folder: str, proposed: Proposal) -> Proposal:
-    """Where the org's files are in the working tree, a change is reviewed with the rest of that tree."""
+    """Write a proposal into the working tree, for org files that this repository tracks itself."""
     for path, content in _contents(proposed, folder).items():
         files.write_atomic(files.inside(repo.root, path), content)
     return {**proposed, "next": f"Wrote {proposed['path']}; commit it and open a pull request"}
@@ -103,13 +104,13 @@ def _push(clone: Mirror, proposed: Proposal, base: str, ref: str) -> None:
 
 
 def _hosted(org: Org) -> str:
-    """HOST/OWNER/REPO, if the URL has that shape."""
+    """Return the org's HOST/OWNER/REPO, or "" if its URL has another shape."""
     found = re.fullmatch(r"(?:[\w+]+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|[:/])(.+/.+?)(?:\.git)?/?", org.remote.shown)
     return f"{found[1]}/{found[2]}" if found and not org.remote.url.startswith("file:") else ""
 
 
 def _open_pull_request(org: Org, proposed: Proposal, base: str) -> tuple[str, str]:
-    """The pull request's URL, or else what `gh` said."""
+    """Open a pull request with `gh`. Returns its URL and "", or "" and what went wrong."""
     if not (program := shutil.which("gh")):
         return "", ""
     command = [program, "pr", "create", "--repo", _hosted(org) or org.remote.shown, "--base", base]

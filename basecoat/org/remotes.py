@@ -28,7 +28,7 @@ class Remote(NamedTuple):
 
     @property
     def key(self) -> str:
-        """What a user's consent is recorded under: this very URL, whatever its password is today."""
+        """A hash of the URL without its credentials, under which a user's consent is recorded."""
         place = f"{self.shown}\n{without_credentials(self.push_url)}"
         return hashlib.sha256(os.fsencode(place)).hexdigest()[:32]
 
@@ -49,7 +49,7 @@ def without_credentials(text: str) -> str:
 
 
 def org_url(given: str, root: Path) -> str:
-    """The URL that a setting or an argument means. It may come from a stranger's repository, so it can run nothing."""
+    """Return the URL that a setting or argument means. Raises UnsafeError for one that could make git run a command."""
     url = given.strip()
     if re.fullmatch(r"[A-Za-z0-9][\w-]*/[\w.-]+", url):
         return f"https://github.com/{url.removesuffix('.git')}.git"
@@ -72,7 +72,7 @@ def org_url(given: str, root: Path) -> str:
 
 
 def of_clone(root: Path) -> Remote | None:
-    """The remote that git's `basecoat.remote` names, else `origin`, else the first."""
+    """Return the remote that git's `basecoat.remote` names, else `origin`, else the first."""
     config: dict[str, str] = {}
     for entry in git.ask(root, "config", "-z", "--get-regexp", r"^(remote\..*url|basecoat\.remote)$").split("\0"):
         key, _, value = entry.partition("\n")
@@ -90,7 +90,7 @@ def of_project(repo: Repo) -> Remote | None:
 
 
 def of_org(repo: Repo) -> Org | None:
-    """The org repository that the settings name, or else the one checked out as the `basecoat-memory` submodule."""
+    """Return the org repository that the settings name, else the `basecoat-memory` submodule's, if any."""
     if repo.is_org:
         return None
     if repo.org_cache:
@@ -103,6 +103,7 @@ def of_org(repo: Repo) -> Org | None:
 
 
 def allow(org: Org) -> None:
+    """Record that this user has run `sync` for the org's URL."""
     files.write_atomic(org.cache / "allowed" / org.remote.key, "", durable=False)
 
 
@@ -112,6 +113,7 @@ def is_allowed(org: Org) -> bool:
 
 
 def note_named(repo: Repo, remote: Remote) -> None:
+    """Record that this user gave the URL themselves."""
     (repo.private("sync", "named") / remote.key).touch()
 
 
@@ -121,6 +123,7 @@ def is_named(repo: Repo, remote: Remote) -> bool:
 
 
 def may_pull(repo: Repo) -> bool:
+    """Return whether the org's copy may be refreshed without asking."""
     with suppress(UnsafeError):
         return bool((org := of_org(repo)) and is_allowed(org))
     return False

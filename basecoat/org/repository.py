@@ -73,7 +73,7 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
 
 
 def recompiled(root: Path, changes: Mapping[str, str]) -> str:
-    """What `compile` would make of the hot index in a folder of org files after these changes; "" if the same."""
+    """Return the hot index that `compile` would write after these changes to org files; "" if it is the same."""
     from basecoat.ladder.compiler import Compiler
     from basecoat.ladder.shelf import Shelf
     from basecoat.lookup.catalog import Catalog
@@ -105,7 +105,7 @@ def _without_section(text: str, entry: Memory) -> str:
 
 
 def _drop_rows(index: Path, subject: str) -> None:
-    """A hand-written row would go on telling every session what was just retired."""
+    """Remove a retired memory's hand-written rows from the hot index."""
     text = files.read_text(index)
     rows = sections.tables(blocks.strip(text).replace("\r\n", "\n"))
     if numbers := {number for number, cells in rows if cells.get("subject", "").strip("` ").lower() == subject}:

@@ -28,7 +28,7 @@ def contribution(
     others: Sequence[Memory],
     paths: Collection[str],
 ) -> Change:
-    """A memory in the org's form, without its citations, tier or history. Refused with every reason at once."""
+    """Return a memory in the org's form, without citations, tier or history. An error lists every fault at once."""
     subject = memory.clean_subject(subject or entry.subject)
     header = {
         "subject": subject,
@@ -77,7 +77,7 @@ def _body(text: str, subject: str, evidence: Sequence[str]) -> str:
 
 
 def dispute(repo: Repo, org: Org | None, entry: Memory, reason: str) -> Change:
-    """The org's newest file, marked so that it leaves every prompt until someone settles the matter."""
+    """Return the change that marks an org memory as disputed, which takes it out of every prompt."""
     store.require_storable(reason, {})
     if safety.redact(reason) != reason or policy.pointers(repo, reason):
         raise BasecoatError("the reason holds personal data or points into this repository; reword it for other teams")

@@ -49,17 +49,23 @@ class Synced(TypedDict):
 
 class Sync:
     def __init__(self, catalog: Catalog, patience: Patience | None = None, *, force: bool = False) -> None:
-        """A sync given a `patience` is one that no person asked for, so it goes only where one has gone before."""
-        self.catalog, self.repo, self.force = catalog, catalog.repo, force
-        self.asked, self.patience = patience is None, patience or Patience()
+        """Pass `patience` for a sync that no person asked for. It then reaches only remotes synced before."""
+        self.catalog = catalog
+        self.repo = catalog.repo
+        self.force = force
+        self.asked = patience is None
+        self.patience = patience or Patience()
         self.result: Synced = {"usage": None, "org": None, "left": [], "warnings": [], "errors": []}
 
     def run(self, *, org: bool = True) -> Synced:
+        """Exchange usage with the project's remote and, unless `org` is false, sync with the org's."""
         with self._noting_errors():
-            if (remote := remotes.of_project(self.repo)) and self._join(remote):
+            remote = remotes.of_project(self.repo)
+            if remote and self._join(remote):
                 self._exchange(remote)
         with self._noting_errors():
-            if org and (found := remotes.of_org(self.repo)):
+            found = remotes.of_org(self.repo) if org else None
+            if found:
                 self._pull(found, joined=self._join(found.remote))
         return self.result
 
@@ -71,6 +77,7 @@ class Sync:
         return self.result
 
     def leave(self) -> Synced:
+        """Remove this clone's usage from both remotes, and stop pushing it."""
         with self._noting_errors():
             if remote := remotes.of_project(self.repo):
                 self._leave(self._mirror(remote))
@@ -90,6 +97,7 @@ class Sync:
         return Mirror(self.repo.private("sync") / "usage.git", remote, self.patience)
 
     def _join(self, remote: Remote) -> bool:
+        """Record consent if a person asked for this sync. Returns whether this clone may sync with the remote."""
         if self.asked:
             (self.repo.private("sync", "joined") / remote.key).touch()
         return _joined(self.repo, remote).exists()
@@ -106,6 +114,7 @@ class Sync:
             leaving.unlink(missing_ok=True)
 
     def _exchange(self, remote: Remote) -> None:
+        """Pull the team's usage, push ours, and prune the long silent."""
         mirror = self._mirror(remote)
         with mirror.held():
             listing = mirror.listing()
@@ -155,6 +164,7 @@ class Sync:
         return content is not None and self._push(mirror, listing, content)
 
     def _pull(self, org: Org, *, joined: bool) -> None:
+        """Update the copy of the org's files and, if `joined`, push our usage of them."""
         if self.asked:
             files.private_folder(self.repo.home)
             remotes.allow(org)
@@ -183,7 +193,7 @@ class Sync:
         return is_worth_a_ref and self._push(mirror, listing, content)
 
     def _may_push(self, remote: Remote) -> bool:
-        """Asked under the mirror's lock, as `--leave` may have come first."""
+        """Return whether usage may be pushed. Call it under the mirror's lock, as `--leave` may have come first."""
         return not journal.in_ci() and _joined(self.repo, remote).exists()
 
     def _push(self, mirror: Mirror, listing: Listing, content: bytes) -> bool:

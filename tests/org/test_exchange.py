@@ -99,7 +99,7 @@ def test_ci_pushes_no_ledger(team, monkeypatch):
 
 
 def test_malformed_ledgers_are_skipped_with_a_warning(team):
-    huge = b" " * (usage.MAX_LEDGER_BYTES + 1)
+    huge = b" " * (ledger.MAX_LEDGER_BYTES + 1)
     team.remote.plant({"a-huge": huge, "empty": b"", "junk": b"\xff{", "list": b"[1]", "sound": record(ledger.today())})
     team.remote.git("update-ref", f"{USAGE}no-file", "main")
     team.remote.git("update-ref", f"{USAGE}no-commit", "main:.basecoat/memories/db/retry.md")
