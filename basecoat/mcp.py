@@ -170,11 +170,11 @@ class Tools:
         return _outcome(self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason), remarks)
 
     def pulse(self, **note: str) -> str:
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
 
         session = self.session
         if session == self.connection:
-            session = os.environ.get("BASECOAT_SESSION") or journal.conversation(self.ws.repo, session)
+            session = os.environ.get("BASECOAT_SESSION") or usage_log.conversation(self.ws.repo, session)
         kept = self.ws.pulse(**note, session=session)
         lines = [f"{name}: {text}" for name, text in kept.items() if name in TOOLS["pulse"].properties and text]
         if not lines:

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from basecoat.ladder import ledger
+from basecoat.ladder import usage_record
 from basecoat.org.mirror import ANONYMOUS, USAGE
 from benchmarks import stores
 from benchmarks.speed import PROGRAM, Rows, show
@@ -49,8 +49,12 @@ def usage(memories: int, rng: random.Random) -> dict[str, bytes]:
     """One contributor's ledger. A few memories are in wide use, and most in little."""
     numbers = sorted({int(memories * rng.random() ** 3) for _ in range(USED_BY_EACH)})
     last_used = {f"org/{subject(number)}": rng.randint(1, SESSIONS) for number in numbers}
-    uses = {ledger.key(id): ledger.Use(1, 1, last, (last,)) for id, last in last_used.items()}
-    return {"ledger.json": ledger.encode(ledger.Ledger("", SESSIONS, ledger.today(), uses), last_used, 20)}
+    uses = {usage_record.key(id): usage_record.Use(1, 1, last, (last,)) for id, last in last_used.items()}
+    return {
+        "ledger.json": usage_record.encode(
+            usage_record.UsageRecord("", SESSIONS, usage_record.today(), uses), last_used, 20
+        )
+    }
 
 
 def measure(folder: Path, contributors: int, memories: int) -> Rows:

@@ -5,7 +5,7 @@ import random
 import time
 import timeit
 
-from basecoat.ladder.table import Table
+from basecoat.ladder.packed_rows import PackedRows
 
 SIZES = (100, 2000, 20_000)
 ROWS_READ = 10
@@ -16,13 +16,13 @@ def measure(size: int) -> tuple[float, float]:
     rng = random.Random(size)
     rows = {f"domain:memory-{number}@0": tuple(rng.choices(range(5000), k=12)) for number in range(size)}
     wanted = rng.sample(list(rows), ROWS_READ)
-    table = Table()
+    table = PackedRows()
     for name, row in rows.items():
         table[name] = row
     packed, plain = json.dumps(table.saved()), json.dumps(rows)
 
     def read_packed() -> object:
-        loaded = Table(json.loads(packed))
+        loaded = PackedRows(json.loads(packed))
         return [loaded[name] for name in wanted]
 
     def read_plain() -> object:

@@ -19,7 +19,7 @@ from basecoat.errors import BasecoatError, FormatError
 from basecoat.hooks.respond import respond
 from basecoat.hosts import NAMES
 from basecoat.hosts.install import toml_edit
-from basecoat.ladder import ledger
+from basecoat.ladder import usage_record
 from basecoat.library import citations, sections
 from tests.world import prompt, turns
 
@@ -164,10 +164,10 @@ def test_any_citation_is_read_or_is_none(text):
 
 @given(st.data())
 def test_any_change_to_a_teammates_usage_is_refused_or_adds_up(data):
-    use = ledger.Use(3, 2, 4, (3, 4))
-    sound = ledger.encode(ledger.Ledger("", 5, 20_000, {ledger.key("a:b"): use}), ["a:b"], 20)
+    use = usage_record.Use(3, 2, 4, (3, 4))
+    sound = usage_record.encode(usage_record.UsageRecord("", 5, 20_000, {usage_record.key("a:b"): use}), ["a:b"], 20)
     with suppress(FormatError):
-        decoded = ledger.decode("x", json.dumps(mutated(data, json.loads(sound))).encode())
+        decoded = usage_record.decode("x", json.dumps(mutated(data, json.loads(sound))).encode())
         assert all(0 <= use.sessions <= decoded.sessions for use in decoded.memories.values())
 
 

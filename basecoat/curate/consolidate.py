@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from basecoat.curate import meaning
 from basecoat.errors import BasecoatError
-from basecoat.ladder import ledger
+from basecoat.ladder import usage_record
 from basecoat.model import TIERS, Memory
 from basecoat.repo import Repo
 
@@ -243,7 +243,7 @@ def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, 
         "agents": (keep.agents, union("agents", empty_is_all=True)),
         "applyTo": (",".join(keep.apply_to), ",".join(union("apply_to", empty_is_all=True))),
         "supersedes": (keep.supersedes, hides),
-        "merged": (keep.merged, ledger.merged_field(memories)),
+        "merged": (keep.merged, usage_record.merged_field(memories)),
         "tier": (keep.tier, tier),
         "pinned": (keep.pinned, bool(pinned)),
     }

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from basecoat import git, safety
 from basecoat.errors import FormatError
-from basecoat.ladder import journal
+from basecoat.ladder import usage_log
 from basecoat.library import trail
 from basecoat.library.trail import Entry
 from basecoat.model import Memory, iso_time
@@ -28,7 +28,7 @@ def of(repo: Repo, memory: Memory) -> list[Row]:
     """Oldest first. A change that was made here and then committed has a row for each."""
     entries = trail.read(repo, memory.path)
     # Git and the ladder count whole seconds. Within one, a memory is written, then moved, then committed.
-    entries += [_move(move) for move in journal.moves(repo) if move["id"] == memory.id]
+    entries += [_move(move) for move in usage_log.moves(repo) if move["id"] == memory.id]
     if not os.path.isabs(memory.path):
         entries += _commits(repo.root, memory.path)
     rows: list[Row] = [

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict, cast
 
 from basecoat.curate.history import Row
 from basecoat.ladder.compiler import Fault
-from basecoat.ladder.standing import Standing
+from basecoat.ladder.tier_status import TierStatus
 from basecoat.library import citations
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, Memory
@@ -66,7 +66,7 @@ class MemoryFields(TypedDict):
     hidden: bool
 
 
-class MemoryView(MemoryFields, Standing):
+class MemoryView(MemoryFields, TierStatus):
     history: NotRequired[list[Row]]
 
 

@@ -6,8 +6,8 @@ from basecoat import files, git
 from basecoat.ladder import compiler, layout, rules
 from basecoat.ladder.mover import Mover, Promoted, record
 from basecoat.ladder.rules import Move
-from basecoat.ladder.shelf import Shelf
-from basecoat.ladder.usage import Usage
+from basecoat.ladder.tiered import TieredMemories
+from basecoat.ladder.usage_store import CountsReader
 from basecoat.library import staged
 from basecoat.library.absent import Absent
 from basecoat.lookup.catalog import Catalog
@@ -31,23 +31,23 @@ def judge(repo: Repo, *, dry_run: bool, as_hook: bool) -> Judged:
 
 
 def _judge(repo: Repo, commit: Repo, *, dry_run: bool, as_hook: bool) -> Judged:
-    shelf = Shelf.swept(Catalog(commit))
+    tiered = TieredMemories.swept(Catalog(commit))
     is_writer = commit.settings["promote.writer"] == "local"
     written = not dry_run and (is_writer or not as_hook)
     moves: list[Move] = []
     if as_hook and is_writer and _takes_moves(repo):
-        mover = Mover(shelf, Usage(commit).refresh())
+        mover = Mover(tiered, CountsReader(commit).refresh())
         moves = _unhindered(mover.plan(commit.shared_scope), repo, commit)
         if written:
             mover.make(moves)
     if moves and written:
         for move in moves:
             _copy(move.memory.path, commit, repo)
-        shelf = Shelf.swept(shelf.catalog)
-    compiled = compiler.run(shelf, write=written, if_used=True)
+        tiered = TieredMemories.swept(tiered.catalog)
+    compiled = compiler.run(tiered, write=written, if_used=True)
     partly_staged = []
     if written and compiled["changed"]:
-        compiled["problems"] += compiler.carry(Shelf.swept(shelf.catalog), compiled["changed"], repo.root)
+        compiled["problems"] += compiler.carry(TieredMemories.swept(tiered.catalog), compiled["changed"], repo.root)
         partly_staged = [path for path in compiled["changed"] if _lines(repo, path) != _lines(commit, path)]
     absent = Absent(commit.root)
     compiled["changed"] = [path for path in compiled["changed"] if not absent.is_ignored(path)]

@@ -9,7 +9,7 @@ from basecoat import files
 from basecoat.errors import FormatError, UnsafeError
 from basecoat.ladder import conflicts, layout, rules
 from basecoat.ladder.layout import Content, Layout
-from basecoat.ladder.shelf import Shelf
+from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
 from basecoat.model import Problem, one_line
 
@@ -33,43 +33,43 @@ def nothing() -> Compiled:
     return {"changed": [], "removed": [], "left_out": {}, "problems": []}
 
 
-def run(shelf: Shelf, *, write: bool, force: bool = False, if_used: bool = False) -> Compiled:
+def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bool = False) -> Compiled:
     """`force` drops hand edits inside blocks. `if_used` leaves alone a repository with nothing compiled or promoted."""
-    if missing := layout.left_out_of_checkout(shelf.repo):
+    if missing := layout.left_out_of_checkout(tiered.repo):
         message = "is not checked out, so nothing was compiled; use `compile --staged`, or `git sparse-checkout add`"
         fault = Fault(path=missing[0], severity="warning" if if_used else "error", message=message)
         return {**nothing(), "problems": [fault]}
-    settled = conflicts.settled(shelf.catalog)
+    settled = conflicts.settled(tiered.catalog)
     if settled and not write:
         return {**nothing(), "changed": sorted(settled)}
     if settled:
         for path, text in settled.items():
-            files.write_atomic(shelf.repo.root / path, text)
-        shelf = Shelf.swept(shelf.catalog)
-    compiler = Compiler(shelf)
+            files.write_atomic(tiered.repo.root / path, text)
+        tiered = TieredMemories.swept(tiered.catalog)
+    compiler = Compiler(tiered)
     result = compiler.run(write=write, force=force) if compiler.in_use() or not if_used else nothing()
     result["changed"] = [*sorted(settled), *result["changed"]]
     if write and compiler.had_conflicts:
         # An agent's own invariants and triggers can be read only now that its header is whole again.
-        again = Compiler(Shelf.swept(shelf.catalog)).run(write=True)
+        again = Compiler(TieredMemories.swept(tiered.catalog)).run(write=True)
         result["changed"] = sorted({*result["changed"], *again["changed"]})
     if write and result["changed"]:
-        shelf.catalog.invalidate()
+        tiered.catalog.invalidate()
     return result
 
 
-def carry(shelf: Shelf, paths: list[str], root: Path) -> list[Fault]:
-    """Give these files of another working tree the shelf's generated text. A person's text there stays."""
-    contents, faults = Compiler(shelf).contents, []
+def carry(tiered: TieredMemories, paths: list[str], root: Path) -> list[Fault]:
+    """Give these files of another working tree the tiered's generated text. A person's text there stays."""
+    contents, faults = Compiler(tiered).contents, []
     for path in paths:
-        source = shelf.repo.root / path
+        source = tiered.repo.root / path
         try:
             file = _markdown_file(root, path)
             if not file.exists():
                 text = files.read_text(source) if source.exists() else None
             else:
                 before = files.read_text(file)
-                settled = conflicts.winner(before, shelf.repo.shared_scope)
+                settled = conflicts.winner(before, tiered.repo.shared_scope)
                 text = settled or _with_content(before, contents.get(path, Content()))
             _write(root, path, text)
         except (FormatError, UnsafeError, OSError) as error:
@@ -97,13 +97,13 @@ def _write(root: Path, path: str, text: str | None) -> None:
         files.write_atomic(root / path, text)
 
 
-def check(shelf: Shelf) -> list[Problem]:
+def check(tiered: TieredMemories) -> list[Problem]:
     """Hand edits in generated text, outdated files and overfull tiers."""
-    compiled = run(shelf, write=False, if_used=True)
+    compiled = run(tiered, write=False, if_used=True)
     problems = [(fault["path"], fault["severity"], fault["message"]) for fault in compiled["problems"]]
     problems += [(path, "warning", "is out of date; run `basecoat compile`") for path in compiled["changed"]]
-    shown = [one for one in shelf.residents(shelf.repo.shared_scope) if not shelf.barred(one)]
-    for budget, extra in rules.overflow(shown, shelf.repo.settings):
+    shown = [one for one in tiered.residents(tiered.repo.shared_scope) if not tiered.barred(one)]
+    for budget, extra in rules.overflow(shown, tiered.repo.settings):
         fix = "run `basecoat sync` and `basecoat promote`, or demote some by hand"
         problems.append((extra.path, "warning", f"is among more promoted memories than {budget} allows; {fix}"))
     return problems
@@ -115,10 +115,10 @@ class _File(NamedTuple):
 
 
 class Compiler:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf, self.root = shelf, shelf.repo.root
-        self.layout = Layout(shelf.catalog)
-        self.residents = shelf.residents(shelf.repo.shared_scope)
+    def __init__(self, tiered: TieredMemories) -> None:
+        self.tiered, self.root = tiered, tiered.repo.root
+        self.layout = Layout(tiered.catalog)
+        self.residents = tiered.residents(tiered.repo.shared_scope)
         self.had_conflicts = False
         self._files: dict[str, _File] = {}
         self._unreadable: dict[str, str] = {}
@@ -135,10 +135,10 @@ class Compiler:
     def contents(self) -> dict[str, Content]:
         """What each file should be given, by path."""
         made_by_us = {path for path, file in self._files.items() if file.parts.written is None}
-        return self.layout.contents([one for one in self.residents if not self.shelf.barred(one)], made_by_us)
+        return self.layout.contents([one for one in self.residents if not self.tiered.barred(one)], made_by_us)
 
     def run(self, *, write: bool, force: bool = False) -> Compiled:
-        left_out = {one.id: reason for one in self.residents if (reason := self.shelf.barred(one))}
+        left_out = {one.id: reason for one in self.residents if (reason := self.tiered.barred(one))}
         contents = self.contents
         changed: dict[str, str | None] = {}
         for path in sorted(self._marked | {path for path, content in contents.items() if content.block}):

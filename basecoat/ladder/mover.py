@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import TypedDict
 
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.ladder import compiler, journal, ledger, orphans, rules, standing, usage
+from basecoat.ladder import compiler, orphans, rules, tier_status, usage_log, usage_record, usage_store
 from basecoat.ladder.compiler import Compiled
+from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.rules import Move, Team
-from basecoat.ladder.shelf import Shelf
-from basecoat.ladder.table import Table
-from basecoat.ladder.tally import Tally, entry_name
+from basecoat.ladder.tiered import TieredMemories
+from basecoat.ladder.usage_counts import UsageCounts, entry_name
 from basecoat.model import Memory
 
 MoveRecord = TypedDict("MoveRecord", {"id": str, "from": str, "to": str, "reason": str, "path": str})
@@ -33,25 +33,25 @@ def summary(result: Promoted) -> str:
 
 
 class Mover:
-    def __init__(self, shelf: Shelf, tally: Tally) -> None:
-        self.shelf, self.repo, self.tally = shelf, shelf.repo, tally
-        self.own = tally.ledger("")
+    def __init__(self, tiered: TieredMemories, counts: UsageCounts) -> None:
+        self.tiered, self.repo, self.counts = tiered, tiered.repo, counts
+        self.own = counts.record("")
         self._contenders: dict[str, list[Memory]] = {}
 
     def team(self, scope: str) -> Team:
-        """Only our own ledger knows of personal memories, or, in a project, of the org's."""
+        """Only our own record knows of personal memories, or, in a project, of the org's."""
         return self._everyone if scope == self.repo.shared_scope else self._alone
 
     def plan(self, scope: str) -> list[Move]:
-        memories = self._contenders[scope] = self.shelf.contenders(scope, self.team(scope))
-        return rules.plan(memories, self.team(scope), {memory.id for memory in memories if self.shelf.barred(memory)})
+        memories = self._contenders[scope] = self.tiered.contenders(scope, self.team(scope))
+        return rules.plan(memories, self.team(scope), {memory.id for memory in memories if self.tiered.barred(memory)})
 
     def promote(self, *, shared: bool, personal: bool, dry_run: bool) -> Promoted:
         """Make the moves that are due among the repository's memories, our personal ones, or both."""
         scopes = [scope for scope, wanted in ((self.repo.shared_scope, shared), ("personal", personal)) if wanted]
-        if not dry_run and sum(orphans.follow_renames(self.shelf, scope) for scope in scopes):
-            self.tally = usage.Usage(self.repo).refresh()
-            self.own = self.tally.ledger("")
+        if not dry_run and sum(orphans.follow_renames(self.tiered, scope) for scope in scopes):
+            self.counts = usage_store.CountsReader(self.repo).refresh()
+            self.own = self.counts.record("")
         moves = [move for scope in scopes for move in self.plan(scope)]
         if not dry_run:
             self._settle(moves)
@@ -64,34 +64,34 @@ class Mover:
 
     def move(self, id: str, to: str | None, *, dry_run: bool) -> Promoted:
         """Move one memory by hand; with no tier, to the bottom."""
-        memory = self.shelf.catalog.memory(id)
+        memory = self.tiered.catalog.memory(id)
         moves = self._by_hand(memory, to)
         placed = next((move.moved for move in moves if move.memory == memory), memory)
         if rules.rung(placed) and not dry_run:
-            journal.note(self.repo, "grant", name=entry_name(placed), tier=ledger.GRANTS[rules.rung(placed)])
+            usage_log.note(self.repo, "grant", name=entry_name(placed), tier=usage_record.GRANTS[rules.rung(placed)])
         return self._finish(moves, dry_run, compiling=memory.scope != "personal")
 
-    def standings(self, memories: list[Memory]) -> dict[str, standing.Standing]:
+    def standings(self, memories: list[Memory]) -> dict[str, tier_status.TierStatus]:
         scopes = {memory.scope for memory in memories} & {self.repo.shared_scope, "personal"}
         moves = {move.memory.id: move for scope in scopes for move in self.plan(scope)}
         contending = {memory.id for scope in scopes for memory in self._contenders[scope]}
         return {
-            memory.id: standing.describe(
+            memory.id: tier_status.describe(
                 memory,
                 self.team(memory.scope),
                 moves.get(memory.id),
-                self.shelf.barred(memory) if memory.id in contending or memory.disputed else "",
+                self.tiered.barred(memory) if memory.id in contending or memory.disputed else "",
                 memory.scope in scopes,
             )
             for memory in memories
         }
 
     def _finish(self, moves: list[Move], dry_run: bool, compiling: bool) -> Promoted:
-        shelf = self.shelf
+        tiered = self.tiered
         if moves and not dry_run:
             self._apply(moves)
-            shelf = Shelf.swept(shelf.catalog)
-        compiled = compiler.run(shelf, write=not dry_run, if_used=True) if compiling else compiler.nothing()
+            tiered = TieredMemories.swept(tiered.catalog)
+        compiled = compiler.run(tiered, write=not dry_run, if_used=True) if compiling else compiler.nothing()
         return {"moves": [record(move) for move in moves], **compiled}
 
     def _apply(self, moves: list[Move]) -> None:
@@ -101,21 +101,21 @@ class Mover:
             new = move.moved
             changes = {"tier": new.tier if rules.rung(new) else None, "epoch": new.epoch or None}
             store.update(self.repo, move.memory, changes)
-            journal.note_move(self.repo, record(move))
+            usage_log.note_move(self.repo, record(move))
 
     def _settle(self, moves: list[Move]) -> None:
         """Note what usage explains, and the rungs that had no room, so that `lookup` stops announcing those."""
         moved = {move.memory.id: move.moved for move in moves}
-        rungs = Table()
+        rungs = PackedRows()
         for scope, contenders in self._contenders.items():
             memories = [moved.get(memory.id, memory) for memory in contenders]
-            orphans.follow_renames(self.shelf, scope)
+            orphans.follow_renames(self.tiered, scope)
             orphans.watch(self.repo, scope, memories, self.team(scope), sessions=self.own.sessions)
             for memory in memories:
                 earned = self._alone.earned(memory, self._alone.evidence(memory))
                 if earned > rules.rung(memory):
                     rungs[entry_name(memory)] = (earned,)
-        usage.settle(self.repo, rungs)
+        usage_store.settle(self.repo, rungs)
 
     def _by_hand(self, memory: Memory, to: str | None) -> list[Move]:
         """A person's move, then those that make room for it."""
@@ -131,7 +131,7 @@ class Mover:
             # At the bottom already, a new epoch still stops the climb that its uses would earn.
             is_needed = rules.rung(memory) or self.team(memory.scope).evidence(memory).uses
             return [Move(memory, tiers[target], "by hand")] if is_needed else []
-        if reason := self.shelf.barred(memory):
+        if reason := self.tiered.barred(memory):
             raise BasecoatError(
                 f"{memory.id} is {reason}, so it cannot be in the prompt; see `basecoat show {memory.id}`"
             )
@@ -141,15 +141,18 @@ class Mover:
         return others if move.to == memory.tier else [move, *others]
 
     def _making_room(self, memory: Memory) -> list[Move]:
-        others = [other for other in self.shelf.residents(memory.scope) if other.id != memory.id]
-        memories = [one for one in (memory, *others) if not self.shelf.barred(one)]
+        others = [other for other in self.tiered.residents(memory.scope) if other.id != memory.id]
+        memories = [one for one in (memory, *others) if not self.tiered.barred(one)]
         if memory.pinned or not rules.overflow(memories, self.repo.settings):
             return []
-        key, now = ledger.key(memory.id, memory.epoch), self.own.sessions
-        use = self.own.memories.get(key, ledger.Use())._replace(last=now, granted=rules.rung(memory), granted_at=now)
-        own = self.own._replace(day=self.own.day or ledger.today(), memories=self.own.memories | {key: use})
+        key, now = usage_record.key(memory.id, memory.epoch), self.own.sessions
+        use = self.own.memories.get(key, usage_record.Use())._replace(
+            last=now, granted=rules.rung(memory), granted_at=now
+        )
+        own = self.own._replace(day=self.own.day or usage_record.today(), memories=self.own.memories | {key: use})
         team = Team(
-            usage.all_ledgers(self.repo, own) if memory.scope == self.repo.shared_scope else [own], self.repo.settings
+            usage_store.all_records(self.repo, own) if memory.scope == self.repo.shared_scope else [own],
+            self.repo.settings,
         )
         moves = rules.plan(memories, team, climb=False)
         if any(move.memory.id == memory.id for move in moves):
@@ -165,5 +168,5 @@ class Mover:
 
     @cached_property
     def _everyone(self) -> Team:
-        ledgers = usage.all_ledgers(self.repo, self.own)
-        return Team(ledgers, self.repo.settings) if len(ledgers) > 1 else self._alone
+        records = usage_store.all_records(self.repo, self.own)
+        return Team(records, self.repo.settings) if len(records) > 1 else self._alone

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from basecoat.ladder import journal, ledger, rules, usage
-from basecoat.ladder.shelf import Shelf
-from basecoat.ladder.tally import entry_name
+from basecoat.ladder import rules, usage_log, usage_record, usage_store
+from basecoat.ladder.tiered import TieredMemories
+from basecoat.ladder.usage_counts import entry_name
 from basecoat.library.memory import digest
 from basecoat.model import Memory
 from basecoat.repo import Repo
@@ -30,21 +30,21 @@ class _Resident(NamedTuple):
     """This clone's session count when it first saw the memory there; None if usage has explained its tier."""
 
 
-def follow_renames(shelf: Shelf, scope: str) -> bool:
+def follow_renames(tiered: TieredMemories, scope: str) -> bool:
     """Hand this clone's uses to each memory that is a known one under a new id. Returns whether there was one."""
-    if journal.in_ci():
+    if usage_log.in_ci():
         return False
-    known, renamed = _load(shelf.repo, scope), {}
-    new = [memory for memory in shelf.residents(scope) if entry_name(memory) not in known]
-    gone = {name: old for name, old in known.items() if new and not shelf.catalog.get(old.id)}
+    known, renamed = _load(tiered.repo, scope), {}
+    new = [memory for memory in tiered.residents(scope) if entry_name(memory) not in known]
+    gone = {name: old for name, old in known.items() if new and not tiered.catalog.get(old.id)}
     for memory in new:
         for name, old in gone.items():
             if old.path == memory.path or old.digest == digest(memory.text):
                 renamed[entry_name(memory)] = old._replace(id=memory.id)
                 with suppress(OSError):
-                    journal.note(shelf.repo, "carry", names=[name], name=entry_name(memory))
+                    usage_log.note(tiered.repo, "carry", names=[name], name=entry_name(memory))
     if renamed:
-        _save(shelf.repo, scope, known | renamed)
+        _save(tiered.repo, scope, known | renamed)
     return bool(renamed)
 
 
@@ -56,7 +56,7 @@ def watch(
     `sessions` is this clone's count now, and `last_sync` its count at the sync before. Without `last_sync` nothing is
     adopted, as usage that this clone lacks may still be on the remote.
     """
-    if journal.in_ci():
+    if usage_log.in_ci():
         return
     known, residents = _load(repo, scope), {}
     patience = _IDLE_PERIODS * repo.settings["promote.idle_sessions"]
@@ -84,15 +84,17 @@ def watch(
 
 def _adopt(repo: Repo, memory: Memory, idle_since: int) -> None:
     with suppress(OSError):
-        journal.note(repo, "adopt", name=entry_name(memory), tier=ledger.GRANTS[rules.rung(memory)], since=idle_since)
+        usage_log.note(
+            repo, "adopt", name=entry_name(memory), tier=usage_record.GRANTS[rules.rung(memory)], since=idle_since
+        )
 
 
 def _load(repo: Repo, scope: str) -> dict[str, _Resident]:
-    saved = usage.load(repo, f"residents-{scope}.json").get("residents", {})
+    saved = usage_store.load(repo, f"residents-{scope}.json").get("residents", {})
     return {name: _Resident(*fields) for name, fields in saved.items()}
 
 
 def _save(repo: Repo, scope: str, residents: dict[str, _Resident]) -> None:
     """A sandbox may forbid the write; the next run then notes the same."""
     with suppress(OSError):
-        usage.save(repo, f"residents-{scope}.json", {"residents": residents})
+        usage_store.save(repo, f"residents-{scope}.json", {"residents": residents})

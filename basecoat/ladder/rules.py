@@ -1,14 +1,14 @@
-"""The ladder's rules: a pure function from memories, ledgers and settings to moves.
+"""The ladder's rules: a pure function from memories, records and settings to moves.
 
-Applying the moves and asking again gives none. The order of the inputs, and repeats of a ledger, change nothing.
+Applying the moves and asking again gives none. The order of the inputs, and repeats of a record, change nothing.
 """
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from basecoat.ladder import ledger
-from basecoat.ladder.ledger import Ledger, Use
+from basecoat.ladder import usage_record
+from basecoat.ladder.usage_record import UsageRecord, Use
 from basecoat.library import lines
 from basecoat.model import AGENT, Memory, tokens
 
@@ -60,21 +60,23 @@ def rung(memory: Memory) -> int:
     return tiers(memory).index(memory.tier)
 
 
-def active(ledgers: Iterable[Ledger], settings: Settings, within: str = "promote.silent_days") -> list[Ledger]:
+def active(
+    records: Iterable[UsageRecord], settings: Settings, within: str = "promote.silent_days"
+) -> list[UsageRecord]:
     """Return the records of those who are not silent: dated less than the `within` setting before the newest."""
-    ledgers = [found for found in ledger.newest(ledgers) if found.day]
-    latest = max((found.day for found in ledgers), default=0)
-    return [found for found in ledgers if latest - found.day < settings[within]]
+    records = [found for found in usage_record.newest(records) if found.day]
+    latest = max((found.day for found in records), default=0)
+    return [found for found in records if latest - found.day < settings[within]]
 
 
 class Team:
     """Everyone's usage, pooled."""
 
-    def __init__(self, ledgers: Iterable[Ledger], settings: Settings) -> None:
+    def __init__(self, records: Iterable[UsageRecord], settings: Settings) -> None:
         self.settings = settings
         self._window = settings["promote.recent_sessions"]
         self._patience = settings["promote.idle_sessions"]
-        kept = active(ledgers, settings, "promote.prune_days")
+        kept = active(records, settings, "promote.prune_days")
         self._sessions = {one.contributor: one.sessions for one in kept}
         self._active = {one.contributor for one in active(kept, settings)}
         # The size of the pool of recent sessions.
@@ -87,13 +89,13 @@ class Team:
     def in_use(self) -> set[str]:
         """Return the stems of the memories that are not idle. No other memory can climb."""
         return {
-            ledger.stem(key)
+            usage_record.stem(key)
             for key, uses in self._uses.items()
             if any(name in self._active and self._sessions[name] - use.last < self._patience for name, use in uses)
         }
 
     def evidence(self, memory: Memory) -> Evidence:
-        return self.evidence_for(*ledger.keys(memory))
+        return self.evidence_for(*usage_record.keys(memory))
 
     def evidence_for(self, *keys: str) -> Evidence:
         """Return everyone's uses under these keys, added up. The silent count only in the all-time figures."""
@@ -129,7 +131,7 @@ class Team:
         for key in keys:
             for name, use in self._uses.get(key, ()):
                 parts.setdefault(name, []).append(use)
-        return {name: ledger.combine(uses, self._sessions[name]) for name, uses in parts.items()}
+        return {name: usage_record.combine(uses, self._sessions[name]) for name, uses in parts.items()}
 
     def is_idle(self, evidence: Evidence) -> bool:
         return evidence.idle_for is None or evidence.idle_for >= self._patience

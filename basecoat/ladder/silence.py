@@ -7,7 +7,7 @@ contributor's agree that it has, or if this clone has worked through that time w
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from basecoat.ladder.ledger import Ledger
+from basecoat.ladder.usage_record import UsageRecord
 
 DAYS_A_SESSION = 3
 """How many days of this clone's clock one of its sessions supports, where no other clock does."""
@@ -36,7 +36,7 @@ class LastSync(NamedTuple):
 NEVER = LastSync(0, 0, {})
 
 
-def measure(previous: LastSync, others: Sequence[Ledger], *, today: int, sessions: int) -> LastSync:
+def measure(previous: LastSync, others: Sequence[UsageRecord], *, today: int, sessions: int) -> LastSync:
     """Return everyone's silence, given the records that a sync has just fetched."""
     agreed_day = min(today, max((other.day for other in others), default=0))
     heard = {}
@@ -54,7 +54,7 @@ def measure(previous: LastSync, others: Sequence[Ledger], *, today: int, session
     return LastSync(today, sessions, heard)
 
 
-def redated(own: Ledger, others: Sequence[Ledger], sync: LastSync) -> list[Ledger]:
+def redated(own: UsageRecord, others: Sequence[UsageRecord], sync: LastSync) -> list[UsageRecord]:
     """Return everyone's records dated by their silence at the last sync, which is the form that the rules compare."""
     silent = {name: heard.silent_days for name, heard in sync.heard.items()}
     now = 1 + max(silent.values(), default=0)
@@ -62,7 +62,7 @@ def redated(own: Ledger, others: Sequence[Ledger], sync: LastSync) -> list[Ledge
     return [own._replace(day=now) if own.day else own, *dated]
 
 
-def with_team_day(own: Ledger, *, today: int, latest_known: int) -> Ledger:
+def with_team_day(own: UsageRecord, *, today: int, latest_known: int) -> UsageRecord:
     """Return our record with its day also by the team's clocks, if ours is behind a day that they have reached."""
     if latest_known <= today:
         return own

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import __version__, files, git
-from basecoat.ladder import journal, ledger, usage
+from basecoat.ladder import usage_log, usage_record, usage_store
 from basecoat.library import memory, sources
 from basecoat.org.mirror import USAGE, Listing, Mirror, RemoteError
 from basecoat.org.remotes import Remote
@@ -18,7 +18,7 @@ _MAX_PRUNED_AT_ONCE = 100
 
 
 class LastPull(NamedTuple):
-    """What the last pull found: the others' refs, the day of each usable ledger, and what was wrong with the rest."""
+    """What the last pull found: the others' refs, the day of each usable record, and what was wrong with the rest."""
 
     version: str
     refs: dict[str, str]
@@ -27,7 +27,7 @@ class LastPull(NamedTuple):
 
 
 def team_file(repo: Repo) -> Path:
-    return repo.state / journal.FOLDER / "pulled.json"
+    return repo.state / usage_log.FOLDER / "pulled.json"
 
 
 def last_pull(repo: Repo) -> LastPull:
@@ -37,7 +37,7 @@ def last_pull(repo: Repo) -> LastPull:
 
 
 def own_ref(repo: Repo) -> str:
-    return USAGE + usage.contributor(repo)
+    return USAGE + usage_store.contributor(repo)
 
 
 def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -> LastPull:
@@ -48,15 +48,15 @@ def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -
     if team.refs and not listing.refs and not force:
         kept = "the team's usage stays as it was, unless you run `basecoat sync --force`"
         raise RemoteError(f"{mirror.remote.shown} is empty now; {kept}")
-    is_lost = bool(team.days) and not usage.team_ledgers(repo)
+    is_lost = bool(team.days) and not usage_store.team_records(repo)
     if force or is_lost or (team.version, team.refs) != (__version__, refs):
         if refs:
             team = _read(repo, mirror, own)
         else:
-            usage.store_team(repo, {})
+            usage_store.store_team(repo, {})
             team = LastPull(__version__, {}, {}, [])
     files.write_atomic(team_file(repo), files.sealed(json.dumps(team).encode()), durable=False)
-    usage.mark_synced(repo)
+    usage_store.mark_synced(repo)
     return team
 
 
@@ -65,18 +65,20 @@ def _read(repo: Repo, mirror: Mirror, own: str) -> LastPull:
     mirror.fetch(f"+{USAGE}*:{USAGE}*")
     refs = {name: sha for name, sha in mirror.refs(USAGE).items() if name != own}
     blobs, warnings = {}, []
-    contents = mirror.blobs((f"{sha}:{_FILE}" for sha in refs.values()), ledger.MAX_LEDGER_BYTES)
+    contents = mirror.blobs((f"{sha}:{_FILE}" for sha in refs.values()), usage_record.MAX_RECORD_BYTES)
     for name, content in zip(refs, contents, strict=True):
         if content is None:
-            warnings.append(f"skipped {name}: it holds no {_FILE} of up to {ledger.MAX_LEDGER_BYTES:,} bytes")
+            warnings.append(f"skipped {name}: it holds no {_FILE} of up to {usage_record.MAX_RECORD_BYTES:,} bytes")
         else:
             blobs[name.removeprefix(USAGE)] = content
-    warnings += usage.store_team(repo, blobs)
-    return LastPull(__version__, refs, {each.contributor: each.day for each in usage.team_ledgers(repo)}, warnings)
+    warnings += usage_store.store_team(repo, blobs)
+    return LastPull(
+        __version__, refs, {each.contributor: each.day for each in usage_store.team_records(repo)}, warnings
+    )
 
 
 def push(repo: Repo, mirror: Mirror, listing: Listing, content: bytes) -> bool:
-    """Publish this clone's ledger, unless the remote has it already."""
+    """Publish this clone's record, unless the remote has it already."""
     ref = own_ref(repo)
     commit = mirror.commit({_FILE: content}, "usage")
     if listing.refs.get(ref) == commit:
@@ -96,7 +98,7 @@ def withdraw(repo: Repo, mirror: Mirror) -> bool:
 
 def prune(repo: Repo, mirror: Mirror, team: LastPull) -> int:
     """Delete the refs of those long silent, and return how many. It is 0 if one has come back or we may only read."""
-    heard = usage.last_sync(repo).heard
+    heard = usage_store.last_sync(repo).heard
     limit = repo.settings["promote.prune_days"]
     refs = [USAGE + name for name in team.days if name in heard and heard[name].silent_days > limit]
     refs = refs[:_MAX_PRUNED_AT_ONCE]
@@ -123,7 +125,7 @@ def default_commit(repo: Repo, remote: Remote, listing: Listing) -> str:
 def latest_known_day(repo: Repo, git_dir: Path, commit: str) -> int:
     """Return the latest day that a teammate's record, or a commit of the default branch, is dated."""
     seconds = git.ask(git_dir, f"--git-dir={git_dir}", "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")
-    return max([int(seconds or 0) // ledger.DAY_SECONDS, *last_pull(repo).days.values()])
+    return max([int(seconds or 0) // usage_record.DAY_SECONDS, *last_pull(repo).days.values()])
 
 
 def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:

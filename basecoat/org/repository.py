@@ -75,7 +75,7 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
 def recompiled(root: Path, changes: Mapping[str, str]) -> str:
     """Return the hot index that `compile` would write after these changes to org files; "" if it is the same."""
     from basecoat.ladder.compiler import Compiler
-    from basecoat.ladder.shelf import Shelf
+    from basecoat.ladder.tiered import TieredMemories
     from basecoat.lookup.catalog import Catalog
 
     if not (root / ORG_HOT_INDEX).is_file():
@@ -91,7 +91,7 @@ def recompiled(root: Path, changes: Mapping[str, str]) -> str:
             if re.search(rb"(?i)l2s|supersedes", content):
                 files.write_atomic(folder / path, content, durable=False)
         (catalog := Catalog(Repo(folder))).refresh()
-        Compiler(Shelf(catalog)).run(write=True, force=False)
+        Compiler(TieredMemories(catalog)).run(write=True, force=False)
         after = files.read_text(folder / ORG_HOT_INDEX)
     return after if after != before else ""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat.errors import BasecoatError
-from basecoat.ladder import usage
+from basecoat.ladder import usage_store
 from basecoat.model import counted
 from basecoat.org import exchange, remotes
 from basecoat.repo import ORG_FOLDER, Repo
@@ -60,9 +60,9 @@ def status(repo: Repo) -> OrgStatus:
 
 
 def _active(repo: Repo) -> int:
-    heard = usage.last_sync(repo).heard.values()
+    heard = usage_store.last_sync(repo).heard.values()
     others = sum(one.silent_days < repo.settings["promote.silent_days"] for one in heard)
-    return others + bool(usage.Usage(repo).refresh().day)
+    return others + bool(usage_store.CountsReader(repo).refresh().day)
 
 
 def _age(path: Path) -> int | None:

@@ -12,8 +12,8 @@ from typing import TypedDict
 
 from basecoat import files, git
 from basecoat.errors import BasecoatError
-from basecoat.ladder import journal, ledger, orphans, rules, silence, usage
-from basecoat.ladder.shelf import Shelf
+from basecoat.ladder import orphans, rules, silence, usage_log, usage_record, usage_store
+from basecoat.ladder.tiered import TieredMemories
 from basecoat.lookup.catalog import Catalog
 from basecoat.org import cache, exchange, remotes
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
@@ -119,11 +119,11 @@ class Sync:
         with mirror.held():
             listing = mirror.listing()
             known = exchange.last_pull(self.repo).refs
-            before = usage.last_sync(self.repo)
+            before = usage_store.last_sync(self.repo)
             self._watch_orphans(self.repo.shared_scope)
             team = exchange.pull(self.repo, mirror, listing, force=self.force)
             if before == silence.NEVER:
-                before = usage.last_sync(self.repo)
+                before = usage_store.last_sync(self.repo)
             self._watch_orphans(self.repo.shared_scope, last_sync=before.sessions)
             self.result["warnings"] += team.warnings
             pushed = self._push_to_project(mirror, listing)
@@ -138,29 +138,29 @@ class Sync:
 
     def _watch_orphans(self, scope: str, last_sync: int | None = None) -> None:
         """Run `orphans.watch` on a scope. Of the org's memories, a project knows only its own usage."""
-        if journal.in_ci() or not self._shelf.residents(scope):
+        if usage_log.in_ci() or not self._tiered.residents(scope):
             return
-        orphans.follow_renames(self._shelf, scope)
-        own = usage.Usage(self.repo).refresh().ledger("")
-        everyone = usage.all_ledgers(self.repo, own) if scope == self.repo.shared_scope else [own]
+        orphans.follow_renames(self._tiered, scope)
+        own = usage_store.CountsReader(self.repo).refresh().record("")
+        everyone = usage_store.all_records(self.repo, own) if scope == self.repo.shared_scope else [own]
         team = rules.Team(everyone, self.repo.settings)
-        orphans.watch(self.repo, scope, self._shelf.residents(scope), team, sessions=own.sessions, last_sync=last_sync)
+        orphans.watch(self.repo, scope, self._tiered.residents(scope), team, sessions=own.sessions, last_sync=last_sync)
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return Shelf.swept(self.catalog)
+    def _tiered(self) -> TieredMemories:
+        return TieredMemories.swept(self.catalog)
 
     def _push_to_project(self, mirror: Mirror, listing: Listing) -> bool:
         if not self._may_push(mirror.remote):
             return False
         commit = exchange.default_commit(self.repo, mirror.remote, listing)
         if listing.head and not commit:
-            # An empty ledger would replace the one that holds this clone's earlier uses.
+            # An empty record would replace the one that holds this clone's earlier uses.
             fix = f"run `git remote set-branches --add {mirror.remote.name} {listing.branch}` and `git fetch`"
             self.result["warnings"].append(f"your usage was not shared, as this clone lacks `{listing.branch}`; {fix}")
             return False
         ids = exchange.published(self.repo.common_dir, commit, self.repo.shared_scope, mirror.path / "published")
-        content = usage.export(self.repo, ids, exchange.latest_known_day(self.repo, self.repo.common_dir, commit))
+        content = usage_store.export(self.repo, ids, exchange.latest_known_day(self.repo, self.repo.common_dir, commit))
         return content is not None and self._push(mirror, listing, content)
 
     def _pull(self, org: Org, *, joined: bool) -> None:
@@ -184,21 +184,21 @@ class Sync:
         if not self.repo.is_org:
             self.catalog.invalidate()
             self.catalog.refresh()
-            self._watch_orphans("org", last_sync=usage.last_sync(self.repo).sessions)
+            self._watch_orphans("org", last_sync=usage_store.last_sync(self.repo).sessions)
         ids = exchange.published(mirror.path, listing.head, "org", mirror.path / "published")
-        content = usage.export(self.repo, ids, exchange.latest_known_day(self.repo, mirror.path, listing.head))
+        content = usage_store.export(self.repo, ids, exchange.latest_known_day(self.repo, mirror.path, listing.head))
         if content is None:
             return False
-        is_worth_a_ref = exchange.own_ref(self.repo) in listing.refs or bool(ledger.decode("", content).memories)
+        is_worth_a_ref = exchange.own_ref(self.repo) in listing.refs or bool(usage_record.decode("", content).memories)
         return is_worth_a_ref and self._push(mirror, listing, content)
 
     def _may_push(self, remote: Remote) -> bool:
         """Return whether usage may be pushed. Call it under the mirror's lock, as `--leave` may have come first."""
-        return not journal.in_ci() and _joined(self.repo, remote).exists()
+        return not usage_log.in_ci() and _joined(self.repo, remote).exists()
 
     def _push(self, mirror: Mirror, listing: Listing, content: bytes) -> bool:
         # A record this old would only be pruned again.
-        if ledger.today() - ledger.decode("", content).day > self.repo.settings["promote.prune_days"]:
+        if usage_record.today() - usage_record.decode("", content).day > self.repo.settings["promote.prune_days"]:
             return False
         try:
             return exchange.push(self.repo, mirror, listing, content)

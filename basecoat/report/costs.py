@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat.ladder import rules
-from basecoat.ladder.shelf import Shelf
+from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import LOADED, TIERS, Item, tokens
@@ -39,7 +39,7 @@ class Summary(TypedDict):
 
 
 def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
-    settings, hidden, shelf = catalog.repo.settings, catalog.hidden(), Shelf(catalog)
+    settings, hidden, tiered = catalog.repo.settings, catalog.hidden(), TieredMemories(catalog)
     tiers = {
         name: Tier(files=0, memories=0, tokens=0, always=0, promoted=0, budget=settings.get(_BUDGETS.get(name, "")))
         for name in TIERS
@@ -50,7 +50,7 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
     for item in catalog.items([f"tier:{name}" for name in tiers]):
         if "row" in item.tags or item.id in hidden or (item.scope == "personal" and not personal):
             continue
-        tier, cost = tiers[item.tier], _cost(item, shelf)
+        tier, cost = tiers[item.tier], _cost(item, tiered)
         tier["files"] += "head" in item.tags
         tier["memories"] += bool(item.memory)
         tier["tokens"] += cost
@@ -78,9 +78,9 @@ def _shown(item: Item) -> str:
     return item.id if item.memory else f"{item.scope}/{Path(item.path).name}"
 
 
-def _cost(item: Item, shelf: Shelf) -> int:
+def _cost(item: Item, tiered: TieredMemories) -> int:
     if item.memory and item.tier in LOADED:
-        return 0 if shelf.barred(item.memory) else max(rules.charges(item.memory, rules.rung(item.memory)).values())
+        return 0 if tiered.barred(item.memory) else max(rules.charges(item.memory, rules.rung(item.memory)).values())
     # The heading that `org init` writes is not sent without rows under it.
     if item.text.isspace() or (item.tier == "L2s" and re.fullmatch(r"\s*#.*\s*", item.text)):
         return 0

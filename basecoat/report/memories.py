@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from basecoat import git
-from basecoat.ladder import journal, ledger, rules, usage
+from basecoat.ladder import rules, usage_log, usage_record, usage_store
 from basecoat.ladder.mover import Mover
 from basecoat.ladder.rules import Evidence
 from basecoat.library.citations import Checker
@@ -44,7 +44,7 @@ class Row(TypedDict):
 
 def rows(mover: Mover, *, personal: bool) -> list[Row]:
     """The memories that are served, hottest first."""
-    catalog, checker = mover.shelf.catalog, Checker(mover.repo)
+    catalog, checker = mover.tiered.catalog, Checker(mover.repo)
     hidden, scopes = catalog.hidden(), ["scope:project", "scope:org"]
     if personal:
         scopes.append("scope:personal")
@@ -88,14 +88,14 @@ def _is_nearly_idle(evidence: Evidence, repo: Repo) -> bool:
 
 def _summed(recent: dict[str, list[int]], memory: Memory) -> list[int]:
     """Return a memory's uses in each recent session, with those of the memories merged into it."""
-    rows = [recent[key] for key in ledger.keys(memory) if key in recent]
+    rows = [recent[key] for key in usage_record.keys(memory) if key in recent]
     return [sum(counts) for counts in zip(*rows, strict=True)]
 
 
 def _recent(mover: Mover) -> dict[str, list[int]]:
     window = min(mover.repo.settings["promote.recent_sessions"], 100)
     counts: dict[str, list[int]] = defaultdict(lambda: [0] * window)
-    for contributor in rules.active(usage.all_ledgers(mover.repo, mover.own), mover.repo.settings):
+    for contributor in rules.active(usage_store.all_records(mover.repo, mover.own), mover.repo.settings):
         for key, use in contributor.memories.items():
             for ago in (contributor.sessions - number for number in use.recent):
                 if 0 <= ago < window:
@@ -107,7 +107,7 @@ def _history(repo: Repo, memories: list[Memory]) -> dict[str, list[Step]]:
     """The moves made in this clone, which have reasons, and the other moves that git has recorded."""
     steps: dict[str, list[Step]] = defaultdict(list)
     ours: Counter[tuple[str, str]] = Counter()
-    for move in journal.moves(repo):
+    for move in usage_log.moves(repo):
         day = time.strftime("%Y-%m-%d", time.gmtime(move["time"]))
         steps[move["id"]].append({"day": day, "from": move["from"], "to": move["to"], "reason": move["reason"]})
         ours[move["id"], move["to"]] += 1

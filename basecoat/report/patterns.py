@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from basecoat import git
-from basecoat.ladder import journal
+from basecoat.ladder import usage_log
 from basecoat.model import one_line
 from basecoat.repo import Repo
 from basecoat.search.text import terms
@@ -180,7 +180,7 @@ def unanswered(repo: Repo, private: bool, is_answered: Callable[[str], bool]) ->
     """Questions that found nothing several times, in whatever wording, and that still find nothing."""
     shown = private and repo.settings["privacy"] != "block"
     found: list[Unanswered] = []
-    for group in sorted(_alike(journal.misses(repo)), key=len, reverse=True)[: 5 * TOP]:
+    for group in sorted(_alike(usage_log.misses(repo)), key=len, reverse=True)[: 5 * TOP]:
         query = Counter(miss["query"] for miss in group).most_common(1)[0][0]
         if len(group) >= _ASKED_AGAIN and not is_answered(query):
             days = len({miss["time"] // 86400 for miss in group})

@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from basecoat import files
 from basecoat.curate.adopt import cutting
-from basecoat.ladder.tally import Tally
+from basecoat.ladder.usage_counts import UsageCounts
 from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, tokens
 from basecoat.report.patterns import Task
@@ -53,7 +53,7 @@ class Rules(TypedDict):
     files: list[RuleFile]
 
 
-def judge(catalog: Catalog, tally: Tally, tasks: list[Task], matching: Callable[[str], Iterable[str]]) -> Rules:
+def judge(catalog: Catalog, counts: UsageCounts, tasks: list[Task], matching: Callable[[str], Iterable[str]]) -> Rules:
     """`matching` gives the rule files that are a confident hit for a prompt."""
     cost: Counter[str] = Counter()
     standing = set()
@@ -61,11 +61,11 @@ def judge(catalog: Catalog, tally: Tally, tasks: list[Task], matching: Callable[
         cost[item.path] += 0 if item.text.isspace() else tokens(item.text)
         if "head" in item.tags and _is_standing(item):
             standing.add(item.path)
-    matches = Counter(tally.rules) + _matches(list(+cost), tasks, matching)
+    matches = Counter(counts.rules) + _matches(list(+cost), tasks, matching)
 
     def judged(path: str, size: int) -> RuleFile:
         file, is_standing, spare = catalog.repo.root / path, path in standing, 0
-        if not (matches[path] or is_standing) and len(tasks) + _lookups_since(file, tally) >= ENOUGH_REQUESTS:
+        if not (matches[path] or is_standing) and len(tasks) + _lookups_since(file, counts) >= ENOUGH_REQUESTS:
             movable = min(size, _spare_tokens(file))
             is_standing, spare = (True, 0) if 2 * movable < size else (False, movable)
         return RuleFile(
@@ -73,7 +73,7 @@ def judge(catalog: Catalog, tally: Tally, tasks: list[Task], matching: Callable[
         )
 
     found = [judged(path, size) for path, size in (+cost).most_common()]
-    requests = len(tasks) + tally.lookups
+    requests = len(tasks) + counts.lookups
     return {
         "requests": requests,
         "judged": requests >= ENOUGH_REQUESTS,
@@ -112,8 +112,8 @@ def _spare_tokens(file: Path) -> int:
     return tokens(text) - tokens(cutting.without(text, leaving))
 
 
-def _lookups_since(file: Path, tally: Tally) -> float:
+def _lookups_since(file: Path, counts: UsageCounts) -> float:
     """About how many lookups could have hit the file as it is now. Only sessions are counted by the day."""
     changed = file.stat().st_mtime // 86400 if file.exists() else 0
-    before = sum(counts.get("sessions", 0) for day, counts in tally.days.items() if int(day) < changed)
-    return tally.lookups * (1 - before / max(tally.sessions, 1))
+    before = sum(of_day.get("sessions", 0) for day, of_day in counts.days.items() if int(day) < changed)
+    return counts.lookups * (1 - before / max(counts.sessions, 1))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from basecoat.ladder.committing import Judged
     from basecoat.ladder.compiler import Compiled
     from basecoat.ladder.mover import Mover, Promoted
-    from basecoat.ladder.shelf import Shelf
-    from basecoat.ladder.standing import Standing
-    from basecoat.ladder.usage import Usage
+    from basecoat.ladder.tier_status import TierStatus
+    from basecoat.ladder.tiered import TieredMemories
+    from basecoat.ladder.usage_store import CountsReader
 
 
 class LadderJobs(Base):
@@ -31,26 +31,26 @@ class LadderJobs(Base):
         `how` is lookup, helpful, fetch, hook or cited-edit. A `session` that starts with `~` names a connection, and is
         used only if its conversation is unknown. A `query` is kept if there are no items.
         """
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
 
-        journal.count(self.repo, items, session, how, query)
+        usage_log.count(self.repo, items, session, how, query)
 
     def session_start(self, name: str | None = None) -> dict[str, str]:
         """Put the lookups from here on in one session. It counts from the first of them."""
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
 
         session = (name or os.urandom(6).hex())[:200]
-        journal.note(self.repo, "start", session=session, within=journal.conversation(self.repo))
+        usage_log.note(self.repo, "start", session=session, within=usage_log.conversation(self.repo))
         return {"session": session}
 
     def session_end(self) -> dict[str, Any]:
         """End the `session` that was started, or the current run of lookups. It has `counted` if it had a lookup."""
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
 
-        within, tally = journal.conversation(self.repo), self._usage.refresh()
-        session = tally.started(within, int(time.time()))
-        journal.note(self.repo, "end", within=within)
-        return {"session": session, "counted": bool(session and tally.has_counted(session))}
+        within, counts = usage_log.conversation(self.repo), self._usage.refresh()
+        session = counts.started(within, int(time.time()))
+        usage_log.note(self.repo, "end", within=within)
+        return {"session": session, "counted": bool(session and counts.has_counted(session))}
 
     def feedback(
         self, id: str, *, helpful: bool = False, wrong: bool = False, reason: str = "", session: str | None = None
@@ -59,7 +59,7 @@ class LadderJobs(Base):
 
         A wrong org memory is only hidden from this user, until they call it helpful.
         """
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
         from basecoat.library import store
 
         if helpful == wrong:
@@ -74,12 +74,12 @@ class LadderJobs(Base):
             item = self._find(id)
             self.count([item], session=session, how="helpful")
             earned = self.earned([item]).get(item.id)
-            return {"id": item.id, "helpful": True, "counted": not journal.in_ci(), "earned": earned}
+            return {"id": item.id, "helpful": True, "counted": not usage_log.in_ci(), "earned": earned}
         said = " ".join(reason.split())
         # These two would read back as "not disputed".
         said = said if said.lower() not in ("", "no", "false") else "reported as wrong"
         with self.repo.writing():
-            memory = store.update(self.repo, self._shelf().catalog.memory(id), {"disputed": said})
+            memory = store.update(self.repo, self._tiered().catalog.memory(id), {"disputed": said})
             return {"id": memory.id, "path": memory.path, "disputed": memory.disputed, **self.recompile()}
 
     def demote(self, id: str, *, dry_run: bool = False) -> Promoted:
@@ -96,7 +96,7 @@ class LadderJobs(Base):
         from basecoat.ladder import compiler
 
         with self._locked(unless=check):
-            return compiler.run(self._shelf(), write=not check, force=force, if_used=if_used)
+            return compiler.run(self._tiered(), write=not check, force=force, if_used=if_used)
 
     def compile_staged(self, check: bool = False, *, as_hook: bool = False) -> Judged:
         """Compile from what is staged, into the working tree. `as_hook` also moves memories, like the commit hook."""
@@ -108,17 +108,17 @@ class LadderJobs(Base):
         """Compile after a change to a memory, if the repository has anything compiled or promoted."""
         return self.compile(if_used=True)
 
-    def standing(self, memories: Sequence[Memory]) -> dict[str, Standing]:
+    def standing(self, memories: Sequence[Memory]) -> dict[str, TierStatus]:
         """Each memory's counts, heat and next move, by id."""
         return self._mover(sweep=False).standings(list(memories))
 
     def earned(self, items: Sequence[Item]) -> dict[str, str]:
         """The tier that each of these has newly earned by this clone's uses, by id. Cheap enough for every lookup."""
-        from basecoat.ladder import standing
+        from basecoat.ladder import tier_status
 
         movable = ("personal", self.repo.shared_scope)
         memories = [item.memory for item in items if item.memory and item.scope in movable]
-        return standing.announced(self.repo, self._usage.refresh(), memories) if memories else {}
+        return tier_status.announced(self.repo, self._usage.refresh(), memories) if memories else {}
 
     def uses(self) -> dict[str, int]:
         """How often this clone has used each memory, unit and lesson, by id, over all epochs."""
@@ -130,35 +130,35 @@ class LadderJobs(Base):
 
     def carry_usage(self, merged: Sequence[Memory | str], survivor: Memory) -> None:
         """Hand this clone's uses of merged memories (or of units, by id) to the memory that replaces them."""
-        from basecoat.ladder import journal
-        from basecoat.ladder.tally import entry_name
+        from basecoat.ladder import usage_log
+        from basecoat.ladder.usage_counts import entry_name
 
         names = [f"{old}@0" if isinstance(old, str) else entry_name(old) for old in merged]
-        journal.note(self.repo, "carry", names=names, name=entry_name(survivor))
+        usage_log.note(self.repo, "carry", names=names, name=entry_name(survivor))
 
     def drop_usage(self, id: str) -> None:
         """Forget this clone's uses of a deleted memory, so that a new one with its subject starts from none."""
-        from basecoat.ladder import journal
+        from basecoat.ladder import usage_log
 
         if names := [name for name in self._usage.refresh().memories if name.rpartition("@")[0] == id]:
             with suppress(OSError):
-                journal.note(self.repo, "drop", names=names)
+                usage_log.note(self.repo, "drop", names=names)
 
     def ladder_problems(self) -> list[Problem]:
         """Hand edits in generated text, outdated files and overfull tiers."""
         from basecoat.ladder import compiler
 
-        return compiler.check(self._shelf())
+        return compiler.check(self._tiered())
 
     def usage_repair(self) -> list[Problem]:
         """Set damaged usage files aside, and say what was wrong."""
         return self._usage.repair()
 
     @cached_property
-    def _usage(self) -> Usage:
-        from basecoat.ladder.usage import Usage
+    def _usage(self) -> CountsReader:
+        from basecoat.ladder.usage_store import CountsReader
 
-        return Usage(self.repo)
+        return CountsReader(self.repo)
 
     def _find(self, id: str) -> Item:
         """Anything that `lookup` can return."""
@@ -175,15 +175,17 @@ class LadderJobs(Base):
         self.repo.reload()
         return nullcontext() if unless else self.repo.writing()
 
-    def _shelf(self) -> Shelf:
-        from basecoat.ladder.shelf import Shelf
+    def _tiered(self) -> TieredMemories:
+        from basecoat.ladder.tiered import TieredMemories
 
-        return Shelf.swept(self._catalog)
+        return TieredMemories.swept(self._catalog)
 
     def _mover(self, sweep: bool = True) -> Mover:
         """Without `sweep`, it sees the files as the calling job has just seen them."""
         from basecoat.ladder.mover import Mover
-        from basecoat.ladder.shelf import Shelf
+        from basecoat.ladder.tiered import TieredMemories
 
-        shelf = self._shelf() if sweep else Shelf(self._catalog if self._catalog.generation else self.catalog())
-        return Mover(shelf, self._usage.refresh())
+        tiered = (
+            self._tiered() if sweep else TieredMemories(self._catalog if self._catalog.generation else self.catalog())
+        )
+        return Mover(tiered, self._usage.refresh())

@@ -13,7 +13,7 @@ from basecoat.workspace.hosts import HostJobs
 
 if TYPE_CHECKING:
     from basecoat.curate.views import ItemView, MemoryView
-    from basecoat.ladder.standing import Standing
+    from basecoat.ladder.tier_status import TierStatus
     from basecoat.report.status import Earned, Past, Status, Waiting
 
 
@@ -144,7 +144,7 @@ class OverviewJobs(AgentJobs, HostJobs):
             standing = self.standing(memories)
         except OSError as error:
             reason = f"unknown, as the usage cannot be read ({error.strerror})"
-            unknown: Standing = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}
+            unknown: TierStatus = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}
             standing = {memory.id: unknown for memory in memories}
         checker = Checker(self.repo)
         fields = [views.of_memory(memory, checker, hidden) for memory in memories]

@@ -38,7 +38,7 @@ class ReportJobs(OverviewJobs):
                     "tiers": cost["tiers"],
                     "always_tokens": cost["always_tokens"],
                     "loaded": payoff.loaded(self.usage_by_day(), rows),
-                    "rules": relevance.judge(catalog, mover.tally, tasks, lambda text: self._fitting(text, "rule")),
+                    "rules": relevance.judge(catalog, mover.counts, tasks, lambda text: self._fitting(text, "rule")),
                     "memories": rows,
                     "patterns": found,
                     "unanswered": patterns.unanswered(self.repo, private, self._is_answered),

@@ -97,8 +97,8 @@ def test_hooks_the_server_the_command_line_and_a_resume_are_one_session_in_the_c
         shown = rig.basecoat("show", id)
         assert (id, shown["uses"], shown["sessions"]) == (id, 1, 1)
     assert rig.basecoat("show", "team:release")["uses"] == 0
-    count = "from basecoat import Workspace; from basecoat.ladder.usage import Usage\n"
-    count += "print(Usage(Workspace().repo).refresh().ledger('').sessions)"
+    count = "from basecoat import Workspace; from basecoat.ladder.usage_store import CountsReader\n"
+    count += "print(CountsReader(Workspace().repo).refresh().record('').sessions)"
     assert rig.python(count) == "1"
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from basecoat.http import schemas
 from basecoat.http.guard import MAX_BODY_BYTES
-from basecoat.ladder import journal
+from basecoat.ladder import usage_log
 from basecoat.sessions import events
 
 EVENT = {"session": "s", "id": "1", "role": "user", "text": "Ask ada@corp-mail.io about the walrus zqsession"}
@@ -61,7 +61,7 @@ def test_the_read_only_token_sees_no_session_text_and_leaves_no_trace(project, s
     assert server.reader.get("/report", params={"private": "true"}).status_code == 403
     assert "zqpersonal" in server.owner.get("/report", params={"private": "true"}).text
     assert server.reader.post("/api/v1/experience", json=EVENT | {"id": "2"}).status_code == 403
-    assert (project.ws.usage_by_day(), journal.misses(project.ws.repo)) == ([], [])
+    assert (project.ws.usage_by_day(), usage_log.misses(project.ws.repo)) == ([], [])
     assert len(project.ws.session_sql("from turns")) == 1
 
 
@@ -79,7 +79,7 @@ def test_a_request_can_tighten_privacy_but_never_loosen_it(project, serve, home)
     assert ("ada@" in seen("redact"), "walrus" in seen("redact"), seen("block")) == (False, True, "")
     assert "ada@" in seen("allow")
     server.context(query="never heard of", privacy="block")
-    assert journal.misses(project.ws.repo) == []
+    assert usage_log.misses(project.ws.repo) == []
 
     project.write(".basecoat/config.yaml", "privacy: redact\n")
     server.send(EVENT | {"id": "3", "privacy": "allow"})

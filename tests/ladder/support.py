@@ -1,6 +1,6 @@
 """Usage made through the real counting code, in memory or in a repository."""
 
-from basecoat.ladder.tally import Tally
+from basecoat.ladder.usage_counts import UsageCounts
 from basecoat.model import Memory
 from basecoat.settings import SETTINGS
 
@@ -16,11 +16,11 @@ def memory(id, text="Keep it simple", **fields):
 
 def ledger(name, sessions, day=20_000, epoch=0, settings=DEFAULTS):
     """Each session is the ids used in it."""
-    tally = Tally(settings, {})
+    tally = UsageCounts(settings, {})
     for number, ids in enumerate(sessions):
         for used in [[(id, epoch, "L4")] for id in ids] or [[]]:
             tally.add({"how": "lookup", "time": day * 86400, "session": f"s{number}", "used": used})
-    return tally.ledger(name)
+    return tally.record(name)
 
 
 def store(project, id, text="Keep it simple", **header):

@@ -1,7 +1,7 @@
 import pytest
 
 from basecoat import BasecoatError, files
-from basecoat.ladder import journal
+from basecoat.ladder import usage_log
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
 
 A, B = "t:a", "t:b"
@@ -34,7 +34,7 @@ def test_a_memory_climbs_the_whole_ladder_and_falls_off_it(project):
     assert steps == [(3, "L2"), (5, "L1"), (10, "L0")]
     idle(project, 10)
     assert moves(project.ws.promote()) == [(A, "L0", "L4")]
-    assert [move["reason"] for move in journal.moves(project.ws.repo)] == [
+    assert [move["reason"] for move in usage_log.moves(project.ws.repo)] == [
         "3 uses",
         "used in 5 sessions",
         "used in 10 of 10 recent sessions",

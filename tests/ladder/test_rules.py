@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat.ladder import rules
-from basecoat.ladder.ledger import Ledger, Use, decode, encode, key
+from basecoat.ladder.usage_record import UsageRecord, Use, decode, encode, key
 from tests.ladder.support import DEFAULTS, ledger, memory
 
 A, B, C = "t:a", "t:b", "t:c"
@@ -111,7 +111,7 @@ def test_pinned_and_barred_memories_take_no_room_and_barred_ones_do_not_climb():
 
 def test_a_manual_promotion_explains_its_tier_but_earns_nothing():
     def granted(sessions):
-        return [Ledger("me", sessions, 20_000, {key(A): Use(last=20, granted=3, granted_at=20)})]
+        return [UsageRecord("me", sessions, 20_000, {key(A): Use(last=20, granted=3, granted_at=20)})]
 
     assert tiers([memory(A, tier="L0")], granted(29)) == {}
     assert tiers([memory(A, tier="L0")], granted(30)) == {A: "L4"}

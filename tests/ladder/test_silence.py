@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat.ladder import rules, silence
-from basecoat.ladder.ledger import Ledger, decode, encode, merged_field
+from basecoat.ladder.usage_record import UsageRecord, decode, encode, merged_field
 from tests.ladder.support import DEFAULTS, ledger, memory
 from tests.ladder.test_rules import IDS, histories
 
@@ -23,7 +23,7 @@ class Remote:
     def work(self, name, today, sessions=1):
         others = [record for other, record in self.records.items() if other != name]
         previous = self.syncs.get(name, silence.NEVER)
-        own = Ledger(name, previous.sessions + sessions, today, {})
+        own = UsageRecord(name, previous.sessions + sessions, today, {})
         self.syncs[name] = silence.measure(previous, others, today=today, sessions=own.sessions)
         own = silence.with_team_day(own, today=today, latest_known=max([START, *(other.day for other in others)]))
         self.records[name] = decode(name, encode(own, [], 20))

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from basecoat import BasecoatError
-from basecoat.ladder import journal, table, usage
-from basecoat.ladder.ledger import MAX_LEDGER_BYTES, Ledger, Use, decode, encode, key, today
+from basecoat.ladder import packed_rows, usage_log, usage_store
+from basecoat.ladder.usage_record import MAX_RECORD_BYTES, UsageRecord, Use, decode, encode, key, today
 from basecoat.model import Item
 from basecoat.repo import Repo
 from tests.ladder.support import idle, ledger, moves, store, tree, use
@@ -24,7 +24,7 @@ def _memory(project):
 @pytest.fixture
 def clock(monkeypatch):
     now = [time.time()]
-    monkeypatch.setattr(journal, "time", type("Clock", (), {"time": staticmethod(lambda: now[0])}))
+    monkeypatch.setattr(usage_log, "time", type("Clock", (), {"time": staticmethod(lambda: now[0])}))
     return now
 
 
@@ -35,7 +35,7 @@ def counts(project, id=A):
 
 
 def sessions(project):
-    return usage.Usage(Repo(project.root)).refresh().sessions
+    return usage_store.CountsReader(Repo(project.root)).refresh().sessions
 
 
 def test_counting_changes_no_tracked_file(project):
@@ -116,9 +116,9 @@ def test_a_torn_line_loses_nothing_else(project):
 
 
 def test_the_journal_stays_bounded_without_a_reader(project, monkeypatch):
-    monkeypatch.setattr(journal, "_FOLD_AT_BYTES", 4000)
-    monkeypatch.setattr(usage, "_FOLD_AT_BYTES", 2000)
-    monkeypatch.setattr(usage, "_GRACE_SECONDS", -1)
+    monkeypatch.setattr(usage_log, "_FOLD_AT_BYTES", 4000)
+    monkeypatch.setattr(usage_store, "_FOLD_AT_BYTES", 2000)
+    monkeypatch.setattr(usage_store, "_GRACE_SECONDS", -1)
     use(project, A, [f"s{number % 7}" for number in range(1000)])
     assert sum(path.stat().st_size for path in (project.root / ".git/basecoat/usage").iterdir()) < 12_000
     assert counts(project) == (1000, 7)
@@ -126,8 +126,8 @@ def test_the_journal_stays_bounded_without_a_reader(project, monkeypatch):
 
 def test_writers_and_folders_at_once_lose_and_repeat_nothing(project):
     script = (
-        "import sys; from basecoat import Workspace; from basecoat.ladder import journal, usage\n"
-        "journal._FOLD_AT_BYTES = usage._FOLD_AT_BYTES = 1500\n"
+        "import sys; from basecoat import Workspace; from basecoat.ladder import usage_log, usage_store\n"
+        "usage_log._FOLD_AT_BYTES = usage_store._FOLD_AT_BYTES = 1500\n"
         "ws = Workspace(); item = ws.catalog().get('t:a')\n"
         "for _ in range(250): ws.count([item], session=sys.argv[1])"
     )
@@ -142,8 +142,8 @@ def test_writers_and_folders_at_once_lose_and_repeat_nothing(project):
 def test_a_fold_that_is_killed_halfway_loses_nothing(project, monkeypatch):
     use(project, A, ["one"] * 5)
     with monkeypatch.context() as patch:
-        patch.setattr(usage, "_FOLD_AT_BYTES", 1)
-        patch.setattr(usage, "save", lambda *_: sys.exit())
+        patch.setattr(usage_store, "_FOLD_AT_BYTES", 1)
+        patch.setattr(usage_store, "save", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             project.ws.uses()
     use(project, A, ["two"])
@@ -174,7 +174,7 @@ def test_misses_are_kept_redacted_and_not_at_all_when_privacy_blocks(project, mo
     project.ws.count([Item("docs/a.md", "doc", "L4", "project", "text")], query="found a page")
     monkeypatch.setenv("BASECOAT_PRIVACY", "block")
     project.ws.count([], query="never kept")
-    (miss,) = journal.misses(Repo(project.root))
+    (miss,) = usage_log.misses(Repo(project.root))
     assert miss["query"].startswith("deploy with") and token not in miss["query"]
 
 
@@ -200,7 +200,7 @@ def test_what_is_exported_names_nothing(project):
     store(project, "t:unpushed")
     use(project, A, ["session-name"])
     use(project, "t:unpushed", ["session-name"])
-    data = usage.export(Repo(project.root), [A])
+    data = usage_store.export(Repo(project.root), [A])
     assert list(decode("me", data).memories) == [key(A)]
     assert b"t:a" not in data and b"session-name" not in data
 
@@ -208,8 +208,8 @@ def test_what_is_exported_names_nothing(project):
 def test_a_ledger_is_bounded_and_keeps_the_latest():
     ids = [f"t:{number}" for number in range(3000)]
     uses = {key(id): Use(400, 1, number, (3000,) * 400) for number, id in enumerate(ids)}
-    data = encode(Ledger("me", 3000, 20_000, uses), ids, 20)
-    assert len(data) <= MAX_LEDGER_BYTES and key(ids[-1]) in decode("me", data).memories
+    data = encode(UsageRecord("me", 3000, 20_000, uses), ids, 20)
+    assert len(data) <= MAX_RECORD_BYTES and key(ids[-1]) in decode("me", data).memories
 
 
 def blob(use=(1, 1, 1, [1], 10, 0, 0), **fields):
@@ -223,19 +223,19 @@ MALFORMED += [blob((1, 1, 1, [1], 0, 7, 0)), blob((1.5, 1, 1, [1], 0, 0, 0)), bl
 
 def test_malformed_ledgers_are_skipped_with_a_warning(project):
     repo = Repo(project.root)
-    warnings = usage.store_team(repo, {"good": blob()} | {f"bad{at}": data for at, data in enumerate(MALFORMED)})
+    warnings = usage_store.store_team(repo, {"good": blob()} | {f"bad{at}": data for at, data in enumerate(MALFORMED)})
     assert len(warnings) == len(MALFORMED)
-    assert [found.contributor for found in usage.team_ledgers(repo)] == ["good"]
+    assert [found.contributor for found in usage_store.team_records(repo)] == ["good"]
 
 
 def test_a_teammate_is_silent_only_as_of_the_last_sync(project):
     store(project, A, tier="L2")
     repo = Repo(project.root)
-    usage.store_team(repo, {"mate": encode(ledger("mate", [[A] * 3], day=today() - 90), [A], 20)})
-    usage.mark_synced(repo)
+    usage_store.store_team(repo, {"mate": encode(ledger("mate", [[A] * 3], day=today() - 90), [A], 20)})
+    usage_store.mark_synced(repo)
     idle(project, 20)
     assert moves(project.ws.promote()) == []
-    usage.mark_synced(repo)
+    usage_store.mark_synced(repo)
     assert moves(project.ws.promote()) == [(A, "L2", "L4")]
 
 
@@ -261,10 +261,10 @@ def test_folding_keeps_every_count(project, monkeypatch):
     project.ws.count([rule], session="one")
     use(project, A, ["one", "two"], "hook")
     project.ws.promote(A, to="L1")
-    monkeypatch.setattr(usage, "_FOLD_AT_BYTES", 1)
-    before = usage.Usage(Repo(project.root)).refresh().memories
+    monkeypatch.setattr(usage_store, "_FOLD_AT_BYTES", 1)
+    before = usage_store.CountsReader(Repo(project.root)).refresh().memories
     use(project, A, ["two"], "hook")
-    after = usage.Usage(Repo(project.root)).refresh()
+    after = usage_store.CountsReader(Repo(project.root)).refresh()
     assert after.memories == before == {"t:a@0": Use(2, 2, 2, (1, 2), 20, 2, 2)}
     assert (after.rules, after.lookups) == ({"AGENTS.md": 1}, 1)
 
@@ -274,8 +274,8 @@ def test_a_lookup_parses_only_the_usage_that_it_needs(project, monkeypatch):
     ws.count([Item(f"unit/{number}", "unit", "L3", "personal", "text") for number in range(2000)], session="one")
     use(project, A, ["one"] * 2)
     ws.uses()
-    parsed, parse = [], table._numbers
-    monkeypatch.setattr(table, "_numbers", lambda row: parsed.append(row) or parse(row))
+    parsed, parse = [], packed_rows._numbers
+    monkeypatch.setattr(packed_rows, "_numbers", lambda row: parsed.append(row) or parse(row))
     assert project.ws.lookup("keep it simple", session="one")["hits"][0]["earned"] == "L2"
     assert 0 < len(parsed) < 10
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from basecoat import Workspace
-from basecoat.ladder import usage
+from basecoat.ladder import usage_store
 from tests.support import Project
 
 USAGE = "refs/basecoat/usage/"
@@ -52,7 +52,7 @@ class Person(Project):
 
     @property
     def ref(self):
-        return USAGE + usage.contributor(self.ws.repo)
+        return USAGE + usage_store.contributor(self.ws.repo)
 
 
 class Bare(Project):

@@ -3,7 +3,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from basecoat.ladder import ledger, usage
+from basecoat.ladder import usage_record, usage_store
 from tests.org.team import USAGE, Bare, Person
 
 
@@ -12,7 +12,7 @@ def pushed(remote, person):
 
 
 def record(day):
-    return ledger.encode(ledger.Ledger("", 1, day, {}), [], 20)
+    return usage_record.encode(usage_record.UsageRecord("", 1, day, {}), [], 20)
 
 
 def test_a_shallow_ci_clone_promotes_what_three_people_used(team):
@@ -72,7 +72,7 @@ def test_nothing_pushed_names_anyone_or_anything(team):
     assert commit[1:] == ["author basecoat <> 0 +0000", "committer basecoat <> 0 +0000", "", "usage"]
     assert team.remote.git("ls-tree", "-r", "--name-only", ann.ref) == "ledger.json"
     sent = pushed(team.remote, ann)
-    assert list(sent.pop("memories")) == [ledger.key("db:retry")]
+    assert list(sent.pop("memories")) == [usage_record.key("db:retry")]
     assert all(type(value) is int for value in sent.values())
 
 
@@ -88,7 +88,7 @@ def test_an_id_leaves_once_its_memory_is_on_the_default_branch(team):
     bob.git("pull", "-q")
     bob.publish()
     ann.sync()
-    assert list(pushed(team.remote, ann)["memories"]) == [ledger.key("api:paging")]
+    assert list(pushed(team.remote, ann)["memories"]) == [usage_record.key("api:paging")]
 
 
 def test_ci_pushes_no_ledger(team, monkeypatch):
@@ -99,8 +99,10 @@ def test_ci_pushes_no_ledger(team, monkeypatch):
 
 
 def test_malformed_ledgers_are_skipped_with_a_warning(team):
-    huge = b" " * (ledger.MAX_LEDGER_BYTES + 1)
-    team.remote.plant({"a-huge": huge, "empty": b"", "junk": b"\xff{", "list": b"[1]", "sound": record(ledger.today())})
+    huge = b" " * (usage_record.MAX_RECORD_BYTES + 1)
+    team.remote.plant(
+        {"a-huge": huge, "empty": b"", "junk": b"\xff{", "list": b"[1]", "sound": record(usage_record.today())}
+    )
     team.remote.git("update-ref", f"{USAGE}no-file", "main")
     team.remote.git("update-ref", f"{USAGE}no-commit", "main:.basecoat/memories/db/retry.md")
     for _ in range(2):
@@ -145,14 +147,14 @@ def test_leaving_can_be_tried_again_when_the_remote_was_down(team):
 
 def test_the_long_silent_are_pruned_and_the_silent_are_not_active(team):
     days = {"gone": -181, "silent": -100, "here": 0}
-    team.remote.plant({name: record(ledger.today() + shift) for name, shift in days.items()})
+    team.remote.plant({name: record(usage_record.today() + shift) for name, shift in days.items()})
     assert team.founder.sync()["usage"]["pruned"] == 1
     assert team.remote.refs() == [f"{USAGE}here", f"{USAGE}silent"]
     assert team.founder.ws.org_status()["contributors"] == 1
 
 
 def test_a_clock_that_is_ahead_prunes_nobody(team):
-    team.remote.plant({"ahead": record(ledger.today() + 300), "here": record(ledger.today())})
+    team.remote.plant({"ahead": record(usage_record.today() + 300), "here": record(usage_record.today())})
     assert team.founder.sync()["usage"]["pruned"] == 0
 
 
@@ -169,7 +171,7 @@ def test_twenty_clones_syncing_at_once_lose_nothing(team):
 
 def test_the_users_repository_is_untouched_even_from_a_hook_in_a_worktree(team, org, monkeypatch):
     ann = team.founder
-    team.remote.plant({"other": record(ledger.today())})
+    team.remote.plant({"other": record(usage_record.today())})
     ann.git("remote", "set-url", "origin", "../project.git")
     ann.git("worktree", "add", "-q", team.folder / "deep" / "linked")
     linked = Person(team.folder / "deep" / "linked", ann.home)
@@ -250,12 +252,12 @@ def test_a_sha256_remote_is_refused_clearly(project):
 
 
 def test_an_emptied_remote_leaves_the_teams_usage(team):
-    team.remote.plant({"other": record(ledger.today())})
+    team.remote.plant({"other": record(usage_record.today())})
     team.founder.sync()
     for ref in team.remote.refs("refs/"):
         team.remote.git("update-ref", "-d", ref)
     assert "is empty now" in team.founder.ws.sync()["errors"][0]
-    assert len(usage.team_ledgers(team.founder.ws.repo)) == 1
+    assert len(usage_store.team_records(team.founder.ws.repo)) == 1
     assert team.founder.sync(force=True)["usage"]["contributors"] == 0
 
 

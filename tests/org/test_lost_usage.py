@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from basecoat.ladder import ledger
+from basecoat.ladder import usage_record
 from tests.ladder.support import moves
 
 A, B = "db:retry", "ui:colour"
@@ -103,7 +103,7 @@ def test_what_a_leaver_raised_stays_while_someone_uses_it(team):
 def test_what_a_pruned_contributor_raised_falls(team, clock):
     ann, _ = raised_by_bob(team)
     clock(200)
-    team.remote.plant({"here": ledger.encode(ledger.Ledger("", 1, ledger.today(), {}), [], 20)})
+    team.remote.plant({"here": usage_record.encode(usage_record.UsageRecord("", 1, usage_record.today(), {}), [], 20)})
     idle(ann, 10)
     assert ann.sync()["usage"]["pruned"] == 1
     assert moves(ann.ws.promote()) == FALL

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from basecoat.ladder import ledger
+from basecoat.ladder import usage_record
 from tests.released.write_store import TURNS
 from tests.support import Project
 
@@ -50,5 +50,5 @@ def test_sessions_lessons_and_waiting_changes_are_all_there(stored):
 
 
 def test_a_teammates_usage_record_is_read(stored):
-    record = ledger.decode("teammate", (stored.root / "ledger").read_bytes())
-    assert (record.sessions, record.memories[ledger.key("pay:retries")].sessions) == (5, 5)
+    record = usage_record.decode("teammate", (stored.root / "ledger").read_bytes())
+    assert (record.sessions, record.memories[usage_record.key("pay:retries")].sessions) == (5, 5)

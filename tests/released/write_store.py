@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import basecoat
-from basecoat.ladder import usage
+from basecoat.ladder import usage_store
 from tests.support import Project
 
 NOT_KEPT = r"/\.git/(?!basecoat/)|/(files|index)-\d+/|lock$|imported\.json"
@@ -47,7 +47,7 @@ def fill(project):
     # Enough uses that some are folded into the snapshot and some are still in the journal.
     for number in range(200):
         ws.lookup("payments retry", session=f"s{number % 5}")
-    project.write("ledger", usage.export(ws.repo, ["pay:retries"]))
+    project.write("ledger", usage_store.export(ws.repo, ["pay:retries"]))
     ws.promote()
     ws.promote("pay:cents", to="L0")
     ws.agent_change("pay:cents", "replace", text="Amounts are decimals.", reason="seen in the code")

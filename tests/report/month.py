@@ -60,7 +60,7 @@ def month(project, days=30):
     rng, events = random.Random(4), []
     for ago in reversed(range(days)):
         now = time.time() - ago * 86400 - 60
-        with mock.patch("basecoat.ladder.journal.time", SimpleNamespace(time=lambda now=now: now)):
+        with mock.patch("basecoat.ladder.usage_log.time", SimpleNamespace(time=lambda now=now: now)):
             for number in range(0 if ago % 7 in (3, 4) else rng.randint(2, 4)):
                 events += _session(ws, rng, f"s{ago}-{number}", now - 3600 * number, is_late=ago < 4)
             if ago % 4 == 2:

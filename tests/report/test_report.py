@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from basecoat.ladder import journal, usage
+from basecoat.ladder import usage_log, usage_store
 from basecoat.report import page
 from basecoat.report.summary import percent
 from tests.report import month
@@ -35,7 +35,7 @@ def task(session, *calls, host="bot", text="Fix the totals"):
 def test_a_month_of_use_gives_the_answer_and_what_to_fix(project):
     month.shop(project)
     month.month(project)
-    before = project.ws.usage_by_day(), journal.misses(project.ws.repo)
+    before = project.ws.usage_by_day(), usage_log.misses(project.ws.repo)
     report = project.json("report")
 
     assert report["verdict"]["state"] == "paying"
@@ -50,7 +50,7 @@ def test_a_month_of_use_gives_the_answer_and_what_to_fix(project):
     failures = {(failure["what"], failure["cause"]) for failure in report["patterns"]["failures"]}
     assert failures == {("pytest", "connection refused"), ("npm run build", "TypeError")}
     assert {question["query"] for question in project.ws.report(private=True)["unanswered"]} == set(month.UNANSWERED)
-    assert (project.ws.usage_by_day(), journal.misses(project.ws.repo)) == before
+    assert (project.ws.usage_by_day(), usage_log.misses(project.ws.repo)) == before
     assert project.git("status", "--porcelain") == ""
 
     for command in commands[:2]:
@@ -89,7 +89,7 @@ def test_a_fresh_clone_reports_from_git_and_the_teams_usage(project, tmp_path):
     project.git("clone", "-q", ".", tmp_path / "ci")
     clone = Project(tmp_path / "ci")
     assert clone.ws.report()["verdict"]["state"] == "early"
-    usage.store_team(clone.ws.repo, {"someone": usage.export(ws.repo, ["money:cents"])})
+    usage_store.store_team(clone.ws.repo, {"someone": usage_store.export(ws.repo, ["money:cents"])})
     report = clone.ws.report()
     assert (report["loaded"]["basis"], report["loaded"]["loaded"], report["verdict"]["state"]) == ("team", 20, "paying")
     assert [(step["from"], step["to"]) for step in by_id(report)["money:cents"]["history"]] == [("L4", "L2")]

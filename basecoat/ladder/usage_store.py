@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 from basecoat import files
 from basecoat.errors import BasecoatError, BusyError, FormatError
-from basecoat.ladder import journal, ledger, silence
-from basecoat.ladder.ledger import Ledger
+from basecoat.ladder import silence, usage_log, usage_record
+from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.silence import Heard, LastSync
-from basecoat.ladder.table import Table
-from basecoat.ladder.tally import Tally
+from basecoat.ladder.usage_counts import UsageCounts
+from basecoat.ladder.usage_record import UsageRecord
 from basecoat.model import Problem
 from basecoat.repo import Repo
 
@@ -39,32 +39,32 @@ class _Layout(NamedTuple):
     folded: list[str]
 
 
-class Usage:
+class CountsReader:
     """Reads this clone's counts from the snapshot and the log."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.folder = repo.state / journal.FOLDER
+        self.folder = repo.state / usage_log.FOLDER
         self._layout: _Layout | None = None
         self._read: dict[str, int] = {}
 
-    def refresh(self) -> Tally:
+    def refresh(self) -> UsageCounts:
         """Return the counts, reading only what is new. A long log is folded into the snapshot."""
         self._catch_up()
-        if self._read.get(journal.LIVE, 0) > _FOLD_AT_BYTES:
+        if self._read.get(usage_log.LIVE, 0) > _FOLD_AT_BYTES:
             with suppress(OSError, BusyError), files.lock(self.folder / "fold.lock", wait=0):
                 self._fold()
-        return self._tally
+        return self._counts
 
     def repair(self) -> list[Problem]:
         """Set damaged files aside, and say what was wrong."""
         found = {}
-        live = self.folder / journal.LIVE
-        with files.lock(self.repo.private(journal.FOLDER) / "fold.lock"):
+        live = self.folder / usage_log.LIVE
+        with files.lock(self.repo.private(usage_log.FOLDER) / "fold.lock"):
             self._catch_up()
             data = live.read_bytes() if live.exists() else b""
             lines = [line for line in data.split(b"\n") if line]
-            torn = len(lines) - len(list(journal.parse(data)))
+            torn = len(lines) - len(list(usage_log.parse(data)))
             if torn:
                 found[live] = f"had {torn} torn {'line' if torn == 1 else 'lines'}; every other use is counted"
             if self._is_damaged:
@@ -72,7 +72,7 @@ class Usage:
             if found:
                 live.touch()
                 self._fold()
-            if has_team(self.repo) and not team_ledgers(self.repo):
+            if has_team(self.repo) and not team_records(self.repo):
                 found[_set_aside(self.folder / _TEAM)] = "was damaged and is set aside; run `basecoat sync --force`"
         return [(str(path), "warning", message) for path, message in found.items()]
 
@@ -80,12 +80,12 @@ class Usage:
         """Count the unread entries, and start again if another process folded the log meanwhile."""
         while True:
             layout = self._look()
-            has_shrunk = _size(self.folder / journal.LIVE) < self._read.get(journal.LIVE, 0)
+            has_shrunk = _size(self.folder / usage_log.LIVE) < self._read.get(usage_log.LIVE, 0)
             if layout != self._layout or has_shrunk:
                 self._restore()
                 self._layout = layout
-            self._tally.settings = self.repo.settings
-            for name in (*layout.folded, journal.LIVE):
+            self._counts.settings = self.repo.settings
+            for name in (*layout.folded, usage_log.LIVE):
                 self._replay(name)
             if self._look() == layout:
                 return
@@ -93,11 +93,11 @@ class Usage:
     def _restore(self) -> None:
         saved = load(self.repo, _SNAPSHOT)
         try:
-            self._tally = Tally(self.repo.settings, saved)
+            self._counts = UsageCounts(self.repo.settings, saved)
             self._read = dict(saved.get("read", {}))
         except _DAMAGE:
             saved = {}
-            self._tally = Tally(self.repo.settings, saved)
+            self._counts = UsageCounts(self.repo.settings, saved)
             self._read = {}
         self._is_damaged = not saved and (self.folder / _SNAPSHOT).exists()
 
@@ -117,9 +117,9 @@ class Usage:
             data = file.read()
             whole = data[: data.rfind(b"\n") + 1]
             self._read[name] = self._read.get(name, 0) + len(whole)
-            for record in journal.parse(whole):
+            for entry in usage_log.parse(whole):
                 with suppress(*_DAMAGE):
-                    self._tally.add(record)
+                    self._counts.add(entry)
 
     def _fold(self) -> None:
         """Rename the log, write a snapshot that includes it, and delete the logs that nobody can still have open."""
@@ -129,26 +129,26 @@ class Usage:
         older = self._look().folded
         done = [name for name in older if abs(time.time() - (self.folder / name).stat().st_mtime) > _GRACE_SECONDS]
         renamed = f"{time.time_ns():020}.folded"
-        os.rename(self.folder / journal.LIVE, self.folder / renamed)
+        os.rename(self.folder / usage_log.LIVE, self.folder / renamed)
         self._layout = None
-        self._read[renamed] = self._read.pop(journal.LIVE, 0)
+        self._read[renamed] = self._read.pop(usage_log.LIVE, 0)
         for name in (*older, renamed):
             self._replay(name)
         read = {name: self._read[name] for name in (*older, renamed)}
-        save(self.repo, _SNAPSHOT, self._tally.saved() | {"read": read})
+        save(self.repo, _SNAPSHOT, self._counts.saved() | {"read": read})
         for name in done:
             (self.folder / name).unlink()
 
 
 def contributor(repo: Repo) -> str:
     """Return this clone's random name in the team, making one on first use."""
-    path = repo.state / journal.FOLDER / "contributor"
+    path = repo.state / usage_log.FOLDER / "contributor"
 
     def is_named() -> bool:
         return path.exists() and bool(re.fullmatch(rb"[0-9a-f]{16}", path.read_bytes().strip()))
 
     if not is_named():
-        with files.lock(repo.private(journal.FOLDER) / "contributor.lock"):
+        with files.lock(repo.private(usage_log.FOLDER) / "contributor.lock"):
             if not is_named():
                 files.write_atomic(path, os.urandom(8).hex())
     return path.read_text("ascii").strip()
@@ -159,33 +159,34 @@ def export(repo: Repo, ids: Collection[str], latest_known: int = 0) -> bytes | N
 
     `latest_known` is the latest day that anyone's clock is known to have reached.
     """
-    own = silence.with_team_day(Usage(repo).refresh().ledger(""), today=ledger.today(), latest_known=latest_known)
-    return ledger.encode(own, ids, repo.settings["promote.recent_sessions"]) if own.day else None
+    own = CountsReader(repo).refresh().record("")
+    own = silence.with_team_day(own, today=usage_record.today(), latest_known=latest_known)
+    return usage_record.encode(own, ids, repo.settings["promote.recent_sessions"]) if own.day else None
 
 
 def store_team(repo: Repo, blobs: Mapping[str, bytes]) -> list[str]:
-    """Replace what we know of the other contributors. Returns a warning for each ledger that was skipped."""
-    ledgers, warnings = [], []
+    """Replace what we know of the other contributors. Returns a warning for each record that was skipped."""
+    records, warnings = [], []
     for name, data in sorted(blobs.items()):
         try:
-            ledgers.append(ledger.decode(name, data))
+            records.append(usage_record.decode(name, data))
         except FormatError as error:
             warnings.append(f"skipped the usage of contributor {name}: it {error}")
-    record: dict[str, Any] = {"ledgers": [(one.contributor, one.sessions, one.day, one.memories) for one in ledgers]}
-    team_days = {one.contributor: one.team_day for one in ledgers if one.team_day}
+    fields: dict[str, Any] = {"ledgers": [(one.contributor, one.sessions, one.day, one.memories) for one in records]}
+    team_days = {one.contributor: one.team_day for one in records if one.team_day}
     if team_days:
-        record["team_days"] = team_days
-    save(repo, _TEAM, record)
+        fields["team_days"] = team_days
+    save(repo, _TEAM, fields)
     return warnings
 
 
-def team_ledgers(repo: Repo) -> list[Ledger]:
+def team_records(repo: Repo) -> list[UsageRecord]:
     """Return the other contributors' records; none if our copy is damaged."""
     with suppress(*_DAMAGE):
         saved = load(repo, _TEAM)
         team_days = saved.get("team_days", {})
         return [
-            Ledger(name, sessions, day, ledger.restore(memories), team_days.get(name, 0))
+            UsageRecord(name, sessions, day, usage_record.restore(memories), team_days.get(name, 0))
             for name, sessions, day, memories in saved.get("ledgers", ())
         ]
     return []
@@ -201,23 +202,23 @@ def last_sync(repo: Repo) -> LastSync:
 
 def mark_synced(repo: Repo) -> None:
     """Measure and save everyone's silence. It stands until the next sync."""
-    sessions = Usage(repo).refresh().sessions
-    measured = silence.measure(last_sync(repo), team_ledgers(repo), today=ledger.today(), sessions=sessions)
+    sessions = CountsReader(repo).refresh().sessions
+    measured = silence.measure(last_sync(repo), team_records(repo), today=usage_record.today(), sessions=sessions)
     save(repo, _SYNCED, measured._asdict())
 
 
-def all_ledgers(repo: Repo, own: Ledger) -> list[Ledger]:
+def all_records(repo: Repo, own: UsageRecord) -> list[UsageRecord]:
     """Return everyone's records, dated for the rules."""
-    others = team_ledgers(repo)
+    others = team_records(repo)
     return silence.redated(own, others, last_sync(repo)) if others else [own]
 
 
-def settled(repo: Repo) -> Table:
+def settled(repo: Repo) -> PackedRows:
     """Return, by entry name, each rung that our own uses had earned and that the last `promote` could not give."""
-    return Table(str(load(repo, _SETTLED).get("rungs", "")))
+    return PackedRows(str(load(repo, _SETTLED).get("rungs", "")))
 
 
-def settle(repo: Repo, rungs: Table) -> None:
+def settle(repo: Repo, rungs: PackedRows) -> None:
     """Save what `settled` returns."""
     if rungs.saved() != settled(repo).saved():
         with suppress(OSError):
@@ -226,7 +227,7 @@ def settle(repo: Repo, rungs: Table) -> None:
 
 def has_team(repo: Repo) -> bool:
     """Return whether our copy of the team's usage holds anyone, without reading it."""
-    return _size(repo.state / journal.FOLDER / _TEAM) > len(files.sealed(b'{"format":1,"ledgers":[]}'))
+    return _size(repo.state / usage_log.FOLDER / _TEAM) > len(files.sealed(b'{"format":1,"ledgers":[]}'))
 
 
 def _set_aside(path: Path) -> Path:
@@ -240,17 +241,17 @@ def _size(path: Path) -> int:
 
 def load(repo: Repo, name: str) -> dict[str, Any]:
     """Read a file of the usage folder. A damaged one reads as empty: without evidence nothing is demoted."""
-    path = repo.state / journal.FOLDER / name
+    path = repo.state / usage_log.FOLDER / name
     with suppress(FileNotFoundError, NotADirectoryError, *_DAMAGE):
         data = path.read_bytes()
         saved: dict[str, Any] = json.loads(data.partition(b"\n")[0])
-        if saved["format"] > ledger.FORMAT:
+        if saved["format"] > usage_record.FORMAT:
             raise BasecoatError(f"{path} was written by a newer basecoat; upgrade basecoat")
         return saved if files.unsealed(data) else {}
     return {}
 
 
-def save(repo: Repo, name: str, record: dict[str, Any]) -> None:
+def save(repo: Repo, name: str, fields: dict[str, Any]) -> None:
     """Write a file of the usage folder, with its format and a checksum."""
-    data = json.dumps({"format": ledger.FORMAT, **record}, separators=(",", ":")).encode()
-    files.write_atomic(repo.private(journal.FOLDER) / name, files.sealed(data))
+    data = json.dumps({"format": usage_record.FORMAT, **fields}, separators=(",", ":")).encode()
+    files.write_atomic(repo.private(usage_log.FOLDER) / name, files.sealed(data))

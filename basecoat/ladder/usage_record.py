@@ -16,7 +16,7 @@ from basecoat.model import Memory
 FORMAT = 1
 DAY_SECONDS = 86_400
 MAX_MEMORIES = 2000
-MAX_LEDGER_BYTES = 1_000_000
+MAX_RECORD_BYTES = 1_000_000
 GRANTS = ("", "L2", "L1", "L0")
 _MERGED = r"(\S+)@(\d{1,9})=(\d{1,9})"
 """An entry of a memory's `merged:`. `db:old@2=0` counts db:old's uses at epoch 2 while the memory is at epoch 0."""
@@ -41,7 +41,7 @@ class Use(NamedTuple):
     granted_at: int = 0
 
 
-class Ledger(NamedTuple):
+class UsageRecord(NamedTuple):
     """One contributor's usage, as the rules read it."""
 
     contributor: str
@@ -110,61 +110,61 @@ def stem(key: str) -> str:
     return key.partition(".")[0]
 
 
-def newest(ledgers: Iterable[Ledger]) -> list[Ledger]:
+def newest(records: Iterable[UsageRecord]) -> list[UsageRecord]:
     """Return each contributor's newest record, sorted by contributor."""
-    found: dict[str, Ledger] = {}
-    for ledger in ledgers:
-        other = found.get(ledger.contributor)
-        if other is None or _age(ledger) > _age(other):
-            found[ledger.contributor] = ledger
+    found: dict[str, UsageRecord] = {}
+    for record in records:
+        other = found.get(record.contributor)
+        if other is None or _age(record) > _age(other):
+            found[record.contributor] = record
     return [found[contributor] for contributor in sorted(found)]
 
 
-def _age(ledger: Ledger) -> tuple[object, ...]:
-    uses = sum(use.uses for use in ledger.memories.values())
-    return ledger.sessions, ledger.day, uses, sorted(ledger.memories.items())
+def _age(record: UsageRecord) -> tuple[object, ...]:
+    uses = sum(use.uses for use in record.memories.values())
+    return record.sessions, record.day, uses, sorted(record.memories.items())
 
 
-def encode(ledger: Ledger, ids: Collection[str], window: int) -> bytes:
+def encode(record: UsageRecord, ids: Collection[str], window: int) -> bytes:
     """Return a record as bytes, with only these ids: the most recently used that fit, and `window` recent sessions."""
     stems = {stem(key(id)) for id in ids}
-    kept = sorted((-use.last, name) for name, use in ledger.memories.items() if stem(name) in stems)
+    kept = sorted((-use.last, name) for name, use in record.memories.items() if stem(name) in stems)
     memories = {}
-    room = MAX_LEDGER_BYTES - _FRAME_BYTES
+    room = MAX_RECORD_BYTES - _FRAME_BYTES
     for _, name in kept[:MAX_MEMORIES]:
-        use = ledger.memories[name]
-        use = use._replace(recent=tuple(number for number in use.recent if number > ledger.sessions - window))
+        use = record.memories[name]
+        use = use._replace(recent=tuple(number for number in use.recent if number > record.sessions - window))
         room -= len(json.dumps({name: use}))
         if room < 0:
             break
         memories[name] = use
-    record = {"format": FORMAT, "sessions": ledger.sessions, "day": ledger.day, "memories": memories}
-    if ledger.team_day:
-        record["team_day"] = ledger.team_day
-    return json.dumps(record, separators=(",", ":"), sort_keys=True).encode() + b"\n"
+    fields = {"format": FORMAT, "sessions": record.sessions, "day": record.day, "memories": memories}
+    if record.team_day:
+        fields["team_day"] = record.team_day
+    return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode() + b"\n"
 
 
-def decode(contributor: str, data: bytes) -> Ledger:
+def decode(contributor: str, data: bytes) -> UsageRecord:
     """Return the record in `data`. Raises FormatError if it is malformed or too large."""
-    if len(data) > MAX_LEDGER_BYTES:
-        raise FormatError(f"is larger than {MAX_LEDGER_BYTES:,} bytes")
+    if len(data) > MAX_RECORD_BYTES:
+        raise FormatError(f"is larger than {MAX_RECORD_BYTES:,} bytes")
     try:
-        record = json.loads(data)
-        if record["format"] > FORMAT:
+        fields = json.loads(data)
+        if fields["format"] > FORMAT:
             raise FormatError("was written by a newer basecoat; upgrade basecoat")
-        memories = restore(record["memories"])
-        ledger = Ledger(contributor, record["sessions"], record["day"], memories, record.get("team_day", 0))
+        memories = restore(fields["memories"])
+        record = UsageRecord(contributor, fields["sessions"], fields["day"], memories, fields.get("team_day", 0))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise FormatError("is not a usage record") from None
-    uses = ledger.memories.values()
-    numbers = [ledger.sessions, ledger.day, ledger.team_day]
+    uses = record.memories.values()
+    numbers = [record.sessions, record.day, record.team_day]
     for use in uses:
         numbers += (use.uses, use.sessions, use.last, *use.recent, use.peak, use.granted, use.granted_at)
     if set(map(type, numbers)) != {int} or min(numbers) < 0 or max(numbers) > _MAX_NUMBER:
         raise FormatError("holds something that is not a count")
-    if len(uses) > MAX_MEMORIES or not all(_adds_up(use, ledger.sessions) for use in uses):
+    if len(uses) > MAX_MEMORIES or not all(_adds_up(use, record.sessions) for use in uses):
         raise FormatError("holds counts that contradict each other")
-    return ledger
+    return record
 
 
 def restore(memories: dict[str, Any]) -> dict[str, Use]:

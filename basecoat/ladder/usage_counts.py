@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from basecoat.ladder import ledger
-from basecoat.ladder.journal import WAYS
-from basecoat.ladder.ledger import DAY_SECONDS, GRANTS, Ledger, Use
-from basecoat.ladder.table import Row, Table
+from basecoat.ladder import usage_record
+from basecoat.ladder.packed_rows import PackedRows, Row
+from basecoat.ladder.usage_log import WAYS
+from basecoat.ladder.usage_record import DAY_SECONDS, GRANTS, UsageRecord, Use
 from basecoat.model import LOADED, Memory
 
 GAP_SECONDS = 30 * 60
@@ -31,19 +31,19 @@ def entry_name(memory: Memory) -> str:
     return f"{memory.id}@{memory.epoch}"
 
 
-class Tally:
-    """This clone's usage, by `entry_name`."""
+class UsageCounts:
+    """This clone's sessions, and its uses by `entry_name`."""
 
     def __init__(self, settings: Mapping[str, Any], saved: Mapping[str, Any]) -> None:
         self.settings = settings
         self.sessions: int = saved.get("sessions", 0)
         self.lookups: int = saved.get("lookups", 0)
         self.day: int = saved.get("day", 0)
-        self._uses = Table(saved.get("uses", ""))
+        self._uses = PackedRows(saved.get("uses", ""))
         # The latest sessions in which a hook has counted each memory.
-        self._hooked = Table(saved.get("hooked", ""))
+        self._hooked = PackedRows(saved.get("hooked", ""))
         # Each session's number, by its name.
-        self._numbers = Table(saved.get("numbers", ""))
+        self._numbers = PackedRows(saved.get("numbers", ""))
         # Confident hits on hand-written rules, by path. They are no uses; the report names rules that have none.
         self.rules: dict[str, int] = saved.get("rules", {})
         # For each way in which a session can take in uses that name none: its name, and when it was last active.
@@ -94,37 +94,37 @@ class Tally:
             "days": dict(sorted(self.days.items())[-_MAX_DAYS:]),
         }
 
-    def ledger(self, contributor: str) -> Ledger:
+    def record(self, contributor: str) -> UsageRecord:
         """Return the counts in the form that the rules read and that `sync` shares."""
         memories = {}
         for name, use in self.memories.items():
             id, _, epoch = name.rpartition("@")
-            memories[ledger.key(id, int(epoch))] = use
-        # The newest record is not the latest if the clock was behind when it was written.
-        today = ledger.today()
+            memories[usage_record.key(id, int(epoch))] = use
+        # The newest entry is not the latest if the clock was behind when it was written.
+        today = usage_record.today()
         day = max([self.day, *(day for day in map(int, self.days) if day <= today)])
-        return Ledger(contributor, self.sessions, day, memories)
+        return UsageRecord(contributor, self.sessions, day, memories)
 
-    def add(self, record: Mapping[str, Any]) -> None:
+    def add(self, entry: Mapping[str, Any]) -> None:
         """Count one entry of the usage log. A kind that this version does not know is skipped."""
-        match record["how"]:
+        match entry["how"]:
             case "start":
-                self.open[f"started {record['within']}"] = (record["session"], record["time"])
+                self.open[f"started {entry['within']}"] = (entry["session"], entry["time"])
             case "end":
-                self.open.pop(f"started {record['within']}", None)
+                self.open.pop(f"started {entry['within']}", None)
                 self.open.pop("run", None)
             case "grant":
-                self._grant(record["name"], record["tier"], record["time"])
+                self._grant(entry["name"], entry["tier"], entry["time"])
             case "adopt":
-                self._adopt(record["name"], record["tier"], record["since"])
+                self._adopt(entry["name"], entry["tier"], entry["since"])
             case "carry":
-                self._carry(record["names"], record["name"])
+                self._carry(entry["names"], entry["name"])
             case "drop":
-                for name in record["names"]:
+                for name in entry["names"]:
                     self._uses[name] = ()
                     self._hooked[name] = ()
             case how if how in WAYS:
-                self._count(how, record)
+                self._count(how, entry)
 
     def _grant(self, name: str, tier: str, when: int) -> None:
         """Note that a person moved a memory to a tier by hand."""
@@ -138,26 +138,26 @@ class Tally:
         last = max(use.last, min(idle_since, self.sessions))
         self._put(name, use._replace(last=last, granted=GRANTS.index(tier)))
 
-    def _count(self, how: str, record: Mapping[str, Any]) -> None:
-        # The newest record decides, not the latest date, so that a clock that was once wrong does no lasting harm.
-        self.day = record["time"] // DAY_SECONDS
+    def _count(self, how: str, entry: Mapping[str, Any]) -> None:
+        # The newest entry decides, not the latest date, so that a clock that was once wrong does no lasting harm.
+        self.day = entry["time"] // DAY_SECONDS
         if how == "lookup":
             self.lookups += 1
         day = self.days.setdefault(str(self.day), {})
-        session = record["session"] or self._session(record["within"], record["time"])
+        session = entry["session"] or self._session(entry["within"], entry["time"])
         if not self.has_counted(session):
             self.sessions += 1
             self._numbers[session] = (self.sessions,)
             day["sessions"] = day.get("sessions", 0) + 1
         (number,) = self._numbers[session]
-        tiers = {f"{id}@{int(epoch)}": tier for id, epoch, tier in record["used"]}
+        tiers = {f"{id}@{int(epoch)}": tier for id, epoch, tier in entry["used"]}
         for name, tier in tiers.items():
             use = self.use(name)._replace(last=self.sessions)
             if how != "cited-edit" and (how != "hook" or self._first_by_hook(name, number)):
                 use = self._used(use, number)
                 day[tier] = day.get(tier, 0) + 1
             self._put(name, use)
-        for path in record.get("rules", ()):
+        for path in entry.get("rules", ()):
             self.rules[path] = self.rules.get(path, 0) + 1
 
     def has_counted(self, session: str) -> bool:
@@ -216,7 +216,7 @@ class Tally:
             return
         for name in known:
             self._uses[name] = ()
-        merged = ledger.combine(parts, self.sessions)
+        merged = usage_record.combine(parts, self.sessions)
         self._put(survivor, self._with_peak(merged._replace(recent=merged.recent[-_MAX_RECENT:])))
 
 

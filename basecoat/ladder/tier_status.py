@@ -1,12 +1,12 @@
-"""Where a memory stands: its counts, and what its next move needs, in words."""
+"""A memory's place on the ladder: its uses, and what its next move needs, in words."""
 
 import math
 from typing import TypedDict
 
-from basecoat.ladder import rules, usage
-from basecoat.ladder.ledger import Ledger
+from basecoat.ladder import rules, usage_store
 from basecoat.ladder.rules import Evidence, Move, Team
-from basecoat.ladder.tally import Tally, entry_name
+from basecoat.ladder.usage_counts import UsageCounts, entry_name
+from basecoat.ladder.usage_record import UsageRecord
 from basecoat.library.citations import Checker
 from basecoat.model import Memory
 from basecoat.repo import Repo
@@ -15,7 +15,7 @@ _WARM_USES = 3
 _HOT_USES = 10
 
 
-class Standing(TypedDict):
+class TierStatus(TypedDict):
     """A memory's uses and next move. `earned` is the higher tier that `promote` would move it to now."""
 
     uses: int
@@ -25,7 +25,7 @@ class Standing(TypedDict):
     earned: str | None
 
 
-def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_here: bool) -> Standing:
+def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_here: bool) -> TierStatus:
     """Return a memory's status. `move` is the move that is due, and `barred` why it may not be in a prompt."""
     evidence = team.evidence(memory)
     climbs = move and rules.rung(move.moved) > rules.rung(memory)
@@ -54,18 +54,18 @@ def _heat(uses: int) -> str:
     return "warm" if uses >= _WARM_USES else "cold"
 
 
-def announced(repo: Repo, tally: Tally, memories: list[Memory]) -> dict[str, str]:
+def announced(repo: Repo, counts: UsageCounts, memories: list[Memory]) -> dict[str, str]:
     """Return, by id, the tiers that our own uses have earned since the last `promote`. The team's are slow to read."""
-    uses = {name: tally.use(name) for name in map(entry_name, memories)}
-    team = Team([Ledger("", tally.sessions, tally.day, uses)], repo.settings)
+    uses = {name: counts.use(name) for name in map(entry_name, memories)}
+    team = Team([UsageRecord("", counts.sessions, counts.day, uses)], repo.settings)
     found = {}
     for memory in memories:
         earned = team.earned(memory, team.evidence_for(entry_name(memory)))
-        if earned == rules.INVARIANT and memory.scope != "personal" and usage.has_team(repo):
+        if earned == rules.INVARIANT and memory.scope != "personal" and usage_store.has_team(repo):
             earned = rules.SCOPED
         if earned <= rules.rung(memory) or memory.pinned or memory.disputed:
             continue
-        had_no_room_at = max(usage.settled(repo)[entry_name(memory)], default=rules.COLD)
+        had_no_room_at = max(usage_store.settled(repo)[entry_name(memory)], default=rules.COLD)
         if earned > had_no_room_at and not Checker(repo).stale(memory):
             found[memory.id] = rules.tiers(memory)[earned]
     return found

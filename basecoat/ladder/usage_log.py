@@ -58,9 +58,9 @@ def conversation(repo: Repo, connection: str | None = None) -> str:
 def note(repo: Repo, how: str, **fields: object) -> None:
     """Append one entry to the usage log, and fold the log if no reader has kept it short."""
     if _append(repo.private(FOLDER) / LIVE, {"how": how, **fields}) > _FOLD_AT_BYTES:
-        from basecoat.ladder.usage import Usage
+        from basecoat.ladder.usage_store import CountsReader
 
-        Usage(repo).refresh()
+        CountsReader(repo).refresh()
 
 
 def note_move(repo: Repo, move: Mapping[str, Any]) -> None:
@@ -100,11 +100,11 @@ def parse(data: bytes) -> Iterator[dict[str, Any]]:
     """Yield the entries of a log, skipping torn lines."""
     for line in filter(None, data.split(b"\n")):
         with suppress(ValueError):
-            record = json.loads(line)
-            if isinstance(record, dict):
-                yield record
+            entry = json.loads(line)
+            if isinstance(entry, dict):
+                yield entry
 
 
-def _append(path: Path, record: Mapping[str, Any], limit: int = 0) -> int:
-    line = json.dumps({"time": int(time.time()), **record}, separators=(",", ":"))
+def _append(path: Path, entry: Mapping[str, Any], limit: int = 0) -> int:
+    line = json.dumps({"time": int(time.time()), **entry}, separators=(",", ":"))
     return files.append(path, f"\n{line}\n".encode(), limit=limit)

@@ -8,7 +8,7 @@ Row = tuple[int, ...]
 _ERRORS = "surrogatepass"
 
 
-class Table:
+class PackedRows:
     """The saved form is `name 1 2 3|` for each row, with names percent-encoded. An empty row is no row."""
 
     def __init__(self, saved: str = "") -> None:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from basecoat import safety
-from basecoat.ladder import ledger, rules
+from basecoat.ladder import rules, usage_record
 from basecoat.library import citations, lines
 from basecoat.library.memory import PREFIXES
 from basecoat.lookup.catalog import Catalog
@@ -12,7 +12,7 @@ from basecoat.model import LOADED, Memory
 _RAISED = [f"tier:{tier}" for tier in LOADED]
 
 
-class Shelf:
+class TieredMemories:
     """One job's view of the catalog. It never loads the many memories that are cold and unused."""
 
     def __init__(self, catalog: Catalog) -> None:
@@ -22,7 +22,7 @@ class Shelf:
         self._barred: dict[str, str] = {}
 
     @classmethod
-    def swept(cls, catalog: Catalog) -> "Shelf":
+    def swept(cls, catalog: Catalog) -> "TieredMemories":
         """Return a view of the files as they are now, even if the catalog is refreshed lazily."""
         catalog.invalidate()
         catalog.refresh()
@@ -35,9 +35,13 @@ class Shelf:
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:
         """Return the residents, and the memories that have earned a step up."""
         in_use = team.in_use()
-        # Ledgers hold only hashes, so the ids are found by hashing those that exist.
+        # Records hold only hashes, so the ids are found by hashing those that exist.
         ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id")) if in_use else []
-        tags = [f"id:{id}" for id in ids if id.startswith(PREFIXES[scope]) and ledger.stem(ledger.key(id)) in in_use]
+        tags = [
+            f"id:{id}"
+            for id in ids
+            if id.startswith(PREFIXES[scope]) and usage_record.stem(usage_record.key(id)) in in_use
+        ]
         if in_use:
             tags.append("merged")
         used = self.catalog.memories(f"scope:{scope}", tags) if tags else []
