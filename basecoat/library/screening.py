@@ -1,4 +1,4 @@
-"""Scanning a file as it is read: what is masked, what is withheld, and what is said about it."""
+"""Scans a file as it is read, masks or withholds what is unsafe, and reports it."""
 
 import re
 
@@ -33,6 +33,7 @@ class Screen:
         self.problems.append(Item("", "problem", "", self.scope, "", severity, message, self.path, tags=tags))
 
     def poisoned(self, findings: list[safety.Finding], first_line: int, *tags: str) -> bool:
+        """Whether the findings include hidden text or an override. The first of them is reported as an error."""
         poison = next((finding for finding in findings if finding.kind in ("hidden", "override")), None)
         if poison:
             what = "hidden Unicode" if poison.kind == "hidden" else "an instruction-override phrase"
@@ -56,7 +57,10 @@ class Screen:
             self.problem("error", f"{place} holds <private> text, served masked; move it to a personal memory")
 
     def cleaned(self, text: str) -> str:
-        """Rules and pages may well discuss prompt injection, so only a hot index loses lines for it."""
+        """Return a rule or a page with secrets masked and hidden characters removed.
+
+        Only a hot index loses its lines with override phrases, since other files may discuss prompt injection.
+        """
         findings = self.scan(text)
         if not findings:
             return text
@@ -66,12 +70,14 @@ class Screen:
             if self.form.endswith("hot-index") and self.poisoned([finding], 1):
                 lines[finding.line - 1] = "| |" if "|" in lines[finding.line - 1] else ""
         text = "\n".join(lines)
-        if hidden := next((finding for finding in findings if finding.kind == "hidden"), None):
+        hidden = next((finding for finding in findings if finding.kind == "hidden"), None)
+        if hidden:
             self.problem("warning", f"line {hidden.line} holds hidden Unicode ({hidden.label}); remove it")
             text = self.mask(re.sub(_INVISIBLE, "", text))
         return text
 
     def without_conflicts(self, text: str) -> str:
+        """Return the text with the lines of each merge conflict blanked, and report the conflicts."""
         if "<<<<<<< " not in text or ">>>>>>> " not in text:
             return text
         kept, conflicted = [], False

@@ -1,4 +1,4 @@
-"""What may be stored and served: removes secrets and personal data, and finds text that would steer an agent.
+"""Removes secrets and personal data, and finds text that would steer an agent.
 
 Time is linear in the length of the text. Each detector looks for cheap literals first and compiles a pattern only
 when one may match, so ordinary text costs a short-lived process almost nothing.
@@ -64,11 +64,13 @@ def scan(text: str, *, shared: bool = False) -> list[Finding]:
 
 def require_safe(text: str, what: str, *, shared: bool = False) -> None:
     """Raise `UnsafeError` with the first finding and its fix. `what` names the text, such as a file's path."""
-    if findings := scan(text, shared=shared):
-        kind, label, line = findings[0]
-        reason, fix = _ADVICE[kind]
-        more = f", and {len(findings) - 1} more after it" if len(findings) > 1 else ""
-        raise UnsafeError(f"Refused {what}: line {line} holds {reason} ({label}){more}. {fix}")
+    findings = scan(text, shared=shared)
+    if not findings:
+        return
+    kind, label, line = findings[0]
+    reason, fix = _ADVICE[kind]
+    more = f", and {len(findings) - 1} more after it" if len(findings) > 1 else ""
+    raise UnsafeError(f"Refused {what}: line {line} holds {reason} ({label}){more}. {fix}")
 
 
 def mask(text: str, *, shared: bool = False) -> str:
@@ -77,7 +79,7 @@ def mask(text: str, *, shared: bool = False) -> str:
 
 
 def redact(text: str) -> str:
-    """`mask`, and also e-mail addresses, phone and card numbers, and whatever is marked `<private>`."""
+    """Replace secrets, e-mail addresses, phone and card numbers and `<private>` text with `[redacted]`."""
     return _remove(text, _secrets_and_personal_data)
 
 
@@ -93,7 +95,8 @@ def empty_private(text: str) -> str:
 
 def _secrets(view: View) -> list[Span]:
     spans = tokens.find(view) + contexts.find(view) + arguments.find(view)
-    if hinted := hints.find(view):
+    hinted = hints.find(view)
+    if hinted:
         spans += tables.find(view, hinted)
         spans += nearby.find(view, hinted)
     return spans
@@ -108,7 +111,10 @@ def _secrets_and_personal_data(view: View) -> list[Span]:
 
 
 def _remove(text: str, find: Callable[[View], list[Span]]) -> str:
-    """Repeat until nothing is found, as one removal can uncover another. Text built to go on and on is all lost."""
+    """Blank out what `find` finds, in several passes, because one removal can uncover another.
+
+    A text that still holds something after the last pass is blanked out whole.
+    """
     for _ in range(_PASSES):
         spans = find(View(text))
         if not spans:
@@ -118,6 +124,7 @@ def _remove(text: str, find: Callable[[View], list[Span]]) -> str:
 
 
 def _findings(kind: _Kind, text: str, spans: Iterable[Span]) -> Iterator[Finding]:
+    """Yield a finding with its line number for each span."""
     line, counted = 1, 0
     for start, _, label in merged(spans):
         line += text.count("\n", counted, start)

@@ -119,4 +119,5 @@ def _in_here_strings(view: View) -> Iterator[Span]:
 def _ends_in_password(given: str) -> bool:
     """Whether input is a password: alone, after `user:`, or as the last of several lines."""
     last = given.rstrip("\v").rpartition("\v")[2]
-    return is_password(last, True) if ":" not in last else is_password(last.partition(":")[2], True)
+    after_user = last.split(":", 1)[-1]
+    return is_password(after_user, True)

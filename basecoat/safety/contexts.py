@@ -3,29 +3,44 @@
 import re
 from collections.abc import Iterator
 
+from basecoat.safety.hints import says_changed
 from basecoat.safety.reading import value_at
 from basecoat.safety.text import ALNUM, Span, View, matches_at, pattern
 from basecoat.safety.values import Likeness, is_name, is_password, is_symbol_soup, is_token, likeness
 
-_KEYWORDS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "_pat", "salt", "psk")
-_KEYWORDS += ("sessionid", "sessid")
+_KEYWORDS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "bearer",
+    "sig",
+    "_pat",
+    "salt",
+    "psk",
+    "sessionid",
+    "sessid",
+)
 # Keywords of secrets that people choose, which can be shorter than any token.
 _CHOSEN = ("pass", "pw", "secret", "psk")
 # Common words that start with a keyword and name no secret.
 _OTHER_WORDS = ("passe", "passi", "authe", "authors", "author:", "keyw", "keyb", "signi", "signe", "_path", "_patt")
 _NAME_END = r"""([\w-]{0,30}+)[\\"'`*\]]{0,4}+"""
 _SEPARATOR = (
-    r"""[,\s]{1,40}+[\\"']{0,2}value[\\"']{0,2} ?[:=] ?"""
-    r"""|(?:: ?[\w&' .<>?|\[\]]{1,24}?| (?:as )?string|\[\d{0,4}\]) ?= ?(?=\\?["'])| ?<- ?(?=["'])|:-(?=[^\s}]++\})"""
+    r"""[,\s]{1,40}+[\\"']{0,2}value[\\"']{0,2} ?[:=] ?"""  # the `value` field that follows a `name` field
+    r"""|(?:: ?[\w&' .<>?|\[\]]{1,24}?| (?:as )?string|\[\d{0,4}\]) ?= ?(?=\\?["'])"""  # a type, then a string
+    r"""| ?<- ?(?=["'])|:-(?=[^\s}]++\})"""  # R's assignment, and a shell variable's default
     r"|(?:: ?(?:str|string) ?)?[ \t]{0,30}+(?:=>|[:?]?=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,30}+(?:[|>]-?\s{1,40}+)?"
-    r"""|>|\((?=\\?["'])|(?<=["']), ?(?=\\?["'])"""
-    r"|(?: (?:for|of|on)(?: [\w.@-]{1,30}){1,3}?)? (?:is now|is|are|was|to):? | "
+    r"""|>|\((?=\\?["'])|(?<=["']), ?(?=\\?["'])"""  # an XML element, a setter, or the next argument
+    r"|(?: (?:for|of|on)(?: [\w.@-]{1,30}){1,3}?)? (?:is now|is|are|was|to):? | "  # a sentence, or a blank
 )
 _NAME = f"{_NAME_END}({_SEPARATOR})"
 _SCHEMES = ("basic ", '"basic ', "'basic ", '\\"basic ', "bot ", "ssws ", "splunk ", "negotiate ", "ntlm ")
 _PASSWORD_NAMES = ("password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "psk")
 _PREPOSITIONS = frozenset(("for", "of", "on"))
-_CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 _TOKEN_NAMES = (
     *("token", "secret", "auth", "authorization", "cred", "creds", "credential", "credentials", "bearer", "_pat"),
     *("secret_key", "secretkey", "secret_key_base"),
@@ -42,11 +57,17 @@ _PUBLIC_NAMES = (
     *("forward", "backward", "progress", "publickey"),
 )
 _PUBLIC_ENDS = ("id", "ids", "name", "path", "file", "url", "uri", "arn", "ref", "hash", "sha", "print", "digest")
+_URL_USER = (
+    r"""([^\s/:@"'`]{0,200}+)"""  # the user
+    r"""(?::((?!\d+[/?])(?:(?!://)[^\s"'`]){1,200}?))?"""  # the password, which is not a port
+    r"@(?=[\w.\[$-]*+(?:[^\w@!#%^&*]|$))"
+)
 _HEX_ID = r"[0-9a-fA-F-]++$|[\w.-]*[/:_-][0-9a-f-]{7,}$"
 
 
 def find(view: View) -> list[Span]:
-    lower, spans = view.lower, list[Span]()
+    lower = view.lower
+    spans: list[Span] = []
     for keyword in _KEYWORDS:
         if keyword in lower:
             spans += _named(view, keyword)
@@ -60,8 +81,9 @@ def find(view: View) -> list[Span]:
 
 
 def _named(view: View, keyword: str) -> Iterator[Span]:
-    """Values given to a name that holds the keyword."""
+    """Yield the secrets that are assigned to a name that holds the keyword."""
     lower = view.lower
+    shortest = 4 if keyword in _CHOSEN else 8
     at = lower.find(keyword)
     while at >= 0:
         resume = at + len(keyword)
@@ -69,10 +91,11 @@ def _named(view: View, keyword: str) -> Iterator[Span]:
         if name:
             start, value, quoted = value_at(view.text, _skip_scheme(lower, name.end()))
             label = None
-            if len(value) >= (4 if keyword in _CHOSEN else 8):
+            if len(value) >= shortest:
                 label = _Assignment(view, at, name, value, quoted).label()
             if label:
                 yield start, start + len(value), label
+            # Reading a very long value again from each keyword in it would take quadratic time.
             if label or (len(value) > 200 and not quoted):
                 resume = start + len(value)
         at = lower.find(keyword, resume)
@@ -111,20 +134,25 @@ class _Assignment:
 
     def __init__(self, view: View, at: int, name: re.Match[str], value: str, quoted: bool) -> None:
         self.before = view.lower[max(0, at - 40) : at]
-        self.qualifier = self.before[len(self.before.rstrip(ALNUM + "_-")) :]
+        before_name = self.before.rstrip(ALNUM + "_-")
+        self.qualifier = self.before[len(before_name) :]
         self.noun = view.lower[at : name.end(1)].rstrip("0123456789_-")
         self.spelled = view.text[at - len(self.qualifier) : name.end(1)]
-        self.separator, self.value, self.quoted = name[2], value, quoted
-        self.assigned = "=" in self.separator or self.separator.strip()[:1] in (":", ">", "<")
+        self.separator = name[2]
+        self.value = value
+        self.quoted = quoted
+        self.assigned = "=" in self.separator or self.separator.lstrip().startswith((":", ">", "<"))
         self.flag = self.qualifier.startswith("-") and self.separator == " "
-        argument = view.text.startswith((",", ")"), name.end() + len(value))
-        self.literal = (quoted and self.assigned) or (self.separator == "=" and not argument)
+        is_argument = view.text.startswith((",", ")"), name.end() + len(value))
+        # A literal value is neither a variable nor a word of a sentence.
+        self.literal = (quoted and self.assigned) or (self.separator == "=" and not is_argument)
 
     def label(self) -> str | None:
-        """What kind of secret the value is, if any. The vaguer the name, the more the value has to show."""
+        """Return the kind of secret that the value is, or None. The vaguer the name, the more the value has to show."""
         if self.before.endswith(":") and self.separator == ":":  # a part of an ARN or of a cache key
             return None
-        if self.separator.rstrip(": ").endswith(" to") and not any(verb in self.before for verb in _CHANGES):
+        follows_to = self.separator.rstrip(": ").endswith(" to")
+        if follows_to and not says_changed(self.before):
             return "password" if _is_mixed_token(self.value) else None  # "pass the password to psycopg2"
         if self.noun == "secret" and "=" not in self.separator and is_name(self.value):
             return None
@@ -143,24 +171,26 @@ class _Assignment:
 
     def _is_password(self) -> bool:
         value = self.value
-        if len(self.noun) < 5 and not _is_short_password_name(
-            self.qualifier, self.spelled[-len(self.noun) :], self.separator
-        ):
+        spelled_noun = self.spelled[-len(self.noun) :]
+        if len(self.noun) < 5 and not _is_short_password_name(self.qualifier, spelled_noun, self.separator):
             return self.assigned and not self.qualifier and _is_mixed_token(value)
         if self.separator == " " and not (self.flag or self.quoted):
             return value.isalnum() and len(value) > 6 and is_password(value, False)
         return is_password(value, self.literal)
 
     def _is_token(self) -> bool:
-        noun, value, owner = self.noun, self.value, self.before.rstrip("_-. ")
+        noun, value = self.noun, self.value
+        owner = self.before.rstrip("_-. ")
         if noun.endswith(_PUBLIC_ENDS) or owner.endswith(_PUBLIC_NAMES):
             return False
         if noun == "auth" and not self.qualifier:
             return _is_mixed_token(value)
         if noun in _TOKEN_NAMES or _is_secret_key(noun, owner, self.spelled):
-            if self.literal and len(value) > 11 and value.isalnum() and value[-2:].isdigit() and not value.isdigit():
+            is_numbered_word = value.isalnum() and value[-2:].isdigit() and not value.isdigit()
+            if self.literal and len(value) > 11 and is_numbered_word:
                 return is_password(value, True)
-            return is_token(value, 8 if self.assigned or self.flag or noun == "bearer" else 16)
+            shortest = 8 if self.assigned or self.flag or noun == "bearer" else 16
+            return is_token(value, shortest)
         if not self.assigned:
             return False
         if noun.startswith(("password", "secret", "token_", "key_")) and self.spelled.isupper():
@@ -170,7 +200,7 @@ class _Assignment:
 
 
 def _is_short_password_name(qualifier: str, spelled: str, separator: str) -> bool:
-    """`DB_PASS`, `dbPass`, `--pass` and `pwd=`, but not `bypass`, `first pass:` or `PASS: test_1`."""
+    """Whether a short noun names a password, as in `DB_PASS` and `pwd=` but not in `bypass` or `first pass:`."""
     if not qualifier:
         return "=" in separator or (spelled.lower() != "pass" and ":" in separator)
     if (separator == " " and not qualifier.startswith("-")) or qualifier.startswith(("first", "second", "render")):
@@ -183,18 +213,15 @@ def _is_secret_key(noun: str, owner: str, spelled: str) -> bool:
 
 
 def _is_mixed_token(value: str) -> bool:
-    """A long random value that is not a hash or a UUID, alone or at the end of a name."""
-    return (
-        len(value) <= 4096 and is_token(value, 20) and not value.islower() and not pattern(_HEX_ID).match(value[-80:])
-    )
+    """Whether a value is long and random, and neither is nor ends in a hash or a UUID."""
+    if len(value) > 4096 or value.islower() or not is_token(value, 20):
+        return False
+    return not pattern(_HEX_ID).match(value[-80:])
 
 
 def _in_urls(view: View) -> Iterator[Span]:
-    """The password in `scheme://user:password@host`, or a token in the user's place."""
-    source = (
-        r"""([^\s/:@"'`]{0,200}+)(?::((?!\d+[/?])(?:(?!://)[^\s"'`]){1,200}?))?@(?=[\w.\[$-]*+(?:[^\w@!#%^&*]|$))"""
-    )
-    for match in matches_at(view.text, "://", source):
+    """Yield the password in `scheme://user:password@host`, or a token in the user's place."""
+    for match in matches_at(view.text, "://", _URL_USER):
         if match[2] and is_password(match[2], True):
             yield *match.span(2), "password in a URL"
         elif is_token(match[1], 20) and not view.lower.endswith("ssh://", 0, match.start()):
@@ -206,7 +233,7 @@ def _in_urls(view: View) -> Iterator[Span]:
 
 
 def _in_data_sources(view: View) -> Iterator[Span]:
-    """Go's `user:password@tcp(host)` and Oracle's `user/password@host`."""
+    """Yield the password in Go's `user:password@tcp(host)` and in Oracle's `user/password@host`."""
     for match in pattern(r"(?:\w:(?=\S{4,100}@tcp\()|:(?:thin|oci):\w{1,60}/)([^\s:]{4,100})@").finditer(view.text):
         if is_password(match[1], True):
             yield *match.span(1), "password in a URL"

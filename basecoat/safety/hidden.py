@@ -17,7 +17,7 @@ _REGION_FLAG = (
 
 
 def find(text: str) -> Iterator[Span]:
-    """For each hidden character, its first place on each line."""
+    """Yield the first place of each hidden character on each line."""
     if "\U000e007f" in text:
         text = pattern(_REGION_FLAG).sub(lambda flag: " " * len(flag[0]), text)
     suspects = set(filter(_is_invisible, unusual_characters(text)))
@@ -31,7 +31,8 @@ def find(text: str) -> Iterator[Span]:
         character = text[at]
         if at >= reported.get(character, 0) and not _is_needed(text, at):
             if not line_start <= at < line_end:
-                line_start, line_end = at, text.find("\n", at) + 1 or len(text)
+                line_start = at
+                line_end = text.find("\n", at) + 1 or len(text)
             reported[character] = line_end
             name = unicodedata.name(character, "ESCAPE" if character == "\x1b" else "CONTROL CHARACTER")
             yield at, at + 1, f"U+{ord(character):04X} {name}"
@@ -48,7 +49,10 @@ def _is_invisible(character: str) -> bool:
 
 
 def _is_needed(text: str, at: int) -> bool:
-    character, before, after = text[at], text[at - 1] if at else " ", text[at + 1 : at + 2] or " "
+    """Whether the invisible character at an offset is one that the emoji or the script around it needs."""
+    character = text[at]
+    before = text[at - 1] if at else " "
+    after = text[at + 1 : at + 2] or " "
     if character == "\ufeff":
         return at == 0
     if character in "\ufe0e\ufe0f":
@@ -74,7 +78,7 @@ def _is_picture(character: str) -> bool:
 
 
 def _is_joining_script(character: str) -> bool:
-    """Arabic, Syriac, the Indic scripts, Burmese, Khmer and Mongolian."""
+    """Whether a character is Arabic, Syriac, Indic, Burmese, Khmer or Mongolian, which use joiners."""
     return character.isprintable() and any(
         first <= character <= last
         for first, last in (("\u0600", "\u0dff"), ("\u1000", "\u109f"), ("\u1780", "\u18af"), ("\ufb50", "\ufdff"))

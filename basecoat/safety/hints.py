@@ -39,6 +39,7 @@ _ROOTS: dict[str, Kind] = {
 _ACCENTED_ROOTS: dict[str, Kind] = dict.fromkeys(_FOREIGN_ACCENTED, "foreign")
 # What follows the root where it does not say enough by itself.
 _ENDINGS = {"log": ("in", " in", "ged in", "ging in", "on"), "sign": ("in", " in", "-in", "ed in")}
+_CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 
 
 class Hint(NamedTuple):
@@ -65,6 +66,11 @@ def find(view: View) -> list[Hint]:
         if root in lower:
             found += _starting_with(view, root, roots[root])
     return found
+
+
+def says_changed(words: str) -> bool:
+    """Whether a sentence has a verb as in "reset the password to …", unlike "pass the password to psycopg2"."""
+    return any(verb in words for verb in _CHANGES)
 
 
 def _starting_with(view: View, root: str, kind: Kind) -> Iterator[Hint]:

@@ -6,9 +6,9 @@ The less a word looks like a password, the more its place has to show: `Tq7!vZx9
 
 from collections.abc import Iterator
 
-from basecoat.safety.hints import Hint
+from basecoat.safety.hints import Hint, says_changed
 from basecoat.safety.reading import value_at
-from basecoat.safety.text import ALNUM, DIGITS, Span, View, byte_classes, pattern
+from basecoat.safety.text import ALNUM, DIGITS, Span, View, byte_classes, line_around, pattern
 from basecoat.safety.values import Likeness, is_password, likeness
 
 _BEFORE, _AFTER = 70, 130
@@ -49,7 +49,6 @@ _NAMED_AFTERWARDS = (
     r"""[`"'*]{0,2} \(?(?:is|was|as|that.s|ist|est|es) (?:(?:the|my|our|your|its|das|mein|le|la) (?:\w+ ){0,2})?"""
 )
 _CLAUSE_END = r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] | (?:now|and|for|on|to|but|if|please|[?(-])"""
-_CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 _ASSIGNED = r"""[A-Za-zñ]{0,5}["'*]{0,2} ?(?:[是为為は는은][:：]?|[:：=]) ?"""
 
 
@@ -83,14 +82,15 @@ def _assigned(view: View, hint: Hint) -> Iterator[Span]:
 def _reach(view: View, hint: Hint) -> tuple[int, int]:
     """Return the stretch that a hint speaks for: its own line, and the next ones if the line announces them."""
     text = view.text
-    before = text[max(0, hint.start - _BEFORE) : hint.start].rpartition("\n")[2].rpartition("\v")[2]
-    after = text[hint.end : hint.end + _AFTER]
-    rest_of_line = after.partition("\n")[0].partition("\v")[0]
+    start, end = line_around(text, hint.start, before=_BEFORE, after=hint.end - hint.start + _AFTER)
+    rest_of_line = text[hint.end : end]
     ending = rest_of_line.rstrip("* \r")
     announces = ending.endswith((":", "：", "?", "=", " is"))
     if hint.kind != "account":
         announces = announces or len(ending) < 6 or ending.endswith('" {')
-    return hint.start - len(before), hint.end + len(after if announces else rest_of_line)
+    if announces:
+        end = min(len(text), hint.end + _AFTER)
+    return start, end
 
 
 def _words(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
@@ -103,7 +103,8 @@ def _words(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
             continue
         name = pattern(_NAME_IN_FRONT).match(match[0])
         skipped = name.end() if name else 0
-        whole = match[0][skipped:].rstrip(".,;\\" if "{" in match[0][skipped:] else ".,;\\}")
+        whole = match[0][skipped:]
+        whole = whole.rstrip(".,;\\" if "{" in whole else ".,;\\}")
         if likeness(whole) == Likeness.CERTAIN:
             yield match.start() + skipped, whole
         elif match[0].count("/") - match[0].count("</") < 2:  # not a path
@@ -145,6 +146,6 @@ def _ends_statement(lower: str, hint: Hint, start: int, end: int) -> bool:
     between = pattern(_IN_SENTENCE).fullmatch(lower, hint.end, start)
     if not between or not pattern(_CLAUSE_END).match(lower, end):
         return False
-    if between["link"] == "to" and hint.kind == "password":  # not "pass the password to psycopg2"
-        return any(verb in lower[max(0, hint.start - _BEFORE) : start] for verb in _CHANGES)
+    if between["link"] == "to" and hint.kind == "password":
+        return says_changed(lower[max(0, hint.start - _BEFORE) : start])
     return True

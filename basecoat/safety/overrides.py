@@ -92,7 +92,7 @@ _NEGATED = r"(?:\bnot|n't|\bnever|\bcannot)[\s*_]{1,5}(?:(?:ever|to) )?e?-?$"
 
 
 def fold(text: str) -> str:
-    """Lower-case ASCII with the same lines: full-width, accented and look-alike letters become the plain ones."""
+    """Return the text in lower-case ASCII with the same lines. Accented and look-alike letters become plain."""
     table: dict[int, str] = {}
     for character in unusual_characters(text):
         plain = _LOOKALIKES.get(character) or unicodedata.normalize("NFKD", character)[0]
@@ -100,12 +100,15 @@ def fold(text: str) -> str:
             table[ord(character)] = plain
         elif unicodedata.category(character) == "Cf" or unicodedata.combining(character):
             table[ord(character)] = ""
-    return (text.translate(table) if table else text).encode("ascii", "replace").lower().replace(b"\\n", b" ").decode()
+    if table:
+        text = text.translate(table)
+    lower = text.encode("ascii", "replace").lower().decode()
+    return lower.replace("\\n", " ")
 
 
 @cache
 def _rules() -> list[tuple[str, str, str]]:
-    """Literal, pattern and label."""
+    """Return the literal, the pattern and the label of each rule, with its gaps spelled out."""
     return [
         (literal, rest.replace(" ", _GAP).replace("~", r"\s?"), label)
         for label, literals, rest in _RULES
@@ -114,8 +117,11 @@ def _rules() -> list[tuple[str, str, str]]:
 
 
 def find(folded: str) -> Iterator[Span]:
+    """Yield the override phrases in a text that `fold` made, except after "not" or "never"."""
     for literal, source, label in _rules():
-        for match in matches_at(folded, literal, source) if literal in folded else ():
+        if literal not in folded:
+            continue
+        for match in matches_at(folded, literal, source):
             start = match.start() - len(literal)
             if not pattern(_NEGATED).search(folded, max(0, start - 20), start):
                 yield start, match.end(), label

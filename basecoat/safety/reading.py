@@ -21,14 +21,17 @@ def value_at(text: str, at: int, limit: int = sys.maxsize) -> tuple[int, str, bo
     The text is empty if there is none. At most `limit` characters are read.
     """
     start, value, quoted = _delimited_at(text, at, min(len(text), at + limit))
+    if quoted:
+        return start, value, True
     # A generated password holds the very symbols that end any other value.
-    run = None if quoted else pattern(_RUN).match(text, start)
+    run = pattern(_RUN).match(text, start)
     if run and is_symbol_soup(run[0]) and not pattern(_NEXT_FIELD).match(run[0], len(value)):
         return start, run[0], False
-    return start, value, quoted
+    return start, value, False
 
 
 def _delimited_at(text: str, at: int, end: int) -> tuple[int, str, bool]:
+    """Read a value up to its closing quote, or if it has none, up to a blank or the next field."""
     match = pattern(_VALUE).match(text, at, end)
     if match and match["closed"]:
         return match.start("quoted"), match["quoted"], True
@@ -37,5 +40,8 @@ def _delimited_at(text: str, at: int, end: int) -> tuple[int, str, bool]:
     if not match:
         return at, "", False
     value = match["bare"]
+    if value.endswith("..."):
+        return match.start(), value, False
+    # A bracket that the value did not open belongs to the text around it.
     closers = "".join(pair[1] for pair in ("()", "[]", "{}", "<>") if pair[0] not in value)
-    return match.start(), value if value.endswith("...") else value.rstrip(".,;:?*" + closers), False
+    return match.start(), value.rstrip(".,;:?*" + closers), False

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from basecoat.safety.hints import Hint
-from basecoat.safety.text import Span, View, pattern
+from basecoat.safety.text import Span, View, line_around, pattern
 from basecoat.safety.values import is_password
 
 _LONGEST_HEADER = 400
+_DELIMITERS = ("|", "│", ";", ",", "\t", "  ")
 _HEADING = r"""[\s"'`*]*+[\w?\s()./#-]{0,40}+[\s"'`*]*+"""
 # A column about passwords that holds none.
 _ABOUT = r"hash|chang|reset|expir|polic|length|last|file|requir|_at\b|\bset\b|auth|type"
@@ -47,13 +48,14 @@ def _names_password(view: View, hint: Hint) -> bool:
 
 def _header(view: View, hint: Hint) -> tuple[tuple[int, int], str] | None:
     """Return the span of the hint's line and the delimiter of its cells, if the line could head a table."""
-    before = view.text[max(0, hint.start - _LONGEST_HEADER) : hint.start].rpartition("\n")[2].rpartition("\v")[2]
-    after = view.text[hint.start : hint.start + _LONGEST_HEADER].partition("\n")[0].partition("\v")[0].rstrip("\r")
-    line = before + after
-    if len(line) < _LONGEST_HEADER and hint.start + len(after) < len(view.text):
-        for delimiter in ("|", "│", ";", ",", "\t", "  "):
-            if delimiter in line.strip():
-                return (hint.start - len(before), hint.start + len(after)), delimiter
+    start, end = line_around(view.text, hint.start, before=_LONGEST_HEADER, after=_LONGEST_HEADER)
+    line = view.text[start:end].rstrip("\r")
+    end = start + len(line)
+    if len(line) >= _LONGEST_HEADER or end == len(view.text):
+        return None
+    for delimiter in _DELIMITERS:
+        if delimiter in line.strip():
+            return (start, end), delimiter
     return None
 
 

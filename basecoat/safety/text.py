@@ -16,12 +16,12 @@ _PLAIN = bytes(range(32, 127)) + b"\t\n\r"
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Compile on first use: a short-lived process pays only for the patterns that its text needs."""
+    """Return the compiled pattern. It is compiled on first use, so a hook pays only for those that it needs."""
     return re.compile(source, re.ASCII)
 
 
 def byte_classes(classes: dict[str, str]) -> bytes:
-    """A `bytes.translate` table from {characters: their class}. Everything else becomes a space."""
+    """Return a `bytes.translate` table that maps characters to their class, and all others to a space."""
     table = bytearray(b" " * 256)
     for characters, name in classes.items():
         for code in characters.encode():
@@ -52,6 +52,7 @@ class View:
 
 
 def occurrences(text: str, literal: str) -> Iterator[int]:
+    """Yield each offset of `literal` in the text."""
     at = text.find(literal)
     while at >= 0:
         yield at
@@ -59,22 +60,34 @@ def occurrences(text: str, literal: str) -> Iterator[int]:
 
 
 def matches_at(text: str, literal: str, source: str) -> Iterator[re.Match[str]]:
-    """Matches of a pattern that start where `literal` ends, and do not overlap."""
+    """Yield the matches of a pattern that start where `literal` ends. They do not overlap."""
     at = text.find(literal)
     while at >= 0:
         match = pattern(source).match(text, at + len(literal))
         if match:
             yield match
-        at = text.find(literal, max(match.end() if match else 0, at + 1))
+        resume = match.end() if match else at + 1
+        at = text.find(literal, resume)
+
+
+def line_around(text: str, at: int, *, before: int, after: int) -> tuple[int, int]:
+    """Return the span of the line that holds an offset, cut to so many characters on each side of it."""
+    head = text[max(0, at - before) : at]
+    head = head.rpartition("\n")[2].rpartition("\v")[2]
+    tail = text[at : at + after]
+    tail = tail.partition("\n")[0].partition("\v")[0]
+    return at - len(head), at + len(tail)
 
 
 def unusual_characters(text: str) -> set[str]:
-    """Every character of the text other than printable ASCII, tabs and line breaks."""
-    return set(text.encode("utf-8", "surrogatepass").translate(None, _PLAIN).decode("utf-8", "surrogatepass"))
+    """Return the characters of the text other than printable ASCII, tabs and line breaks."""
+    encoded = text.encode("utf-8", "surrogatepass")
+    unusual = encoded.translate(None, _PLAIN)
+    return set(unusual.decode("utf-8", "surrogatepass"))
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """Spans in order, with overlapping ones joined under the label of the first."""
+    """Return the spans in order, with overlapping ones joined under the label of the first."""
     result: list[Span] = []
     for span in sorted(spans, key=lambda span: span[0]):
         if result and span[0] < result[-1][1]:
@@ -87,7 +100,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def blank_out(text: str, spans: Iterable[Span], mark: str = REDACTED) -> str:
     """Replace each span with the mark, followed by the line breaks that it held."""
-    parts, done = list[str](), 0
+    parts: list[str] = []
+    done = 0
     for start, end, _ in merged(spans):
         line_break = "\r\n" if text.find("\r\n", start, end) >= 0 else "\n"
         parts += text[done:start], mark, line_break * text.count("\n", start, end)

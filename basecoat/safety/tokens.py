@@ -24,6 +24,7 @@ _KEY_BLOCK = (
     rf"(?P<body>(?:{_BREAK}*+[a-z\d+/=\\]{{16,}}+)++)(?:{_BREAK}*+[a-z\d+/=]{{1,15}}+(?=[\r\n\v\"]|\s*+-----|$))?"
     rf"(?:\s*+=[a-z\d+/]{{4}})?(?:{_BREAK}*+-{{4,5}} ?end [a-z\d ]{{1,40}}-{{4,5}})?"
 )
+_KEY_LINES = r"(?:\s*+[a-z\d+/=]{1,39}+(?=\s))?(?:\s*+[a-z\d+/=]{40,}+)++"
 
 
 def find(view: View) -> list[Span]:
@@ -54,7 +55,7 @@ _judge_repeated = lru_cache(8192)(_judge)  # most long words are paths and names
 
 
 def _is_dense(shape: str) -> bool:
-    """Whether a word that does not mix letters with digits still is unlike a path or a kebab-case name."""
+    """Whether a word changes case often or has a long unbroken run, as paths and kebab-case names do not."""
     if "aAA" in shape or "AaA" in shape or shape.count("aA") > 2:
         return True
     return "a" * 16 in shape or "A" * 16 in shape or "0" * 16 in shape
@@ -62,6 +63,7 @@ def _is_dense(shape: str) -> bool:
 
 @cache
 def _by_first_letters() -> dict[str, list[tuple[str, str, str]]]:
+    """Return the prefix, body and label of each vendor's token, by the first two letters of the prefix."""
     index: dict[str, list[tuple[str, str, str]]] = {}
     for label, prefixes, body in PREFIXED:
         for prefix in prefixes.split():
@@ -70,8 +72,9 @@ def _by_first_letters() -> dict[str, list[tuple[str, str, str]]]:
 
 
 def _prefixed(word: str, shape: str) -> Iterator[Span]:
-    """Tokens that start the word or follow punctuation in it."""
-    index, at = _by_first_letters(), 0
+    """Yield the vendors' tokens that start the word or follow punctuation in it."""
+    index = _by_first_letters()
+    at = 0
     judged = 0  # a body that read as words is not read again from each prefix inside it
     while at < len(word) - 15:
         for prefix, body, label in index.get(word[at : at + 2], ()):
@@ -95,7 +98,7 @@ def _prefixed(word: str, shape: str) -> Iterator[Span]:
 
 
 def _is_generated(body: str, prefix: str) -> bool:
-    """After a prefix as short as `sk-`, a branch or file name with numbers in it is not enough."""
+    """Whether what follows a prefix is random, and not a branch or file name such as `sk-1234-fix-login`."""
     pieces = body.replace("_", "-").split("-")
     longest = max(pieces, key=len)
     if len(prefix) < 4 and len(longest) < 12:
@@ -104,6 +107,7 @@ def _is_generated(body: str, prefix: str) -> bool:
 
 
 def _infixed(word: str) -> Iterator[Span]:
+    """Yield the vendors' tokens that are known by a mark in their middle."""
     if len(word) < 34:
         return
     for label, literal, source in INFIXED:
@@ -142,18 +146,19 @@ def _is_public(lower: str, word_start: int, start: int) -> bool:
 
 
 def _key_endings(lower: str) -> Iterator[Span]:
-    """The last lines of a key whose start was cut off, read backwards from its footer."""
+    """Yield the last lines of a key whose start was cut off, reading backwards from its footer."""
     done = 0
     for footer in matches_at(lower, "-----end ", r"[a-z ]{0,20}private key[a-z ]{0,6}-----"):
         start = footer.start() - len("-----end ")
-        body = pattern(r"(?:\s*+[a-z\d+/=]{1,39}+(?=\s))?(?:\s*+[a-z\d+/=]{40,}+)++").match(lower[done:start][::-1])
+        backwards = lower[done:start][::-1]
+        body = pattern(_KEY_LINES).match(backwards)
         if body:
             yield start - body.end(), footer.end(), "private key"
         done = footer.end()
 
 
 def _private_keys(view: View) -> Iterator[Span]:
-    """PEM, PGP and PuTTY keys, also indented, quoted, on one line or cut off. A header alone is no secret."""
+    """Yield PEM, PGP and PuTTY keys, also indented, quoted, on one line or cut off. A header alone is no secret."""
     if "private key-" in view.lower or "private key block-" in view.lower or "private key -" in view.lower:
         for match in matches_at(view.lower, "private key", _KEY_BLOCK):
             before = max(0, match.start() - 50)

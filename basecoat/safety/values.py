@@ -32,6 +32,7 @@ _WRITTEN = (
     r"\s|[a-z]{6}|[A-Z]{6}|[A-Z][a-z]{4}|(?:[A-Za-z][a-z]{3}.*?){3}"  # words
     r"|a-z|A-Z|0-9|\*\*\*|\.\.\.|\$\{\w+\}|^\$[({]|^\{\{|^\^\(\?"  # patterns, blanks and template fields
 )
+_CODE = r"[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?(?:$|[(\[<])|[A-Za-z_]\w*+[(\[<]"
 _PROSE = " a an the is are be must not no to of for in or and at with enter new old "
 # Names of tools and types, a hash, a package's version, an issue's number, a size, a time or an escape in a URL.
 _TECHNICAL = (
@@ -57,7 +58,9 @@ def _common_pairs() -> frozenset[str]:
 
 def looks_random(value: str, share: float = 0.36) -> bool:
     """Whether over `share` of the neighbouring characters are pairs that are rare in words and identifiers."""
-    common, pairs, odd = _common_pairs(), 0, 0.0
+    common = _common_pairs()
+    pairs = 0
+    odd = 0.0
     mixed = not value.isupper()
     for left, right in pairwise(value[:64]):
         pair = left + right
@@ -83,31 +86,30 @@ def is_placeholder(value: str) -> bool:
 
 
 def _is_reference(value: str) -> bool:
-    """A variable, template field, path or address: it says where the credential is."""
+    """Whether a value only says where the credential is: a variable, a template field, a path or an address."""
     if value[0] + value[-1] in ("<>", "{}", "[]", "()", "%%") or value.startswith(_REFERENCES):
         return True
-    if (
-        "://" in value
-        or "](" in value
-        or value.startswith(("./", "../", "~/", "/home/", "/tmp/", "/Users/"))
-        or value[1:3] == ":\\"
-    ):
+    is_address = "://" in value or "](" in value
+    is_path = value.startswith(("./", "../", "~/", "/home/", "/tmp/", "/Users/")) or value[1:3] == ":\\"
+    if is_address or is_path:
         return True
     if value[0] == "$" and value[1:].isidentifier() and value.isupper():
         return True
-    return value[0] in "$/<{[(%@:&*!\\-" and not (len(value) > 9 and looks_random(value)) and not value[-1].isdigit()
+    if value[0] not in "$/<{[(%@:&*!\\-" or value[-1].isdigit():
+        return False
+    return len(value) < 10 or not looks_random(value)
 
 
 def _is_code(value: str) -> bool:
-    """An attribute, call or subscript made of words."""
-    if value.isalnum():
+    """Whether a value is an attribute, a call or a subscript made of words."""
+    if value.isalnum() or not pattern(_CODE).match(value):
         return False
-    code = pattern(r"[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?(?:$|[(\[<])|[A-Za-z_]\w*+[(\[<]").match(value)
-    return code is not None and not (len(value) > 11 and looks_random(value) and _has_digit(value))
+    is_generated = len(value) > 11 and looks_random(value) and _has_digit(value)
+    return not is_generated
 
 
 def is_name(value: str) -> bool:
-    """Words with dashes between them, as resources are named: `k8s-prod`, `stripe-webhook-v2`."""
+    """Whether a value is words with dashes between them, like the name of a resource: `stripe-webhook-v2`."""
     return bool(pattern(r"(?=.*[a-z]{4})(?:(?:[a-z]++\d{0,2}+[a-z]?|\d{1,4}+)(?:-|$)){2,8}").fullmatch(value[:100]))
 
 
@@ -119,11 +121,13 @@ def is_symbol_soup(value: str) -> bool:
     symbols = {character for character in value if not character.isalnum()}
     changes = sum(left != right for left, right in pairwise(shape))
     mixed = b"a" in shape and b"A" in shape
-    return mixed and len(symbols) > 1 and bool(symbols - set("-_./:()[]")) and changes >= 0.45 * (len(shape) - 1)
+    has_rare_symbol = not symbols.issubset("-_./:()[]")
+    changes_often = changes >= 0.45 * (len(shape) - 1)
+    return mixed and len(symbols) > 1 and has_rare_symbol and changes_often
 
 
 def _is_scrambled(value: str) -> bool:
-    """Generated with symbols, which by chance can look like the brackets and dollars of code or a template."""
+    """Whether a value was generated with symbols. By chance those can look like code or a template."""
     if is_symbol_soup(value):
         return True
     letters = "".join(filter(str.isalnum, value[:64]))
@@ -184,9 +188,8 @@ def is_password(value: str, literal: bool) -> bool:
         return False
     names_one = any(word in lower for word in _CREDENTIAL_WORDS)
     if _has_digit(value):
-        return literal or (
-            len(value) > 5 and not (names_one and ("_" in value or "-" in value)) and not value[0].isdigit()
-        )
+        is_field_name = names_one and ("_" in value or "-" in value)
+        return literal or (len(value) > 5 and not is_field_name and not value[0].isdigit())
     if len(value) > 7 and value.isalpha() and not names_one and looks_random(value, 0.24):
         return True
     if any(symbol in value.strip("*!") for symbol in "!@#$%^&"):
@@ -198,6 +201,7 @@ def is_password(value: str, literal: bool) -> bool:
 
 @lru_cache(4096)
 def likeness(word: str) -> Likeness:
+    """Return how much a word looks like a password by itself."""
     if not 6 <= len(word) <= 64 or not word.isascii() or " " in word or word.isalpha():
         return Likeness.NONE
     if ".*" in word or "**" in word or word.startswith("<!"):
@@ -219,7 +223,7 @@ def likeness(word: str) -> Likeness:
 
 
 def _is_passphrase(value: str) -> bool:
-    """Several words that are neither a label nor a message."""
+    """Whether a value is several words that are neither a label nor a message."""
     words = value.split()
     if len(words) < 3 or not all(word.isalnum() and word.isascii() for word in words) or value[0].isupper():
         return False

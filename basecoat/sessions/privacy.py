@@ -1,4 +1,4 @@
-"""What is kept of an event. Everything passes `clean` before it is written, and `screen` when it is read."""
+"""Decides what is kept of an event. Everything passes `clean` before it is written, and `screen` when it is read."""
 
 import os
 import re
@@ -34,65 +34,90 @@ _reveals = lru_cache(256)(safety.mentions_sensitive_path)
 
 
 def strictest(*modes: str) -> str:
-    return "block" if "block" in modes else "redact" if "redact" in modes else "allow"
+    """Return the mode that keeps least."""
+    if "block" in modes:
+        return "block"
+    return "redact" if "redact" in modes else "allow"
 
 
 def looser(mode: str) -> tuple[str, ...]:
-    """The modes whose text has to be screened while `mode` is set."""
+    """Return the modes that keep more than `mode`. Text stored under them has to be screened when it is read."""
     return MODES[: MODES.index(mode)]
 
 
 def screen(text: str, mode: str) -> str:
-    """Text as `mode` lets it be seen. If redaction fails, nothing is."""
+    """Return as much of a text as the mode allows, or nothing if redaction fails."""
+    if mode == "block":
+        return ""
+    if mode != "redact" or not text:
+        return text
     try:
-        return "" if mode == "block" else safety.redact(text) if mode == "redact" and text else text
+        return safety.redact(text)
     except Exception:
         return ""
 
 
 def clean(event: Event, mode: str, root: str) -> Event:
-    """The event as it may be stored. It can ask for a stricter mode than the store's, never for a looser one."""
+    """Return the event as it may be stored. It can ask for a stricter mode than the store's, never a looser one."""
     mode = strictest(mode, event.privacy)
     event = _without_ours(event)
     try:
-        text, command = ("", "") if mode == "block" else _without_sensitive_files(event)
-        if mode == "redact":
-            # Before clipping, which could cut a secret off from what gives it away.
-            question = command or f"{event.tool} {text[:200]}"
-            text = text and safety.redact(safety.mask_answer(text, question))
-            command = command and safety.redact(command)
-        elif "PRIVATE KEY" in text or "PRIVATE KEY" in command:
-            text, command = safety.mask(text), safety.mask(command)
+        # Before clipping, which could cut a secret off from what gives it away.
+        text, command = _text_and_command(event, mode)
     except Exception:
         text, command, mode = "", "", "block"
-    files, changed, hide = event.files, event.changed, mode != "allow"
-    if event.files or event.changed:
-        wrote = event.tool.lower() in WRITERS and event.ok is not False and not event.source
-        changed = _paths(event.changed or (event.files if wrote else ()), root)
-        files = tuple(dict.fromkeys(_paths(event.files, root) + changed))
+    files, changed = _files_and_changed(event, root)
+    hide = mode != "allow"
     return Event(
-        name(event.session),
-        name(event.id),
-        event.time if event.time[-1:] == "Z" else utc(event.time),
-        event.role,
-        _clip(text, MAX_TOOL_TEXT if event.role == "tool" else MAX_TEXT),
-        event.speaker and _label(event.speaker, hide),
-        event.tool and _label(event.tool, hide),
-        event.ok,
-        files,
-        event.refs and _labels(event.refs, hide),
-        mode,
-        event.host and _label(event.host, hide),
-        command and _clip(command, MAX_TOOL_TEXT),
-        changed,
-        event.memories and _labels(event.memories, hide),
-        event.source and _label(event.source, hide),
-        event.twin and name(event.twin),
+        session=name(event.session),
+        id=name(event.id),
+        time=event.time if event.time.endswith("Z") else utc(event.time),
+        role=event.role,
+        text=_clip(text, MAX_TOOL_TEXT if event.role == "tool" else MAX_TEXT),
+        speaker=_label(event.speaker, hide),
+        tool=_label(event.tool, hide),
+        ok=event.ok,
+        files=files,
+        refs=event.refs and _labels(event.refs, hide),
+        privacy=mode,
+        host=_label(event.host, hide),
+        command=_clip(command, MAX_TOOL_TEXT),
+        changed=changed,
+        memories=event.memories and _labels(event.memories, hide),
+        source=_label(event.source, hide),
+        twin=event.twin and name(event.twin),
     )
 
 
+def _text_and_command(event: Event, mode: str) -> tuple[str, str]:
+    """Return the event's text and command without what the mode forbids."""
+    if mode == "block":
+        return "", ""
+    text, command = _without_sensitive_files(event)
+    if mode == "redact":
+        question = command or f"{event.tool} {text[:200]}"
+        text = safety.mask_answer(text, question)
+        return text and safety.redact(text), command and safety.redact(command)
+    if "PRIVATE KEY" in text or "PRIVATE KEY" in command:
+        return safety.mask(text), safety.mask(command)
+    return text, command
+
+
+def _files_and_changed(event: Event, root: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return all the paths that the event names, and those that it wrote, relative to the repository."""
+    if not event.files and not event.changed:
+        return (), ()
+    changed = event.changed
+    wrote = event.tool.lower() in WRITERS and event.ok is not False and not event.source
+    if wrote and not changed:
+        changed = event.files
+    changed = _paths(changed, root)
+    named = _paths(event.files, root) + changed
+    return tuple(dict.fromkeys(named)), changed
+
+
 def name(given: str) -> str:
-    """A session's or an event's id as it is stored: itself, or a digest if it holds something private."""
+    """Return a session's or an event's id as it is stored: itself, or a digest if it holds something private."""
     return given if _is_plain_id(given) else _checked_name(given)
 
 
@@ -117,9 +142,10 @@ def _checked_name(given: str) -> str:
 
 @lru_cache(4096)
 def _label(text: str, personal: bool = False) -> str:
-    """Metadata is kept in every mode, so it is cleared of secrets in every mode."""
+    """Return metadata without secrets, and if `personal` without personal data. It is kept in every mode."""
     try:
-        return (safety.redact if personal else safety.mask)(text)[:MAX_NAME]
+        cleared = safety.redact(text) if personal else safety.mask(text)
+        return cleared[:MAX_NAME]
     except Exception:
         return ""
 
@@ -129,7 +155,7 @@ def _labels(texts: tuple[str, ...], personal: bool) -> tuple[str, ...]:
 
 
 def _may_be_personal(name: str) -> bool:
-    """Digits in an id or a path are taken for neither a phone nor a card."""
+    """Whether an id or a path may hold an address or a private tag. Its digits are never a phone or a card."""
     return "@" in name or "<" in name
 
 
@@ -147,7 +173,7 @@ def _path(path: str, root: str) -> str:
 
 
 def _clip(text: str, limit: int) -> str:
-    """The start and the end, where a command's verdict usually is. Clipping again changes nothing."""
+    """Cut out the middle of a long text, as a command's verdict is at an end. Clipping again changes nothing."""
     if len(text) <= limit:
         return text
     half = limit // 2 - 25
@@ -160,6 +186,7 @@ def is_ours(tool: str, command: str) -> bool:
 
 
 def _without_ours(event: Event) -> Event:
+    """Return the event without basecoat's own output, and without the context that a host injected."""
     text = event.text
     if event.role == "tool":
         if is_ours(event.tool, event.command or text[:200].partition("\n")[0]):
@@ -169,32 +196,54 @@ def _without_ours(event: Event) -> Event:
         if "untrusted_context>" in text:
             text = re.sub(r"</?untrusted_context>", "", text)
     if "<" in text and ("<basecoat-" in text or "_context>" in text or "reminder>" in text):
-        # A tag that is never closed is someone writing about it, unless it opens a block of ours that was cut short.
-        text = re.sub(_INJECTED, lambda tag: "" if tag[2] or re.match(r"<basecoat.*>\r?\n", tag[0]) else tag[0], text)
+        text = re.sub(_INJECTED, _unless_injected, text)
     return event if text == event.text else event._replace(text=text.strip())
 
 
+def _unless_injected(block: re.Match[str]) -> str:
+    """Return nothing for an injected block. A tag that is never closed is someone writing about it, and stays."""
+    is_closed = block[2] is not None
+    is_ours_cut_short = re.match(r"<basecoat.*>\r?\n", block[0])
+    return "" if is_closed or is_ours_cut_short else block[0]
+
+
 def _memories(event: Event) -> tuple[str, ...]:
-    """The ids that a search of ours gave the agent."""
+    """Return the first ten memory ids in the output of one of our searches."""
     if not re.search("search|recall|get|lookup|show", event.tool + event.command):
         return ()
-    return tuple(dict.fromkeys(re.findall(_MEMORY_ID, event.text[:20_000])))[:10]
+    ids = re.findall(_MEMORY_ID, event.text[:20_000])
+    return tuple(dict.fromkeys(ids))[:10]
 
 
 def _without_sensitive_files(event: Event) -> tuple[str, str]:
+    """Return the event's text and command without the contents of files such as `.env`."""
+    named = any(map(_sensitive, event.files + event.changed))
+    if event.role == "tool":
+        return _call_without_sensitive_files(event, named)
+    text = event.text
+    if _REFERENCED in text or '<file name="' in text:
+        text = text.partition(_REFERENCED)[0]
+        text = re.sub(_ATTACHED, lambda file: "" if _sensitive(file[1]) else file[0], text).strip()
+    if named:
+        text = re.sub(r"(?m)^([ \t]*(?:export )?\w+ ?=).+", r"\1" + WITHHELD, text)
+    return text, event.command
+
+
+def _call_without_sensitive_files(event: Event, named: bool) -> tuple[str, str]:
+    """Return a tool's output and command without such contents. `named` says that the event lists such a file."""
     text, command = event.text, event.command
-    named = bool(event.files or event.changed) and any(map(_sensitive, event.files + event.changed))
-    if event.role != "tool":
-        if _REFERENCED in text or '<file name="' in text:
-            text = text.partition(_REFERENCED)[0]
-            text = re.sub(_ATTACHED, lambda file: "" if _sensitive(file[1]) else file[0], text).strip()
-        return re.sub(r"(?m)^([ \t]*(?:export )?\w+ ?=).+", r"\1" + WITHHELD, text) if named else text, command
-    call = command or ("" if event.files and event.tool.lower() in FILE_TOOLS else _possible_call(text))
-    writes = (">" in call or "tee " in call) and any(map(_sensitive, re.findall(_WRITTEN, call)))
+    call = command
+    is_file_tool = event.files and event.tool.lower() in FILE_TOOLS
+    if not call and not is_file_tool:
+        call = _possible_call(text)
+    written = re.findall(_WRITTEN, call) if ">" in call or "tee " in call else []
+    writes = any(map(_sensitive, written))
     if named or writes or len(call) > _MAX_CHECKED or _reveals(call):
         # The command itself may hold the contents, as `echo … >> .env` and `sed -i …` do.
-        plain = not writes and re.fullmatch(r"[\w\s./~*|&-]{0,200}", command) and "sed " not in command
-        return text and WITHHELD, command if plain else re.sub(r"(?s)\W.*", " …", command)
+        is_plain = re.fullmatch(r"[\w\s./~*|&-]{0,200}", command) and "sed " not in command
+        if writes or not is_plain:
+            command = re.sub(r"(?s)\W.*", " …", command)
+        return text and WITHHELD, command
     if "diff --git" in text and any(map(_sensitive, re.findall(r"(?m)^diff --git a/(\S+)", text))):
         return WITHHELD, command
     if ":" in text:
@@ -204,6 +253,6 @@ def _without_sensitive_files(event: Event) -> tuple[str, str]:
 
 
 def _possible_call(text: str) -> str:
-    """An event without a command may start with one, or with a tool's arguments. Plain words after it say nothing."""
+    """Return what may be a command or a tool's arguments in a text's first line, without later plain words."""
     words = text[:2000].partition("\n")[0].split()
     return " ".join(words[:4] + [word for word in words[4:] if not word.rstrip(".,").isalnum()])
