@@ -147,4 +147,5 @@ def _is_secret_answer(word: str, question: str) -> bool:
     is_generated = "git " not in question and word.count("/") < 3 and is_token(word, 16) and "." not in word[-5:]
     if not is_generated and not (like and is_password(word, False)):
         return False
-    return len(question) <= _LONGEST_QUESTION and bool(pattern(_ASKS_FOR_SECRET).search(question.lower()))
+    asked = question.replace(word, "").lower()
+    return len(asked) <= _LONGEST_QUESTION and bool(pattern(_ASKS_FOR_SECRET).search(asked))
