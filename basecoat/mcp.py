@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from basecoat import __version__, mcp_arguments
+from basecoat.delivery.fence import defuse, fence
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.lookup import disclosure
-from basecoat.lookup.fence import defuse, fence
 from basecoat.model import CATEGORIES, SCOPES, TIERS, one_line
+from basecoat.ranking import disclosure
 from basecoat.workspace import Workspace
 from basecoat.workspace.agent_tools import Proposed
 
@@ -199,7 +199,7 @@ def _described(shown: Mapping[str, Any]) -> list[str]:
 
 
 def _outcome(result: Proposed, remarks: Sequence[str]) -> str:
-    from basecoat.curate import pending
+    from basecoat.authoring import pending
 
     said = {"created": "Stored as", "done": "Changed", "updated": "Added the evidence to"}
     outcome = f"{said.get(result['outcome'], 'Already known as')} {result['id']}."

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from basecoat import caller
-from basecoat.curate import pending
+from basecoat.authoring import pending
 from tests.world import turns
 
 HELD = [

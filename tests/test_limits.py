@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat import settings
-from basecoat.curate import batch
-from basecoat.curate.adopt import stores
+from basecoat.adopt import stores
+from basecoat.authoring import batch
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.hooks.respond import respond
 from basecoat.hosts import NAMES

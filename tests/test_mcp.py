@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from basecoat.curate import pending
+from basecoat.authoring import pending
 from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.mcp import INSTRUCTIONS, PAGE, TOOLS, Tools
 from basecoat.model import tokens

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import DryRun, Json, workspace
 
 if TYPE_CHECKING:
-    from basecoat.curate.adopt import Adopted
-    from basecoat.curate.eject import Ejected
+    from basecoat.adopt.adoption import Adopted
+    from basecoat.adopt.ejection import Ejected
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def adopt(
     as_json: Json = False,
 ) -> None:
     """Turn a grown CLAUDE.md, AGENTS.md or instruction file into memories."""
-    from basecoat.curate.adopt import WHO_LOSES
+    from basecoat.adopt.adoption import WHO_LOSES
 
     ws = workspace()
     if move:
@@ -72,7 +72,7 @@ def eject(
     if not dry_run:
         warning = "Memories become instruction files, and basecoat's hooks and generated text go."
         if purge:
-            consent.require_person("delete the past sessions")
+            holding.require_person("delete the past sessions")
             warning += " Past sessions are deleted for good."
         _confirm(warning, unless=yes)
     result = ws.eject(purge=purge, dry_run=dry_run)

@@ -12,7 +12,7 @@ from basecoat.library import sources
 from basecoat.model import counted
 
 if TYPE_CHECKING:
-    from basecoat.curate.check import CheckResult, Issue
+    from basecoat.check.checker import CheckResult, Issue
 
 app = typer.Typer()
 

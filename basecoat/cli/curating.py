@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat import caller
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import one_line
 
 if TYPE_CHECKING:
-    from basecoat.curate.consolidate import Group, Proposals
-    from basecoat.curate.review import Candidate, Verdict
+    from basecoat.authoring.duplicates import Group, Proposals
+    from basecoat.lessons.review_rows import Candidate, Verdict
     from basecoat.workspace import Workspace
 
 app = typer.Typer()
@@ -43,7 +43,7 @@ def review(
     if set(accept) & set(reject):
         raise UsageError("an id cannot be both accepted and rejected")
     if accept or reject:
-        consent.require_person(f"give a verdict on {', '.join([*accept, *reject])}")
+        holding.require_person(f"give a verdict on {', '.join([*accept, *reject])}")
     ws, verdicts = workspace("Reading sessions"), []
     for id in (*accept, *reject):
         verdict = (
@@ -166,14 +166,14 @@ def consolidate(
     """Find memories that say the same or may contradict each other, and merge duplicates."""
     ws = workspace()
     if ids:
-        consent.require(ws, "merge", ids[0], groups=[ids])
+        holding.require(ws, "merge", ids[0], groups=[ids])
         merged = ws.merge(ids)
         kept = (merged["ids"][0], "bold cyan")
         return (
             output.data(merged) if as_json else output.line(f"Merged {', '.join(merged['ids'][1:])} into ", kept, ".")
         )
     if apply and caller.may_be_agent():
-        consent.require(ws, "merge", "duplicates", groups=[group["ids"] for group in ws.consolidate()["merges"]])
+        holding.require(ws, "merge", "duplicates", groups=[group["ids"] for group in ws.consolidate()["merges"]])
     found = ws.consolidate(apply=apply)
     return output.data(found) if as_json else _proposals(found, None if everything else _SHOWN)
 

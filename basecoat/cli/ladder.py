@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat import caller
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import DryRun, Id, Json, workspace
 from basecoat.errors import UsageError
 from basecoat.model import TIERS
@@ -33,9 +33,9 @@ def feedback(
     """Say that a memory helped, or that it is wrong."""
     ws = workspace()
     if wrong and not helpful:
-        consent.require(ws, "downvote", id, reason=reason or why)
+        holding.require(ws, "downvote", id, reason=reason or why)
     elif id.lower().startswith("org/") and id.lower() in ws.catalog().hidden():
-        consent.require_person(f"bring back {id}")
+        holding.require_person(f"bring back {id}")
     result = ws.feedback(id, helpful=helpful, wrong=wrong, reason=reason or why, session=session)
     if as_json:
         return output.data(result)
@@ -68,7 +68,7 @@ def promote(
         moves = ws.promote(id, to=to, dry_run=True)["moves"]
         planned = "\n".join(f"{move['id']} from {move['from']} to {move['to']}" for move in moves)
         if id or moves:
-            consent.require(ws, "promote", id or "", text=planned, to=to)
+            holding.require(ws, "promote", id or "", text=planned, to=to)
     judged = ws.compile_staged(dry_run or check, as_hook=True) if hook else None
     result = judged or ws.promote(id, to=to, dry_run=dry_run or check)
     due = bool(result["moves"] or result["changed"])
@@ -93,7 +93,7 @@ def demote(id: Id, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Move a memory to L4, where it is still found and its uses start again."""
     ws = workspace()
     if not dry_run:
-        consent.require(ws, "demote", id)
+        holding.require(ws, "demote", id)
     result = ws.demote(id, dry_run=dry_run)
     if as_json:
         output.data(result)

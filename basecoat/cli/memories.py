@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from basecoat import files
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import CATEGORIES
 
 if TYPE_CHECKING:
-    from basecoat.curate.views import Stored
+    from basecoat.authoring.views import Stored
     from basecoat.ladder.compiler import Fault
     from basecoat.workspace import Workspace
 
@@ -72,7 +72,7 @@ def remember(
         "supersedes": supersedes or (),
         "replace": replace,
         "source": actor(),
-        "screen": consent.require_for_draft,
+        "screen": holding.require_for_draft,
     }
     if many is not None:
         return _remember_many(many, options, as_json)
@@ -90,7 +90,7 @@ def _given(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
 
 
 def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
-    from basecoat.curate.batch import MAX_BYTES
+    from basecoat.authoring.batch import MAX_BYTES
 
     lines = _given("-", MAX_BYTES) if str(file) == "-" else file
     result = workspace("Storing").remember_many(lines, **options)
@@ -187,10 +187,10 @@ def edit(
     lists = {"cite": cite or None, "apply_to": apply_to or None, "triggers": trigger or None}
     flags: dict[str, Any] = {"category": category, "undispute": undispute, "revalidate": revalidate, **lists}
     if text is None:
-        consent.require(ws, "edit", id, **flags)
+        holding.require(ws, "edit", id, **flags)
         return _report(ws.edit(id, **flags), as_json)
     text = _given(text)
-    consent.require(ws, "replace", id, text=text, **flags)
+    holding.require(ws, "replace", id, text=text, **flags)
     return _report(ws.edit(id, text, source=actor(), **flags), as_json)
 
 
@@ -206,7 +206,7 @@ def _is_stray(ws: "Workspace", text: str, *, after_list: bool) -> bool:
 def _edit_by_hand(ws: "Workspace", id: str) -> "Stored":
     from basecoat.cli.editor import edited
 
-    consent.require_person(f"open {id} in an editor")
+    holding.require_person(f"open {id} in an editor")
     file = ws.repo.root / ws.catalog().memory(id).path
     before = files.read_text(file)
     with edited(before) as after:
@@ -226,9 +226,9 @@ def forget(
     """Delete a memory, and take it out of the prompt."""
     ws = workspace()
     if id.lower().startswith("lesson/") or ws.catalog().items(f"withheld:{id.lower()}"):
-        consent.require_person(f"forget {id}")
+        holding.require_person(f"forget {id}")
     else:
-        consent.require(ws, "remove", id, reason=reason)
+        holding.require(ws, "remove", id, reason=reason)
     result = ws.forget(id, reason=reason)
     _warn(result.get("problems", ()))
     if as_json:
@@ -254,7 +254,7 @@ def unpin(id: Id, as_json: Json = False) -> None:
 def _pin(id: str, pinned: bool, as_json: bool) -> None:
     done = "Pinned" if pinned else "Unpinned"
     ws = workspace()
-    consent.require(ws, "pin" if pinned else "unpin", id)
+    holding.require(ws, "pin" if pinned else "unpin", id)
     if not id.startswith("unit/"):
         return _report(ws.pin(id, pinned), as_json, done)
     result = ws.session_pin(id, pinned)

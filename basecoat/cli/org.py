@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from basecoat import caller
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted
@@ -128,7 +128,7 @@ def share(
     ws = workspace()
     options: dict[str, Any] = {"subject": subject, "evidence": evidence or [], "dispute": dispute}
     if caller.may_be_agent() and not dry_run:
-        consent.require(ws, "share", id, text=ws.share(id, dry_run=True, **options)["content"], **options)
+        holding.require(ws, "share", id, text=ws.share(id, dry_run=True, **options)["content"], **options)
     try:
         result = ws.share(id, dry_run=dry_run, confirm=confirm, **options)
     except typer.Abort:

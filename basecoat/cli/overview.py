@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from basecoat.cli import consent, output, showing
+from basecoat.cli import holding, output, showing
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError
 from basecoat.workspace import Workspace
@@ -35,7 +35,7 @@ def init(
     if as_json:
         return output.data(result)
     _print_files(result)
-    if ask and is_interactive() and consent.can_ask():
+    if ask and is_interactive() and holding.can_ask():
         _offer(ws)
     else:
         output.line("`basecoat install` connects your agents, and `basecoat install git` adds the git hooks.")
@@ -63,7 +63,7 @@ def _print_files(result: dict[str, list[str]]) -> None:
 
 
 def _interview(ws: Workspace) -> None:
-    consent.require_person("answer the interview")
+    holding.require_person("answer the interview")
     output.note("Your answers become personal memories. Press Enter to skip one.", "dim")
     questions = ws.interview_questions()
     answers = {key: typer.prompt(text, default="", show_default=False, err=True) for key, text in questions.items()}

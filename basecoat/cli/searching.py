@@ -11,8 +11,8 @@ import typer
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.lookup import disclosure
-from basecoat.lookup.disclosure import LookupResult
+from basecoat.ranking import disclosure
+from basecoat.ranking.disclosure import LookupResult
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from basecoat import files
-from basecoat.cli import consent, output
+from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
@@ -60,7 +60,7 @@ def import_(
 ) -> None:
     """Import transcripts. With no path, find this repository's, from every host."""
     if restore:
-        consent.require_person("bring back forgotten sessions")
+        holding.require_person("bring back forgotten sessions")
     ws = workspace("Importing")
     result = ws.session_import(paths or (), restore=restore)
     for problem in result["problems"][:10]:
@@ -164,7 +164,7 @@ def forget(
     if bool(sessions) == everything:
         raise UsageError("name the sessions to forget, or give --all; `basecoat session list` shows them")
     ws = workspace("Rewriting")
-    consent.require(ws, "forget", "sessions", sessions=sessions or [], everything=everything)
+    holding.require(ws, "forget", "sessions", sessions=sessions or [], everything=everything)
     result = ws.session_forget(sessions or (), everything=everything, confirm=_may_delete)
     for file in result["deleted"]:
         output.note(f"Deleted {file}.")
@@ -174,7 +174,7 @@ def forget(
 
 
 def _may_delete(damaged: Path) -> bool:
-    if not consent.can_ask():
+    if not holding.can_ask():
         return False
     output.note(f"{damaged} was set aside as damaged. It may hold this text, and the only copy of other sessions.")
     with suppress(typer.Abort):
@@ -186,7 +186,7 @@ def _may_delete(damaged: Path) -> bool:
 def pin(id: Id, json: Json = False) -> None:
     """Keep a unit whatever the retention settings say."""
     ws = workspace()
-    consent.require(ws, "pin", id)
+    holding.require(ws, "pin", id)
     result = ws.session_pin(id)
     output.data(result) if json else output.line(f"Pinned {id}.")
 
@@ -195,7 +195,7 @@ def pin(id: Id, json: Json = False) -> None:
 def unpin(id: Id, json: Json = False) -> None:
     """Let retention apply to a unit again."""
     ws = workspace()
-    consent.require(ws, "unpin", id)
+    holding.require(ws, "unpin", id)
     result = ws.session_pin(id, pinned=False)
     output.data(result) if json else output.line(f"Unpinned {id}.")
 

@@ -7,7 +7,7 @@ from basecoat.cli import output
 from basecoat.model import counted, one_line
 
 if TYPE_CHECKING:
-    from basecoat.curate.views import MemoryView
+    from basecoat.authoring.views import MemoryView
     from basecoat.report.status import Status
 
 _FIELDS = {

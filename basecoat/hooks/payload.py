@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+from basecoat.delivery import fence
 from basecoat.hosts import Host, Json
-from basecoat.lookup import fence
 from basecoat.sessions import layout, tools
 from basecoat.sessions.events import LIVE, Event
 

@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from basecoat import background, hosts
+from basecoat.delivery import message
+from basecoat.delivery.fence import fence
+from basecoat.delivery.message import Piece
+from basecoat.delivery.selection import Context
 from basecoat.errors import BasecoatError, UnsafeError
 from basecoat.hooks import complain
 from basecoat.hooks.payload import Call
 from basecoat.hosts import Json, conversation
-from basecoat.lookup import lessons, message
-from basecoat.lookup.context import Context
-from basecoat.lookup.fence import fence
-from basecoat.lookup.message import Piece
 from basecoat.model import Item
+from basecoat.ranking import remarks
 from basecoat.search.index import DamagedError
 from basecoat.sessions import journal, privacy, pulse
 from basecoat.sessions.hook_log import Log
@@ -175,7 +176,7 @@ class Responder:
 
     def _count_lessons(self) -> None:
         """What the user said in another session earns its place by being relevant, but is given only once it has."""
-        if found := lessons.relevant(self.repo, self.call.turn.text, self.call.session):
+        if found := remarks.relevant(self.repo, self.call.turn.text, self.call.session):
             self._count(found)
 
     def _command(self) -> None:

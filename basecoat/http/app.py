@@ -20,11 +20,11 @@ from starlette.exceptions import HTTPException
 from basecoat import __version__
 from basecoat.errors import BasecoatError, UnsafeError, UsageError
 from basecoat.http import schemas
-from basecoat.http.guard import REPORT, Guard, refusal
+from basecoat.http.bearer import Tokens
+from basecoat.http.gate import REPORT, Guard, refusal
 from basecoat.http.intake import MAX_EVENTS, Intake
 from basecoat.http.metrics import Metrics
 from basecoat.http.retrieval import Retrieval
-from basecoat.http.tokens import Tokens
 from basecoat.model import one_line
 from basecoat.workspace import Workspace
 

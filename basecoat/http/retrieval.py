@@ -5,13 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from basecoat.catalog import Catalog
 from basecoat.errors import UsageError
+from basecoat.http.bearer import Role
 from basecoat.http.schemas import Question
-from basecoat.http.tokens import Role
-from basecoat.lookup import disclosure
-from basecoat.lookup.catalog import Catalog
-from basecoat.lookup.disclosure import Hit
 from basecoat.model import KINDS, one_line
+from basecoat.ranking import disclosure
+from basecoat.ranking.disclosure import Hit
 from basecoat.repo import Repo
 from basecoat.search.text import terms
 from basecoat.sessions import privacy

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
-from basecoat.lookup.request import MAX_QUERY
+from basecoat.ranking.request import MAX_QUERY
 from basecoat.sessions.events import MAX_NAME
 
 Privacy = Literal["allow", "redact", "block"]

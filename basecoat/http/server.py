@@ -9,7 +9,7 @@ import uvicorn
 
 from basecoat.errors import BasecoatError
 from basecoat.http import app
-from basecoat.http.tokens import Tokens
+from basecoat.http.bearer import Tokens
 from basecoat.repo import Repo
 
 ADDRESS = "127.0.0.1"

@@ -13,7 +13,7 @@ from typing import Any
 
 from basecoat import background
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.sessions import layout, store
+from basecoat.sessions import database, layout
 from basecoat.workspace import Workspace
 
 _UPKEEP_SECONDS = 60
@@ -25,7 +25,7 @@ def drain(ws: Workspace) -> dict[str, Any]:
     done: dict[str, Any] = ws.drain(wait=True) | {"seconds": time.perf_counter() - started}
     if layout.has_store(ws.repo):
         with suppress(BusyError):
-            done |= store.run(ws.repo, lambda opened: opened.records(_QUALITY)[0], wait=0, read_only=True)
+            done |= database.run(ws.repo, lambda opened: opened.records(_QUALITY)[0], wait=0, read_only=True)
     return done
 
 

@@ -3,6 +3,7 @@
 import shlex
 
 from basecoat import files, git
+from basecoat.catalog import Catalog
 from basecoat.ladder import compiler, layout, rules
 from basecoat.ladder.mover import Mover, Promoted, record
 from basecoat.ladder.rules import Move
@@ -10,7 +11,6 @@ from basecoat.ladder.tiered import TieredMemories
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.library import staged
 from basecoat.library.absent import Absent
-from basecoat.lookup.catalog import Catalog
 from basecoat.repo import Repo
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")

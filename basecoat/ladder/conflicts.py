@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 
 from basecoat import files
+from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.ladder import rules
 from basecoat.library import blocks, frontmatter, memory, sources
-from basecoat.lookup.catalog import Catalog
 from basecoat.repo import MEMORIES
 
 _WITHOUT_MOVES = {"tier": None, "epoch": None}

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from basecoat import safety
+from basecoat.catalog import Catalog
 from basecoat.library import absent, formatters, lines, sources
 from basecoat.library.sources import HOT_INDEX
-from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, Memory, Problem, one_line
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from basecoat import safety
+from basecoat.catalog import Catalog
 from basecoat.ladder import rules, usage_record
 from basecoat.library import citations, lines
 from basecoat.library.memory import PREFIXES
-from basecoat.lookup.catalog import Catalog
 from basecoat.model import LOADED, Memory
 
 _RAISED = [f"tier:{tier}" for tier in LOADED]

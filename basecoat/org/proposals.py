@@ -12,9 +12,9 @@ from basecoat import files, git, safety
 from basecoat.library import memory
 from basecoat.model import one_line
 from basecoat.org import cache
+from basecoat.org.contributions import Change
 from basecoat.org.mirror import BRANCHES, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org
-from basecoat.org.share import Change
 from basecoat.repo import ORG_HOT_INDEX, Repo
 
 _NEW_REQUEST_PAGES = {"github": "pull/new/", "gitlab": "-/merge_requests/new?merge_request[source_branch]="}

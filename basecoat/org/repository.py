@@ -74,9 +74,9 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
 
 def recompiled(root: Path, changes: Mapping[str, str]) -> str:
     """Return the hot index that `compile` would write after these changes to org files; "" if it is the same."""
+    from basecoat.catalog import Catalog
     from basecoat.ladder.compiler import Compiler
     from basecoat.ladder.tiered import TieredMemories
-    from basecoat.lookup.catalog import Catalog
 
     if not (root / ORG_HOT_INDEX).is_file():
         return ""

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat import files, git
+from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.ladder import orphans, rules, silence, usage_log, usage_record, usage_store
 from basecoat.ladder.tiered import TieredMemories
-from basecoat.lookup.catalog import Catalog
 from basecoat.org import cache, exchange, remotes
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org, Remote

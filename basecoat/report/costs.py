@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import TypedDict
 
+from basecoat.catalog import Catalog
 from basecoat.ladder import rules
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
-from basecoat.lookup.catalog import Catalog
 from basecoat.model import LOADED, TIERS, Item, tokens
 
 _COSTLIEST = 10

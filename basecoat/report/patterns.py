@@ -17,7 +17,7 @@ from basecoat.search.text import terms
 from basecoat.sessions import privacy
 
 if TYPE_CHECKING:
-    from basecoat.sessions.store import Store
+    from basecoat.sessions.database import Store
 
 TOP = 10
 PROMPTS = 200

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
 from basecoat import files
-from basecoat.curate.adopt import cutting
+from basecoat.adopt import rule_cutting
+from basecoat.catalog import Catalog
 from basecoat.ladder.usage_counts import UsageCounts
-from basecoat.lookup.catalog import Catalog
 from basecoat.model import Item, tokens
 from basecoat.report.patterns import Task
 from basecoat.search.text import terms
@@ -108,8 +108,8 @@ def _matches(paths: list[str], tasks: list[Task], matching: Callable[[str], Iter
 def _spare_tokens(file: Path) -> int:
     """What `adopt --move` would take out of the file, which is all but its prohibitions."""
     text = files.read_text(file)
-    leaving = [span for rule in cutting.parse(text) for span in rule.movable]
-    return tokens(text) - tokens(cutting.without(text, leaving))
+    leaving = [span for rule in rule_cutting.parse(text) for span in rule.movable]
+    return tokens(text) - tokens(rule_cutting.without(text, leaving))
 
 
 def _lookups_since(file: Path, counts: UsageCounts) -> float:

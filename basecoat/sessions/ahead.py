@@ -17,7 +17,7 @@ from basecoat.sessions.importing import Imported, Importer
 
 if TYPE_CHECKING:
     # The second process has no use for DuckDB, which is slow to import.
-    from basecoat.sessions.store import Store
+    from basecoat.sessions.database import Store
 
 Learn = Callable[["Store"], None]
 
@@ -45,24 +45,24 @@ def read(importer: Importer, files: Sequence[Path], learn: Learn) -> Imported:
 
 def _keep_up(importer: Importer, reading: Future[Imported | None], learn: Learn) -> int:
     """Reading is the quicker, so each round is larger than the last, and a long session is worked out few times."""
-    from basecoat.sessions import drain, ingest, store
+    from basecoat.sessions import database, draining, ingest
 
     def progress(done: int, total: int) -> None:
         if importer.progress and reading.done():
             importer.progress(done, total)
 
-    def job(opened: store.Store) -> None:
+    def job(opened: database.Store) -> None:
         finished = False
         while not finished:
             finished = bool(wait([reading], 0.02).done)
             if journal.backlog(importer.repo):
                 # Counted apart, as the job may be started again.
                 added.append(ingest.ingest(opened, progress))
-                added.append(drain.update(opened, progress, learn))
+                added.append(draining.update(opened, progress, learn))
 
     added: list[int] = []
     with suppress(BusyError):
-        store.run(importer.repo, job)
+        database.run(importer.repo, job)
     return sum(added)
 
 

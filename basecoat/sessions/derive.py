@@ -8,8 +8,8 @@ from itertools import chain, groupby
 
 from basecoat.model import Item, Progress
 from basecoat.search.index import Index
-from basecoat.sessions import index, privacy, units
-from basecoat.sessions.store import Store
+from basecoat.sessions import privacy, turn_index, units
+from basecoat.sessions.database import Store
 from basecoat.sessions.turns import COLUMNS, Turn, refs_in
 from basecoat.sessions.units import Unit
 
@@ -163,5 +163,5 @@ def _turn_item(turn: Turn, order: int) -> Item:
         event=turn.event,
         time=turn.time // 10**6,
         order=order,
-        tags=(role, index.UNREDACTED) if turn.privacy == "allow" else (role,),
+        tags=(role, turn_index.UNREDACTED) if turn.privacy == "allow" else (role,),
     )

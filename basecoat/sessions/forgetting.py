@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from basecoat.errors import NotFoundError
 from basecoat.repo import Repo
-from basecoat.sessions import index, journal, layout
+from basecoat.sessions import journal, layout, turn_index
+from basecoat.sessions.database import Store
 from basecoat.sessions.events import TRANSCRIPT
-from basecoat.sessions.store import Store
 
 _DAY = 86_400
 
@@ -54,7 +54,7 @@ def purge(store: Store) -> None:
             WHERE source = '{TRANSCRIPT}' AND session IN (FROM chosen)""")
         _delete_chosen(store)
         store.rows("DELETE FROM sessions WHERE id IN (FROM chosen); UPDATE sessions SET dirty = true")
-    index.create(repo)
+    turn_index.create(repo)
     store.rewrite()
     _sweep(repo, gone)
     for marker in markers:

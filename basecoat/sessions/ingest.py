@@ -11,8 +11,8 @@ import duckdb
 from basecoat.errors import FormatError
 from basecoat.model import Progress
 from basecoat.sessions import events, journal, layout
+from basecoat.sessions.database import Store
 from basecoat.sessions.events import LIVE, TRANSCRIPT, Event
-from basecoat.sessions.store import Store
 
 BATCH_BYTES = 4_000_000
 _LATE_HOOK = 300 * 10**6

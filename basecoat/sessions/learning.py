@@ -8,7 +8,7 @@ from itertools import groupby
 
 from basecoat.model import Item
 from basecoat.sessions import privacy, units
-from basecoat.sessions.store import Store
+from basecoat.sessions.database import Store
 from basecoat.sessions.turns import COLUMNS, Turn
 
 PART_TURNS = 2000

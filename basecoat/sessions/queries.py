@@ -11,9 +11,9 @@ import duckdb
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.model import one_line
 from basecoat.sessions import events, layout, privacy
+from basecoat.sessions.database import CONFIG, Store, quoted
 from basecoat.sessions.events import Event
 from basecoat.sessions.schema import PUBLIC
-from basecoat.sessions.store import CONFIG, Store, quoted
 from basecoat.sessions.turns import SUMMARY, TURN_ID
 
 Record = dict[str, Any]

@@ -9,8 +9,8 @@ from basecoat.model import Several, several
 from basecoat.workspace.hosts import HostJobs
 
 if TYPE_CHECKING:
-    from basecoat.curate.adopt import Adopted
-    from basecoat.curate.eject import Ejected
+    from basecoat.adopt.adoption import Adopted
+    from basecoat.adopt.ejection import Ejected
 
 
 class AdoptJobs(HostJobs):
@@ -19,25 +19,25 @@ class AdoptJobs(HostJobs):
 
         Files that the team does not share become personal memories, unless `scope` says otherwise.
         """
-        from basecoat.curate import adopt
+        from basecoat.adopt import adoption
 
         if scope not in (None, "project", "personal"):
             raise UsageError(f"{scope!r} is not a scope; use project or personal")
         with self._changing() as (catalog, _):
-            return adopt.adopt(catalog, several(paths), scope, move, dry_run)
+            return adoption.adopt(catalog, several(paths), scope, move, dry_run)
 
     def eject(self, *, purge: bool = False, dry_run: bool = False) -> Ejected:
         """Turn the project's memories into instruction files, and remove our blocks and hooks.
 
         `purge` also removes the clone's private state. Personal memories always stay.
         """
-        from basecoat.curate import eject
+        from basecoat.adopt import ejection
         from basecoat.hosts.git_hooks import GitHooks
 
         if self.repo.is_org:
             raise UsageError("an org repository is plain Markdown already; run eject in each project")
         with self._changing() as (catalog, _):
-            plan, hosts = eject.Ejection(catalog), self.hosts_installed()
+            plan, hosts = ejection.Ejection(catalog), self.hosts_installed()
             remains, hooks = plan.remains(purge), GitHooks(self.repo)
             if "git" in hosts and hooks.is_shared:
                 hosts.remove("git")
@@ -52,7 +52,7 @@ class AdoptJobs(HostJobs):
             "written": list(plan.written),
             "cleaned": list(plan.cleaned),
             "uninstalled": hosts,
-            "purged": eject.purge(self.repo, dry_run) if purge else [],
+            "purged": ejection.purge(self.repo, dry_run) if purge else [],
             "remains": remains,
             "tokens": plan.tokens,
             "dry_run": dry_run,

@@ -11,7 +11,7 @@ from basecoat.model import AGENT, Item
 from basecoat.workspace.agents import AgentJobs
 
 if TYPE_CHECKING:
-    from basecoat.curate.pending import Change
+    from basecoat.authoring.pending import Change
 
 
 class Proposed(TypedDict):
@@ -25,7 +25,7 @@ class Proposed(TypedDict):
 class AgentToolJobs(AgentJobs):
     def agent_get(self, id: str, *, session: str | None = None) -> dict[str, Any]:
         """One item whole, as `show` gives it, but never a hidden memory. An agent's fetch counts as a use."""
-        from basecoat.curate import views
+        from basecoat.authoring import views
         from basecoat.library.citations import Checker
 
         catalog = self.catalog()
@@ -67,7 +67,7 @@ class AgentToolJobs(AgentJobs):
         reason: str = "",
     ) -> Proposed:
         """Store a memory marked as an agent's. A subject with no colon is a topic, which can hold many facts."""
-        from basecoat.curate import consent, pending, remember
+        from basecoat.authoring import consent, pending, storing
         from basecoat.library import memory, store, trail
 
         options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT}
@@ -82,8 +82,8 @@ class AgentToolJobs(AgentJobs):
                     return {"id": twin.id, "outcome": "unchanged", "change": None}
             options["supersedes"] = [catalog.memory(id).id for id in supersedes]
             store.require_storable(None, {"reason": reason}, scope)
-            draft = remember.Draft(text, **options)
-            if change := consent.held_draft(remember.Writer(self.repo, catalog), draft, reason):
+            draft = storing.Draft(text, **options)
+            if change := consent.held_draft(storing.Writer(self.repo, catalog), draft, reason):
                 return {"id": change.memory, "outcome": "waiting", "change": pending.add(self.repo, change)}
             with trail.because(reason, AGENT):
                 stored = self.remember(text, **options)
@@ -93,7 +93,7 @@ class AgentToolJobs(AgentJobs):
         self, id: str, action: str, *, text: str = "", cite: Sequence[str] = (), reason: str = ""
     ) -> Proposed:
         """Replace, remove or downvote a memory for an agent, or queue that for `review`."""
-        from basecoat.curate import consent, pending
+        from basecoat.authoring import consent, pending
         from basecoat.library import trail
 
         if action not in ("replace", "remove", "downvote"):
@@ -110,7 +110,7 @@ class AgentToolJobs(AgentJobs):
 
     def agent_request(self, action: str, id: str, *, text: str, reason: str, options: dict[str, Any]) -> Change:
         """An agent's request, checked so that a mistake is reported to the agent and not to whoever reviews it."""
-        from basecoat.curate import pending, remember
+        from basecoat.authoring import pending, storing
         from basecoat.library import store
 
         was, scope = "", "project"
@@ -125,5 +125,5 @@ class AgentToolJobs(AgentJobs):
             old = self._subject_of(action, id)
             id, was, scope = old.id, old.text, old.scope
         store.require_storable(text if action == "replace" else None, {"reason": reason, **options}, scope)
-        remember.fields(self.repo, *map(options.get, ("category", "cite", "apply_to", "triggers")))
+        storing.fields(self.repo, *map(options.get, ("category", "cite", "apply_to", "triggers")))
         return pending.Change(action, id, was, text, reason, options)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from basecoat.catalog import Catalog
 from basecoat.errors import BusyError, UsageError
-from basecoat.lookup.catalog import Catalog
 from basecoat.model import Several, several
 from basecoat.workspace.curating import CurateJobs
 
 if TYPE_CHECKING:
-    from basecoat.lookup.message import Preview
+    from basecoat.delivery.message import Preview
     from basecoat.sessions.pulse import Pulse
 
 _FAILURES = "maintain-1.json"
@@ -22,11 +22,11 @@ class AgentJobs(CurateJobs):
         With `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
         """
         from basecoat import hosts
-        from basecoat.lookup import context
+        from basecoat.delivery import selection
 
         catalog, paths = self.catalog(), [self.repo.relative(file) for file in several(files)]
         adapter = hosts.get(host) if host else None
-        return catalog.recovering(lambda: context.preview(catalog, adapter, agent or "", paths))
+        return catalog.recovering(lambda: selection.preview(catalog, adapter, agent or "", paths))
 
     def catalog_now(self, *, sweep: bool) -> Catalog:
         """The catalog for a caller that may never wait. It is swept only if no other process is writing it."""

@@ -2,7 +2,7 @@
 
 import os
 
-from basecoat.lookup.catalog import Catalog
+from basecoat.catalog import Catalog
 from basecoat.model import Progress
 from basecoat.repo import Repo
 

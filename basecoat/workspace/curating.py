@@ -12,14 +12,14 @@ from basecoat.model import AGENT, Several, several, today
 from basecoat.workspace.searching import SearchJobs
 
 if TYPE_CHECKING:
-    from basecoat.curate.consolidate import Group, Proposals
-    from basecoat.curate.history import Row
-    from basecoat.curate.lessons import Lesson
-    from basecoat.curate.pending import Change
-    from basecoat.curate.review import Review, Verdict
-    from basecoat.curate.views import Stored
+    from basecoat.authoring.duplicates import Group, Proposals
+    from basecoat.authoring.pending import Change
+    from basecoat.authoring.provenance import Row
+    from basecoat.authoring.views import Stored
+    from basecoat.catalog import Catalog
     from basecoat.ladder.mover import MoveRecord, Promoted
-    from basecoat.lookup.catalog import Catalog
+    from basecoat.lessons.extraction import Lesson
+    from basecoat.lessons.review_rows import Review, Verdict
     from basecoat.model import Item, Memory
 
 _LEARNED = "learned"
@@ -29,7 +29,8 @@ _LEARNED = "learned"
 class CurateJobs(SearchJobs):
     def review(self) -> Review:
         """What waits for a person: agents' changes, then lessons and skill drafts, the most important first."""
-        from basecoat.curate import pending, review
+        from basecoat.authoring import pending
+        from basecoat.lessons import review_rows
 
         degraded = [f"{file} is damaged; delete it" for file in pending.damaged(self.repo)]
         found = self._lessons()
@@ -37,9 +38,11 @@ class CurateJobs(SearchJobs):
             degraded += self._ask_claude(found)
             found = self._lessons()
         known, uses = self._known([lesson.best.text for lesson in found]), self.uses()
-        fresh = [review.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known]
+        fresh = [
+            review_rows.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known
+        ]
         fresh.sort(key=lambda candidate: -candidate["importance"])
-        return {"candidates": [*map(review.of_change, pending.waiting(self.repo)), *fresh], "degraded": degraded}
+        return {"candidates": [*map(review_rows.of_change, pending.waiting(self.repo)), *fresh], "degraded": degraded}
 
     def accept(
         self,
@@ -51,7 +54,8 @@ class CurateJobs(SearchJobs):
         category: str | None = None,
     ) -> Verdict:
         """Store a lesson as a memory or a draft as a skill, perhaps with new `text`; or make an agent's change."""
-        from basecoat.curate import lessons, pending, skills
+        from basecoat.authoring import pending
+        from basecoat.lessons import extraction, skills
         from basecoat.library import frontmatter, store, trail
 
         if id.startswith(pending.PREFIX):
@@ -77,19 +81,20 @@ class CurateJobs(SearchJobs):
                 )
                 made, path = stored["id"], stored["path"]
                 self.carry_usage([best.id], self.catalog().memory(made))
-            lessons.verdicts(self.repo).update({best.id: "accepted"})
+            extraction.verdicts(self.repo).update({best.id: "accepted"})
         self.drain()
         return {"id": best.id, "outcome": "accepted", "memory": made, "path": path}
 
     def reject(self, id: str) -> Verdict:
         """Drop a lesson or a draft for good, however often it is said again; or refuse an agent's change."""
-        from basecoat.curate import lessons, pending
+        from basecoat.authoring import pending
+        from basecoat.lessons import extraction
 
         if id.startswith(pending.PREFIX):
             pending.remove(self.repo, pending.get(self.repo, id))
         else:
             id = self._lesson(id).id
-            lessons.verdicts(self.repo).update({id: "rejected"})
+            extraction.verdicts(self.repo).update({id: "rejected"})
             self.drain()
         return {"id": id, "outcome": "rejected", "memory": None, "path": None}
 
@@ -151,7 +156,7 @@ class CurateJobs(SearchJobs):
         Their lessons go too, as do the `memories` that use alone made of them. A store that was set aside as damaged
         may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
         """
-        from basecoat.sessions import drain, layout
+        from basecoat.sessions import draining, layout
 
         if everything == bool(ids := several(sessions)):
             raise UsageError("name the sessions to forget, or give everything=True")
@@ -159,35 +164,35 @@ class CurateJobs(SearchJobs):
         result |= {"deleted": [], "kept": [], "unknown": []}
         for damaged in layout.set_aside(self.repo):
             if confirm and confirm(damaged):
-                drain.delete_set_aside(damaged)
+                draining.delete_set_aside(damaged)
             result["kept" if damaged.exists() else "deleted"].append(str(damaged))
         return result
 
     def _forget_sessions(self, ids: list[str] | None) -> dict[str, list[str]]:
-        from basecoat.sessions import drain
+        from basecoat.sessions import draining
 
         learned = [
             one for one in self.catalog().memories("scope:personal") if one.source == _LEARNED and not one.pinned
         ]
         if not learned or not self._has_sessions():
-            return {"forgotten": drain.forget(self.repo, ids, self._update)}
-        from basecoat.curate import lessons
+            return {"forgotten": draining.forget(self.repo, ids, self._update)}
+        from basecoat.lessons import extraction
 
-        before = self.read_sessions(lessons.sightings)
-        forgotten = drain.forget(self.repo, ids, self._update)
+        before = self.read_sessions(extraction.sightings)
+        forgotten = draining.forget(self.repo, ids, self._update)
         kept = {seen.text for seen in before if seen.session not in forgotten}
         gone = {seen.text: seen.id for seen in before if seen.text not in kept}
         orphans = [memory for memory in learned if memory.text in gone]
         for memory in orphans:
             self.forget(memory.id)
         if orphans:
-            lessons.verdicts(self.repo).update({gone[memory.text]: None for memory in orphans})
+            extraction.verdicts(self.repo).update({gone[memory.text]: None for memory in orphans})
             self._catalog.rebuild()
         return {"forgotten": forgotten, "memories": [memory.id for memory in orphans]}
 
     def consolidate(self, *, apply: bool = False) -> Proposals:
         """Find memories that say the same, look alike or may contradict. `apply` merges those that say the same."""
-        from basecoat.curate import consolidate
+        from basecoat.authoring import duplicates
         from basecoat.library.citations import Checker
 
         def propose(catalog: Catalog) -> tuple[Proposals, dict[str, Memory]]:
@@ -198,7 +203,7 @@ class CurateJobs(SearchJobs):
             # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
             memories = list(live.values())
             uses = {id: standing["uses"] for id, standing in self.standing(memories).items()}
-            return consolidate.propose(self.repo, memories, uses, Checker(self.repo).stale), live
+            return duplicates.propose(self.repo, memories, uses, Checker(self.repo).stale), live
 
         if not apply:
             return propose(self.catalog())[0]
@@ -211,7 +216,7 @@ class CurateJobs(SearchJobs):
 
     def merge(self, ids: Several) -> Group:
         """Keep the first memory's text, give it the citations and uses of the others, and delete those."""
-        from basecoat.curate import consolidate
+        from basecoat.authoring import duplicates
 
         with self._changing() as (catalog, touched):
             memories = list(dict.fromkeys(map(catalog.memory, several(ids))))
@@ -220,31 +225,31 @@ class CurateJobs(SearchJobs):
             for memory in memories:
                 if memory.id in catalog.hidden():
                     raise BasecoatError(f"{memory.id} is superseded; `basecoat forget` it instead")
-            consolidate.require_mergeable(self.repo, memories)
+            duplicates.require_mergeable(self.repo, memories)
             touched += self._merge(catalog, memories)
-        return consolidate.describe(memories, "by hand")
+        return duplicates.describe(memories, "by hand")
 
     def history(self, id: str) -> list[Row]:
         """Who or what created, changed and moved a memory, and why, oldest first."""
-        from basecoat.curate import history
+        from basecoat.authoring import provenance
 
-        return history.of(self.repo, self.catalog().memory(id))
+        return provenance.of(self.repo, self.catalog().memory(id))
 
     def interview_questions(self) -> dict[str, str]:
         """The questions whose answers `interview` takes, by key."""
-        from basecoat.curate import interview
+        from basecoat.authoring import preferences
 
-        return interview.questions()
+        return preferences.questions()
 
     def interview(self, answers: Mapping[str, str]) -> list[Stored]:
         """Store answers as personal preferences for all projects, in place of earlier ones. Blank ones are skipped.
 
         They are pinned at L2, because no query would recall how someone likes to be answered.
         """
-        from basecoat.curate import interview, views
+        from basecoat.authoring import preferences, views
         from basecoat.library import store
 
-        texts = {key: text for key, answer in answers.items() if (text := interview.preference(key, answer))}
+        texts = {key: text for key, answer in answers.items() if (text := preferences.preference(key, answer))}
         store.require_storable(None, texts, "personal")
         options: dict[str, Any] = {"category": "preference", "everywhere": True, "pin": True, "source": "interview"}
         results = []
@@ -257,7 +262,7 @@ class CurateJobs(SearchJobs):
 
     def _allow(self, id: str) -> Change:
         """Make a waiting change, unless its memory has been rewritten since the agent saw it."""
-        from basecoat.curate import pending
+        from basecoat.authoring import pending
         from basecoat.library import store, trail
 
         who = "agent, accepted by an agent" if store.actor() else "agent, accepted in review"
@@ -325,9 +330,9 @@ class CurateJobs(SearchJobs):
     def _lessons(self) -> list[Lesson]:
         if not self._has_sessions():
             return []
-        from basecoat.curate import lessons
+        from basecoat.lessons import extraction
 
-        return self.read_sessions(lessons.waiting)
+        return self.read_sessions(extraction.waiting)
 
     def _lesson(self, id: str) -> Lesson:
         for lesson in self._lessons():
@@ -336,13 +341,13 @@ class CurateJobs(SearchJobs):
         raise NotFoundError(f"nothing with the id {id!r} is waiting; `basecoat review --list` shows what is")
 
     def _ask_claude(self, found: list[Lesson]) -> list[str]:
-        from basecoat.curate import claude
+        from basecoat.lessons import claude_api
 
-        return [trouble] if (trouble := claude.classify(self.repo, found)) else []
+        return [trouble] if (trouble := claude_api.classify(self.repo, found)) else []
 
     def _known(self, texts: list[str]) -> set[str]:
         """Those of these texts that a memory says already."""
-        from basecoat.curate.meaning import gist
+        from basecoat.authoring.meaning import gist
         from basecoat.search.index import guarded, tagged
         from basecoat.search.keywords import Keywords
 
@@ -365,18 +370,18 @@ class CurateJobs(SearchJobs):
 
     def _graduate(self, dry_run: bool) -> dict[str, MoveRecord]:
         """Each new memory starts at L4 with its lesson's uses, so the ladder's budgets hold for it too."""
-        from basecoat.sessions.index import open_index
+        from basecoat.sessions.turn_index import open_index
 
         used = self._used_lessons()
         index = open_index(self.repo) if used else None
         if not (items := index.items("own-words", [f"id:{id}" for id in used]) if index else []):
             return {}
-        from basecoat.curate import lessons
+        from basecoat.lessons import extraction
         from basecoat.library import store, trail
 
         moves: dict[str, MoveRecord] = {}
-        verdicts, known = lessons.verdicts(self.repo), self._known([item.text for item in items])
-        barred = verdicts.read() | lessons.hearsay(self.repo).read()
+        verdicts, known = extraction.verdicts(self.repo), self._known([item.text for item in items])
+        barred = verdicts.read() | extraction.hearsay(self.repo).read()
         with self._locked(unless=dry_run):
             catalog = self.catalog()
             for item in items:
@@ -399,14 +404,14 @@ class CurateJobs(SearchJobs):
         return moves
 
     def _merge(self, catalog: Catalog, memories: list[Memory]) -> list[Memory]:
-        from basecoat.curate import consolidate
+        from basecoat.authoring import duplicates
         from basecoat.library import store, trail
 
         keep, *rest = memories
         # A project memory hides the org's of the same subject, which must not come back when it goes.
         uncovered = [f"org/{old.id}" for old in rest if old.scope == "project" and catalog.get(f"org/{old.id}")]
         with trail.because("consolidate"):
-            kept = store.update(self.repo, keep, consolidate.combined(memories, uncovered))
+            kept = store.update(self.repo, keep, duplicates.combined(memories, uncovered))
             trail.note(self.repo, kept.path, f"took in {', '.join(old.id for old in rest)}", store.actor())
             self.carry_usage(rest, kept)
             for old in rest:

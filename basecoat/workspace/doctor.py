@@ -72,7 +72,7 @@ class DoctorJobs(AgentJobs):
             yield "ok", f"privacy is {settings['privacy']}, recording is {'on' if settings['record'] else 'off'}"
 
     def _check_state(self) -> Findings:
-        from basecoat.curate import pending
+        from basecoat.authoring import pending
 
         state = self.repo.state
         try:

@@ -34,8 +34,8 @@ class HostJobs(MemoryJobs):
         """Add basecoat to these hosts' project settings, or to those found. Doing it again changes nothing."""
         import shutil
 
+        from basecoat.delivery.message import notice
         from basecoat.hosts import NAMES, conversation, github_actions, install
-        from basecoat.lookup.message import notice
 
         names = _checked(hosts) or self.hosts_found()
         if not names:

@@ -162,7 +162,7 @@ class LadderJobs(Base):
 
     def _find(self, id: str) -> Item:
         """Anything that `lookup` can return."""
-        from basecoat.sessions.index import open_index
+        from basecoat.sessions.turn_index import open_index
 
         catalog = self.catalog()
         if item := catalog.get(id):

@@ -12,10 +12,10 @@ from basecoat.model import AGENT, Memory, Several, several, today
 from basecoat.workspace.ladder import LadderJobs
 
 if TYPE_CHECKING:
-    from basecoat.curate.remember import Draft, Writer
-    from basecoat.curate.views import Batch, Stored
+    from basecoat.authoring.storing import Draft, Writer
+    from basecoat.authoring.views import Batch, Stored
+    from basecoat.catalog import Catalog
     from basecoat.ladder.compiler import Fault
-    from basecoat.lookup.catalog import Catalog
 
 
 class Touched(list[Memory]):
@@ -49,15 +49,15 @@ class MemoryJobs(LadderJobs):
         A subject that holds other text is refused unless `replace` is set. Without a subject, one is made from the
         text, in `domain`. `screen` sees the draft first, and refuses it by raising a BasecoatError.
         """
-        from basecoat.curate import remember, views
+        from basecoat.authoring import storing, views
         from basecoat.library import ignoring
 
-        draft = remember.Draft(
+        draft = storing.Draft(
             text, subject, category, several(cite), several(apply_to), several(triggers), several(agents), scope,
             everywhere, pin, several(supersedes), replace, source, domain,
         )  # fmt: skip
         with self._changing() as (catalog, touched):
-            writer = remember.Writer(self.repo, catalog)
+            writer = storing.Writer(self.repo, catalog)
             if screen:
                 screen(writer, draft)
             memory, outcome = writer.remember(draft)
@@ -77,7 +77,7 @@ class MemoryJobs(LadderJobs):
 
         A line that is refused is reported and stops nothing else. `screen` is as for `remember`.
         """
-        from basecoat.curate import batch, remember, views
+        from basecoat.authoring import batch, storing, views
         from basecoat.library import ignoring, store
 
         if isinstance(lines, os.PathLike):
@@ -85,7 +85,7 @@ class MemoryJobs(LadderJobs):
         result: Batch = {"memories": [], "refused": [], "problems": []}
         numbered = [(number, line) for number, line in enumerate(batch.lines(lines), 1) if line.strip()]
         with self._changing() as (catalog, touched):
-            writer = remember.Writer(self.repo, catalog, durable=False)
+            writer = storing.Writer(self.repo, catalog, durable=False)
             for done, (number, line) in enumerate(numbered, 1):
                 try:
                     draft = batch.draft(line, defaults)
@@ -121,12 +121,12 @@ class MemoryJobs(LadderJobs):
 
         `revalidate` says that the memory still holds for the cited lines as they are now.
         """
-        from basecoat.curate import remember, views
+        from basecoat.authoring import storing, views
         from basecoat.library import citations, store
 
         with self._changing() as (catalog, touched):
             old = catalog.memory(id)
-            changes = remember.fields(self.repo, category, cite, apply_to, triggers)
+            changes = storing.fields(self.repo, category, cite, apply_to, triggers)
             if revalidate and cite is None:
                 changes["citations"] = citations.renewed(self.repo, old) or None
             if revalidate:
@@ -144,7 +144,7 @@ class MemoryJobs(LadderJobs):
 
     def pin(self, id: str, pinned: bool = True) -> Stored:
         """Keep a memory at its tier, whatever its use."""
-        from basecoat.curate import views
+        from basecoat.authoring import views
         from basecoat.library import store
 
         with self._changing() as (catalog, _):

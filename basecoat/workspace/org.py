@@ -14,9 +14,9 @@ from basecoat.workspace.memories import MemoryJobs
 
 if TYPE_CHECKING:
     from basecoat.model import Memory
+    from basecoat.org.freshness import OrgStatus
     from basecoat.org.proposals import Proposal
     from basecoat.org.remotes import Org
-    from basecoat.org.status import OrgStatus
     from basecoat.org.sync import Synced
 
 _RETRY_HOURS = 1
@@ -95,7 +95,7 @@ class OrgJobs(MemoryJobs):
 
     def org_status(self) -> OrgStatus:
         """The age of the org's copy and the number of active contributors. Nothing is contacted."""
-        from basecoat.org.status import status
+        from basecoat.org.freshness import status
 
         return status(self.repo)
 
@@ -139,7 +139,7 @@ class OrgJobs(MemoryJobs):
 
         `confirm` is shown all that would leave, and can refuse. A dry run contacts nobody.
         """
-        from basecoat.org import cache, proposals, remotes, share
+        from basecoat.org import cache, contributions, proposals, remotes
 
         org, folder = remotes.of_org(self.repo), self._org_folder()
         if not org and folder is None:
@@ -155,10 +155,10 @@ class OrgJobs(MemoryJobs):
             self._pull_to_share(org)
         base = cache.served(org.cache) if org else cache.Copy("", {})
         if dispute:
-            change = share.dispute(self.repo, org, self.catalog().memory(id), dispute)
+            change = contributions.dispute(self.repo, org, self.catalog().memory(id), dispute)
         else:
             others = self.catalog().memories("scope:org")
-            change = share.contribution(
+            change = contributions.contribution(
                 self.repo, entry, subject, [*several(evidence), *self._record(entry)], others, base.blobs
             )
         proposed = proposals.describe(self.repo, entry.id, change, org, folder or "")

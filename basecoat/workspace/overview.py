@@ -12,7 +12,7 @@ from basecoat.workspace.agents import AgentJobs
 from basecoat.workspace.hosts import HostJobs
 
 if TYPE_CHECKING:
-    from basecoat.curate.views import ItemView, MemoryView
+    from basecoat.authoring.views import ItemView, MemoryView
     from basecoat.ladder.tier_status import TierStatus
     from basecoat.report.status import Earned, Past, Status, Waiting
 
@@ -42,7 +42,7 @@ class OverviewJobs(AgentJobs, HostJobs):
 
         `fetched` says that an agent is asking, which counts as a use.
         """
-        from basecoat.curate import views
+        from basecoat.authoring import views
 
         catalog = self.catalog()
         item = catalog.get(id)
@@ -121,7 +121,7 @@ class OverviewJobs(AgentJobs, HostJobs):
 
     def _past(self) -> tuple[Past, Waiting, list[str]]:
         """Unlike `review`, this never asks a model, and it answers when the sessions cannot be read."""
-        from basecoat.curate import pending
+        from basecoat.authoring import pending
 
         past: Past = {"sessions": 0, "turns": 0}
         waiting: Waiting = {"lessons": 0, "changes": 0}
@@ -137,7 +137,7 @@ class OverviewJobs(AgentJobs, HostJobs):
         return past, waiting, []
 
     def _views(self, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:
-        from basecoat.curate import views
+        from basecoat.authoring import views
         from basecoat.library.citations import Checker
 
         try:

@@ -11,7 +11,7 @@ from basecoat.model import today
 from basecoat.workspace.overview import OverviewJobs
 
 if TYPE_CHECKING:
-    from basecoat.lookup.catalog import Catalog
+    from basecoat.catalog import Catalog
     from basecoat.report.patterns import Patterns, Task
     from basecoat.report.summary import Report
 

@@ -13,11 +13,11 @@ from basecoat.workspace.org import OrgJobs
 from basecoat.workspace.sessions import SessionJobs
 
 if TYPE_CHECKING:
-    from basecoat.lookup.catalog import Catalog
-    from basecoat.lookup.disclosure import Hit, LookupResult
-    from basecoat.lookup.finder import Cache
-    from basecoat.lookup.request import Match
-    from basecoat.lookup.semantic import Indexed, Semantic
+    from basecoat.catalog import Catalog
+    from basecoat.ranking.disclosure import Hit, LookupResult
+    from basecoat.ranking.finder import Cache
+    from basecoat.ranking.request import Match
+    from basecoat.ranking.semantic import Indexed, Semantic
 
 _COUNTED_HITS = 3
 _NAMED_FILES = 5
@@ -49,13 +49,13 @@ class SearchJobs(OrgJobs, SessionJobs):
     ) -> "LookupResult":
         """Search all tiers at once. With no query, list what applies to `files` or `agent`, narrowest first.
 
-        The result fits `budget` tokens (0 for no limit) as JSON, or with `plain` as `lookup.disclosure.render` writes
+        The result fits `budget` tokens (0 for no limit) as JSON, or with `plain` as `ranking.disclosure.render` writes
         it. Confident hits among the first three count as uses, unless `count` is false; with `advise`, a hit says
         when that has earned it a move.
         """
-        from basecoat.lookup.disclosure import disclose, folded
-        from basecoat.lookup.finder import Finder
-        from basecoat.lookup.request import Request
+        from basecoat.ranking.disclosure import disclose, folded
+        from basecoat.ranking.finder import Finder
+        from basecoat.ranking.request import Request
         from basecoat.search import dates
 
         if budget < 0 or (time_ms or 0) < 0:
@@ -98,8 +98,8 @@ class SearchJobs(OrgJobs, SessionJobs):
         self, text: str, *, files: Several = (), kinds: Iterable[str] = ("memory",), limit: int = 3
     ) -> list[Item]:
         """What a prompt, a command or an error is surely about, best first; usually nothing. No use is counted."""
-        from basecoat.lookup.recall import recall
-        from basecoat.lookup.request import Request
+        from basecoat.ranking.recalling import recall
+        from basecoat.ranking.request import Request
 
         catalog = self.catalog()
         request = Request(text, self._relative(files), kinds=tuple(several(kinds)), limit=limit)
@@ -110,8 +110,8 @@ class SearchJobs(OrgJobs, SessionJobs):
 
         `model` is a name on Hugging Face or a folder. Embedding can be stopped at any point, and goes on from there.
         """
-        from basecoat.sessions import drain, layout
-        from basecoat.sessions.index import open_index
+        from basecoat.sessions import draining, layout
+        from basecoat.sessions.turn_index import open_index
 
         if model and semantic is False:
             raise UsageError("a model is of no use with search by meaning off; leave out one of the two")
@@ -122,7 +122,7 @@ class SearchJobs(OrgJobs, SessionJobs):
         if rebuild:
             self._catalog.rebuild()
             if layout.has_store(self.repo):
-                drain.reindex(self.repo, wait=60, progress=self.progress)
+                draining.reindex(self.repo, wait=60, progress=self.progress)
         self.drain(wait=True)
         embedded = self.embed(most=None, wait=3600)
         sessions, is_on = open_index(self.repo), self._semantic.is_on
@@ -139,7 +139,7 @@ class SearchJobs(OrgJobs, SessionJobs):
 
         `most` bounds each step, so that the background process soon gets back to its other work.
         """
-        from basecoat.sessions.index import open_index
+        from basecoat.sessions.turn_index import open_index
 
         if not self._semantic.is_on:
             return 0
@@ -153,7 +153,7 @@ class SearchJobs(OrgJobs, SessionJobs):
 
     @cached_property
     def _semantic(self) -> "Semantic":
-        from basecoat.lookup.semantic import Semantic
+        from basecoat.ranking.semantic import Semantic
 
         return Semantic(self.repo)
 
@@ -165,7 +165,7 @@ class SearchJobs(OrgJobs, SessionJobs):
         return tuple(map(self.repo.relative, several(files)))
 
     def _hits(self, matches: Sequence["Match"]) -> list["Hit"]:
-        from basecoat.lookup.disclosure import as_hit
+        from basecoat.ranking.disclosure import as_hit
 
         stale = set()
         if citing := [match.item.memory for match in matches if match.item.memory and match.item.memory.citations]:

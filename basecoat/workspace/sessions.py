@@ -13,9 +13,9 @@ from basecoat.model import Several, several
 from basecoat.workspace.ladder import LadderJobs
 
 if TYPE_CHECKING:
+    from basecoat.sessions.database import Store
     from basecoat.sessions.events import Event
     from basecoat.sessions.importing import Imported
-    from basecoat.sessions.store import Store
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ class SessionJobs(LadderJobs):
 
         If the store is in use, the events stay `waiting`. With `wait`, another basecoat process is waited for.
         """
-        from basecoat.sessions import forgetting, importing, ingest, journal, store
+        from basecoat.sessions import database, forgetting, importing, ingest, journal
 
         def job(opened: Store) -> None:
             added.append(ingest.ingest(opened, self.progress))
@@ -58,7 +58,7 @@ class SessionJobs(LadderJobs):
         added: list[int] = []
         if self._has_sessions():
             with suppress(BusyError):
-                store.run(self.repo, job, wait=store.PATIENCE if wait else 0)
+                database.run(self.repo, job, wait=database.PATIENCE if wait else 0)
         return {"events": sum(added), "waiting": journal.backlog(self.repo)}
 
     def session_import(self, paths: Several = (), *, restore: bool = False) -> Imported:
@@ -66,24 +66,24 @@ class SessionJobs(LadderJobs):
 
         `restore` reads the files whole again, and brings back forgotten sessions that are in them.
         """
-        from basecoat.curate import lessons
-        from basecoat.sessions import ahead, importing, store
+        from basecoat.lessons import extraction
+        from basecoat.sessions import ahead, database, importing
 
         # Opening comes first: if the store is new or has to be set aside, no file may count as already imported.
         with suppress(BusyError):
-            store.run(self.repo, lambda _: None)
+            database.run(self.repo, lambda _: None)
         named = [Path(path) if path == "-" else self.repo.cwd / Path(path).expanduser() for path in several(paths)]
         # An agent can write a file in which the user seems to say anything.
         is_hearsay = bool(named) and caller.is_agent()
         said = self._own_words() if is_hearsay else set()
         importer = importing.Importer(self.repo, self.progress, restore=restore)
-        result = ahead.read(importer, importer.find(named), lessons.learn)
+        result = ahead.read(importer, importer.find(named), extraction.learn)
         # A folder may hold other files too.
         result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
         drained = self.drain(wait=True)
         result["events"], result["waiting"] = result["events"] + drained["events"], drained["waiting"]
         if is_hearsay:
-            lessons.hearsay(self.repo).update(dict.fromkeys(self._own_words() - said, True))
+            extraction.hearsay(self.repo).update(dict.fromkeys(self._own_words() - said, True))
         return result
 
     def session_list(
@@ -120,22 +120,22 @@ class SessionJobs(LadderJobs):
 
     def read_sessions(self, job: Callable[[Store], T]) -> T:
         """Drain, then do a job with the store open read-only. The job sees text as it was stored."""
-        from basecoat.sessions import store
+        from basecoat.sessions import database
 
         self.drain(wait=True)
-        return store.run(self.repo, job, read_only=True)
+        return database.run(self.repo, job, read_only=True)
 
     def session_pin(self, id: str, pinned: bool = True) -> dict[str, Any]:
         """Keep a unit whatever the retention settings say."""
-        from basecoat.sessions import forgetting, store
+        from basecoat.sessions import database, forgetting
 
         self.drain(wait=True)
-        store.run(self.repo, lambda opened: forgetting.pin(opened, id, pinned))
+        database.run(self.repo, lambda opened: forgetting.pin(opened, id, pinned))
         return {"id": id, "pinned": pinned}
 
     def session_prune(self) -> dict[str, int]:
         """Apply the retention settings now. Returns how many turns and units went."""
-        from basecoat.sessions import forgetting, store
+        from basecoat.sessions import database, forgetting
 
         def job(opened: Store) -> dict[str, int]:
             self._update(opened)
@@ -143,27 +143,27 @@ class SessionJobs(LadderJobs):
             self._update(opened)
             return removed
 
-        return store.run(self.repo, job)
+        return database.run(self.repo, job)
 
     def session_repair(self) -> list[tuple[str, str, str]]:
         """Check the store and its index, and mend what can be mended. Each find is (path, severity, message)."""
         if not self._has_sessions():
             return []
-        from basecoat.sessions import drain
+        from basecoat.sessions import draining
 
-        return drain.repair(self.repo, self.progress)
+        return draining.repair(self.repo, self.progress)
 
     def _update(self, opened: Store) -> int:
-        from basecoat.curate import lessons
-        from basecoat.sessions import drain
+        from basecoat.lessons import extraction
+        from basecoat.sessions import draining
 
-        return drain.update(opened, self.progress, lessons.learn)
+        return draining.update(opened, self.progress, extraction.learn)
 
     def _own_words(self) -> set[str]:
         """The ids of the lessons that are in the user's own words."""
-        from basecoat.curate import lessons
+        from basecoat.lessons import extraction
 
-        return {seen.id for seen in self.read_sessions(lessons.sightings) if seen.own}
+        return {seen.id for seen in self.read_sessions(extraction.sightings) if seen.own}
 
     def _has_sessions(self) -> bool:
         from basecoat.sessions import layout

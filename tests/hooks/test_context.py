@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat import hosts
-from basecoat.lookup import fence, message
+from basecoat.delivery import fence, message
 from tests.hooks.hosts import Session, memory, rule
 
 

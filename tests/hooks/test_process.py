@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from basecoat import files
-from basecoat.lookup import message
+from basecoat.delivery import message
 from basecoat.search.index import Index
 from basecoat.sessions import journal
 from tests.hooks.hosts import TRACEBACK, Session, memory, rule

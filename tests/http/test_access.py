@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from basecoat.http import schemas
-from basecoat.http.guard import MAX_BODY_BYTES
+from basecoat.http.gate import MAX_BODY_BYTES
 from basecoat.ladder import usage_log
 from basecoat.sessions import events
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from basecoat.search.index import Index
-from basecoat.sessions import index, layout
+from basecoat.sessions import layout, turn_index
 
 CAPTURES = Path(__file__).with_name("captures")
 
@@ -58,13 +58,13 @@ def exported(project, *sessions):
     return out.getvalue()
 
 
-def database(project):
+def store_file(project):
     return layout.place(project.ws.repo, layout.DATABASE)
 
 
 def indexed(project, *tags):
     """The turns and units with these tags. Lessons are left out unless they are asked for."""
-    items = index.open_index(project.ws.repo).items(*tags)
+    items = turn_index.open_index(project.ws.repo).items(*tags)
     return [item for item in items if ("lesson" in item.tags) == ("lesson" in tags)]
 
 
@@ -73,8 +73,8 @@ def everything(project):
     repo = project.ws.repo
     found = [file.read_bytes().decode("latin-1") for file in repo.state.rglob("*") if file.is_file()]
     if layout.has_store(repo):
-        with duckdb.connect(database(project), read_only=True) as db:
+        with duckdb.connect(store_file(project), read_only=True) as db:
             found += [repr(db.sql(f"FROM {table}").fetchall()) for (table,) in db.sql("SHOW TABLES").fetchall()]
-        search = Index(index.folder(repo))
+        search = Index(turn_index.folder(repo))
         found += [repr(search.items()), repr(search.searcher.terms_with_prefix("words", ""))]
     return "\n".join(found)

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from basecoat.errors import NotFoundError
-from basecoat.sessions import forgetting, journal, layout, pulse, store
+from basecoat.sessions import database, forgetting, journal, layout, pulse
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 
 
@@ -45,7 +45,7 @@ def test_a_forget_that_was_killed_is_finished_by_the_next_drain(project, monkeyp
     load(project, fix("gone", "walrus") + fix())
     forgetting.mark(project.ws.repo, ["gone"])
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(store.Store, "rewrite", lambda _: 1 / 0)
+        patch.setattr(database.Store, "rewrite", lambda _: 1 / 0)
         project.ws.drain()
     project.ws.drain()
     assert "walrus" not in everything(project)

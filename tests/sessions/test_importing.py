@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat.errors import BasecoatError
-from basecoat.sessions import ahead, derive, discovery, layout, store
+from basecoat.sessions import ahead, database, derive, discovery, layout
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 from tests.support import Project
 
@@ -132,7 +132,7 @@ def test_a_large_import_is_the_same_whether_or_not_its_second_process_works(proj
 
 
 def test_sessions_come_out_whole_however_small_the_pages_and_commits(project, monkeypatch):
-    monkeypatch.setattr(store, "PAGE_BYTES", 2500)
+    monkeypatch.setattr(database, "PAGE_BYTES", 2500)
     monkeypatch.setattr(derive, "_SHORT", 10)
     monkeypatch.setattr(derive, "_COMMIT_EXCESS", 300)
     mixed = [one for pair in zip(fix("a"), fix("b"), strict=True) for one in pair]

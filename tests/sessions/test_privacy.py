@@ -3,7 +3,7 @@ import json
 import pytest
 
 from basecoat import safety
-from basecoat.sessions import index, privacy
+from basecoat.sessions import privacy, turn_index
 from basecoat.sessions.events import Event, parse
 from basecoat.sessions.tools import tool_event
 from tests.safety.secret_shapes import cases, keepers
@@ -78,7 +78,10 @@ def test_tightening_the_setting_applies_to_what_was_stored_before(project, monke
     ws = project.ws
     seen = [ws.session_show("s1"), ws.session_show(turn.id), ws.session_list(), exported(project)]
     seen += [ws.session_sql(f"FROM {table}") for table in ("turns", "units", "sessions")]
-    seen += [ws.lookup("invoice mail", count=False)["hits"], (found := index.open_index(ws.repo)) and found.items()]
+    seen += [
+        ws.lookup("invoice mail", count=False)["hits"],
+        (found := turn_index.open_index(ws.repo)) and found.items(),
+    ]
     assert not any(word in json.dumps(seen) for word in hidden)
     assert all("invoice" in json.dumps(one) for one in seen[:5]) == (mode == "redact")
     assert column(project, "SELECT count(*) FROM turns WHERE text LIKE '%llama%'") == [0]

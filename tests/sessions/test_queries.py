@@ -2,8 +2,8 @@ import pytest
 
 from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.model import Item
-from basecoat.sessions import drain, layout, learning, store
-from tests.sessions.support import column, database, event, everything, fix, indexed, load
+from basecoat.sessions import database, draining, layout, learning
+from tests.sessions.support import column, event, everything, fix, indexed, load, store_file
 
 
 @pytest.fixture
@@ -73,13 +73,13 @@ def test_a_learner_reads_each_turn_once_and_its_finds_last_as_long_as_their_sess
     def learn(opened):
         new = [turn.text for turns, seen in learning.unread(opened, "test") for turn in turns if turn.n > seen]
         learning.publish(opened, [Item("note/1", "unit", "L3", "personal", "walrus", session="s2", tags=("lesson",))])
-        drain.update(opened)
+        draining.update(opened)
         return new
 
-    assert len(store.run(repo, learn)) == 18
+    assert len(database.run(repo, learn)) == 18
     load(history, [event("x", "one more")])
-    assert store.run(repo, learn) == ["one more"]
-    drain.reindex(repo)
+    assert database.run(repo, learn) == ["one more"]
+    draining.reindex(repo)
     assert (
         [item.text for item in indexed(history, "lesson", "id:note/1")]
         == [history.ws.show("note/1")["text"]]
@@ -95,12 +95,12 @@ def test_a_long_session_is_read_in_parts_from_its_first_new_turn(project, monkey
 
     monkeypatch.setattr(learning, "PART_TURNS", 2)
     load(project, [event(at, "Why?", ("user", "assistant")[at % 2], minute=at * 2) for at in range(6)])
-    assert len(store.run(project.ws.repo, read)) == 3
+    assert len(database.run(project.ws.repo, read)) == 3
     load(project, [event("late", "Because.", "assistant", minute=7)])
-    assert store.run(project.ws.repo, read) == [(["2", "3", "late"], 6), (["4", "5"], 0)]
+    assert database.run(project.ws.repo, read) == [(["2", "3", "late"], 6), (["4", "5"], 0)]
 
 
 def test_sql_cannot_read_even_the_store_as_a_file(project):
     load(project, fix())
     with pytest.raises(BasecoatError, match="disabled"):
-        project.ws.session_sql(f"SELECT size FROM read_blob({store.quoted(database(project))})")
+        project.ws.session_sql(f"SELECT size FROM read_blob({database.quoted(store_file(project))})")

@@ -9,34 +9,34 @@ import duckdb
 import pytest
 
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.sessions import index, journal, layout, store
-from tests.sessions.support import column, database, event, everything, fix, indexed, jsonl, load, texts
+from basecoat.sessions import database, journal, layout, turn_index
+from tests.sessions.support import column, event, everything, fix, indexed, jsonl, load, store_file, texts
 
 
 def test_the_storage_version_is_pinned_also_after_a_rewrite(project):
     load(project, fix() + fix("s2"))
     project.ws.session_forget(["s2"])
-    with duckdb.connect(database(project), read_only=True) as db:
+    with duckdb.connect(store_file(project), read_only=True) as db:
         assert db.sql("SELECT tags FROM duckdb_databases()").fetchall()[0][0]["storage_version"] == "v1.4.0+"
 
 
 def test_a_newer_format_is_refused_and_left_alone(project):
     load(project, fix())
-    with duckdb.connect(database(project)) as db:
+    with duckdb.connect(store_file(project)) as db:
         db.execute("INSERT INTO migrations VALUES (999)")
-    before = database(project).read_bytes()
+    before = store_file(project).read_bytes()
     assert "newer basecoat (format 999)" in project.run("session", "list", code=1).stderr
     assert [severity for _, severity, _ in project.ws.session_repair()] == ["error"]
-    assert database(project).read_bytes() == before
+    assert store_file(project).read_bytes() == before
 
 
 def test_a_failed_migration_changes_nothing(project, monkeypatch):
     load(project, fix())
-    shipped = store.MIGRATIONS
-    monkeypatch.setattr(store, "MIGRATIONS", (*shipped, "DELETE FROM turns; SELECT missing"))
+    shipped = database.MIGRATIONS
+    monkeypatch.setattr(database, "MIGRATIONS", (*shipped, "DELETE FROM turns; SELECT missing"))
     with pytest.raises(BasecoatError):
         project.ws.drain()
-    monkeypatch.setattr(store, "MIGRATIONS", (*shipped, "ALTER TABLE pins ADD note VARCHAR"))
+    monkeypatch.setattr(database, "MIGRATIONS", (*shipped, "ALTER TABLE pins ADD note VARCHAR"))
     assert column(project, "SELECT count(*) FROM turns ANTI JOIN pins ON note = text") == [9]
 
 
@@ -51,7 +51,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, damage):
     load(project, fix())
-    database(project).write_bytes(broken := damage(database(project).read_bytes()))
+    store_file(project).write_bytes(broken := damage(store_file(project).read_bytes()))
     project.ws.record([event(1, "meanwhile", session="s2")])
     assert "set aside" in project.run("session", "import", project.root.parent / "events.jsonl").stderr
     assert [file.read_bytes() for file in layout.set_aside(project.ws.repo)] == [broken]
@@ -63,7 +63,7 @@ def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, dam
 
 def test_a_session_that_only_a_damaged_store_holds_can_be_forgotten(project):
     load(project, fix())
-    database(project).write_bytes(b"damaged" * 1000 + b"advisory")
+    store_file(project).write_bytes(b"damaged" * 1000 + b"advisory")
     assert "Deleted" in project.run("session", "forget", "s1").stderr
     assert "advisory" not in everything(project)
     assert load(project, fix(), "again.jsonl")["events"] == 0
@@ -72,7 +72,7 @@ def test_a_session_that_only_a_damaged_store_holds_can_be_forgotten(project):
 @pytest.mark.parametrize("pattern", ["", "meta.json", "*.store", "*.term", "*.idx"])
 def test_a_damaged_index_is_rebuilt_from_the_store(project, pattern):
     load(project, fix())
-    before, folder = indexed(project), index.folder(project.ws.repo)
+    before, folder = indexed(project), turn_index.folder(project.ws.repo)
     for file in list(folder.glob(pattern)) if pattern else ():
         size = file.stat().st_size
         file.unlink()
@@ -97,7 +97,7 @@ def test_a_damaged_journal_file_loses_nothing_else(project):
 @contextmanager
 def another_program(project):
     code = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
-    command = [sys.executable, "-c", code, database(project)]
+    command = [sys.executable, "-c", code, store_file(project)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         yield
@@ -160,6 +160,6 @@ def test_no_acknowledged_event_is_lost_or_doubled_when_processes_are_killed(proj
 
 
 def test_rows_too_wide_for_the_usual_memory_are_still_stored(project, monkeypatch):
-    monkeypatch.setattr(store, "_MEMORY", ("2MB", "1GB"))
+    monkeypatch.setattr(database, "_MEMORY", ("2MB", "1GB"))
     assert load(project, [event(at, "walrus " * 2000) for at in range(200)])["waiting"] == 0
     assert len(indexed(project, "kind:turn")) == 200

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from basecoat.curate.views import MemoryView
+from basecoat.authoring.views import MemoryView
 from basecoat.report.status import Status
 from basecoat.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""Writing memories: storing and merging them, and holding back what needs a person's consent."""

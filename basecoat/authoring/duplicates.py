@@ -1,0 +1,252 @@
+"""Memories that say the same thing, that look alike, or that may contradict each other.
+
+Two are the same only if they have the same terms in the same order, so a different number, name, negation or direction
+can never be merged away. Each memory is compared with a bounded number of others, found through its rarest terms.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypedDict
+
+from basecoat.authoring import meaning
+from basecoat.errors import BasecoatError
+from basecoat.ladder import usage_record
+from basecoat.model import TIERS, Memory
+from basecoat.repo import Repo
+
+_RARE_TERMS = 6
+_NEIGHBOURS = 16
+_PAIRS_EACH = 2
+_ALIKE = 0.65
+_ONE_WORD = "they differ in one word"
+
+_OPPOSITES = """
+    enable/disable enabled/disabled allow/forbid allow/deny allowed/forbidden required/optional true/false before/after
+    include/exclude public/private sync/async synchronous/asynchronous min/max minimum/maximum add/remove first/last
+    tabs/spaces uppercase/lowercase increase/decrease safe/unsafe mutable/immutable above/below to/from </> <=/>=
+"""
+_OPPOSED = [frozenset(meaning.signed(pair.replace("/", " "))) for pair in _OPPOSITES.split()]
+_ORDERING = frozenset(meaning.signed("before after to from into over than except unless if only"))
+_CODE = re.compile(r"[`\"]([^`\"]{1,200})[`\"]|\b(?!ALWAYS|NEVER|NOT?\b|MUST|DON?\b|ONLY)([A-Z]{2,})\b")
+_NUMBER = re.compile(r"[v~^<>=$€£+-]*\d[\d.,:_]*[%a-z]{0,3}|m?s|min|hour|day|week|[kmgt]i?b")
+
+
+class Side(TypedDict):
+    id: str
+    text: str
+
+
+class Group(TypedDict):
+    """Of a merge, the first is the one that stays."""
+
+    ids: list[str]
+    memories: list[Side]
+    reason: str
+
+
+class Proposals(TypedDict):
+    merges: list[Group]
+    similar: list[Group]
+    conflicts: list[Group]
+    stale: list[str]
+    applied: bool
+
+
+class _Reading(NamedTuple):
+    memory: Memory
+    terms: list[str]
+    topic: frozenset[str]
+    """The terms without numbers or negation."""
+
+
+def _read(memory: Memory) -> _Reading:
+    terms = meaning.signed(memory.text)
+    return _Reading(memory, terms, frozenset(bare for term in terms if not _is_number(bare := term.lstrip("¬"))))
+
+
+def _is_number(term: str) -> bool:
+    return bool(_NUMBER.fullmatch(term.lstrip("¬")))
+
+
+def home(repo: Repo, memory: Memory) -> str:
+    """Only memories with one home can be merged. The org's have none, outside its own repository."""
+    if memory.scope == "org":
+        return "org" if repo.is_org else ""
+    return "everywhere" if repo.is_everywhere(memory.path) else memory.scope
+
+
+def propose(
+    repo: Repo, memories: list[Memory], uses: Mapping[str, int], is_stale: Callable[[Memory], bool]
+) -> Proposals:
+    def rank(memory: Memory) -> tuple[object, ...]:
+        return not memory.pinned, TIERS.index(memory.tier), -uses.get(memory.id, 0), memory.created or "~", memory.id
+
+    stale = {memory.id for memory in memories if is_stale(memory)}
+    same: dict[object, list[_Reading]] = defaultdict(list)
+    for reading in map(_read, sorted(memories, key=rank)):
+        memory = reading.memory
+        place = not memory.disputed and memory.id not in stale and reading.terms and home(repo, memory)
+        same[(place, _canonical(memory.text)) if place else memory.path + memory.id].append(reading)
+    found: Proposals = {"merges": [], "similar": [], "conflicts": [], "stale": sorted(stale), "applied": False}
+    distinct = []
+    for readings in same.values():
+        for group in _by_code(readings):
+            distinct.append(group[0])
+            if len(group) > 1:
+                found["merges"].append(describe([one.memory for one in group], "they say the same"))
+    for first, second in _pairs(sorted(distinct, key=lambda reading: reading.memory.id)):
+        if reason := _conflict(first, second):
+            if _overlap(first.memory, second.memory):
+                found["conflicts"].append(describe([first.memory, second.memory], reason))
+        elif _is_alike(first, second) and not _obstacle(repo, first, second):
+            fuller = sorted((first, second), key=lambda reading: -len(reading.terms))
+            found["similar"].append(describe([one.memory for one in fuller], "most of their words are the same"))
+    return found
+
+
+def describe(memories: Sequence[Memory], reason: str) -> Group:
+    sides: list[Side] = [{"id": memory.id, "text": memory.text} for memory in memories]
+    return {"ids": [side["id"] for side in sides], "memories": sides, "reason": reason}
+
+
+def _canonical(text: str) -> tuple[str, ...]:
+    """A clause in front, as in "Before a commit, run the linter", says the same at the end.
+
+    To use something "to install" is to use it "for installing".
+    """
+    text = re.sub(r"(?i)(\buse [^,.]{1,40}?) to ", r"\1 for ", text)
+    if fronted := re.fullmatch(r"(?i)((?:before|after|when(?:ever)?|in|for|on|if) [^,.\n]+), ([^,\n]+?)\.?", text):
+        text = f"{fronted[2]}, {fronted[1]}"
+    return (*meaning.signed(text), "?" * text.endswith("?"))
+
+
+def _by_code(readings: list[_Reading]) -> list[list[_Reading]]:
+    """Code is exact: `user` is not `users`, and DEBUG is not debug."""
+    if len(readings) == 1:
+        return [readings]
+    groups: list[list[_Reading]] = []
+    for reading in readings:
+        fitting = (group for group in groups[-_NEIGHBOURS:] if _same_code(group[0].memory.text, reading.memory.text))
+        if group := next(fitting, None):
+            group.append(reading)
+        else:
+            groups.append([reading])
+    return groups
+
+
+def _same_code(first: str, second: str) -> bool:
+    return all(
+        re.search(rf"(?<!\w){re.escape(code)}(?!\w)", other)
+        for text, other in ((first, second), (second, first))
+        for code in map("".join, _CODE.findall(text))
+    )
+
+
+def _pairs(readings: list[_Reading]) -> Iterator[tuple[_Reading, _Reading]]:
+    frequency = Counter(term for reading in readings for term in reading.topic)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, reading in enumerate(readings):
+        shared = sorted((frequency[term], term) for term in reading.topic if frequency[term] > 1)
+        others: set[int] = set()
+        for _, term in shared[:_RARE_TERMS]:
+            others.update(holders[term][-_NEIGHBOURS:])
+            holders[term].append(at)
+        scored = sorted(((_likeness(reading.topic, readings[other].topic), other) for other in others), reverse=True)
+        yield from ((readings[other], reading) for score, other in scored[:_PAIRS_EACH] if score > 0.25)
+
+
+def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared or 1)
+
+
+def _is_alike(first: _Reading, second: _Reading) -> bool:
+    """The same numbers count too, which matters in a short fact."""
+    whole = _likeness(frozenset(first.terms), frozenset(second.terms))
+    return max(whole, _likeness(first.topic, second.topic)) >= _ALIKE
+
+
+def _conflict(first: _Reading, second: _Reading) -> str:
+    """Why two memories on one topic may not both be true."""
+    ours, theirs = set(first.terms), set(second.terms)
+    only_ours, only_theirs = first.topic - second.topic, second.topic - first.topic
+    shared, opposed = first.topic & second.topic, any(pair & only_ours and pair & only_theirs for pair in _OPPOSED)
+    if opposed and len(only_ours) + len(only_theirs) <= 2 + len(shared) // 2:
+        return "they use opposite words"
+    if _likeness(first.topic, second.topic) < 0.4 and only_ours and only_theirs:
+        return ""
+    numbers = [[term.lstrip("¬") for term in one.terms if _is_number(term)] for one in (first, second)]
+    swaps_one = len(only_ours) == len(only_theirs) == 1
+    # With a different subject, as in "billing uses Redis" and "search uses Redis", both can hold.
+    if first.terms[0].lstrip("¬") in only_ours and second.terms[0].lstrip("¬") in only_theirs:
+        return ""
+    if all(numbers) and numbers[0] != numbers[1] and not swaps_one:
+        return "their numbers differ"
+    flipped = [term for term in shared if (f"¬{term}" in ours) != (f"¬{term}" in theirs) and term != "use"]
+    if not swaps_one and any((term in ours) != (term in theirs) for term in flipped):
+        return "one negates the other"
+    if only_ours | only_theirs == {"not"}:
+        return "one negates the other"
+    in_place = len(first.terms) == len(second.terms) and sum(map(str.__ne__, first.terms, second.terms)) == 1
+    if in_place and not flipped and len(shared) > 1:
+        return _ONE_WORD
+    if ours == theirs and first.terms != second.terms and ours & _ORDERING:
+        return "their order differs"
+    return ""
+
+
+def _overlap(first: Memory, second: Memory) -> bool:
+    """False for rules that are confined to different folders."""
+    ours, theirs = ([re.split(r"[*?\[{]", glob)[0] for glob in one.apply_to] or [""] for one in (first, second))
+    return any(one.startswith(other) or other.startswith(one) for one in ours for other in theirs)
+
+
+def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
+    """For a merge that a person asks for by id."""
+    keep, *rest = map(_read, memories)
+    for other in rest:
+        if reason := _obstacle(repo, keep, other):
+            raise BasecoatError(
+                f"{keep.memory.id} and {other.memory.id} cannot be merged, as {reason}; "
+                "`basecoat forget` the one that you do not want"
+            )
+
+
+def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
+    if not home(repo, first.memory) or home(repo, first.memory) != home(repo, second.memory):
+        return "they are not both the project's or both yours"
+    if first.memory.disputed or second.memory.disputed:
+        return "one is disputed"
+    if set(filter(_is_number, first.terms)) != set(filter(_is_number, second.terms)):
+        return "their numbers differ"
+    if any("¬" in term for term in first.terms) != any("¬" in term for term in second.terms):
+        return "only one is negated"
+    # One word may be a synonym, which a person can tell.
+    return _conflict(first, second).removeprefix(_ONE_WORD)
+
+
+def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, Any]:
+    """The header changes that give the first memory all that the others had. It never narrows where one applied."""
+    keep = memories[0]
+
+    def union(field: str, *, empty_is_all: bool = False) -> tuple[str, ...]:
+        values = [getattr(memory, field) for memory in memories]
+        return () if empty_is_all and not all(values) else tuple(dict.fromkeys(one for many in values for one in many))
+
+    pinned = [memory for memory in memories if memory.pinned]
+    tier = min((memory.tier for memory in pinned or memories), key=TIERS.index)
+    hides = tuple(dict.fromkeys(id for id in (*union("supersedes"), *uncovered) if id != keep.id))
+    wanted = {
+        "citations": (keep.citations, union("citations")),
+        "triggers": (keep.triggers, union("triggers")),
+        "agents": (keep.agents, union("agents", empty_is_all=True)),
+        "applyTo": (",".join(keep.apply_to), ",".join(union("apply_to", empty_is_all=True))),
+        "supersedes": (keep.supersedes, hides),
+        "merged": (keep.merged, usage_record.merged_field(memories)),
+        "tier": (keep.tier, tier),
+        "pinned": (keep.pinned, bool(pinned)),
+    }
+    return {
+        key: (list(new) if isinstance(new, tuple) else new) or None for key, (old, new) in wanted.items() if new != old
+    }

@@ -1,0 +1,117 @@
+"""Memories and other items as the data that `remember`, `show` and `list` return."""
+
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict, cast
+
+from basecoat.authoring.provenance import Row
+from basecoat.catalog import Catalog
+from basecoat.ladder.compiler import Fault
+from basecoat.ladder.tier_status import TierStatus
+from basecoat.library import citations
+from basecoat.model import Item, Memory
+
+
+class Stored(TypedDict):
+    """`problems` are what kept the change from reaching the generated files."""
+
+    id: str
+    tier: str
+    scope: str
+    path: str
+    text: str
+    apply_to: list[str]
+    pinned: bool
+    outcome: str
+    problems: list[Fault]
+
+
+class Refusal(TypedDict):
+    line: int
+    reason: str
+
+
+class Batch(TypedDict):
+    memories: list[Stored]
+    refused: list[Refusal]
+    problems: list[Fault]
+
+
+class MemoryFields(TypedDict):
+    """A `Memory`, and whether it is still served and true to the code."""
+
+    id: str
+    kind: str
+    scope: str
+    path: str
+    subject: str
+    text: str
+    pattern: str
+    category: str
+    confidence: float
+    created: str
+    tier: str
+    pinned: bool
+    apply_to: list[str]
+    triggers: list[str]
+    agents: list[str]
+    citations: list[str]
+    supersedes: list[str]
+    disputed: str
+    epoch: int
+    source: str
+    last_validated: str
+    merged: list[str]
+    stale: bool
+    stale_citations: list[str]
+    hidden: bool
+
+
+class MemoryView(MemoryFields, TierStatus):
+    history: NotRequired[list[Row]]
+
+
+class ItemView(TypedDict):
+    """Hand-written text, which has no counts and cites nothing."""
+
+    id: str
+    kind: str
+    tier: str
+    scope: str
+    path: str
+    line: int
+    title: str
+    text: str
+    apply_to: list[str]
+    uses: int
+    sessions: int
+    stale: bool
+
+
+def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stored:
+    return {
+        "id": memory.id,
+        "tier": memory.tier,
+        "scope": memory.scope,
+        "path": memory.path,
+        "text": memory.text,
+        "apply_to": list(memory.apply_to),
+        "pinned": memory.pinned,
+        "outcome": outcome,
+        "problems": list(problems),
+    }
+
+
+def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]) -> MemoryFields:
+    lost = checker.lost(memory)
+    view = {name: list(value) if isinstance(value, tuple) else value for name, value in memory._asdict().items()}
+    view |= {"kind": "memory", "stale": bool(lost), "stale_citations": lost, "hidden": memory.id in hidden}
+    return cast(MemoryFields, view)
+
+
+def of_item(item: Item, catalog: Catalog) -> ItemView:
+    """A file's first section stands for all of it."""
+    text = catalog.text(item.path) if "head" in item.tags else item.text
+    return ItemView(
+        id=item.id, kind=item.kind, tier=item.tier, scope=item.scope, path=item.path, line=item.line, title=item.title,
+        text=text, apply_to=list(item.globs), uses=0, sessions=0, stale=False,
+    )  # fmt: skip

@@ -1,0 +1,196 @@
+"""`check`: everything that is wrong in the files we read, and the repairs that have only one right answer.
+
+An error means that text is withheld, hidden by another file or leaking. The rest are warnings, and so is anything
+outside the working tree: a personal memory or the org's copy must never fail a commit.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import TypedDict
+
+from basecoat import files, safety
+from basecoat.catalog import Catalog
+from basecoat.check import budgets
+from basecoat.check.reach import Tree, listed
+from basecoat.errors import BasecoatError
+from basecoat.library import citations, frontmatter, globs, ignoring, store
+from basecoat.library.sweep import Sweep
+from basecoat.model import CATEGORIES, Memory, Problem
+
+KINDS = ("file", "header", "subject", "settings", "safety", "citation", "ladder", "org", "glob", "budget")
+"""In the order in which they are reported."""
+
+_APPLY_TO_FORMS = ("instructions", "hot-index")
+_HOST_FORMS = (*_APPLY_TO_FORMS, "claude-rule", "agent", "skill")
+_NOT_APPLY_TO = ("apply_to", "apply-to", "apply to", "appliesto", "globs", "paths")
+
+
+class Issue(TypedDict):
+    path: str
+    line: int | None
+    severity: str
+    kind: str
+    message: str
+    fixable: bool
+
+
+class CheckResult(TypedDict):
+    problems: list[Issue]
+    fixed: list[str]
+    files: int
+    errors: int
+    warnings: int
+
+
+def run(catalog: Catalog, others: Mapping[str, Iterable[Problem]], fixed: list[str]) -> CheckResult:
+    """Check every file. `others` holds what other parts found, by kind."""
+    repo, memories = catalog.repo, catalog.memories()
+    sound, tree = _sound_files(catalog), Tree(repo.root)
+    skipped = set(catalog.problems("skipped"))
+    found = [
+        *(problem for path, form in sound.items() for problem in _header(catalog, path, form)),
+        *(_reported("file" if entry in skipped else "safety", *entry) for entry in catalog.problems()),
+        *(_problem("file", path, reason) for path, reason in catalog.unread_folders()),
+        *_subjects(catalog, memories),
+        *(
+            _problem("settings", repo.relative(file) if file.is_relative_to(repo.root) else str(file), reason)
+            for file, reason in repo.settings.ignored
+        ),
+        *_citations(catalog, memories, sound),
+        *(_reported("settings", *entry) for entry in ignoring.problems(repo, memories)),
+        *_reach(catalog, tree, memories),
+        *(_problem("budget", path, message) for path, message in budgets.over(catalog, memories)),
+        *(_reported(kind, *entry) for kind, entries in others.items() for entry in entries),
+    ]
+    unique: dict[object, Issue] = {}
+    for problem in found:
+        unique.setdefault((problem["path"], problem["line"], problem["message"]), problem)
+    problems = sorted(unique.values(), key=lambda problem: (problem["severity"], KINDS.index(problem["kind"])))
+    errors = sum(problem["severity"] == "error" for problem in problems)
+    return CheckResult(
+        problems=problems, fixed=fixed, files=len(catalog.paths()), errors=errors, warnings=len(problems) - errors
+    )
+
+
+def fix(catalog: Catalog) -> list[str]:
+    """Repair headers and re-point moved citations. Returns the files changed. The caller holds `repo.writing()`."""
+    repo, sound, fixed = catalog.repo, _sound_files(catalog), []
+    for path in (path for path, form in sound.items() if form in _HOST_FORMS):
+        with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
+            file = files.inside(repo.root, path)
+            text = files.read_text(file)
+            if _faults(text, sound[path]) and (repaired := frontmatter.repair(text)) != text:
+                files.write_atomic(file, repaired)
+                fixed.append(path)
+    for memory, places in _displaced(catalog, catalog.memories()):
+        if memory.path in sound and any(places.values()):
+            with suppress(BasecoatError, OSError):
+                store.update(repo, memory, {"citations": [places.get(old) or old for old in memory.citations]})
+                fixed.append(memory.path)
+    return sorted(fixed)
+
+
+def _problem(
+    kind: str, path: str, message: str, line: int | None = None, *, error: bool = False, fixable: bool = False
+) -> Issue:
+    severity = "error" if error and not os.path.isabs(path) else "warning"
+    return Issue(path=path, line=line, severity=severity, kind=kind, message=message, fixable=fixable)
+
+
+def _reported(kind: str, path: str, severity: str, message: str) -> Issue:
+    place = re.match(r"line (\d+):? ", message)
+    line, message = (int(place[1]), message[place.end() :]) if place else (None, message)
+    return _problem(kind, path, message, line, error=severity == "error")
+
+
+def _sound_files(catalog: Catalog) -> dict[str, str]:
+    """The form of each file that is the user's own and has no error."""
+    sweep = Sweep(catalog.repo)
+    broken = {path for path, severity, _ in catalog.problems() if severity == "error"}
+    places = ((path, sweep.locate(path)) for path in catalog.paths() if path not in broken)
+    return {path: place[0] for path, place in places if place and not (os.path.isabs(path) and place[1] == "org")}
+
+
+def _header(catalog: Catalog, path: str, form: str) -> list[Issue]:
+    if form in ("doc", "folder-rule"):
+        return []
+    try:
+        text = files.read_text(catalog.repo.root / path)
+        faults = _faults(text, form)
+        lasting = _faults(frontmatter.repair(text), form) if faults and form in _HOST_FORMS else faults
+    except (BasecoatError, OSError):
+        return []  # The catalog names a file that cannot be read.
+    unfixed = {fault.message for fault in lasting}
+    return [
+        _problem("header", path, safety.mask(fault.message), fault.line, fixable=fault.message not in unfixed)
+        for fault in faults
+    ]
+
+
+def _faults(text: str, form: str) -> list[frontmatter.Fault]:
+    header = frontmatter.parse(text)
+    data = header.data
+    faults = frontmatter.faults(text) if header.warnings else []
+    faults = [fault for fault in faults if form in _HOST_FORMS or not fault.hosts_only]
+    notes = []
+    if form in _APPLY_TO_FORMS:
+        notes += [("applyto", quirk) for quirk in globs.quirks(globs.split(data.get("applyto", "")))]
+    if form in (*_APPLY_TO_FORMS, "memory") and "applyto" not in data:
+        notes += [(key, f"{key} has no effect in this file; name it applyTo") for key in _NOT_APPLY_TO if key in data]
+    if form == "memory":
+        if str(data.get("category") or "fact").lower() not in CATEGORIES:
+            notes.append(("category", f"{data['category']} is not a category; use one of {', '.join(CATEGORIES)}"))
+        if isinstance(confidence := data.get("confidence"), (int, float)) and not 0 <= confidence <= 1:
+            notes.append(("confidence", f"a confidence of {confidence} is ignored; use a number from 0 to 1"))
+    return faults + [frontmatter.Fault(frontmatter.key_line(text, key) or 1, note) for key, note in notes]
+
+
+def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
+    """Across folders a shared subject is an override, as of a memory for all projects by one for this project."""
+    first: dict[object, str] = {}
+    for memory in sorted(memories, key=lambda memory: memory.path):
+        folder = os.path.isabs(memory.path), catalog.repo.is_everywhere(memory.path)
+        other = first.setdefault((memory.id, folder), memory.path)
+        if other != memory.path:
+            message = f"has the same subject, {memory.subject}, as {other}; give it its own, or merge the two"
+            yield _problem("subject", memory.path, message, error=True)
+
+
+def _displaced(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[Memory, dict[str, str | None]]]:
+    """Each memory whose cited code is no longer in its place, with where that is now, or None if it is gone."""
+    checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
+    for memory in sorted(memories, key=lambda memory: memory.path):
+        if memory.citations and memory.id not in hidden and citations.is_about_this_tree(catalog.repo, memory):
+            places = {old: now for old in memory.citations if (now := checker.locate(old)) != old}
+            if places:
+                yield memory, places
+
+
+def _citations(catalog: Catalog, memories: list[Memory], sound: dict[str, str]) -> list[Issue]:
+    def place(citation: str) -> str:
+        return (citations.parse(citation) or citations.Citation(citation)).place
+
+    stale, moved = [], []
+    for memory, places in _displaced(catalog, memories):
+        if gone := [place(old) for old, now in places.items() if now is None]:
+            message = (
+                f"is stale: {listed(gone)} changed or went; if it still holds, cite the code again with "
+                f"`basecoat edit {memory.id} --cite PATH:LINES`, or else `basecoat forget {memory.id}`"
+            )
+            stale.append(_problem("citation", memory.path, message))
+        if moves := [f"{place(old)} is now {place(now)}" for old, now in places.items() if now]:
+            message = f"cites code that moved: {listed(moves)}; `basecoat check --fix` follows it"
+            moved.append(_problem("citation", memory.path, message, fixable=memory.path in sound))
+    return stale + moved
+
+
+def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
+    scopes = {item.path: item.globs for item in catalog.items("kind:rule", "head")}
+    scopes |= {
+        memory.path: memory.apply_to for memory in memories if citations.is_about_this_tree(catalog.repo, memory)
+    }
+    for path, scope in sorted(scopes.items()):
+        if message := tree.unreached(scope):
+            yield _problem("glob", path, message)

@@ -1,1 +1,0 @@
-"""Keeping memory true: checks, lessons, review, adoption and merging."""

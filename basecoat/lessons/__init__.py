@@ -1,0 +1,1 @@
+"""Finding lessons and skills in past sessions."""

@@ -1,0 +1,194 @@
+"""Lessons: each time one is seen in a session, the candidates that those sightings add up to, and the verdicts on them.
+
+Text is kept only in the session store, in rows that go when their session is forgotten. Verdicts are beside it, by id
+alone, so a rejection outlives both the session and the store.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from basecoat import files, safety
+from basecoat.authoring import meaning
+from basecoat.errors import FormatError
+from basecoat.lessons import classify, remedies, statements, typed
+from basecoat.lessons.classify import Label
+from basecoat.model import Item
+from basecoat.repo import Repo
+from basecoat.sessions import learning, units
+from basecoat.sessions.database import Store
+from basecoat.sessions.turns import SUBAGENT, Turn
+
+PREFIX = "lesson/"
+SKILL_SESSIONS = 2
+OWN_LENGTH = 600
+"""In a longer message, a sentence may have been pasted with no sign of it, so only a person can accept it."""
+
+_LOOK_BACK = 40
+_CATEGORIES = {"correction": "correction", "decision": "decision", "fix": "failure", "skill": "pattern"}
+
+
+class Sighting(NamedTuple):
+    """A row of `lessons`. A skill's text is its steps, one a line."""
+
+    id: str
+    session: str
+    event: str
+    time: int
+    kind: str
+    text: str
+    own: bool
+    files: list[str]
+
+
+class Lesson(NamedTuple):
+    best: Sighting
+    """The sighting whose text stands for them all."""
+    sightings: list[Sighting]
+    label: Label
+
+    @property
+    def id(self) -> str:
+        return self.best.id
+
+
+class Marks:
+    """A small private file of values by lesson id. A damaged one is refused, or every rejection would come back."""
+
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo, self.path = repo, Path(repo.state, "lessons", f"{name}-1.json")
+
+    def read(self) -> dict[str, Any]:
+        if not self.path.exists():
+            return {}
+        with suppress(ValueError):
+            if isinstance(marks := json.loads(self.path.read_bytes()), dict):
+                return marks
+        raise FormatError(f"{self.path} is damaged; restore it, or delete it and review those lessons again")
+
+    def update(self, changes: dict[str, Any]) -> None:
+        """None removes a mark."""
+        with files.lock(self.repo.private("lessons") / "lock"):
+            marks = {id: value for id, value in (self.read() | changes).items() if value is not None}
+            files.write_atomic(self.path, json.dumps(marks))
+
+
+def verdicts(repo: Repo) -> Marks:
+    return Marks(repo, "verdicts")
+
+
+def hearsay(repo: Repo) -> Marks:
+    """The lessons that came from files which an agent imported. Use alone never makes them memories."""
+    return Marks(repo, "hearsay")
+
+
+def labels(repo: Repo) -> Marks:
+    """What Claude made of each lesson."""
+    return Marks(repo, "labels")
+
+
+def learn(store: Store) -> None:
+    """Read the new turns, and bring the searchable candidates in step with the sightings and the verdicts."""
+    with store.transaction():
+        found: list[Sighting] = []
+        starts = []
+        for turns, seen in learning.unread(store, "lessons"):
+            # A task that has grown is read again whole, in place of what it gave before.
+            tasks = list(units.tasks(turns))
+            first = next(at for at, task in enumerate(tasks) if any(turn.n > seen for turn in task))
+            while first and tasks[first - 1][-1].time >= tasks[first][0].time:
+                first -= 1
+            starts.append((turns[0].session, tasks[first][0].time))
+            before = [turn for task in tasks[:first] for turn in task]
+            for task in tasks[first:]:
+                found += _sightings(task, before[-_LOOK_BACK:])
+                before += task
+        if starts:
+            _replace(store, starts, found)
+        # A damaged file must not stop sessions from being stored; `review` reports it.
+        with suppress(FormatError):
+            _publish(store)
+
+
+def _replace(store: Store, starts: list[tuple[str, int]], found: list[Sighting]) -> None:
+    store.rows("CREATE OR REPLACE TEMP TABLE reread (id VARCHAR, since BIGINT)")
+    store.insert("reread", starts)
+    store.rows("DELETE FROM lessons USING reread WHERE session = reread.id AND time >= since")
+    store.insert("lessons", found)
+
+
+def _sightings(task: Sequence[Turn], before: list[Turn]) -> Iterator[Sighting]:
+    for at, turn in enumerate(task):
+        if turn.role == "tool" or not turn.text or turn.speaker == SUBAGENT:
+            continue
+        is_user = turn.role == "user"
+        said = statements.find(turn.text) if is_user else statements.decisions(turn.text)
+        for kind, text in said:
+            earlier = [*before, *task[max(at - _LOOK_BACK, 0) : at]]
+            if not typed.echoes(text, (old.text for old in earlier if old.role != turn.role)):
+                own = is_user and len(turn.text) <= OWN_LENGTH
+                yield from _seen(turn, kind, text, meaning.gist(text), own, [])
+    if not remedies.may_teach(task):
+        return
+    ran = remedies.runs(task)
+    for fix in remedies.fixes(task, ran):
+        yield from _seen(fix.turn, "fix", fix.text, fix.key, False, fix.files)
+    for turn, steps in remedies.solved_paths(task, ran):
+        yield from _seen(turn, "skill", steps, f"skill\n{steps}", False, [])
+
+
+def _seen(turn: Turn, kind: str, text: str, key: str, own: bool, paths: list[str]) -> Iterator[Sighting]:
+    if "[redacted" not in text and not safety.scan(text):
+        id = PREFIX + sha256(key.encode(errors="replace")).hexdigest()[:10]
+        yield Sighting(id, turn.session, turn.event, turn.time, kind, text, own, paths)
+
+
+def sightings(store: Store) -> list[Sighting]:
+    """None while privacy is `block`."""
+    rows = [] if store.repo.settings["privacy"] == "block" else store.rows("SELECT DISTINCT * FROM lessons")
+    return sorted(map(Sighting._make, rows), key=lambda seen: (seen.id, seen.time, seen.session, seen.event))
+
+
+def waiting(store: Store) -> list[Lesson]:
+    """The candidates that have no verdict."""
+    judged, known, found = verdicts(store.repo).read(), labels(store.repo).read(), []
+    for id, group in groupby(sightings(store), key=lambda seen: seen.id):
+        seen = list(group)
+        best = max(seen, key=lambda one: (one.own, len(one.text)))
+        if id in judged or (best.kind == "skill" and len({one.session for one in seen}) < SKILL_SESSIONS):
+            continue
+        label = Label(*known[id]) if id in known else classify.label(best.text, _CATEGORIES.get(best.kind, ""))
+        found.append(Lesson(best, seen, label))
+    return found
+
+
+def _publish(store: Store) -> None:
+    if store.repo.settings["privacy"] == "block":
+        return
+    wanted = {lesson.id: _item(lesson) for lesson in waiting(store) if lesson.best.kind != "skill"}
+    rows = store.rows("SELECT id, session, text, category, tags FROM entries WHERE starts_with(id, ?)", PREFIX)
+    have = {id: (session, text, category, tuple(tags)) for id, session, text, category, tags in rows}
+    add = [item for id, item in wanted.items() if have.get(id) != (item.session, item.text, item.category, item.tags)]
+    if add or have.keys() - wanted.keys():
+        learning.publish(store, add, have.keys() - wanted.keys())
+
+
+def _item(lesson: Lesson) -> Item:
+    best = lesson.best
+    return Item(
+        best.id,
+        "unit",
+        "L3",
+        "personal",
+        best.text,
+        files=tuple(best.files),
+        category=lesson.label.category,
+        session=best.session,
+        event=best.event,
+        time=best.time // 10**6,
+        tags=("lesson", "own-words") if best.own else ("lesson",),
+    )

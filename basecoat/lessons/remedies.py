@@ -1,0 +1,169 @@
+"""What a task's commands teach: what made a failing one pass, and the steps that ended in a pass.
+
+No text is taken from a tool's output but the name of an error, from a fixed list, so output cannot write a lesson.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from basecoat.lessons import typed
+from basecoat.model import one_line
+from basecoat.sessions import units
+from basecoat.sessions.turns import SUBAGENT, Turn
+
+MAX_STEPS = 8
+_MAX_REMEDIES = 3
+_MAX_DISTANCE = 30
+
+_SETUP_ERROR = re.compile(
+    r"\b(?:ModuleNotFoundError|ImportError|ClassNotFoundException|NoClassDefFoundError|E(?:NOENT|ACCES|CONNREFUSED"
+    r"|ADDRINUSE|RESOLVE|MFILE)|(?i:command not found|cannot find module|no module named|permission denied"
+    r"|connection refused|address already in use|out of memory|externally-managed-environment|missing script))\b"
+)
+_ERROR = re.compile(r"\b[A-Z][A-Za-z]{2,24}(?:Error|Exception)\b")
+_SETUP_FILE = re.compile(
+    r"(?i)(?:\.(?:toml|ini|cfg|conf|ya?ml|lock|gradle|csproj|mod)|(?:package|tsconfig)[\w.]*\.json|conftest\.py"
+    r"|pom\.xml|makefile|dockerfile|requirements[\w-]*\.txt|\.config\.\w+|\.\w+rc)$"
+)
+_NOISE = re.compile(r"^(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:head|tail|grep|tee|cat)\b.*")
+_ASIDE = re.compile(
+    r"(?:git (?:add|commit|push|branch|stash|rev-parse|grep|blame)|gh|sleep|tree|stat|file|env|printenv|nl|awk|jq"
+    r"|diff|ps|less|test|true|printf|apply_patch)\b|\S+ (?:-[ce] |- |--(?:version|help)\b|(?:list|show|ls|ps)\b)|.*<<"
+)
+_CAUSE = re.compile(r"(?i)\b(?:because|caused by|root cause|the (?:cause|problem|fix) was|due to|fixed by)\b")
+_NARROWS = re.compile(
+    r".*(?:::|\.\w{1,4}$)|-(?:k|t|run|x|q|v+|s|-verbose|-deselect|-ignore|-filter|-no-verify|-force|f)\b"
+)
+
+
+class Run(NamedTuple):
+    at: int
+    command: str
+    turn: Turn
+
+
+class Fix(NamedTuple):
+    turn: Turn
+    """The call that passed."""
+    text: str
+    key: str
+    files: list[str]
+
+
+def may_teach(task: Sequence[Turn]) -> bool:
+    """A quick look that spares an import most tasks: a lesson needs two commands."""
+    return len([turn for turn in task if turn.ok is not None and (turn.command or not turn.changed)]) > 1
+
+
+def runs(task: Sequence[Turn]) -> list[Run]:
+    """The commands that did something, and whose outcome is known."""
+    found: list[Run] = []
+    for at, turn in enumerate(task):
+        if turn.role == "tool" and turn.ok is not None and "\n" not in turn.command:
+            command = "" if units.LOOKING.match(turn.command) else _step(units.command_of(turn))
+            found += [Run(at, command, turn)] if command else []
+    return found
+
+
+@lru_cache(4096)
+def _step(command: str) -> str:
+    """Nothing for a command that only looks around, or that was cut or redacted and so cannot be run again."""
+    command = _NOISE.sub("", command).removeprefix("$ ")
+    is_whole = not re.search(r"[`…]|\[redacted", command)
+    return command if is_whole and not units.LOOKING.match(command) and not _ASIDE.match(command) else ""
+
+
+def fixes(task: Sequence[Turn], ran: list[Run]) -> Iterator[Fix]:
+    """Each pass is paired with the latest failure of the same command, or of one like it."""
+    failed: list[Run] = []
+    for run in ran:
+        failed = [old for old in failed if run.at - old.at <= _MAX_DISTANCE]
+        if not run.turn.ok:
+            failed.append(run)
+            continue
+        same = [old for old in failed if old.command == run.command]
+        if related := same or [old for old in failed if _is_variant(old, run)]:
+            failure = related[-1]
+            between = [step.command for step in ran if failure.at < step.at < run.at and step.turn.ok]
+            if fix := _fix(task, failure, run, between):
+                yield fix
+            if same or fix:
+                failed = [old for old in failed if old not in related]
+
+
+def _is_variant(failure: Run, success: Run) -> bool:
+    """The same job, asked for differently. Running fewer tests is not that."""
+    old, new = failure.command.split(), success.command.split()
+    added, dropped = [word for word in new if word not in old], [word for word in old if word not in new]
+    if not added or any(map(_NARROWS.match, added)):
+        return False
+    if not dropped:
+        return new[: len(old)] != old or added[0].startswith("-")
+    same_arguments = len(old) > 1 and old[1:] == new[len(new) - len(old) + 1 :]
+    both_check = units.CHECK.search(failure.command) and units.CHECK.search(success.command)
+    one_flag = len(dropped) == 1 and dropped[0].startswith("-") and added[0].startswith("-")
+    testing = both_check and "test" in failure.command and "test" in success.command and old[0] != new[0]
+    return bool(same_arguments or one_flag or testing)
+
+
+def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -> Fix | None:
+    turns = task[failure.at + 1 : success.at]
+    changed = list(dict.fromkeys(path for turn in turns for path in turn.changed))
+    setup = _SETUP_ERROR.search(failure.turn.text)
+    error = setup or _ERROR.search(failure.turn.text)
+    start = f"`{failure.command}` failed" + (f" ({error[0]})" if error else "")
+    remedies = list(dict.fromkeys(step for step in between if not changed or not units.CHECK.search(step)))
+    remedies = [step for step in remedies if not _is_like(step, failure.command)]
+    if len(remedies) > _MAX_REMEDIES or len(changed) > _MAX_REMEDIES:
+        return None
+    steps = [f"`{step}`" for step in remedies]
+    if success.command != failure.command:
+        # After an edit, nothing says that the new spelling is what helped.
+        if changed:
+            return None
+        after = f" after {' and '.join(steps)}" if steps else ""
+        text = f"{start}; `{success.command}` passed{after}."
+        return Fix(success.turn, text, "\n".join([failure.command, *remedies, success.command]), [])
+    cause = _cause(task[failure.at : success.at + 3]) if changed else ""
+    # An edit that turns a test green is just the day's work, unless it was setup or someone said why.
+    if not (steps or cause or (changed and (setup or any(map(_SETUP_FILE.search, changed))))):
+        return None
+    steps += [f"a change to {', '.join(changed)}"] * bool(changed)
+    text = f"{start}, then passed after {' and '.join(steps)}. {cause}".strip()
+    return Fix(success.turn, text, "\n".join([failure.command, *remedies, *changed]), changed)
+
+
+def _is_like(step: str, command: str) -> bool:
+    return step.startswith(f"{command} ") or command.startswith(f"{step} ")
+
+
+def _cause(turns: Sequence[Turn]) -> str:
+    for at, turn in reversed(list(enumerate(turns))):
+        if turn.role == "assistant" and turn.speaker != SUBAGENT and _CAUSE.search(turn.text):
+            for sentence in typed.sentences(turn.text):
+                if _CAUSE.search(sentence) and not typed.echoes(sentence, (old.text for old in turns[:at])):
+                    return one_line(sentence, 240)
+    return ""
+
+
+def solved_paths(task: Sequence[Turn], ran: list[Run]) -> Iterator[tuple[Turn, str]]:
+    """For each prompt that was answered with a pass, its last call and its steps, one a line."""
+    prompts = [at for at, turn in enumerate(task) if turn.role == "user"]
+    for _, group in groupby(ran, key=lambda run: bisect(prompts, run.at)):
+        if steps := _path(answer := list(group)):
+            yield answer[-1].turn, "\n".join(steps)
+
+
+def _path(ran: list[Run]) -> list[str]:
+    """The steps up to the last check, if that passed. Checking twice over is a habit, not a skill."""
+    last = next((run for run in reversed(ran) if units.CHECK.search(run.command)), None)
+    if last is None or not last.turn.ok:
+        return []
+    before = [run.command for run in ran if run.turn.ok and run.at < last.at and run.command != last.command]
+    steps = [*dict.fromkeys(step for step in before if not _is_like(step, last.command)), last.command]
+    does_work = any(not units.CHECK.search(step) or re.search(r"make (?!test|lint|check)", step) for step in steps[:-1])
+    return steps if (2 if does_work else 3) <= len(steps) <= MAX_STEPS else []

@@ -1,0 +1,96 @@
+"""Lessons and agents' changes as the data that `review` returns."""
+
+from typing import NotRequired, TypedDict
+
+from basecoat.authoring import pending
+from basecoat.lessons import classify, skills
+from basecoat.lessons.extraction import Lesson
+from basecoat.model import iso_time
+
+MAX_SOURCES = 20
+
+
+class Source(TypedDict):
+    session: str
+    event: str
+    time: str
+
+
+class Candidate(TypedDict):
+    """`kind` is lesson, skill or change. A change also has its `action`, its `memory`, what that `was`, and why.
+
+    Its `request` is all that accepting it would do, in one line.
+    """
+
+    id: str
+    kind: str
+    category: str
+    text: str
+    concepts: list[str]
+    importance: float
+    evidence: int
+    sessions: int
+    uses: int
+    own_words: bool
+    sources: list[Source]
+    action: NotRequired[str]
+    memory: NotRequired[str]
+    was: NotRequired[str]
+    reason: NotRequired[str]
+    request: NotRequired[str]
+
+
+class Review(TypedDict):
+    candidates: list[Candidate]
+    degraded: list[str]
+
+
+class Verdict(TypedDict):
+    """`outcome` is accepted or rejected. `memory` and `path` are what accepting made or changed."""
+
+    id: str
+    outcome: str
+    memory: str | None
+    path: str | None
+
+
+def of_lesson(lesson: Lesson, uses: int) -> Candidate:
+    best, seen, label = lesson
+    is_skill = best.kind == "skill"
+    return {
+        "id": best.id,
+        "kind": "skill" if is_skill else "lesson",
+        "category": label.category,
+        "text": skills.draft(best.text.split("\n")) if is_skill else best.text,
+        "concepts": list(label.concepts),
+        "importance": classify.supported(label.importance, len(seen) - 1 + uses),
+        "evidence": len(seen),
+        "sessions": len({one.session for one in seen}),
+        "uses": uses,
+        "own_words": best.own,
+        "sources": [
+            {"session": one.session, "event": one.event, "time": iso_time(max(one.time // 10**6, 0))}
+            for one in seen[-MAX_SOURCES:]
+        ],
+    }
+
+
+def of_change(change: pending.Change) -> Candidate:
+    return {
+        "id": change.id,
+        "kind": "change",
+        "category": "correction",
+        "text": change.text or change.was,
+        "concepts": [],
+        "importance": 1.0,
+        "evidence": 1,
+        "sessions": 1,
+        "uses": 0,
+        "own_words": False,
+        "sources": [],
+        "action": change.action,
+        "memory": change.memory,
+        "was": change.was,
+        "reason": change.reason,
+        "request": pending.describe(change),
+    }

@@ -1,0 +1,1 @@
+"""The one ranking over all tiers, and what is shown of it within a budget."""

@@ -1,0 +1,20 @@
+"""What a prompt, a command or an error is surely about. Hooks call this, so it loads no model and no sessions."""
+
+from basecoat.catalog import Catalog
+from basecoat.model import Item
+from basecoat.ranking.confidence import Judge
+from basecoat.ranking.curated import Curated
+from basecoat.ranking.request import Request
+from basecoat.search.index import guarded
+from basecoat.search.keywords import Keywords
+
+_ENDS = 1500
+"""Of a longer text, this many characters are read at each end: its middle is usually something pasted."""
+
+
+def recall(catalog: Catalog, request: Request) -> list[Item]:
+    text = request.query
+    with guarded():
+        keywords = Keywords(catalog.index, text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
+        found = [match.item for match in Curated(catalog, request).search(keywords)]
+        return Judge(keywords).concerned(found)[: request.limit]

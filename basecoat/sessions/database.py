@@ -1,0 +1,258 @@
+"""The DuckDB file. One process at a time opens it; a damaged file is set aside, and a newer one is refused."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+
+from basecoat import files
+from basecoat.errors import BasecoatError, BusyError
+from basecoat.repo import Repo
+from basecoat.sessions import layout, turn_index
+from basecoat.sessions.schema import MIGRATIONS
+
+T = TypeVar("T")
+
+PATIENCE = 3600
+"""Seconds that a command waits for another of ours. The lock dies with its process, so whoever holds it is working."""
+
+PAGE_BYTES = 4_000_000
+_ROW_BYTES = 1000
+
+CONFIG: dict[str, Any] = {
+    "storage_compatibility_version": "v1.4.0",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "threads": 1,
+    # Each checkpoint writes the newest blocks again.
+    "checkpoint_threshold": "64MB",
+}
+# DuckDB fills whatever it is allowed with cache, so a writer starts small, and again with more if its rows are wide.
+_MEMORY = ("130MB", "180MB", "300MB", "4GB")
+_HELD = ("Could not set lock", "different configuration", "already open", "used by another process", "handle conflict")
+_FULL = ("could not allocate block", "failed to allocate", "failed to pin block")
+_NEWER = ("with version number", "newer version")
+_DAMAGED = (
+    "not a valid DuckDB",
+    "Corrupt database",
+    "Could not read enough bytes",
+    "Could not read all bytes",
+    "replaying WAL",
+    "Corrupt WAL",
+    "Failed to deserialize",
+)
+
+
+class _DamagedError(BasecoatError):
+    pass
+
+
+class Store:
+    def __init__(self, repo: Repo, db: duckdb.DuckDBPyConnection) -> None:
+        self.repo = repo
+        self.db = db
+
+    def rows(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
+        return self.db.execute(sql, values).fetchall()
+
+    def records(self, sql: str, *values: object) -> list[dict[str, Any]]:
+        rows = self.rows(sql, *values)
+        names = [column[0] for column in self.db.description]
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def turns(self, columns: str, where: str, *values: object) -> Iterator[tuple[Any, ...]]:
+        """These columns of the committed turns that fit `where`: session by session, each in order of time.
+
+        Only their numbers are sorted, and their text comes a page at a time, so no session is too large.
+        """
+        with self.db.cursor() as order, self.db.cursor() as reader, ThreadPoolExecutor(1) as pool:
+
+            def fetch(page: list[int]) -> list[tuple[Any, ...]]:
+                return reader.execute(_PAGE.format(columns=columns), [min(page), max(page), str(page)]).fetchall()
+
+            order.execute(_IN_ORDER.format(where=where), values)
+            sizes = chain.from_iterable(iter(lambda: order.fetchmany(10_000), []))
+            fetches = (pool.submit(fetch, page) for page in _pages(sizes))
+            # DuckDB gets the next page ready on another core.
+            for current, _ in pairwise(chain(fetches, [None])):
+                yield from current.result() if current else ()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.db.begin()
+        try:
+            yield
+        except duckdb.FatalException:
+            raise
+        except BaseException:
+            self.db.rollback()
+            raise
+        self.db.commit()
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            self.insert_json(table, json.dumps(rows))
+
+    def insert_json(self, table: str, rows: str, first: int | None = None) -> None:
+        """Add a JSON list of rows, which is a hundred times faster than binding them one by one.
+
+        Times are ISO text or microseconds. With `first`, the table's last column numbers the rows from there.
+        """
+        kinds = [kind for _, kind, *_ in self.rows(f"DESCRIBE {table}")]
+        cells = [_CELLS.get(kind, f"#::{kind}").replace("#", f"cell[{at}]") for at, kind in enumerate(kinds, 1)]
+        if first is not None:
+            cells[-1] = f"{first - 1} + row_number() OVER ()"
+        source = """(SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cell)"""
+        self.rows(f"INSERT INTO {table} SELECT {', '.join(cells)} FROM {source}", rows)
+
+    def select(self, values: Iterable[str]) -> None:
+        """Fill the temporary table `chosen(id)`, for statements about many sessions or units."""
+        self.rows("CREATE OR REPLACE TEMP TABLE chosen (id VARCHAR)")
+        self.insert("chosen", [(value,) for value in values])
+
+    def counter(self, name: str) -> int:
+        return int(self.rows("SELECT coalesce(max(value), 0) FROM counters WHERE name = ?", name)[0][0])
+
+    def set_counter(self, name: str, value: int) -> None:
+        self.rows("DELETE FROM counters WHERE name = ?", name)
+        self.rows("INSERT INTO counters VALUES (?, ?)", name, value)
+
+    def rewrite(self) -> None:
+        """Copy the live rows to a new file, since deleted text stays in the old one."""
+        path = layout.place(self.repo, layout.DATABASE)
+        fresh = _scratch(path)
+        name, memory = self.rows("SELECT current_database(), current_setting('memory_limit')")[0]
+        self.rows("CHECKPOINT")
+        self.rows(f"ATTACH {quoted(fresh)} AS fresh (STORAGE_VERSION '{CONFIG['storage_compatibility_version']}')")
+        self.rows(f'COPY FROM DATABASE "{name}" TO fresh')
+        self.rows("DETACH fresh")
+        self.db.close()
+        os.replace(fresh, path)
+        self.db = duckdb.connect(path, config=CONFIG | {"memory_limit": memory})
+
+
+_IN_ORDER = """
+    SELECT n, size FROM (
+        SELECT session, time, n, coalesce(strlen(text), 0) + coalesce(strlen(command), 0) AS size
+        FROM turns WHERE {where}
+    ) JOIN sessions ON session = sessions.id ORDER BY number, time, n
+"""
+_PAGE = """
+    SELECT {columns} FROM turns JOIN (
+        SELECT unnest(page) AS n, generate_subscripts(page, 1) AS place FROM (SELECT $3::BIGINT[] AS page)
+    ) USING (n) WHERE turns.n BETWEEN $1 AND $2 ORDER BY place
+"""
+
+
+def _pages(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
+    page, room = [], PAGE_BYTES
+    for n, size in sizes:
+        page.append(n)
+        room -= size + _ROW_BYTES
+        if room <= 0:
+            yield page
+            page, room = [], PAGE_BYTES
+    if page:
+        yield page
+
+
+_CELLS = {
+    "VARCHAR": "nullif(#, '')",
+    "VARCHAR[]": """if(# = '[]', [], from_json(#, '["VARCHAR"]'))""",
+    "TIMESTAMP": "CASE WHEN # LIKE '%Z' THEN #::TIMESTAMP ELSE make_timestamp(#::BIGINT) END",
+}
+
+
+def quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def run(repo: Repo, job: Callable[[Store], T], *, wait: float = PATIENCE, read_only: bool = False) -> T:
+    """Do a job with the store open. A writing job may be started again: with more memory, or on an empty store.
+
+    Raises BusyError if another program has the file open, or another process of ours for longer than `wait`.
+    """
+    path = repo.private("sessions") / layout.DATABASE
+    with files.lock(path.with_name("lock"), wait):
+        try:
+            return _attempt(repo, path, job, read_only)
+        except _DamagedError:
+            aside = path.with_name(f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.duckdb")
+            if (log := Path(f"{path}.wal")).exists():
+                log.rename(f"{aside}.wal")
+            path.rename(aside)
+            if read_only:
+                _create(repo, path)
+                raise BasecoatError(f"{aside} {layout.DAMAGED}") from None
+            return _attempt(repo, path, job, read_only)
+
+
+def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool) -> T:
+    def once(memory: str) -> T:
+        store = Store(repo, duckdb.connect(path, read_only=read_only, config=CONFIG | {"memory_limit": memory}))
+        try:
+            _migrate(store, path)
+            return job(store)
+        finally:
+            store.db.close()
+
+    try:
+        if not path.exists():
+            _create(repo, path)
+        for memory in () if read_only else _MEMORY[:-1]:
+            try:
+                return once(memory)
+            except duckdb.Error as error:
+                if not isinstance(error, duckdb.OutOfMemoryException) and not any(map(str(error).__contains__, _FULL)):
+                    raise
+        return once(_MEMORY[-1])
+    except duckdb.Error as error:
+        raise _explained(error, path) from error
+
+
+def _explained(error: duckdb.Error, path: Path) -> BasecoatError:
+    message = str(error)
+    if any(sign in message for sign in _HELD):
+        return BusyError(f"another program has {path} open; close it. New events wait safely in the journal")
+    if any(sign in message for sign in _NEWER):
+        return BasecoatError(f"{path} was written by a newer DuckDB; upgrade basecoat")
+    kind = _DamagedError if any(sign in message for sign in _DAMAGED) else BasecoatError
+    return kind(f"{path}: {message.splitlines()[0]}")
+
+
+def _create(repo: Repo, path: Path) -> None:
+    """Built under another name, so that a kill never leaves half a header. What described the last store goes."""
+    turn_index.create(repo)
+    for stale in (layout.place(repo, layout.CURSORS), Path(f"{path}.wal")):
+        stale.unlink(missing_ok=True)
+    fresh = _scratch(path)
+    with duckdb.connect(fresh, config=CONFIG) as db:
+        _migrate(Store(repo, db), fresh)
+    os.replace(fresh, path)
+
+
+def _scratch(path: Path) -> Path:
+    fresh = path.with_name("next.duckdb")
+    for leftover in (fresh, Path(f"{fresh}.wal")):
+        leftover.unlink(missing_ok=True)
+    return fresh
+
+
+def _migrate(store: Store, path: Path) -> None:
+    known = store.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'migrations'")
+    version = store.rows("SELECT coalesce(max(version), 0) FROM migrations")[0][0] if known else 0
+    if version > len(MIGRATIONS):
+        raise BasecoatError(f"{path} was written by a newer basecoat (format {version}); upgrade basecoat")
+    for number, change in enumerate(MIGRATIONS[version:], version + 1):
+        with store.transaction():
+            store.rows("CREATE TABLE IF NOT EXISTS migrations (version INTEGER)")
+            store.rows(change)
+            store.rows("INSERT INTO migrations VALUES (?)", number)

@@ -1,0 +1,122 @@
+"""Bringing the store and its index up to date with the journal, and repairing them."""
+
+import gc
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from basecoat.errors import BasecoatError, BusyError
+from basecoat.model import Progress
+from basecoat.repo import Repo
+from basecoat.search.index import DamagedError, Index
+from basecoat.sessions import database, forgetting, journal, layout, privacy, queries, turn_index
+from basecoat.sessions.database import Store
+from basecoat.sessions.derive import derive
+from basecoat.sessions.ingest import ingest
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Pages of rows hold no cycles, and looking for some in them costs a tenth of an import."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_few_collections()
+def update(opened: Store, progress: Progress | None = None, learn: Callable[[Store], None] | None = None) -> int:
+    """Store the journal, purge what was forgotten, call `learn`, and index. Returns how many turns were new."""
+    added = ingest(opened, progress)
+    forgetting.purge(opened)
+    if learn:
+        learn(opened)
+    try:
+        derive(opened, Index(turn_index.folder(opened.repo)), progress)
+    except DamagedError:
+        _rebuild(opened, progress)
+    forgetting.restore_pins(opened)
+    return added
+
+
+def _rebuild(opened: Store, progress: Progress | None = None) -> None:
+    opened.rows("UPDATE sessions SET dirty = true")
+    derive(opened, turn_index.create(opened.repo), progress)
+
+
+def reindex(repo: Repo, wait: float = 0, progress: Progress | None = None) -> None:
+    """Build the index again from the store. Raises BusyError if the store is in use for longer than `wait`."""
+    database.run(repo, lambda opened: _rebuild(opened, progress), wait=wait)
+
+
+def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], object]) -> list[str]:
+    """Purge these sessions, or with None, all, and return their ids. An unknown id forgets nothing.
+
+    `finish` must call `update`.
+    """
+
+    def is_known(session: str) -> bool:
+        return layout.is_forgotten(repo, session) or layout.session_folder(repo, session, create=False).exists()
+
+    def job(opened: Store) -> None:
+        ingest(opened)
+        if given is None:
+            sessions = [session for (session,) in opened.rows("SELECT id FROM sessions ORDER BY number")]
+            shutil.rmtree(layout.place(repo, "notes"), ignore_errors=True)
+        else:
+            sessions = [name if is_known(name) else queries.session_id(opened, name) for name in names]
+        forgetting.mark(repo, sessions)
+        forgotten.extend(sessions)
+        finish(opened)
+
+    forgotten: list[str] = []
+    names = [privacy.name(session) for session in given or ()]
+    try:
+        database.run(repo, job)
+    except BusyError:
+        raise BusyError(
+            f"another program has {layout.place(repo, layout.DATABASE)} open, so nothing was forgotten; "
+            "close it and run this again"
+        ) from None
+    return list(dict.fromkeys(forgotten))
+
+
+def delete_set_aside(store_file: Path) -> None:
+    """Delete a store that was set aside as damaged, with its write-ahead log."""
+    for file in store_file.parent.glob(f"{store_file.stem}.*"):
+        file.unlink()
+
+
+def repair(repo: Repo, progress: Progress | None = None) -> list[tuple[str, str, str]]:
+    """Read everything once and mend what can be mended. Returns a (path, severity, message) for what remains."""
+
+    def check(opened: Store) -> None:
+        update(opened, progress)
+        # DuckDB verifies a block's checksum only when it reads the block.
+        for (table,) in opened.rows("SELECT table_name FROM duckdb_tables() WHERE NOT temporary"):
+            opened.rows(f'SELECT bit_xor(hash(COLUMNS(*))) FROM "{table}"')
+        if not _index_is_sound(opened):
+            _rebuild(opened, progress)
+            problems.append((str(turn_index.folder(repo)), "warning", "was damaged, and has been rebuilt"))
+
+    problems: list[tuple[str, str, str]] = []
+    path = str(layout.place(repo, layout.DATABASE))
+    try:
+        database.run(repo, check, wait=5)
+    except BusyError as error:
+        problems.append((path, "warning", f"{journal.backlog(repo)} events are waiting: {error}"))
+    except (BasecoatError, OSError) as error:
+        problems.append((path, "error", str(error)))
+    return problems + [(str(file), "warning", layout.DAMAGED) for file in layout.set_aside(repo)]
+
+
+def _index_is_sound(opened: Store) -> bool:
+    """Whether it opens, and gives back the oldest and the newest session."""
+    ends = opened.rows("SELECT arg_min(session, n), arg_max(session, n) FROM turns WHERE text IS NOT NULL")[0]
+    with suppress(DamagedError):
+        search = Index(turn_index.folder(opened.repo))
+        return all(search.items(f"session:{session}") for session in ends if session)
+    return False
