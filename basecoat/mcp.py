@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from basecoat import __version__, mcp_arguments
 from basecoat.delivery.fence import defuse, fence
 from basecoat.errors import BasecoatError, UsageError
+from basecoat.jobs.agent_requests import Proposed
 from basecoat.model import CATEGORIES, SCOPES, TIERS, one_line
 from basecoat.ranking import disclosure
 from basecoat.workspace import Workspace
-from basecoat.workspace.agent_tools import Proposed
 
 # Codex shows a model nothing but these, and only their first 250 characters.
 INSTRUCTIONS = (

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from basecoat import background, hosts
+from basecoat.catalog import Catalog
 from basecoat.delivery import message
 from basecoat.delivery.fence import fence
 from basecoat.delivery.message import Piece
@@ -17,12 +18,16 @@ from basecoat.errors import BasecoatError, UnsafeError
 from basecoat.hooks import complain
 from basecoat.hooks.payload import Call
 from basecoat.hosts import Json, conversation
+from basecoat.ladder import usage_log
 from basecoat.model import Item
+from basecoat.org import schedule
 from basecoat.ranking import remarks
+from basecoat.ranking.recalling import recall
+from basecoat.ranking.request import Request
+from basecoat.repo import Repo
 from basecoat.search.index import DamagedError
 from basecoat.sessions import journal, privacy, pulse
 from basecoat.sessions.hook_log import Log
-from basecoat.workspace import Workspace
 
 RECALLED = 3
 MAX_FILES = 20
@@ -51,10 +56,10 @@ def respond(route: str, event: str, data: bytes) -> str:
     if not call.kind:
         return ""
     try:
-        ws = Workspace(call.cwd, max_age=None, progress=_deadline())
+        catalog = Catalog(Repo(call.cwd), max_age=None, progress=_deadline())
     except BasecoatError:
         return ""
-    answer = Responder(ws, call).answer(route)
+    answer = Responder(catalog, call).answer(route)
     return json.dumps(answer) if answer else ""
 
 
@@ -84,9 +89,9 @@ def _alone() -> Iterator[None]:
 class Responder:
     """Collects what one event adds to the context: `blocks` of our own, already fenced, and `pieces` of memory."""
 
-    def __init__(self, ws: Workspace, call: Call) -> None:
-        self.ws, self.repo, self.call, self.host = ws, ws.repo, call, call.host
-        self.log = Log(ws.repo, call.session, call.subagent)
+    def __init__(self, catalog: Catalog, call: Call) -> None:
+        self.catalog, self.repo, self.call, self.host = catalog, catalog.repo, call, call.host
+        self.log = Log(self.repo, call.session, call.subagent)
         self.lent = call.kind in call.host.forgets
         self.blocks: list[str] = []
         self.pieces: list[Piece] = []
@@ -161,7 +166,7 @@ class Responder:
         prompt = self.call.turn.text
 
         def choose(chooser: Context) -> list[Piece]:
-            found = chooser.servable(self.ws.recall(prompt, limit=2 * RECALLED))
+            found = chooser.servable(self._matches(prompt, 2 * RECALLED))
             self.matched = tuple(item.id for item in found[:RECALLED])
             pieces = self._offer(chooser, found, "match")[:RECALLED]
             # What is counted is the best matches, loaded or not, and whatever is given in their place.
@@ -173,6 +178,9 @@ class Responder:
         finally:
             if not self.matched:
                 self._count([])
+
+    def _matches(self, text: str, limit: int) -> list[Item]:
+        return recall(self.catalog, Request(text, kinds=("memory",), limit=limit))
 
     def _count_lessons(self) -> None:
         """What the user said in another session earns its place by being relevant, but is given only once it has."""
@@ -192,7 +200,7 @@ class Responder:
         def choose(chooser: Context) -> list[Piece]:
             # An error usually comes first or last, and the command alone says what was tried.
             error = f"{turn.text[:500]}\n{turn.text[500:][-1500:]}"
-            fixes = self.ws.recall(f"{turn.command[:200]}\n{error}" if failed else turn.command[:500], limit=RECALLED)
+            fixes = self._matches(f"{turn.command[:200]}\n{error}" if failed else turn.command[:500], RECALLED)
             if found := chooser.servable(fixes):
                 self._count(found)
             return self._offer(chooser, found, "fix") if failed else []
@@ -203,7 +211,9 @@ class Responder:
         paths = self._relative(self.call.files())
         if changed := self._relative(list(self.call.turn.changed)):
             with _alone():
-                if cited := self.ws.catalog().items("kind:memory", [f"file:{path}" for path in changed]):
+                if cited := self.catalog.without_waiting(sweep=False).items(
+                    "kind:memory", [f"file:{path}" for path in changed]
+                ):
                     self._count(cited, "cited-edit")
         # With nowhere to note what was given, the same rules would follow every tool call.
         if paths and self.log.writable:
@@ -225,9 +235,9 @@ class Responder:
         given = self.log.given() | {piece.key for piece in self.pieces}
         try:
             try:
-                pieces = choose(Context(self.ws.catalog_now(sweep=sweep), self.host, self.call.agent, given))
+                pieces = choose(Context(self.catalog.without_waiting(sweep=sweep), self.host, self.call.agent, given))
             except DamagedError:
-                pieces = choose(Context(self.ws.catalog_now(sweep=True), self.host, self.call.agent, given))
+                pieces = choose(Context(self.catalog.without_waiting(sweep=True), self.host, self.call.agent, given))
         except (DamagedError, _TooSlowError):
             self.upkeep = ("maintain", "--rebuild")
             raise
@@ -235,7 +245,7 @@ class Responder:
 
     def _count(self, items: list[Item], how: str = "hook") -> None:
         with _alone():
-            self.ws.count(items, session=self.call.session, how=how)
+            usage_log.count(self.repo, items, self.call.session, how, None)
 
     def _send(self) -> None:
         if self.call.kind not in self.host.injects:
@@ -291,7 +301,7 @@ class Responder:
                 journal.follow(self.repo, self.call.transcript)
 
     def _start_upkeep(self) -> None:
-        if not self.upkeep and (journal.backlog(self.repo) or self.ws.org_due()):
+        if not self.upkeep and (journal.backlog(self.repo) or schedule.is_due(self.repo)):
             self.upkeep = ("maintain",)
 
     def _hand_over(self) -> None:

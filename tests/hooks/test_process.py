@@ -78,7 +78,7 @@ def test_a_damaged_index_mends(stocked, pattern):
 def test_held_locks_are_not_waited_for(stocked):
     ws = stocked.ws
     memory(stocked, "style:new", "A new fact.", tier="L2")
-    with ws.repo.writing(), files.lock(ws._catalog.folder.with_suffix(".lock")):
+    with ws.repo.writing(), files.lock(ws.files.folder.with_suffix(".lock")):
         assert "UTC" in (text := hook(stocked, "SessionStart"))
         assert "new fact" not in text
         assert "integer cents" in hook(stocked, "UserPromptSubmit", prompt=ASKING)
@@ -90,8 +90,8 @@ def test_while_another_process_builds_the_first_index_memory_still_arrives(proje
     ws = project.ws
     ws.repo.private()
     if begun:
-        Index(ws._catalog.folder, create=True)
-    with files.lock(ws._catalog.folder.with_suffix(".lock")):
+        Index(ws.files.folder, create=True)
+    with files.lock(ws.files.folder.with_suffix(".lock")):
         assert "integer cents" in hook(project, "UserPromptSubmit", prompt=ASKING)
 
 

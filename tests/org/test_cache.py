@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from basecoat.org import schedule
 from tests.org.team import CACHE, Person, org_memory
 
 FLAKY = "Quarantine a flaky test the day it first flakes."
@@ -43,7 +44,7 @@ def test_nothing_is_contacted_before_a_first_sync_of_that_very_url(team, org):
     ann.sync()
     age(ann, 25)
     ann.ws.org_connect(team.org_remote.root.as_uri())
-    assert not ann.ws.org_due() and ann.ws.org_refresh()["org"] is None
+    assert not schedule.is_due(ann.ws.repo) and ann.ws.org_refresh()["org"] is None
 
 
 def test_a_day_old_copy_is_refreshed_in_the_background_which_only_pulls(team, org):
@@ -56,7 +57,7 @@ def test_a_day_old_copy_is_refreshed_in_the_background_which_only_pulls(team, or
         ann.ws.maintain()
         assert ann.finds("quarantine flaky") == found
     assert team.remote.refs() == team.org_remote.refs() == []
-    assert not ann.ws.org_due()
+    assert not schedule.is_due(ann.ws.repo)
 
 
 def test_offline_the_last_copy_serves_and_status_gives_its_age(team, org):
@@ -67,9 +68,9 @@ def test_offline_the_last_copy_serves_and_status_gives_its_age(team, org):
     assert "the last good copy still serves" in ann.run("sync", code=1).stderr
     assert ann.finds("lockfile hash") == ["org/ci:cache"]
     assert "synced 2 days ago" in ann.run("status").stdout
-    assert not ann.ws.org_due()
+    assert not schedule.is_due(ann.ws.repo)
     age(ann, 2)
-    assert ann.ws.org_due()
+    assert schedule.is_due(ann.ws.repo)
 
 
 def test_a_force_push_is_refused_until_it_is_accepted(team, org):
@@ -169,7 +170,7 @@ def test_only_changed_files_are_indexed_again(team, org):
     ann.sync()
     add_flaky(org)
     ws = ann.ws
-    ws._catalog.progress = lambda _, total: totals.append(total)
+    ws.files.progress = lambda _, total: totals.append(total)
     ws.sync()
     assert totals == [1]
 

@@ -1,13 +1,19 @@
-"""What every job of a Workspace starts from."""
+"""What every job starts from."""
 
 import os
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from basecoat.catalog import Catalog
 from basecoat.model import Progress
 from basecoat.repo import Repo
 
+T = TypeVar("T")
 
-class Base:
+
+class Checkout:
+    """One working tree, its catalog, and whatever its jobs keep between calls."""
+
     def __init__(
         self, path: str | os.PathLike[str] = ".", *, max_age: float | None = 0, progress: Progress | None = None
     ) -> None:
@@ -18,9 +24,17 @@ class Base:
         """
         self.repo = Repo(path)
         self.progress = progress
-        self._catalog = Catalog(self.repo, max_age, progress)
+        self.files = Catalog(self.repo, max_age, progress)
+        self._kept: dict[object, Any] = {}
 
     def catalog(self) -> Catalog:
         """The indexed files, as fresh as `max_age` promises. Each call may sweep, so call it once a job."""
-        self._catalog.refresh()
-        return self._catalog
+        self.files.refresh()
+        return self.files
+
+    def kept(self, make: Callable[[Repo], T]) -> T:
+        """The one object that `make` builds for this working tree, such as a loaded model."""
+        if make not in self._kept:
+            self._kept[make] = make(self.repo)
+        made: T = self._kept[make]
+        return made

@@ -1,0 +1,76 @@
+"""One plain function a job. Each takes a `Checkout`, and returns the data that `--json` prints."""
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from basecoat.jobs import (
+        accepting,
+        adopting,
+        agent_requests,
+        checking,
+        committing,
+        compiling,
+        counting,
+        diagnosing,
+        forgetting,
+        indexing,
+        initialising,
+        installing,
+        interviewing,
+        merging,
+        moving,
+        past_sessions,
+        previewing,
+        promoting,
+        rating,
+        recording,
+        remembering,
+        reporting,
+        reviewing,
+        searching,
+        sharing,
+        showing,
+        status,
+        syncing,
+        upkeep,
+    )
+
+    __all__ = [
+        "accepting",
+        "adopting",
+        "agent_requests",
+        "checking",
+        "committing",
+        "compiling",
+        "counting",
+        "diagnosing",
+        "forgetting",
+        "indexing",
+        "initialising",
+        "installing",
+        "interviewing",
+        "merging",
+        "moving",
+        "past_sessions",
+        "previewing",
+        "promoting",
+        "rating",
+        "recording",
+        "remembering",
+        "reporting",
+        "reviewing",
+        "searching",
+        "sharing",
+        "showing",
+        "status",
+        "syncing",
+        "upkeep",
+    ]
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import a module of jobs when it is first named, so that a command loads only what it runs."""
+        module = f"{__name__}.{name}"
+        __import__(module)
+        return sys.modules[module]

@@ -1,0 +1,132 @@
+"""Accepting a lesson, a skill draft or an agent's change."""
+
+from functools import partial
+from typing import Any
+
+from basecoat.authoring import pending
+from basecoat.authoring.pending import Change
+from basecoat.errors import BasecoatError, UsageError
+from basecoat.jobs import (
+    counting,
+    forgetting,
+    merging,
+    moving,
+    past_sessions,
+    promoting,
+    rating,
+    recording,
+    remembering,
+    reviewing,
+    sharing,
+)
+from basecoat.jobs.checkout import Checkout
+from basecoat.lessons import extraction, skills
+from basecoat.lessons.review_rows import Verdict
+from basecoat.library import frontmatter, store, trail
+from basecoat.model import AGENT, Item, Memory
+
+
+def accept(
+    ws: Checkout,
+    id: str,
+    *,
+    scope: str = "project",
+    text: str | None = None,
+    subject: str | None = None,
+    category: str | None = None,
+) -> Verdict:
+    """Store a lesson as a memory or a draft as a skill, perhaps with new `text`; or make an agent's change."""
+    if id.startswith(pending.PREFIX):
+        if (text, subject, category) != (None, None, None):
+            raise UsageError("an agent's change is accepted as it is; edit the memory afterwards")
+        return {"id": id, "outcome": "accepted", "memory": _allow(ws, id).memory, "path": None}
+    best, seen, label = reviewing.find_lesson(ws, id)
+    if text is None:
+        text = skills.draft(best.text.split("\n")) if best.kind == "skill" else best.text
+    why = f"accepted {best.id} in review; seen {len(seen)}×, first in session {seen[0].session}"
+    with ws.repo.writing(), trail.because(why):
+        if best.kind == "skill" and scope.lower() == "project":
+            made, path = None, skills.write(ws.repo, text)
+            ws.files.invalidate()
+        else:
+            stored = remembering.remember(
+                ws,
+                frontmatter.parse(text).body if best.kind == "skill" else text,
+                subject=subject,
+                category=category or label.category,
+                scope=scope,
+                source=store.actor() or "review",
+                domain=next(iter(label.concepts), None),
+            )
+            made, path = stored["id"], stored["path"]
+            counting.carry_usage(ws, [best.id], ws.catalog().memory(made))
+        extraction.verdicts(ws.repo).update({best.id: "accepted"})
+    recording.drain(ws)
+    return {"id": best.id, "outcome": "accepted", "memory": made, "path": path}
+
+
+def _allow(ws: Checkout, id: str) -> Change:
+    """Make a waiting change, unless its memory has been rewritten since the agent saw it."""
+    who = "agent, accepted by an agent" if store.actor() else "agent, accepted in review"
+    change, here = pending.get(ws.repo, id), ws.repo.cwd
+    with ws.repo.writing():
+        if change.was and subject_of(ws, change.action, change.memory).text != change.was:
+            raise BasecoatError(f"{change.memory} has changed since {id} was proposed; reject it, and edit by hand")
+        ws.repo.cwd = ws.repo.root / change.folder
+        try:
+            with trail.because(change.reason or id, who):
+                perform(ws, change)
+        finally:
+            ws.repo.cwd = here
+        pending.remove(ws.repo, change)
+    return change
+
+
+def subject_of(ws: Checkout, action: str, id: str) -> Memory | Item:
+    """The memory that a request is about. A downvote can also be about a row of the org's hot index."""
+    catalog = ws.catalog()
+    item = catalog.get(id)
+    if item and item.scope == "org" and not ws.repo.is_org:
+        if action not in ("downvote", "share"):
+            raise BasecoatError(
+                f"{item.id} belongs to the org; change it in the org repository, "
+                f"or downvote it with `basecoat feedback {item.id} --wrong`"
+            )
+        return item.memory or item
+    return catalog.memory(id)
+
+
+def perform(ws: Checkout, change: Change) -> None:
+    """Make an agent's change, whoever allowed it."""
+    id, options = change.memory, change.options or {}
+    as_agent: dict[str, Any] = {"source": AGENT} | options
+    match change.action:
+        case "supersede" | "remember":
+            remembering.remember(ws, change.text, **as_agent)
+        case "replace" if "subject" in options:
+            remembering.remember(ws, change.text, **as_agent)
+        case "replace":
+            as_agent.setdefault("undispute", True)
+            remembering.edit(ws, id, change.text, **as_agent)
+        case "edit":
+            remembering.edit(ws, id, **options)
+        case "remove":
+            forgetting.forget(ws, id, change.reason)
+        case "downvote":
+            rating.feedback(ws, id, wrong=True, reason=change.reason)
+        case "pin" | "unpin":
+            pin = partial(past_sessions.session_pin, ws) if id.startswith("unit/") else partial(remembering.pin, ws)
+            pin(id, change.action == "pin")
+        case "promote":
+            promoting.promote(ws, id if change.was else None, to=options.get("to"))
+        case "demote":
+            moving.demote(ws, id)
+        case "merge":
+            for ids in options["groups"]:
+                merging.merge(ws, ids)
+        case "share":
+            sharing.share(ws, id, **options)
+        case "forget":
+            forgetting.session_forget(ws, **options)
+        case _:
+            raise BasecoatError(f"{change.id} was queued by a newer basecoat; upgrade, or reject it")

@@ -1,0 +1,120 @@
+"""What an agent may read, store and change by itself, and what waits for a person."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TypedDict
+
+from basecoat.authoring import consent, pending, storing, views
+from basecoat.authoring.pending import Change
+from basecoat.errors import BasecoatError, NotFoundError, UsageError
+from basecoat.jobs import accepting, compiling, counting, past_sessions, remembering
+from basecoat.jobs.checkout import Checkout
+from basecoat.library import memory, store, trail
+from basecoat.library.citations import Checker
+from basecoat.model import AGENT, Item
+
+
+class Proposed(TypedDict):
+    """`outcome` is as for `remember`, or "done", or "waiting" with the `change` that `review` shows."""
+
+    id: str
+    outcome: str
+    change: Change | None
+
+
+def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> dict[str, Any]:
+    """One item whole, as `show` gives it, but never a hidden memory. An agent's fetch counts as a use."""
+    catalog = ws.catalog()
+    try:
+        item = agent_item(ws, id)
+    except NotFoundError as error:
+        try:
+            return past_sessions.session_show(ws, id)
+        except NotFoundError:
+            raise error from None
+    with suppress(OSError):
+        counting.count(ws, [item], session=session, how="fetch")
+    if item.memory:
+        return dict(views.of_memory(item.memory, Checker(ws.repo), frozenset()))
+    if item.session:
+        return past_sessions.session_show(ws, id)
+    return dict(views.of_item(item, catalog))
+
+
+def agent_item(ws: Checkout, id: str) -> Item:
+    """What an agent may be given under an id from a search."""
+    catalog = ws.catalog()
+    path, _, line = id.rpartition(":")
+    # A search prints the first section of a file with its line.
+    item = catalog.get(id) or (catalog.get(path) if line.isdecimal() else None) or counting.find_item(ws, id)
+    if item.id in catalog.hidden():
+        newer = "".join(f"; see {new.id}" for new in catalog.memories(f"supersedes:{item.id}")[:1])
+        raise BasecoatError(f"{item.id} is superseded or hidden{newer}")
+    return item
+
+
+def agent_remember(
+    ws: Checkout,
+    text: str,
+    *,
+    subject: str = "",
+    cite: Sequence[str] = (),
+    category: str | None = None,
+    scope: str = "project",
+    supersedes: Sequence[str] = (),
+    reason: str = "",
+) -> Proposed:
+    """Store a memory marked as an agent's. A subject with no colon is a topic, which can hold many facts."""
+    options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT}
+    options["subject" if ":" in subject else "domain"] = subject
+    with compiling.changing(ws) as (catalog, _):
+        name = memory.clean_subject(subject) if ":" in subject else ""
+        own = catalog.get(memory.PREFIXES["org" if ws.repo.is_org else scope] + name) if name else None
+        if own and memory.essence(own.text) != memory.essence(text):
+            raise BasecoatError(f"{own.id} already says {own.summary!r}; replace it, or choose another subject")
+        for twin in catalog.memories(f"same:{memory.digest(text)}"):
+            if consent.is_loaded(twin) and twin.id not in catalog.hidden() and not supersedes:
+                return {"id": twin.id, "outcome": "unchanged", "change": None}
+        options["supersedes"] = [catalog.memory(id).id for id in supersedes]
+        store.require_storable(None, {"reason": reason}, scope)
+        draft = storing.Draft(text, **options)
+        if change := consent.held_draft(storing.Writer(ws.repo, catalog), draft, reason):
+            return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}
+        with trail.because(reason, AGENT):
+            stored = remembering.remember(ws, text, **options)
+    return {"id": stored["id"], "outcome": stored["outcome"], "change": None}
+
+
+def agent_change(
+    ws: Checkout, id: str, action: str, *, text: str = "", cite: Sequence[str] = (), reason: str = ""
+) -> Proposed:
+    """Replace, remove or downvote a memory for an agent, or queue that for `review`."""
+    if action not in ("replace", "remove", "downvote"):
+        raise UsageError(f"{action!r} is not an action; use replace, remove, upvote or downvote")
+    with compiling.changing(ws) as (catalog, _):
+        # The old citations vouched for the old text.
+        options = {"cite": list(cite)} if action == "replace" else {}
+        change = agent_request(ws, action, id, text=text, reason=reason, options=options)
+        if consent.must_wait(catalog, change):
+            return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}
+        with trail.because(reason, AGENT):
+            accepting.perform(ws, change)
+    return {"id": change.memory, "outcome": "done", "change": None}
+
+
+def agent_request(ws: Checkout, action: str, id: str, *, text: str, reason: str, options: dict[str, Any]) -> Change:
+    """An agent's request, checked so that a mistake is reported to the agent and not to whoever reviews it."""
+    was, scope = "", "project"
+    if action == "forget":
+        for session in options["sessions"]:
+            past_sessions.session_show(ws, session)
+    elif id.startswith("unit/") and action in ("pin", "unpin"):
+        past_sessions.session_show(ws, id)
+    elif action == "promote" and not id:
+        id = "by the ladder"
+    elif action != "merge":
+        old = accepting.subject_of(ws, action, id)
+        id, was, scope = old.id, old.text, old.scope
+    store.require_storable(text if action == "replace" else None, {"reason": reason, **options}, scope)
+    storing.fields(ws.repo, *map(options.get, ("category", "cite", "apply_to", "triggers")))
+    return pending.Change(action, id, was, text, reason, options)

@@ -1,0 +1,34 @@
+"""Validating files, and matching paths to rules."""
+
+from basecoat.check import checker
+from basecoat.check.checker import CheckResult
+from basecoat.jobs import compiling, syncing
+from basecoat.jobs.checkout import Checkout
+from basecoat.library import globs
+from basecoat.model import Several, several
+
+
+def check(ws: Checkout, *, fix: bool = False) -> CheckResult:
+    """What is wrong in the files. With `fix`, first repair what has only one right answer."""
+    fixed = []
+    if fix:
+        with ws.repo.writing():
+            ws.files.invalidate()
+            fixed = checker.fix(ws.catalog())
+            ws.files.invalidate()
+            if fixed:  # A citation that moved to another file changes the scope of an L1 rule.
+                fixed = sorted({*fixed, *compiling.recompile(ws)["changed"]})
+    others = {"ladder": compiling.ladder_problems(ws), "org": syncing.org_problems(ws)}
+    return checker.run(ws.catalog(), others, fixed)
+
+
+def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:
+    """For each path, the instruction files that apply to it and the glob that brings each in, narrowest first."""
+    rules = ws.catalog().items("kind:rule", "head")
+    found = {}
+    for path in several(paths):
+        relative = ws.repo.relative(path)
+        hits = [(glob, rule.path) for rule in rules if (glob := globs.match(rule.globs, relative))]
+        hits.sort(key=lambda hit: (globs.breadth(hit[0]), hit[1]))
+        found[path] = [{"path": file, "glob": glob} for glob, file in hits]
+    return found

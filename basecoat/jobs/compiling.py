@@ -1,0 +1,62 @@
+"""Compiling the prompt, and the lock under which memories change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from basecoat.catalog import Catalog
+from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import compiler
+from basecoat.ladder.compiler import Compiled, Fault
+from basecoat.ladder.tiered import TieredMemories
+from basecoat.model import Memory, Problem
+
+
+class Touched(list[Memory]):
+    """The memories that a job changed. Once it has ended, `problems` holds what compiling them ran into."""
+
+    problems: Sequence[Fault] = ()
+
+
+def compile(ws: Checkout, check: bool = False, *, force: bool = False, if_used: bool = False) -> Compiled:
+    """Write L0 to L2 from the memory files; with `check`, only say what would change.
+
+    `force` drops hand edits inside generated blocks. `if_used` leaves a repository alone in which nothing has been
+    compiled or promoted.
+    """
+    with locked(ws, unless=check):
+        return compiler.run(tiered(ws), write=not check, force=force, if_used=if_used)
+
+
+def recompile(ws: Checkout) -> Compiled:
+    """Compile after a change to a memory, if the repository has anything compiled or promoted."""
+    return compile(ws, if_used=True)
+
+
+def ladder_problems(ws: Checkout) -> list[Problem]:
+    """Hand edits in generated text, outdated files and overfull tiers."""
+    return compiler.check(tiered(ws))
+
+
+def locked(ws: Checkout, unless: bool) -> AbstractContextManager[None]:
+    ws.repo.reload()
+    return nullcontext() if unless else ws.repo.writing()
+
+
+@contextmanager
+def changing(ws: Checkout) -> Iterator[tuple[Catalog, Touched]]:
+    """Hold the lock over a fresh catalog, then recompile if a memory added to the list can affect the prompt."""
+    touched = Touched()
+    with ws.repo.writing():
+        ws.files.invalidate()
+        try:
+            yield ws.catalog(), touched
+        finally:
+            ws.files.invalidate()
+        if any(memory.tier not in ("L4", "L3s") or memory.supersedes for memory in touched):
+            touched.problems = recompile(ws)["problems"]
+        # Hooks do not sweep, so the index has to be ready for the next prompt.
+        ws.catalog()
+
+
+def tiered(ws: Checkout) -> TieredMemories:
+    return TieredMemories.swept(ws.files)

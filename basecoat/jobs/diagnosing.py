@@ -1,0 +1,201 @@
+"""Finding what is wrong with a set-up, and rebuilding what is derived."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TypedDict
+
+from basecoat import files
+from basecoat.authoring import pending
+from basecoat.errors import BasecoatError
+from basecoat.hosts import NAMES, conversation, install
+from basecoat.hosts.git_hooks import GitHooks
+from basecoat.hosts.install import NOT_ON_PATH
+from basecoat.jobs import compiling, counting, recording, syncing, upkeep
+from basecoat.jobs.checkout import Checkout
+from basecoat.library import ignoring
+from basecoat.model import Problem, iso_time
+from basecoat.search.index import DamagedError, Index
+
+Findings = Iterator[tuple[str, str]]
+"""Each a status and a message."""
+
+_NAMED_FILES = 5
+
+_ROOM = 4_000_000
+
+
+class Check(TypedDict):
+    """`status` is ok, off (not set up), repaired, warning or error."""
+
+    name: str
+    status: str
+    message: str
+
+
+class HostState(TypedDict):
+    installed: bool
+    last_fired: str | None
+
+
+class Diagnosis(TypedDict):
+    ok: bool
+    checks: list[Check]
+    hosts: dict[str, HostState]
+
+
+def doctor(ws: Checkout) -> Diagnosis:
+    """Check the settings, the private state and each host. `ok` is false if an error remains."""
+    checks = _run("settings", partial(_check_settings, ws))
+    checks += _run("state", partial(_check_state, ws))
+    # A repair on a full disk would take away an index that still answers, and could not put it back.
+    if all(check["status"] != "error" for check in checks):
+        checks += _run("files", partial(_check_files, ws)) + _run("generated", partial(_check_generated, ws))
+        checks += _run("usage", partial(_check_usage, ws))
+        checks += _run("sessions", partial(_check_sessions, ws)) + _run("org", partial(_check_org, ws))
+    checks += _run("background", partial(_check_background, ws)) + _run("git", partial(_check_git, ws))
+    checks += _run("server", partial(_check_server, ws))
+    installed, hosts = install.installed(ws.repo), {}
+    if installed:
+        checks += _run("program", _check_program)
+    for name in NAMES:
+        fired = conversation.last_fired(ws.repo, name)
+        when = iso_time(fired) if fired else None
+        hosts[name] = HostState(installed=name in installed, last_fired=when)
+        checks += _run(name, partial(install.health, ws.repo, name, fired))
+    return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
+
+
+def _check_settings(ws: Checkout) -> Findings:
+    ws.repo.reload()
+    settings = ws.repo.settings
+    settings.require_version()
+    yield from (("warning", f"{file}: {reason}") for file, reason in settings.ignored)
+    if not settings.ignored:
+        yield "ok", f"privacy is {settings['privacy']}, recording is {'on' if settings['record'] else 'off'}"
+
+
+def _check_state(ws: Checkout) -> Findings:
+    state = ws.repo.state
+    try:
+        files.write_atomic(probe := ws.repo.private() / "probe", bytes(_ROOM))
+        probe.unlink()
+    except OSError as error:
+        fix = "free some space or correct its permissions, then run `basecoat doctor` again"
+        yield "error", f"{state} cannot be written ({error.strerror}); {fix}"
+        return
+    if os.name != "nt" and state.stat().st_mode & 0o077:
+        state.chmod(0o700)
+        yield "repaired", f"{state} was open to other users; it is private again"
+    else:
+        yield "ok", f"{state} is private and writable"
+    for file in pending.damaged(ws.repo):
+        yield "warning", f"{file}: an agent's proposed change cannot be read; look at it, then delete it"
+
+
+def _check_files(ws: Checkout) -> Findings:
+    """The index is always rebuilt: damage that still reads, and gives wrong results, cannot be told otherwise."""
+    catalog, damage = ws.files, False
+    with suppress(OSError):
+        try:
+            if catalog.folder and catalog.folder.exists():
+                Index.read(catalog.folder).items()
+        except DamagedError:
+            damage = True
+    catalog.rebuild()
+    if catalog.degraded:
+        yield from (("warning", note) for note in catalog.degraded)
+    elif damage:
+        yield "repaired", f"{catalog.folder} was damaged, and has been rebuilt from the files"
+    else:
+        yield "ok", f"{len(catalog.paths())} indexed afresh"
+    for path, severity, message in ignoring.problems(ws.repo, catalog.memories()):
+        yield severity, f"{path}: {message}"
+    skipped = catalog.problems("skipped")
+    yield from (("warning", f"{path}: {message}") for path, _, message in skipped[:_NAMED_FILES])
+    if len(skipped) > _NAMED_FILES:
+        yield "warning", f"{len(skipped) - _NAMED_FILES} more are not served; see `basecoat check`"
+
+
+def _check_generated(ws: Checkout) -> Findings:
+    """These are tracked files, so they are named and left for a person to rewrite."""
+    for path, _, message in compiling.ladder_problems(ws):
+        yield "warning", f"{path}: {message}"
+
+
+def _check_usage(ws: Checkout) -> Findings:
+    yield from _named(counting.usage_repair(ws), "the counts are readable")
+
+
+def _check_sessions(ws: Checkout) -> Findings:
+    if not recording.has_sessions(ws):
+        yield "off", "none yet; `basecoat session import` brings in past ones"
+    else:
+        yield from _named(recording.session_repair(ws), "the journal is drained; the store and its index are sound")
+
+
+def _check_org(ws: Checkout) -> Findings:
+    status = syncing.org_status(ws)
+    is_amiss = status["error"] or (status["url"] and not status["synced"])
+    if status["summary"]:
+        yield "warning" if is_amiss else "ok", "; ".join(line.removeprefix("Org: ") for line in status["summary"])
+    else:
+        yield "off", "none; `basecoat org connect URL` adds one"
+
+
+def _check_background(ws: Checkout) -> Findings:
+    failed = upkeep.failures(ws)
+    if failed is None:
+        yield "off", "has not run yet; hooks start it when a turn ends"
+    elif not failed:
+        yield "ok", "its last run finished every job"
+    for job, reason in (failed or {}).items():
+        yield "warning", f"`{job}` failed in its last run: {reason}; `basecoat maintain` tries again"
+
+
+def _check_server(ws: Checkout) -> Findings:
+    unsafe = install.running_old_script(ws.repo)
+    if not unsafe:
+        return
+    with ws.repo.writing():
+        install.install(ws.repo, [])
+    left = install.running_old_script(ws.repo)
+    for name in unsafe:
+        fault = f"{install.OLD_SCRIPT}, which a pull request could replace"
+        if name in left:
+            yield "error", f"{name} runs {fault}; delete that entry, and run `basecoat install`"
+        else:
+            yield "repaired", f"{name} no longer runs {fault}; commit the change"
+
+
+def _check_git(ws: Checkout) -> Findings:
+    hooks = GitHooks(ws.repo)
+    if hooks.needs_repair():
+        with ws.repo.writing():
+            changed = hooks.install()
+        yield "repaired", f"the hooks were in another tool's way; rewrote {', '.join(changed)}"
+    elif hooks.installed():
+        yield "ok", "the pre-commit and pre-push hooks are installed"
+    else:
+        yield "off", "`basecoat install git` has not been run in this clone"
+
+
+def _check_program() -> Findings:
+    program = shutil.which("basecoat")
+    yield ("ok", f"hosts will run {program}") if program else ("warning", NOT_ON_PATH)
+
+
+def _named(problems: Iterable[Problem], healthy: str) -> list[tuple[str, str]]:
+    return [(severity, f"{path}: {message}") for path, severity, message in problems] or [("ok", healthy)]
+
+
+def _run(name: str, check: Callable[[], Findings]) -> list[Check]:
+    found: list[Check] = []
+    try:
+        for status, message in check():
+            found.append({"name": name, "status": status, "message": message})
+    except (BasecoatError, OSError) as error:
+        found.append({"name": name, "status": "error", "message": str(error)})
+    return found

@@ -1,0 +1,96 @@
+"""Forgetting memories, lessons and sessions."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from basecoat.errors import UsageError
+from basecoat.jobs import compiling, counting, promoting, recording, reviewing, syncing
+from basecoat.jobs.checkout import Checkout
+from basecoat.lessons import extraction
+from basecoat.library import store
+from basecoat.model import Several, several
+from basecoat.org import repository
+from basecoat.ranking.semantic import Semantic
+from basecoat.sessions import draining, layout
+
+
+def forget(ws: Checkout, id: str, reason: str = "") -> dict[str, Any]:
+    """Delete a memory, or reject a lesson that `lookup` showed.
+
+    In the org's own files, a memory moves to `deprecated/` instead, with the `reason`.
+    """
+    result: dict[str, Any]
+    if id.lower().startswith("lesson/"):
+        result = {"id": reviewing.reject(ws, id)["id"], "path": "", "restored": [], "problems": []}
+    else:
+        result = _retire(ws, id, reason) or _delete(ws, id)
+    if ws.kept(Semantic).is_on:
+        ws.kept(Semantic).prune(ws.catalog().index)
+    return result
+
+
+def session_forget(
+    ws: Checkout, sessions: Several = (), *, everything: bool = False, confirm: Callable[[Path], bool] | None = None
+) -> dict[str, list[str]]:
+    """Remove sessions from every file, and never record them again. An unknown id changes nothing.
+
+    Their lessons go too, as do the `memories` that use alone made of them. A store that was set aside as damaged
+    may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
+    """
+    if everything == bool(ids := several(sessions)):
+        raise UsageError("name the sessions to forget, or give everything=True")
+    result = _forget_sessions(ws, None if everything else ids)
+    result |= {"deleted": [], "kept": [], "unknown": []}
+    for damaged in layout.set_aside(ws.repo):
+        if confirm and confirm(damaged):
+            draining.delete_set_aside(damaged)
+        result["kept" if damaged.exists() else "deleted"].append(str(damaged))
+    return result
+
+
+def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]]:
+    learned = [
+        one for one in ws.catalog().memories("scope:personal") if one.source == promoting.LEARNED and not one.pinned
+    ]
+    if not learned or not recording.has_sessions(ws):
+        return {"forgotten": draining.forget(ws.repo, ids, partial(recording.update_store, ws))}
+    before = recording.read_sessions(ws, extraction.sightings)
+    forgotten = draining.forget(ws.repo, ids, partial(recording.update_store, ws))
+    kept = {seen.text for seen in before if seen.session not in forgotten}
+    gone = {seen.text: seen.id for seen in before if seen.text not in kept}
+    orphans = [memory for memory in learned if memory.text in gone]
+    for memory in orphans:
+        forget(ws, memory.id)
+    if orphans:
+        extraction.verdicts(ws.repo).update({gone[memory.text]: None for memory in orphans})
+        ws.files.rebuild()
+    return {"forgotten": forgotten, "memories": [memory.id for memory in orphans]}
+
+
+def _delete(ws: Checkout, id: str) -> dict[str, Any]:
+    """Delete a memory, even one that is withheld."""
+    with compiling.changing(ws) as (catalog, touched):
+        withheld = [item for item in catalog.items(f"withheld:{id.lower()}") if item.scope != "org"] if id else []
+        if withheld and not catalog.get(id):
+            store.remove(ws.repo, withheld[0].path)
+            result = {"id": id.lower(), "path": withheld[0].path, "restored": []}
+        else:
+            old = catalog.memory(id)
+            store.delete(ws.repo, old)
+            result = {"id": old.id, "path": old.path, "restored": [*filter(catalog.get, old.supersedes)]}
+            touched.append(old)
+        counting.drop_usage(ws, str(result["id"]))
+    return result | {"problems": list(touched.problems) if touched else compiling.recompile(ws)["problems"]}
+
+
+def _retire(ws: Checkout, id: str, reason: str) -> dict[str, Any] | None:
+    """Move a memory to `deprecated/`, if it is among the org's files that this repository tracks."""
+    item, folder = ws.catalog().get(id), syncing.org_folder(ws)
+    if not item or folder is None or not item.path.startswith(f"{folder}memories/"):
+        return None
+    with compiling.changing(ws) as (catalog, touched):
+        touched.append(old := catalog.memory(id))
+        path = repository.retire(ws.repo, folder, old, reason)
+    return {"id": old.id, "path": path, "restored": [], "deprecated": True}

@@ -1,0 +1,38 @@
+"""Setting a repository up."""
+
+import os
+
+from basecoat import files, templating
+from basecoat.jobs import compiling
+from basecoat.jobs.checkout import Checkout
+from basecoat.repo import CONFIG
+from basecoat.settings import SETTINGS
+
+
+def init(ws: Checkout, *, agents: bool = False) -> dict[str, list[str]]:
+    """Write the project's settings file, all commented out, and perhaps our agents. Nothing is overwritten."""
+    with ws.repo.writing():
+        file = files.inside(ws.repo.root, CONFIG)
+        is_new = not os.path.lexists(file)
+        if is_new:
+            shared = {key: setting for key, setting in SETTINGS.items() if setting.owner != "user"}
+            files.write_atomic(file, templating.render("config.yaml.j2", settings=shared))
+    result = add_agents(ws) if agents else {"created": [], "kept": []}
+    result["created" if is_new else "kept"].insert(0, CONFIG)
+    ws.catalog()
+    return result
+
+
+def add_agents(ws: Checkout) -> dict[str, list[str]]:
+    """Write the bundled agents: a memory curator, a debugger and a reviewer. One of the same name is kept."""
+    result: dict[str, list[str]] = {"created": [], "kept": []}
+    with compiling.changing(ws) as (catalog, _):
+        folder = "agents" if any(ws.repo.root.glob("agents/*.agent.md")) else ".github/agents"
+        known = {item.agents[0].lower(): item.path for item in catalog.items("kind:agent", "head")}
+        for template in sorted((templating.FOLDER / "agents").glob("*.agent.md")):
+            path = known.get(template.name.removesuffix(".agent.md"), f"{folder}/{template.name}")
+            is_new = not os.path.lexists(ws.repo.root / path)
+            if is_new:
+                files.write_atomic(files.inside(ws.repo.root, path), template.read_bytes())
+            result["created" if is_new else "kept"].append(path)
+    return result

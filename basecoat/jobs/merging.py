@@ -1,0 +1,63 @@
+"""Finding and merging memories that say the same."""
+
+from typing import Any
+
+from basecoat.authoring import duplicates
+from basecoat.authoring.duplicates import Group, Proposals
+from basecoat.catalog import Catalog
+from basecoat.errors import BasecoatError, UsageError
+from basecoat.jobs import compiling, counting, moving
+from basecoat.jobs.checkout import Checkout
+from basecoat.library import store, trail
+from basecoat.library.citations import Checker
+from basecoat.model import Memory, Several, several
+
+
+def consolidate(ws: Checkout, *, apply: bool = False) -> Proposals:
+    """Find memories that say the same, look alike or may contradict. `apply` merges those that say the same."""
+
+    def propose(catalog: Catalog) -> tuple[Proposals, dict[str, Memory]]:
+        hidden, live = catalog.hidden(), dict[str, Any]()
+        for memory in catalog.memories():
+            if memory.id not in hidden:
+                live[memory.id] = catalog.memory(memory.id) if memory.id in live else memory
+        # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
+        memories = list(live.values())
+        uses = {id: standing["uses"] for id, standing in moving.standing(ws, memories).items()}
+        return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale), live
+
+    if not apply:
+        return propose(ws.catalog())[0]
+    with compiling.changing(ws) as (catalog, touched):
+        found, live = propose(catalog)
+        for group in found["merges"]:
+            touched += _merge(ws, catalog, [live[id] for id in group["ids"]])
+    found["applied"] = True
+    return found
+
+
+def merge(ws: Checkout, ids: Several) -> Group:
+    """Keep the first memory's text, give it the citations and uses of the others, and delete those."""
+    with compiling.changing(ws) as (catalog, touched):
+        memories = list(dict.fromkeys(map(catalog.memory, several(ids))))
+        if len(memories) < 2:
+            raise UsageError("name the memory to keep, then one or more to merge into it")
+        for memory in memories:
+            if memory.id in catalog.hidden():
+                raise BasecoatError(f"{memory.id} is superseded; `basecoat forget` it instead")
+        duplicates.require_mergeable(ws.repo, memories)
+        touched += _merge(ws, catalog, memories)
+    return duplicates.describe(memories, "by hand")
+
+
+def _merge(ws: Checkout, catalog: Catalog, memories: list[Memory]) -> list[Memory]:
+    keep, *rest = memories
+    # A project memory hides the org's of the same subject, which must not come back when it goes.
+    uncovered = [f"org/{old.id}" for old in rest if old.scope == "project" and catalog.get(f"org/{old.id}")]
+    with trail.because("consolidate"):
+        kept = store.update(ws.repo, keep, duplicates.combined(memories, uncovered))
+        trail.note(ws.repo, kept.path, f"took in {', '.join(old.id for old in rest)}", store.actor())
+        counting.carry_usage(ws, rest, kept)
+        for old in rest:
+            store.delete(ws.repo, old)
+    return [kept, *rest]

@@ -1,0 +1,58 @@
+"""Reading, pinning and pruning past sessions."""
+
+from functools import partial
+from typing import Any, TextIO
+
+from basecoat.errors import NotFoundError
+from basecoat.jobs import recording
+from basecoat.jobs.checkout import Checkout
+from basecoat.model import Several, several
+from basecoat.search import dates
+from basecoat.sessions import database, forgetting, queries
+from basecoat.sessions.database import Store
+
+
+def session_list(
+    ws: Checkout, *, file: str | None = None, since: str | None = None, limit: int = 0
+) -> list[dict[str, Any]]:
+    """Sessions, the latest first. `file` keeps those that read or changed a file, or any file in a folder."""
+    if not recording.has_sessions(ws):
+        return []
+    path, start = ws.repo.relative(file) if file else None, dates.since(since) if since else None
+    return recording.read_sessions(ws, lambda opened: queries.sessions(opened, path, start, limit))
+
+
+def session_show(ws: Checkout, id: str) -> dict[str, Any]:
+    """A session, a unit or a turn, with its neighbours."""
+    if not recording.has_sessions(ws):
+        raise NotFoundError(f"no session has the id {id}; there are none yet")
+    return recording.read_sessions(ws, lambda opened: queries.show(opened, id))
+
+
+def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> dict[str, int]:
+    """Write these sessions, or all, to `out` in the neutral format."""
+    return {"events": recording.read_sessions(ws, lambda opened: queries.export(opened, out, several(sessions)))}
+
+
+def session_sql(ws: Checkout, query: str) -> list[dict[str, Any]]:
+    """Run one SELECT over `sessions`, `turns`, `files`, `refs` and `units`, with no file or network access."""
+    return recording.read_sessions(ws, lambda opened: queries.sql(opened, query))
+
+
+def session_pin(ws: Checkout, id: str, pinned: bool = True) -> dict[str, Any]:
+    """Keep a unit whatever the retention settings say."""
+    recording.drain(ws, wait=True)
+    database.run(ws.repo, lambda opened: forgetting.pin(opened, id, pinned))
+    return {"id": id, "pinned": pinned}
+
+
+def session_prune(ws: Checkout) -> dict[str, int]:
+    """Apply the retention settings now. Returns how many turns and units went."""
+
+    def job(opened: Store) -> dict[str, int]:
+        recording.update_store(ws, opened)
+        removed = forgetting.retain(opened, partial(recording.used_units, ws), now=True)
+        recording.update_store(ws, opened)
+        return removed
+
+    return database.run(ws.repo, job)

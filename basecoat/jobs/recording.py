@@ -1,0 +1,114 @@
+"""Bringing events into the store of past sessions."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from basecoat import caller
+from basecoat.errors import BusyError
+from basecoat.jobs import counting
+from basecoat.jobs.checkout import Checkout
+from basecoat.lessons import extraction
+from basecoat.model import Several, several
+from basecoat.sessions import ahead, database, draining, forgetting, importing, ingest, journal, layout, privacy
+from basecoat.sessions.database import Store
+from basecoat.sessions.events import Event, parse
+from basecoat.sessions.importing import Imported
+
+T = TypeVar("T")
+
+
+def record(
+    ws: Checkout, events: Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    """Write events to the journal, where they are safe until a drain. Sending one again is harmless.
+
+    A malformed one raises FormatError, and none is written. Each result is `{id, session, stored, redacted}`;
+    `stored` is false for an event of a forgotten session, or one that held only injected text.
+    """
+    if isinstance(events, (Event, Mapping)):
+        events = [events]
+    given = [parse(event._asdict() if isinstance(event, Event) else event) for event in events]
+    kept = {(event.session, event.id): event for event in journal.append(ws.repo, given)}
+    found = [kept.get((privacy.name(event.session), privacy.name(event.id))) for event in given]
+    return [
+        {"id": old.id, "session": old.session, "stored": bool(new), "redacted": bool(new and new.text != old.text)}
+        for old, new in zip(given, found, strict=True)
+    ]
+
+
+def drain(ws: Checkout, wait: bool = False) -> dict[str, int]:
+    """Move the journal into the store and its index, and apply retention once a day.
+
+    If the store is in use, the events stay `waiting`. With `wait`, another basecoat process is waited for.
+    """
+
+    def job(opened: Store) -> None:
+        added.append(ingest.ingest(opened, ws.progress))
+        added.append(update_store(ws, opened))
+        # A backlog by now is from writers whose own drain found the store in use.
+        if any(forgetting.retain(opened, partial(used_units, ws)).values()) or journal.backlog(ws.repo):
+            added.append(update_store(ws, opened))
+
+    importing.follow(ws.repo)
+    added: list[int] = []
+    if has_sessions(ws):
+        with suppress(BusyError):
+            database.run(ws.repo, job, wait=database.PATIENCE if wait else 0)
+    return {"events": sum(added), "waiting": journal.backlog(ws.repo)}
+
+
+def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) -> Imported:
+    """Import transcripts and exports, or with no path, every host's transcripts of this repository.
+
+    `restore` reads the files whole again, and brings back forgotten sessions that are in them.
+    """
+    # Opening comes first: if the store is new or has to be set aside, no file may count as already imported.
+    with suppress(BusyError):
+        database.run(ws.repo, lambda _: None)
+    named = [Path(path) if path == "-" else ws.repo.cwd / Path(path).expanduser() for path in several(paths)]
+    # An agent can write a file in which the user seems to say anything.
+    is_hearsay = bool(named) and caller.is_agent()
+    said = _own_words(ws) if is_hearsay else set()
+    importer = importing.Importer(ws.repo, ws.progress, restore=restore)
+    result = ahead.read(importer, importer.find(named), extraction.learn)
+    # A folder may hold other files too.
+    result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
+    drained = drain(ws, wait=True)
+    result["events"], result["waiting"] = result["events"] + drained["events"], drained["waiting"]
+    if is_hearsay:
+        extraction.hearsay(ws.repo).update(dict.fromkeys(_own_words(ws) - said, True))
+    return result
+
+
+def read_sessions(ws: Checkout, job: Callable[[Store], T]) -> T:
+    """Drain, then do a job with the store open read-only. The job sees text as it was stored."""
+    drain(ws, wait=True)
+    return database.run(ws.repo, job, read_only=True)
+
+
+def session_repair(ws: Checkout) -> list[tuple[str, str, str]]:
+    """Check the store and its index, and mend what can be mended. Each find is (path, severity, message)."""
+    if not has_sessions(ws):
+        return []
+    return draining.repair(ws.repo, ws.progress)
+
+
+def update_store(ws: Checkout, opened: Store) -> int:
+    return draining.update(opened, ws.progress, extraction.learn)
+
+
+def _own_words(ws: Checkout) -> set[str]:
+    """The ids of the lessons that are in the user's own words."""
+    return {seen.id for seen in read_sessions(ws, extraction.sightings) if seen.own}
+
+
+def has_sessions(ws: Checkout) -> bool:
+    waiting = (layout.names(layout.place(ws.repo, folder)) for folder in ("journal", "follow"))
+    return layout.has_store(ws.repo) or any(waiting)
+
+
+def used_units(ws: Checkout) -> list[str]:
+    return [id for id in counting.uses(ws) if id.startswith("unit/")]

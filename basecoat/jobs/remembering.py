@@ -1,0 +1,138 @@
+"""Storing and correcting memories."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from basecoat.authoring import batch, storing, views
+from basecoat.authoring.storing import Draft, Writer
+from basecoat.authoring.views import Batch, Stored
+from basecoat.errors import BasecoatError
+from basecoat.jobs import compiling
+from basecoat.jobs.checkout import Checkout
+from basecoat.library import citations, ignoring, store
+from basecoat.model import AGENT, Several, several, today
+
+
+def remember(
+    ws: Checkout,
+    text: str,
+    *,
+    subject: str | None = None,
+    category: str | None = None,
+    cite: Several = (),
+    apply_to: Several = (),
+    triggers: Several = (),
+    agents: Several = (),
+    scope: str = "project",
+    everywhere: bool = False,
+    pin: bool = False,
+    supersedes: Several = (),
+    replace: bool = False,
+    source: str = "",
+    domain: str | None = None,
+    screen: Callable[[Writer, Draft], None] | None = None,
+) -> Stored:
+    """Store a memory. Saying the same thing again returns the first one, with any new evidence added.
+
+    A subject that holds other text is refused unless `replace` is set. Without a subject, one is made from the
+    text, in `domain`. `screen` sees the draft first, and refuses it by raising a BasecoatError.
+    """
+    draft = storing.Draft(
+        text, subject, category, several(cite), several(apply_to), several(triggers), several(agents), scope,
+        everywhere, pin, several(supersedes), replace, source, domain,
+    )  # fmt: skip
+    with compiling.changing(ws) as (catalog, touched):
+        writer = storing.Writer(ws.repo, catalog)
+        if screen:
+            screen(writer, draft)
+        memory, outcome = writer.remember(draft)
+        # Even if it is unchanged: an earlier run may have been stopped before it compiled.
+        touched.append(memory)
+    ignoring.require_committed(ws.repo, [memory])
+    return views.stored(memory, outcome, touched.problems)
+
+
+def remember_many(
+    ws: Checkout,
+    lines: str | os.PathLike[str] | Iterable[str],
+    *,
+    screen: Callable[[Writer, Draft], None] | None = None,
+    **defaults: Any,
+) -> Batch:
+    """Store one memory for each line of JSON, given as a list, as one string or as the `Path` of a file.
+
+    A line that is refused is reported and stops nothing else. `screen` is as for `remember`.
+    """
+    if isinstance(lines, os.PathLike):
+        lines = ws.repo.checked(ws.repo.cwd / lines)
+    result: Batch = {"memories": [], "refused": [], "problems": []}
+    numbered = [(number, line) for number, line in enumerate(batch.lines(lines), 1) if line.strip()]
+    with compiling.changing(ws) as (catalog, touched):
+        writer = storing.Writer(ws.repo, catalog, durable=False)
+        for done, (number, line) in enumerate(numbered, 1):
+            try:
+                draft = batch.draft(line, defaults)
+                if screen:
+                    screen(writer, draft)
+                memory, outcome = writer.remember(draft)
+                result["memories"].append(views.stored(memory, outcome))
+                touched.append(memory)
+            except BasecoatError as error:
+                result["refused"].append({"line": number, "reason": str(error)})
+            if ws.progress:
+                ws.progress(done, len(numbered))
+        store.flush(ws.repo, touched)
+    ignoring.require_committed(ws.repo, touched)
+    result["problems"] += touched.problems
+    return result
+
+
+def edit(
+    ws: Checkout,
+    id: str,
+    text: str | None = None,
+    *,
+    category: str | None = None,
+    cite: Several | None = None,
+    apply_to: Several | None = None,
+    triggers: Several | None = None,
+    undispute: bool = False,
+    revalidate: bool = False,
+    source: str | None = None,
+    content: str | None = None,
+) -> Stored:
+    """Change what is given; an empty list clears that field. `content` replaces the whole file.
+
+    `revalidate` says that the memory still holds for the cited lines as they are now.
+    """
+    with compiling.changing(ws) as (catalog, touched):
+        old = catalog.memory(id)
+        changes = storing.fields(ws.repo, category, cite, apply_to, triggers)
+        if revalidate and cite is None:
+            changes["citations"] = citations.renewed(ws.repo, old) or None
+        if revalidate:
+            changes["last_validated"] = today()
+        if undispute:
+            changes["disputed"] = None
+        if source:
+            changes["source"] = source
+        elif text is not None and old.scope == "personal" and old.source == AGENT:
+            changes["source"] = store.actor() or None
+        new = old if content is None else store.rewrite(ws.repo, old, content)
+        new = store.update(ws.repo, new, changes, text)
+        touched += [old, new]
+    return views.stored(new, "unchanged" if new == old else "updated", touched.problems)
+
+
+def pin(ws: Checkout, id: str, pinned: bool = True) -> Stored:
+    """Keep a memory at its tier, whatever its use."""
+    with compiling.changing(ws) as (catalog, _):
+        old = catalog.memory(id)
+        new = store.update(ws.repo, old, {"pinned": pinned or None})
+    return views.stored(new, "unchanged" if new == old else "updated")
+
+
+def unpin(ws: Checkout, id: str) -> Stored:
+    """Let the ladder move a memory again."""
+    return pin(ws, id, pinned=False)

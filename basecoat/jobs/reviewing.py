@@ -1,0 +1,71 @@
+"""Listing and rejecting what waits for a person."""
+
+from functools import cache
+
+from basecoat.authoring import pending
+from basecoat.authoring.meaning import gist
+from basecoat.errors import NotFoundError
+from basecoat.jobs import counting, recording
+from basecoat.jobs.checkout import Checkout
+from basecoat.lessons import claude_api, extraction, review_rows
+from basecoat.lessons.extraction import Lesson
+from basecoat.lessons.review_rows import Review, Verdict
+from basecoat.search.index import guarded, tagged
+from basecoat.search.keywords import Keywords
+
+
+def review(ws: Checkout) -> Review:
+    """What waits for a person: agents' changes, then lessons and skill drafts, the most important first."""
+    degraded = [f"{file} is damaged; delete it" for file in pending.damaged(ws.repo)]
+    found = waiting_lessons(ws)
+    if found and ws.repo.settings["claude.enabled"]:
+        degraded += ask_claude(ws, found)
+        found = waiting_lessons(ws)
+    known, uses = already_said(ws, [lesson.best.text for lesson in found]), counting.uses(ws)
+    fresh = [review_rows.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known]
+    fresh.sort(key=lambda candidate: -candidate["importance"])
+    return {"candidates": [*map(review_rows.of_change, pending.waiting(ws.repo)), *fresh], "degraded": degraded}
+
+
+def reject(ws: Checkout, id: str) -> Verdict:
+    """Drop a lesson or a draft for good, however often it is said again; or refuse an agent's change."""
+    if id.startswith(pending.PREFIX):
+        pending.remove(ws.repo, pending.get(ws.repo, id))
+    else:
+        id = find_lesson(ws, id).id
+        extraction.verdicts(ws.repo).update({id: "rejected"})
+        recording.drain(ws)
+    return {"id": id, "outcome": "rejected", "memory": None, "path": None}
+
+
+def waiting_lessons(ws: Checkout) -> list[Lesson]:
+    if not recording.has_sessions(ws):
+        return []
+    return recording.read_sessions(ws, extraction.waiting)
+
+
+def find_lesson(ws: Checkout, id: str) -> Lesson:
+    for lesson in waiting_lessons(ws):
+        if id.lower() in (lesson.id, lesson.id.partition("/")[2]):
+            return lesson
+    raise NotFoundError(f"nothing with the id {id!r} is waiting; `basecoat review --list` shows what is")
+
+
+def ask_claude(ws: Checkout, found: list[Lesson]) -> list[str]:
+    return [trouble] if (trouble := claude_api.classify(ws.repo, found)) else []
+
+
+def already_said(ws: Checkout, texts: list[str]) -> set[str]:
+    """Those of these texts that a memory says already."""
+    if not texts:
+        return set()
+    catalog = ws.catalog()
+    hidden, said = catalog.hidden(), cache(gist)
+
+    @guarded()
+    def is_known(text: str) -> bool:
+        nearest = Keywords(catalog.index, text).find(20, tagged("kind:memory"))
+        memories = filter(None, (catalog.index.item(address).memory for _, address in nearest))
+        return any(said(one.pattern) == said(text) for one in memories if one.id not in hidden and not one.disputed)
+
+    return catalog.recovering(lambda: set(filter(is_known, texts)))

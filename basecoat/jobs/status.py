@@ -1,0 +1,61 @@
+"""How the memory stands: its cost, and what waits for a person."""
+
+from basecoat.authoring import pending
+from basecoat.errors import BasecoatError
+from basecoat.jobs import moving, past_sessions, reviewing, showing, syncing
+from basecoat.jobs.checkout import Checkout
+from basecoat.model import SCOPES, TIERS
+from basecoat.report import costs
+from basecoat.report.status import Earned, Past, Status, Waiting
+
+
+def status(ws: Checkout) -> Status:
+    """Tokens by tier, the files that cost most on every request, and whatever waits for a person."""
+    catalog = ws.catalog()
+    views = showing.memory_views(ws, catalog.memories(), catalog.hidden())
+    live = [view for view in views if not view["hidden"]]
+    past, waiting, degraded = _past(ws)
+    try:
+        org = syncing.org_status(ws)
+    except OSError as error:
+        org, degraded = None, [*degraded, f"team: unknown: {error}"]
+    return {
+        "root": str(ws.repo.root),
+        **costs.summary(catalog),
+        "memories": {scope: sum(view["scope"] == scope for view in live) for scope in SCOPES},
+        "history": past,
+        "review": waiting,
+        "earned": [{"id": view["id"], "from": view["tier"], "to": view["earned"]} for view in live if view["earned"]],
+        "falling": _falling(ws),
+        "stale": [view["id"] for view in live if view["stale"]],
+        "disputed": [view["id"] for view in live if view["disputed"]],
+        "skipped": [{"path": path, "message": message} for path, _, message in showing.skipped(ws)],
+        "org": org,
+        "degraded": degraded,
+    }
+
+
+def _falling(ws: Checkout) -> list[Earned]:
+    """The moves down that wait for `promote`."""
+    try:
+        moves = moving.mover(ws, sweep=False).plan(ws.repo.shared_scope)
+    except OSError:
+        return []
+    down = [move for move in moves if TIERS.index(move.to) > TIERS.index(move.memory.tier)]
+    return [{"id": move.memory.id, "from": move.memory.tier, "to": move.to} for move in down]
+
+
+def _past(ws: Checkout) -> tuple[Past, Waiting, list[str]]:
+    """Unlike `review`, this never asks a model, and it answers when the sessions cannot be read."""
+    past: Past = {"sessions": 0, "turns": 0}
+    waiting: Waiting = {"lessons": 0, "changes": 0}
+    try:
+        waiting["changes"] = len(pending.waiting(ws.repo))
+        sessions = past_sessions.session_list(ws)
+        past = {"sessions": len(sessions), "turns": sum(session["turns"] for session in sessions)}
+        texts = [lesson.best.text for lesson in reviewing.waiting_lessons(ws)]
+        known = reviewing.already_said(ws, texts)
+        waiting["lessons"] = sum(text not in known for text in texts)
+    except (BasecoatError, OSError) as error:
+        return past, waiting, [f"L3: not counted: {error}"]
+    return past, waiting, []

@@ -1,0 +1,91 @@
+"""The org repository and team usage."""
+
+from typing import Any
+
+from basecoat import background, files, settings
+from basecoat.errors import BasecoatError
+from basecoat.jobs.checkout import Checkout
+from basecoat.model import Problem
+from basecoat.org import policy, remotes
+from basecoat.org.freshness import OrgStatus, status
+from basecoat.org.sync import HURRIED, UNATTENDED, Sync, Synced
+from basecoat.repo import CONFIG, ORG_FOLDER, ORG_HOT_INDEX
+
+
+def org_connect(ws: Checkout, url: str) -> dict[str, Any]:
+    """Name the org repository in the project's settings, without any credentials. Nothing is contacted."""
+    is_path = bool(url) and (ws.repo.cwd / url).is_dir()
+    full = remotes.org_url(str(ws.repo.cwd / url) if is_path else url, ws.repo.cwd)
+    public = remotes.without_credentials(full)
+    with ws.repo.writing():
+        settings.change(files.inside(ws.repo.root, CONFIG), "org.url", public)
+    ws.repo.reload()
+    remotes.note_named(ws.repo, remotes.Remote(public, ws.repo.root))
+    ws.files.invalidate()
+    return {"url": public, "path": CONFIG, "credentials_dropped": public != full}
+
+
+def sync(
+    ws: Checkout, *, force: bool = False, leave: bool = False, org: bool = True, unattended: bool = False
+) -> Synced:
+    """Pull the org's memories and exchange usage. A remote that fails is named in `errors`, and changes nothing.
+
+    `force` accepts a rewritten or emptied org history. `leave` removes this clone's usage from the remotes.
+    An `unattended` sync reaches only the remotes that a person has synced with before.
+    """
+    ws.repo.reload()
+    job = Sync(ws.files, UNATTENDED if unattended else None, force=force)
+    return job.leave() if leave else indexed(ws, job.run(org=org))
+
+
+def sync_before_push(ws: Checkout) -> None:
+    """What the pre-push hook does: nothing before this clone's first `sync`, and after it, no waiting."""
+    if not any((ws.repo.state / "sync").glob("joined/*")):
+        return
+    if ws.repo.settings["background"]:
+        background.start(ws.repo.root, "sync", "--unattended")
+    else:
+        Sync(ws.files, HURRIED).run()
+
+
+def org_refresh(ws: Checkout) -> Synced:
+    """Pull the org's files, if this user has synced that very URL before. Nothing is pushed."""
+    return indexed(ws, Sync(ws.files, UNATTENDED).refresh())
+
+
+def indexed(ws: Checkout, result: Synced) -> Synced:
+    """When something has arrived, bring the index up to date, so that no lookup, hook or promotion has to."""
+    ws.files.invalidate()
+    if any(part and part["changed"] for part in (result["org"], result["usage"])):
+        ws.catalog()
+    return result
+
+
+def org_status(ws: Checkout) -> OrgStatus:
+    """The age of the org's copy and the number of active contributors. Nothing is contacted."""
+    return status(ws.repo)
+
+
+def org_problems(ws: Checkout) -> list[Problem]:
+    """What is wrong with the org's URL, and with the org memories kept in this working tree."""
+    found = []
+    try:
+        remotes.of_org(ws.repo)
+    except BasecoatError as error:
+        found.append((CONFIG, "error", str(error)))
+    url, file = ws.repo.settings["org.url"], ws.repo.root / CONFIG
+    if "@" in url and url != remotes.without_credentials(url) and file.is_file() and url in files.read_text(file):
+        found.append((CONFIG, "error", "`org.url` holds credentials; revoke them, and use a credential helper"))
+    if (home := org_folder(ws)) is not None:
+        folder = f"{home}memories/"
+        entries = [entry for entry in ws.catalog().memories("scope:org") if entry.path.startswith(folder)]
+        found += policy.problems(entries, folder)
+    return found
+
+
+def org_folder(ws: Checkout) -> str | None:
+    """The prefix of org files that this repository itself tracks, if it has any."""
+    folder = ws.repo.root / ORG_FOLDER
+    if ws.repo.is_org:
+        return ""
+    return f"{ORG_FOLDER}/" if (folder / ORG_HOT_INDEX).exists() and not (folder / ".git").exists() else None

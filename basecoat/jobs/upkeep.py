@@ -1,0 +1,70 @@
+"""The heavy work that hooks leave to a background process."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from basecoat import files
+from basecoat.errors import BusyError
+from basecoat.jobs import indexing, promoting, recording, syncing
+from basecoat.jobs.checkout import Checkout
+from basecoat.org import schedule
+from basecoat.sessions import hook_log, importing
+
+_FAILURES = "maintain-1.json"
+
+
+def maintain(ws: Checkout, *, rebuild: bool = False) -> dict[str, Any]:
+    """Do the heavy work that hooks leave behind. If another process is at it, that one is asked to go round again.
+
+    Returns whether it `ran`, and the jobs that `failed`, each with its reason, which are also kept for `doctor`.
+    """
+    wanted = ws.repo.private() / "maintain.wanted"
+    wanted.touch()
+    ran, failed = False, {}
+    try:
+        while wanted.exists():
+            with files.lock(wanted.with_suffix(".lock"), wait=0):
+                wanted.unlink(missing_ok=True)
+                failed = _upkeep(ws, rebuild and not ran)
+                files.write_atomic(ws.repo.state / _FAILURES, json.dumps(failed), durable=False)
+            ran = True
+    except BusyError:
+        pass
+    return {"ran": ran, "failed": failed}
+
+
+def failures(ws: Checkout) -> dict[str, str] | None:
+    """The jobs that failed the last time that `maintain` ran, or None if it never has."""
+    try:
+        return dict(json.loads((ws.repo.state / _FAILURES).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _drain_late_turns(ws: Checkout) -> None:
+    if importing.is_following(ws.repo):
+        time.sleep(importing.TRANSCRIPT_LAG)
+        recording.drain(ws)
+
+
+def _upkeep(ws: Checkout, rebuild: bool) -> dict[str, str]:
+    jobs: dict[str, Callable[[], object]] = {
+        "index": ws.files.rebuild if rebuild else ws.catalog,
+        "sessions": partial(recording.drain, ws),
+        "transcripts": partial(_drain_late_turns, ws),
+        "lessons": partial(promoting.learn, ws),
+        "personal": lambda: (promoting.promote(ws, shared=False), ws.catalog()),
+        "org": lambda: schedule.is_due(ws.repo) and syncing.org_refresh(ws),
+        "vectors": partial(indexing.embed, ws),
+        "logs": lambda: hook_log.prune(ws.repo),
+    }
+    failed = {}
+    for name, job in jobs.items():
+        try:
+            job()
+        except Exception as error:  # Nobody sees this process, so even a bug is kept, and costs only its job.
+            failed[name] = str(error) or type(error).__name__
+    return failed
