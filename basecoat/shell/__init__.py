@@ -1,0 +1,1 @@
+"""The one shell parser, and what a line of shell runs, reads and writes. Nothing here runs anything."""

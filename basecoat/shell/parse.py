@@ -1,0 +1,277 @@
+"""Turn a line of shell into the simple commands that it runs, with tree-sitter's Bash grammar."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from basecoat.shell.command import Command, Redirect, split_arguments
+from basecoat.shell.wrappers import inner_command, inner_script
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+MAX_LENGTH = 200_000
+MAX_DEPTH = 40
+
+_SEQUENCES = ("program", "subshell", "compound_statement")
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_OPERATORS = {"<": "<", ">": ">", ">|": ">", "&>": ">", ">>": ">>", "&>>": ">>"}
+
+
+@lru_cache(maxsize=16)
+def commands(line: str) -> tuple[Command, ...]:
+    """Return the commands in a line, in order. Quoted data, here-documents and comments hold none.
+
+    Broken shell gives what can be made out. Nothing is found past `MAX_LENGTH` or `MAX_DEPTH`.
+    """
+    walker = _Walker()
+    walker.read(line, hidden=False)
+    return tuple(walker.found)
+
+
+def printed(command: Command) -> str | None:
+    """Return the text that `echo`, `printf`, `cat` or `tee` prints, where the line shows it."""
+    arguments = list(command.words[1:])
+    if command.program == "echo":
+        options = arguments.pop(0) if arguments and arguments[0] in ("-e", "-n", "-ne", "-en") else ""
+        text = " ".join(arguments)
+        return _unescaped(text) if "e" in options else text
+    if command.program == "printf" and arguments:
+        template, *values = arguments
+        if template in ("%s", "%s\\n"):
+            return "\n".join(values)
+        return _unescaped(template)
+    if command.program == "tee" or (command.program == "cat" and not arguments):
+        return command.stdin
+    return None
+
+
+@cache
+def _parser() -> Parser:
+    # The grammar takes as long to load as the interpreter does, and many hooks never parse.
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+class _Walker:
+    """Collects commands from a syntax tree, and follows what earlier ones change for later ones."""
+
+    def __init__(self) -> None:
+        self.found: list[Command] = []
+        self.cwd = ""
+        self.variables: dict[str, str] = {}
+        self.options: frozenset[str] = frozenset()  # Those of `set`: "-e" and "pipefail".
+        self.piped: str | None = None
+        self.depth = 0
+        self.budget = MAX_LENGTH  # Characters that may still be parsed or substituted.
+
+    def read(self, line: str, *, hidden: bool) -> None:
+        """Collect the commands of shell text that has a shell of its own."""
+        self.budget -= len(line)
+        if self.budget >= 0:
+            tree = _parser().parse(line.replace("\r\n", "\n").encode(errors="replace"))
+            self.visit(tree.root_node, hidden=hidden)
+
+    def visit(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...] = ()) -> None:
+        """Collect the commands under a node. `redirects` belong to its last command."""
+        if self.depth > MAX_DEPTH:
+            return
+        self.depth += 1
+        outside = self.cwd, self.options
+        if node.type == "command":
+            self._command(node, hidden=hidden, redirects=redirects)
+        elif node.type == "redirected_statement":
+            self._redirected(node, hidden=hidden, redirects=redirects)
+        elif node.type in ("list", "pipeline", *_SEQUENCES):
+            self._chain(_links(node), hidden=hidden, redirects=redirects)
+        elif node.type == "variable_assignment":
+            name, _, value = self._word(node).partition("=")
+            self.variables[name] = value
+        else:
+            for child in node.named_children:
+                self.visit(child, hidden=True)
+        if node.type in ("program", "subshell", *_SUBSTITUTIONS):
+            self.cwd, self.options = outside
+        self.depth -= 1
+
+    def _chain(self, links: list[tuple[Node, str]], *, hidden: bool, redirects: tuple[Node, ...]) -> None:
+        """Visit statements, each given with the operator that follows it."""
+        last_or = max((index for index, (_, operator) in enumerate(links) if operator == "||"), default=-2)
+        for index, (node, operator) in enumerate(links):
+            is_last = index == len(links) - 1
+            hides = index <= last_or + 1 or operator == "&"
+            if operator in ("|", "|&"):
+                hides |= "pipefail" not in self.options
+            elif operator != "&&" and not is_last:
+                hides |= "-e" not in self.options
+            count = len(self.found)
+            self.visit(node, hidden=hidden or hides, redirects=redirects if is_last else ())
+            self.piped = printed(self.found[-1]) if operator == "|" and len(self.found) > count else None
+
+    def _redirected(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...]) -> None:
+        own = [child for child in node.named_children if child.type in _REDIRECTS]
+        body = node.child_by_field_name("body")
+        if body is None:
+            self._command(node, hidden=hidden, redirects=redirects)
+            return
+        # The grammar puts the rest of the line, as in `cat <<EOF | sh`, inside the here-document's node.
+        rest = [child for redirect in own if redirect.type == "heredoc_redirect" for child in redirect.children]
+        operator = next((child.type for child in rest if child.type in ("&&", "||", "pipeline")), "")
+        count = len(self.found)
+        self.visit(body, hidden=hidden or operator in ("||", "pipeline"), redirects=(*own, *redirects))
+        if operator == "pipeline" and len(self.found) > count:
+            self.piped = printed(self.found[-1])
+        for child in rest:
+            if child.type in ("command", "list", "pipeline", "redirected_statement", "subshell"):
+                self.visit(child, hidden=hidden or operator == "||")
+
+    def _command(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...]) -> None:
+        stdin, self.piped = self.piped, None
+        words: list[str] = []
+        assignments = []
+        files = []
+        parts = [*node.named_children, *redirects]
+        for part in parts:
+            if part.type == "variable_assignment":
+                assignments.append(self._word(part))
+            elif part.type == "heredoc_redirect":
+                stdin = self._here_document(part)
+                parts += [child for child in part.named_children if child.type in _REDIRECTS]
+                parts += part.children_by_field_name("argument")
+            elif part.type == "herestring_redirect":
+                stdin = self._word(part.children[-1])
+            elif part.type == "file_redirect":
+                # The grammar takes the words after `> file` for more destinations.
+                targets = [self._word(child) for child in part.children_by_field_name("destination")]
+                files += [
+                    Redirect(_OPERATORS[c.type], path)
+                    for c in part.children
+                    if c.type in _OPERATORS
+                    for path in targets[:1]
+                ]
+                words += targets[1:]
+            elif part.type in ("command_name", "simple_expansion", "expansion") and "$" in _text(part)[:1]:
+                word = self._word(part)
+                words += [word] if "$" in word else word.split()
+            elif part.type != "comment":
+                words.append(self._word(part))
+        command = Command(
+            words=tuple(words) or (":",),
+            before=tuple(assignments),
+            cwd=self.cwd,
+            redirects=tuple(files),
+            stdin=stdin,
+            hidden=hidden,
+        )
+        self._add(command)
+
+    def _add(self, command: Command) -> None:
+        """Record a command and those that it runs."""
+        for _ in range(MAX_DEPTH):
+            self.found.append(command)
+            inner = inner_command(command)
+            if inner is None:
+                break
+            command = inner
+        script = inner_script(command)
+        if script:
+            self.read(script, hidden=command.hidden)
+        elif command.program in ("cd", "pushd", "popd"):
+            folder = next(iter(split_arguments(command.words[1:]).operands), "-")
+            self.cwd = "$OLDPWD" if folder == "-" else posixpath.normpath(posixpath.join(self.cwd, folder))
+        elif command.program == "set":
+            arguments = split_arguments(command.words[1:], "-o")
+            self.options |= {name for name, _ in arguments.options} | set(arguments.values("-o"))
+            if any(word.startswith("+") for word in arguments.operands):
+                self.options = frozenset()
+
+    def _here_document(self, node: Node) -> str:
+        body = next((child for child in node.children if child.type == "heredoc_body"), None)
+        if body is None:
+            return ""
+        for child in body.named_children:
+            # Only `$(...)`: the grammar's reading of backquotes here is not to be trusted.
+            if _text(child).startswith("$("):
+                self.visit(child, hidden=True)
+        return _text(body)
+
+    def _word(self, node: Node) -> str:
+        """Return a word's value without its quotes, and collect the commands substituted into it."""
+        text = _text(node)
+        if node.type == "raw_string":
+            return text[1:-1]
+        if node.type == "ansi_c_string":
+            return _unescaped(text[2:-1])
+        if node.type in _SUBSTITUTIONS:
+            return self._substituted(node)
+        if node.type in ("simple_expansion", "expansion"):
+            self.visit(node, hidden=True)
+            value = self.variables.get(text.strip("${}"), text)
+            self.budget -= len(value)
+            return value if self.budget >= 0 else text
+        if node.type == "word":
+            return re.sub(r"(?s)\\(\W|^\w)|^\\(?=\w)", r"\1", text) if "\\" in text else text
+        if not node.named_child_count or self.depth > MAX_DEPTH:
+            return text.strip('"')
+        return self._joined(node)
+
+    def _joined(self, node: Node) -> str:
+        """Return the value of a word made of parts, with the text that lies between them."""
+        source = node.text or b""
+        pieces = []
+        position = 0
+        self.depth += 1
+        for child in node.named_children:
+            if child.type != "string_content":
+                pieces += [_between(source[position : child.start_byte - node.start_byte]), self._word(child)]
+                position = child.end_byte - node.start_byte
+        self.depth -= 1
+        return "".join(pieces) + _between(source[position:])
+
+    def _substituted(self, node: Node) -> str:
+        """Return what `$(...)` stands for, if it is one command that prints text shown in the line."""
+        count = len(self.found)
+        self.visit(node, hidden=True)
+        text = printed(self.found[-1]) if len(self.found) == count + 1 else None
+        if text is None or node.type == "process_substitution":
+            return "$(...)"
+        return text.rstrip("\n")
+
+
+def _between(source: bytes) -> str:
+    """Return double-quoted text without its quotes and escapes."""
+    text = source.decode(errors="replace")
+    if "\\" not in text:
+        return text.replace('"', "")
+    return re.sub(r'\\([$`"\\])|\\\n|"', r"\1", text)
+
+
+def _links(node: Node) -> list[tuple[Node, str]]:
+    """Return the statements of a list, pipeline or sequence, each with the operator that follows it."""
+    children = list(node.children)
+    # A long `a && b && c` nests to the left, and must not count as depth.
+    later: list[list[Node]] = []
+    while node.type == "list" and children[0].type == "list":
+        later.append(children[1:])
+        children = children[0].children
+    links: list[tuple[Node, str]] = []
+    for child in children + [child for group in reversed(later) for child in group]:
+        if child.is_named and child.type != "comment":
+            links.append((child, ""))
+        elif links and child.type in ("&&", "||", "|", "|&", "&"):
+            links[-1] = (links[-1][0], child.type)
+    return links
