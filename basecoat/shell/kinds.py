@@ -151,23 +151,37 @@ def commands_run(command: Command, scripts: Sequence[Script]) -> list[Command]:
     return found
 
 
-def commit_message(command: Command) -> str | None:
-    """Return the message that `git commit` is given, or None where the line does not show it."""
-    arguments = arguments_of(command)
-    if command.program != "git" or arguments.operands[:1] != ["commit"]:
-        return None
-    paragraphs = arguments.values("-m", "--message")
-    if paragraphs:
-        return "\n\n".join(paragraphs)
-    return command.stdin if arguments.values("-F", "--file") in (["-"], ["/dev/stdin"]) else None
+def is_commit(command: Command) -> bool:
+    """Return whether a command is a `git commit` that would make one."""
+    return command.program == "git" and "commit" in _plain_kinds(command)
 
 
 def commit_subject(command: Command) -> str | None:
-    """Return the first line of a commit's message, or None where only a running shell could tell it."""
-    subject = (commit_message(command) or "").strip().partition("\n")[0].strip()
-    if not subject or re.search(r"\$[({A-Za-z_]", subject):
+    """Return the first line of the message that `git commit` is given, or None where the line does not show it."""
+    if not is_commit(command):
         return None
-    return subject
+    arguments = arguments_of(command)
+    messages = arguments.values("-m", "--message")
+    if arguments.has("--fixup", "--squash"):
+        return None
+    if arguments.values("-F", "--file") in (["-"], ["/dev/stdin"]):
+        messages.append(command.stdin or "")
+    return _first_line(messages)
+
+
+def pr_title(command: Command) -> str | None:
+    """Return the title that a pull request is given, or None where the line does not show it."""
+    if command.program not in ("gh", "glab") or "pr" not in _plain_kinds(command):
+        return None
+    return _first_line(split_arguments(command.words[1:], "-b -t --body --title").values("-t", "--title"))
+
+
+def _first_line(texts: list[str]) -> str | None:
+    """Return the first line of some texts, unless only a running shell could tell it."""
+    line = "\n".join(texts).strip().partition("\n")[0].strip()
+    if not line or re.search(r"\$[({A-Za-z_]", line):
+        return None
+    return line
 
 
 def _plain_kinds(command: Command) -> set[str]:

@@ -7,6 +7,7 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from basecoat.shell.chains import REDIRECTS, links
 from basecoat.shell.command import Command, Redirect, split_arguments
 from basecoat.shell.wrappers import inner_command, inner_script
 
@@ -18,7 +19,6 @@ MAX_DEPTH = 40
 
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
-_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _OPERATORS = {"<": "<", ">": ">", ">|": ">", "&>": ">", ">>": ">>", "&>>": ">>"}
 
 
@@ -92,81 +92,57 @@ class _Walker:
             return
         self.depth += 1
         outside = self.cwd, self.options
-        if node.type == "command":
-            self._command(node, hidden=hidden, redirects=redirects)
-        elif node.type == "redirected_statement":
-            self._redirected(node, hidden=hidden, redirects=redirects)
-        elif node.type in ("list", "pipeline", *_SEQUENCES):
-            self._chain(_links(node), hidden=hidden, redirects=redirects)
+        if node.type in _SEQUENCES:
+            self._chain(node.children, hidden=hidden, redirects=redirects)
+        elif node.type in ("list", "pipeline") or (
+            node.type == "redirected_statement" and node.child_by_field_name("body")
+        ):
+            self._chain([node], hidden=hidden, redirects=redirects)
+        elif node.type in ("command", "redirected_statement"):
+            self._command([*node.named_children, *redirects], hidden=hidden)
         elif node.type == "variable_assignment":
             name, _, value = self._word(node).partition("=")
             self.variables[name] = value
         else:
             for child in node.named_children:
                 self.visit(child, hidden=True)
-        if node.type in ("program", "subshell", *_SUBSTITUTIONS):
+            if redirects:
+                self._command(list(redirects), hidden=True)
+        if node.type in ("program", "subshell", "function_definition", *_SUBSTITUTIONS):
             self.cwd, self.options = outside
         self.depth -= 1
 
-    def _chain(self, links: list[tuple[Node, str]], *, hidden: bool, redirects: tuple[Node, ...]) -> None:
-        """Visit statements, each given with the operator that follows it."""
-        last_or = max((index for index, (_, operator) in enumerate(links) if operator == "||"), default=-2)
-        for index, (node, operator) in enumerate(links):
-            is_last = index == len(links) - 1
-            hides = index <= last_or + 1 or operator == "&"
-            if operator in ("|", "|&"):
-                hides |= "pipefail" not in self.options
-            elif operator != "&&" and not is_last:
-                hides |= "-e" not in self.options
+    def _chain(self, statements: list[Node], *, hidden: bool, redirects: tuple[Node, ...]) -> None:
+        for link in links(statements, redirects):
             count = len(self.found)
-            self.visit(node, hidden=hidden or hides, redirects=redirects if is_last else ())
-            self.piped = printed(self.found[-1]) if operator == "|" and len(self.found) > count else None
+            self.visit(link.node, hidden=hidden or link.is_hidden(self.options), redirects=link.redirects)
+            self.piped = printed(self.found[-1]) if link.operator == "|" and len(self.found) > count else None
 
-    def _redirected(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...]) -> None:
-        own = [child for child in node.named_children if child.type in _REDIRECTS]
-        body = node.child_by_field_name("body")
-        if body is None:
-            self._command(node, hidden=hidden, redirects=redirects)
-            return
-        # The grammar puts the rest of the line, as in `cat <<EOF | sh`, inside the here-document's node.
-        rest = [child for redirect in own if redirect.type == "heredoc_redirect" for child in redirect.children]
-        operator = next((child.type for child in rest if child.type in ("&&", "||", "pipeline")), "")
-        count = len(self.found)
-        self.visit(body, hidden=hidden or operator in ("||", "pipeline"), redirects=(*own, *redirects))
-        if operator == "pipeline" and len(self.found) > count:
-            self.piped = printed(self.found[-1])
-        for child in rest:
-            if child.type in ("command", "list", "pipeline", "redirected_statement", "subshell"):
-                self.visit(child, hidden=hidden or operator == "||")
-
-    def _command(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...]) -> None:
+    def _command(self, parts: list[Node], *, hidden: bool) -> None:
+        """Record the command that these words, assignments and redirections make up. Without words it is `:`."""
         stdin, self.piped = self.piped, None
         words: list[str] = []
         assignments = []
         files = []
-        parts = [*node.named_children, *redirects]
         for part in parts:
             if part.type == "variable_assignment":
                 assignments.append(self._word(part))
             elif part.type == "heredoc_redirect":
                 stdin = self._here_document(part)
-                parts += [child for child in part.named_children if child.type in _REDIRECTS]
+                parts += [child for child in part.named_children if child.type in REDIRECTS]
                 parts += part.children_by_field_name("argument")
             elif part.type == "herestring_redirect":
                 stdin = self._word(part.children[-1])
             elif part.type == "file_redirect":
-                # The grammar takes the words after `> file` for more destinations.
                 targets = [self._word(child) for child in part.children_by_field_name("destination")]
-                files += [
-                    Redirect(_OPERATORS[c.type], path)
-                    for c in part.children
-                    if c.type in _OPERATORS
-                    for path in targets[:1]
-                ]
+                operator = _OPERATORS.get(next((child.type for child in part.children if not child.is_named), ""))
+                if operator and targets:
+                    files.append(Redirect(operator, targets[0]))
+                # The grammar takes the words after `> file` for more destinations.
                 words += targets[1:]
             elif part.type in ("command_name", "simple_expansion", "expansion") and "$" in _text(part)[:1]:
                 word = self._word(part)
-                words += [word] if "$" in word else word.split()
+                words += word.split()
             elif part.type != "comment":
                 words.append(self._word(part))
         command = Command(
@@ -258,20 +234,3 @@ def _between(source: bytes) -> str:
     if "\\" not in text:
         return text.replace('"', "")
     return re.sub(r'\\([$`"\\])|\\\n|"', r"\1", text)
-
-
-def _links(node: Node) -> list[tuple[Node, str]]:
-    """Return the statements of a list, pipeline or sequence, each with the operator that follows it."""
-    children = list(node.children)
-    # A long `a && b && c` nests to the left, and must not count as depth.
-    later: list[list[Node]] = []
-    while node.type == "list" and children[0].type == "list":
-        later.append(children[1:])
-        children = children[0].children
-    links: list[tuple[Node, str]] = []
-    for child in children + [child for group in reversed(later) for child in group]:
-        if child.is_named and child.type != "comment":
-            links.append((child, ""))
-        elif links and child.type in ("&&", "||", "|", "|&", "&"):
-            links[-1] = (links[-1][0], child.type)
-    return links

@@ -7,9 +7,9 @@ import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from basecoat.shell.command import Command, split_arguments
+from basecoat.shell.command import Command, program_name, split_arguments
 from basecoat.shell.parse import printed
-from basecoat.shell.phrases import arguments_of
+from basecoat.shell.phrases import arguments_of, words_in
 from basecoat.shell.wrappers import inner_command, inner_script
 
 _GREP = "-A -B -C -e -f -m --exclude --exclude-dir --include --regexp"
@@ -35,6 +35,7 @@ _FILTERS = {
     "sed": "-e -f --expression",
     "yq": "",
 }
+_EDITORS = ("perl", "sed", "yq")
 
 
 class Write(NamedTuple):
@@ -52,6 +53,16 @@ def named(commands: Iterable[Command]) -> list[str]:
         words = _operand_paths(command) + [redirect.path for redirect in command.redirects]
         paths += [_resolved(command, word) for word in words]
     return [path for path in dict.fromkeys(paths) if path]
+
+
+def may_write(line: str) -> bool:
+    """Return whether a line could hold a plain write. If not, there is no need to load the parser."""
+    redirections = line.replace("> ", ">").replace(">/dev/null", "").replace(">&", "")
+    programs = {program_name(word) for word in words_in(line)}
+    if ">" in redirections or not programs.isdisjoint(("cp", "mv", "rm", "tee", "truncate")):
+        return True
+    edits = any(word.startswith("-") and "i" in word for word in programs)
+    return edits and not programs.isdisjoint(_EDITORS)
 
 
 def written(commands: Iterable[Command]) -> list[Write]:
@@ -89,7 +100,7 @@ def _operand_writes(command: Command) -> list[Write]:
     operands = arguments.operands
     if program == "tee":
         return [Write(path, command.stdin, arguments.has("-a", "--append")) for path in operands]
-    if program in ("perl", "sed", "yq"):
+    if program in _EDITORS:
         in_place = split_arguments(command.words[1:], f"{_FILTERS[program]} -M").has("-i", "--in-place", "--inplace")
         return [Write(path) for path in _operand_paths(command)] if in_place else []
     if program == "git" and operands[:1] in (["mv"], ["rm"]) and not arguments.has("--cached"):

@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
-from basecoat.shell.command import SAME_PROGRAM, Arguments, Command, program_name, split_arguments
+from basecoat.shell.command import Arguments, Command, program_name, split_arguments
 from basecoat.shell.parse import commands
 
 JS_MANAGERS = ("bun", "npm", "pnpm", "yarn")
 
+_PUNCTUATION = str.maketrans(dict.fromkeys("\"'`;&|()<>{}=", " "))
 _JS = "--cwd --dir --filter --loglevel --prefix --registry --reporter -C -F"
 
 # Programs whose first operand is a subcommand, each with its options that take a value.
@@ -75,11 +76,22 @@ _SHORT_OPTIONS = {
 
 
 def may_hold(phrase: str, line: str) -> bool:
-    """Return whether the phrase's program is named in a line. If not, there is no need to load the parser."""
-    program = next((word for word in phrase.split() if "=" not in word), "")
-    name = program_name(program.strip("'\""))
-    line = line.lower()
-    return name.lower() in line or any(other in line for other, same in SAME_PROGRAM.items() if same == name)
+    """Return whether a line has the words that a match needs. If not, there is no need to load the parser."""
+    first, *rest = words_in(phrase) or [""]
+    if "=" in phrase.partition(" ")[0]:
+        return first in line
+    program = program_name(first)
+    words = words_in(line)
+    if not any(program_name(word) == program for word in words):
+        return False
+    if program in _SUBCOMMANDS and program not in (*_SHORT_SUBCOMMANDS, "yarn") and rest and rest[0].isalpha():
+        return rest[0] in words
+    return True
+
+
+def words_in(line: str) -> list[str]:
+    """Return a line's words, split at blanks and at the shell's punctuation, without parsing it."""
+    return line.translate(_PUNCTUATION).split()
 
 
 def matches(phrase: str, command: Command) -> bool:
@@ -103,6 +115,19 @@ def matches(phrase: str, command: Command) -> bool:
     values = given.values(*(name for name, value in needs.options if value is None))
     remaining = map(_plain, given.operands)
     return all(word in values or _plain(word) in remaining for word in needs.operands)
+
+
+def has_word(command: Command, wanted: str) -> bool:
+    """Return whether a command, with what stands in front of it, has every word of `wanted`.
+
+    A part of `NAME=value` or of `a,b` counts, as do a program's name and an option's other spelling.
+    """
+    words = {*command.before, *command.words}
+    words |= {part for word in words if " " not in word for part in word.replace("=", ",").split(",")}
+    words |= {word.rpartition("/")[2] for word in (*command.before, command.words[0])}
+    arguments = arguments_of(command)
+    words |= {*arguments.operands, *(name for name, _ in arguments.options)}
+    return words.issuperset(wanted.split())
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,1 @@
+"""Cues, guards, and what a conversation has been given."""
