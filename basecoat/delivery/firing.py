@@ -78,6 +78,14 @@ def fired(
     return list(dict.fromkeys(firings))
 
 
+def forbids(guard: Guard, command: Command) -> bool:
+    """Return whether a `forbid-command` guard rules out a command."""
+    # Whoever forbids plain `pytest` or `python` mostly wants `uv run pytest` instead.
+    if command.runner and len(guard.pattern.split()) == 1:
+        return False
+    return matches(guard.pattern, command) and not any(has_word(command, word) for word in guard.unless)
+
+
 def _firings(guard: Guard, action: Action, *, files: Sequence[str], deadline: float) -> Iterator[Firing]:
     if guard.kind == "forbid-command":
         return _forbidden_commands(guard, action.line)
@@ -93,12 +101,8 @@ def _firings(guard: Guard, action: Action, *, files: Sequence[str], deadline: fl
 def _forbidden_commands(guard: Guard, line: str) -> Iterator[Firing]:
     if not may_hold(guard.pattern, line):
         return
-    # Whoever forbids plain `pytest` or `python` mostly wants `uv run pytest` instead.
-    is_bare = len(guard.pattern.split()) == 1
     for command in commands(line):
-        if not matches(guard.pattern, command) or (is_bare and command.runner):
-            continue
-        if not any(has_word(command, word) for word in guard.unless):
+        if forbids(guard, command):
             yield Firing(guard, " ".join(command.words))
 
 

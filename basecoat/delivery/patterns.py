@@ -107,6 +107,7 @@ def _find(pattern: str, language: str, text: str) -> list[int] | None:
     except ImportError:
         raise FormatError("it needs the syntax extra; install 'basecoat[syntax]'") from None
     root = SgRoot(text.encode(errors="replace").decode(), language).root()
+    pattern = pattern.encode(errors="replace").decode()
     try:
         nodes = root.find_all(pattern=pattern)
         if not nodes and language in ("c", "go") and pattern.endswith(")"):

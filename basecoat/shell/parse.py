@@ -18,7 +18,8 @@ MAX_LENGTH = 200_000
 MAX_DEPTH = 40
 
 _SEQUENCES = ("program", "subshell", "compound_statement")
-_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_SUBSHELLS = ("command_substitution", "process_substitution", "subshell")
+_HERE_DOCUMENT = rb"""(?<!<)<<-? ?['"\\]?\w+['"]?"""
 _OPERATORS = {"<": "<", ">": ">", ">|": ">", "&>": ">", ">>": ">>", "&>>": ">>"}
 
 
@@ -59,12 +60,30 @@ def _parser() -> Parser:
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
 
 
+def _tree(line: str) -> Node:
+    source = line.replace("\r\n", "\n").encode(errors="replace")
+    root = _parser().parse(source).root_node
+    start = re.search(_HERE_DOCUMENT + b".*", source) if root.has_error else None
+    if start is None:
+        return root
+    # The grammar cannot read every here-document, and would take its text for commands. Stop where the text begins.
+    head = source[: start.start()] + re.sub(_HERE_DOCUMENT, b"", start[0])
+    return _parser().parse(head).root_node
+
+
 def _unescaped(text: str) -> str:
     return text.replace("\\n", "\n").replace("\\t", "\t")
 
 
 def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
+
+
+def _follows_dash(redirect: Node) -> bool:
+    """Return whether a here-document follows a lone `-`, as in `git commit -F - <<EOF`. The grammar loses that word."""
+    statement = redirect.parent or redirect
+    before = (statement.text or b"")[: redirect.start_byte - statement.start_byte]
+    return before.rstrip().endswith(b" -")
 
 
 class _Walker:
@@ -83,8 +102,7 @@ class _Walker:
         """Collect the commands of shell text that has a shell of its own."""
         self.budget -= len(line)
         if self.budget >= 0:
-            tree = _parser().parse(line.replace("\r\n", "\n").encode(errors="replace"))
-            self.visit(tree.root_node, hidden=hidden)
+            self.visit(_tree(line), hidden=hidden)
 
     def visit(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...] = ()) -> None:
         """Collect the commands under a node. `redirects` belong to its last command."""
@@ -108,7 +126,7 @@ class _Walker:
                 self.visit(child, hidden=True)
             if redirects:
                 self._command(list(redirects), hidden=True)
-        if node.type in ("program", "subshell", "function_definition", *_SUBSTITUTIONS):
+        if node.type in ("program", "function_definition", *_SUBSHELLS):
             self.cwd, self.options = outside
         self.depth -= 1
 
@@ -129,6 +147,8 @@ class _Walker:
                 assignments.append(self._word(part))
             elif part.type == "heredoc_redirect":
                 stdin = self._here_document(part)
+                if words[-1:] != ["-"] and _follows_dash(part):
+                    words.append("-")
                 parts += [child for child in part.named_children if child.type in REDIRECTS]
                 parts += part.children_by_field_name("argument")
             elif part.type == "herestring_redirect":
@@ -192,7 +212,7 @@ class _Walker:
             return text[1:-1]
         if node.type == "ansi_c_string":
             return _unescaped(text[2:-1])
-        if node.type in _SUBSTITUTIONS:
+        if node.type in _SUBSHELLS:
             return self._substituted(node)
         if node.type in ("simple_expansion", "expansion"):
             self.visit(node, hidden=True)
@@ -223,7 +243,7 @@ class _Walker:
         count = len(self.found)
         self.visit(node, hidden=True)
         text = printed(self.found[-1]) if len(self.found) == count + 1 else None
-        if text is None or node.type == "process_substitution":
+        if text is None or node.type != "command_substitution":
             return "$(...)"
         return text.rstrip("\n")
 

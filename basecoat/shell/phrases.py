@@ -1,5 +1,6 @@
 """Match a phrase such as "npm install" against commands, however they spell it."""
 
+import posixpath
 from functools import lru_cache
 
 from basecoat.shell.command import Arguments, Command, program_name, split_arguments
@@ -66,7 +67,7 @@ _SHORT_OPTIONS = {
     "git add": {"-A": "--all", "-f": "--force", "-u": "--update"},
     "git checkout": {"-f": "--force"},
     "git clean": {"-f": "--force"},
-    "git commit": {"-a": "--all", "-n": "--no-verify"},
+    "git commit": {"-a": "--all", "-n": "--no-verify", "-s": "--signoff"},
     "git push": {"-d": "--delete", "-f": "--force"},
     "git rebase": {"-i": "--interactive"},
     "npm install": {"-D": "--save-dev", "-g": "--global"},
@@ -97,7 +98,11 @@ def words_in(line: str) -> list[str]:
 def matches(phrase: str, command: Command) -> bool:
     """Return whether a command is the phrase's program, with its words in order and its options anywhere."""
     wanted = phrase_command(phrase)
-    if wanted is None or not _same_program(wanted, command):
+    if wanted is None:
+        return False
+    if wanted.words[1:] and command.program in ("bun", "pnpm", "yarn") and command.words[1:2] == wanted.words[:1]:
+        command = command._replace(words=command.words[1:])  # These run a dependency's program by its name.
+    if not _same_program(wanted, command):
         return False
     if not set(wanted.before) <= set(command.before):
         return False
@@ -127,6 +132,7 @@ def has_word(command: Command, wanted: str) -> bool:
     words |= {word.rpartition("/")[2] for word in (*command.before, command.words[0])}
     arguments = arguments_of(command)
     words |= {*arguments.operands, *(name for name, _ in arguments.options)}
+    words |= {short for short, long in _short_options(command.program, arguments.operands).items() if long in words}
     return words.issuperset(wanted.split())
 
 
@@ -153,15 +159,26 @@ def arguments_of(command: Command) -> Arguments:
         operands.insert(0, "run")
     if program in ("pnpm", "yarn") and operands[:1] == ["run"] and len(operands) > 1:
         del operands[0]
-    short = _SHORT_OPTIONS.get(" ".join([program, *operands[:1]])) or _SHORT_OPTIONS.get(program, {})
+    short = _short_options(program, operands)
     return Arguments(operands, [(short.get(name, name), value) for name, value in options])
 
 
+def _short_options(program: str, operands: list[str]) -> dict[str, str]:
+    return _SHORT_OPTIONS.get(" ".join([program, *operands[:1]])) or _SHORT_OPTIONS.get(program, {})
+
+
 def _same_program(wanted: Command, command: Command) -> bool:
-    """`gradle` stands for `./gradlew` too, and `pip` for `pip3`, but `pip3` only for itself."""
+    """Return whether the programs are the same. `pip` stands for `pip3` too, but `pip3` only for itself."""
     if wanted.program != command.program:
         return False
-    name = wanted.words[0].rpartition("/")[2]
+    # The usual rule is to use the wrapper and not the installed program.
+    if any((name in wanted.words[0]) != (name in command.words[0]) for name in ("gradlew", "mvnw")):
+        return False
+    folder, _, name = posixpath.normpath(wanted.words[0]).rpartition("/")
+    if folder and not folder.endswith("bin"):
+        # `script/test` is neither `test` nor `other/test`.
+        path = posixpath.normpath(posixpath.join(command.cwd, command.words[0]))
+        return f"/{path}".endswith(posixpath.join("/", folder, name))
     return not name[-1:].isdigit() or name in command.words[0]
 
 

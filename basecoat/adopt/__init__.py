@@ -1,0 +1,1 @@
+"""Adopting instruction files as memories, and giving them back."""

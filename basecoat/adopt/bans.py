@@ -1,0 +1,187 @@
+"""Read what a rule's sentences say of the things that they quote: which are ruled out, and on what condition."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+SPAN = "\ufffc"  # Stands for a code span in a sentence's `text`.
+
+_NEVER = r"""never|do\snot|don['’]t|must\snot|mustn['’]t|should\snot|shouldn['’]t|avoid|no|forbidden|banned|prohibited
+    |not\sallowed|nunca|nie|niemals|jamais|não|никогда|не"""
+_NEVER_CJK = "禁止|严禁|不要|不得|不能|不允许|不可|不用|切勿|请勿|勿|别|避免|❌|🚫"
+_INSTEAD = r"instead\sof|rather\sthan|not|over|statt|nicht|en\slugar\sde|au\slieu\sde"
+_RUN = r"""run|running|use|using|call|calling|invoke|execute|add|adding|introduce|write|leave|uses?|usar|utilice
+    |verwenden?|utiliser|используй(?:те)?|使用|运行|执行|调用|用"""
+_EDIT = r"""(?:hand-?)?edit(?:ing)?|modify(?:ing)?|change|touch|update|alter|write\sto|edites|editar|modifier
+    |bearbeiten|编辑|修改|改"""
+_FILLER = r"""(?:[a-z-]+\s)?(?:files|docs|code)\s(?:in|under)|ever|the|a|an|any|new|bare|plain|raw|direct|directly
+    |manually|just|global|system|or|files?|in|under|inside|anything|generated|commands?|like|such\sas|直接|手动|手工"""
+_LEAD = re.compile(
+    rf"""(?ix)(?:(?:\b(?:(?P<never>{_NEVER})|(?P<instead>{_INSTEAD}))\b)|{_NEVER_CJK}|(?P<rather>而不是|而非))
+    (?P<between>(?:[\s:：]|{_RUN}|{_EDIT}|{_FILLER}){{0,16}})$"""
+)
+# Where the verb comes last, as it does in "`x` is forbidden" and in Japanese and Korean.
+_TRAIL = re.compile(
+    r"""(?ix)\s*(?:(?:is|are)\s(?:strictly\s)?(?:forbidden|banned|prohibited|not\sallowed)
+    |(?:must|should)\s(?:not|never)\sbe\s(?:used|run)|[はを]?\s*(?:使用|実行)?(?:禁止|しない|使わない)|(?:사용\s?)?금지)"""
+)
+_JOINER = re.compile(r"(?i)(?:[\s,/、，]|\b(?:or|and|nor)\b|[或和及]){1,12}")
+# What may follow a ban without narrowing it.
+_PLAIN_END = re.compile(
+    r"""(?ix)(?:\s*\b(?:directly|manually|by\shand|yourself|unless\s(?:\w+\s)?necessary|anywhere|here|commands?|calls?|statements?|comments?|types?
+    |syntax|files?|flags?|options?|facade|ever|at\sall|alone|again|in\sthis\s(?:repo|repository|project|codebase|workspace))\b|命令)*
+    \s*(?:$|[-—–.,;:!()|。，；：（）！]|\b(?:because|since|as|it|which|and)\b)"""
+)
+_CONDITION = re.compile(
+    r"(?i)\b(?:if|when|whenever|while|during|after|before|until|inside|within|for|in|on|where)\b|如果|时|場合"
+)
+_SCOPE_FREE = re.compile(
+    r"(?i)\b(?:in|for|on|within) (?:this|the|all) (?:repo|repository|project|codebase|workspace)\b"
+)
+_BAN_LIST = re.compile(
+    rf"(?ix)(?:\b(?:{_NEVER})\b|{_NEVER_CJK})(?:[\s:：]|{_RUN}|{_EDIT}|{_FILLER}|these|git|operations){{0,16}}$"
+)
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+
+
+class Sentence(NamedTuple):
+    """A sentence without Markdown's emphasis, and the code spans taken out of it."""
+
+    text: str
+    spans: tuple[str, ...]
+
+    def whole(self) -> str:
+        """Return the sentence with its spans put back, in backquotes."""
+        first, *rest = self.text.split(SPAN)
+        return first + "".join(f"`{span}`{after}" for span, after in zip(self.spans, rest, strict=True))
+
+
+class Ban(NamedTuple):
+    """A code span that a sentence rules out."""
+
+    span: str
+    sentence: Sentence
+    verb: str  # "edit", "run", "instead" for "use X, not this", or "" for "no this".
+    before: str  # The sentence up to the words that forbid it.
+    after: str  # The sentence after the list that it stands in.
+
+    @property
+    def ends_plainly(self) -> bool:
+        """Nothing after it narrows the ban, as "from goroutines" would."""
+        return _PLAIN_END.match(self.after) is not None
+
+    @property
+    def starts_plainly(self) -> bool:
+        """Nothing before it narrows the ban, as "When releasing," would."""
+        return _CONDITION.search(_SCOPE_FREE.sub("", self.before)) is None
+
+
+def sentences(text: str) -> list[Sentence]:
+    """Return the sentences outside code blocks. Under "Never run:", an item of the list gets those words in front."""
+    found = []
+    lead = ""
+    for block in _blocks(text):
+        spans = iter([span.strip() for span in re.findall(r"`([^`]+)`", block)])
+        prose = re.sub(r"`[^`]+`", SPAN, block)
+        prose = re.sub(r"\*+|__|^[#> ]+", "", _ITEM.sub("", prose, count=1) if _ITEM.match(prose) else prose).strip()
+        if lead and _ITEM.match(block) and prose.startswith(SPAN):
+            prose = f"{lead} {prose}"
+        elif SPAN not in prose and _BAN_LIST.search(prose[-120:]):
+            lead = prose
+        else:
+            lead = ""
+        for part in re.split(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+|(?<=[。！])", prose):
+            if part:
+                found.append(Sentence(part, tuple(next(spans) for _ in range(part.count(SPAN)))))
+    return found
+
+
+def bans(sentence: Sentence) -> list[Ban]:
+    """Return the spans that a sentence rules out."""
+    gaps = sentence.text.split(SPAN)
+    found = []
+    start = 0
+    for end in range(1, len(gaps)):
+        if end < len(gaps) - 1 and _JOINER.fullmatch(gaps[end]):
+            continue
+        before, after = SPAN.join(gaps[: start + 1]), SPAN.join(gaps[end:])
+        lead = _LEAD.search(before, max(0, len(before) - 120))
+        trail = _TRAIL.match(after)
+        for span in sentence.spans[start:end]:
+            if lead and _is_order(lead):
+                found.append(Ban(span, sentence, _verb(lead), before[: lead.start()], after))
+            elif trail:
+                found.append(Ban(span, sentence, "run", before, after[trail.end() :]))
+        start = end
+    return found
+
+
+def shown(text: str) -> list[str]:
+    """Return what a text holds up as right: code spans that are not ruled out, and the lines of shell blocks."""
+    found = []
+    for sentence in sentences(text):
+        if re.search(rf"{SPAN} (?:directly|alone|fails|will fail|skips|does not work)", sentence.text):
+            continue
+        banned = {ban.span for ban in bans(sentence)}
+        found += [span for span in sentence.spans if span not in banned]
+    for language, code in code_blocks(text):
+        if language not in ("", "bash", "console", "sh", "shell", "zsh"):
+            continue
+        is_wrong = False
+        for line in code.replace("\\\n", " ").split("\n"):
+            comment = line.partition("#")[2]
+            says_wrong = (
+                re.search(r"(?i)\b(?:bad|wrong|incorrect|never|not|don't|avoid)\b|❌|错误|禁止", comment) is not None
+            )
+            if line.lstrip().startswith("#"):
+                is_wrong = says_wrong
+            elif line.strip() and not is_wrong and not says_wrong:
+                found.append(line.strip().removeprefix("$ "))
+    return found
+
+
+def code_blocks(text: str) -> list[tuple[str, str]]:
+    """Return the language and text of each fenced block."""
+    fenced = _fence_parts(text)[1::2]
+    return [(block.partition("\n")[0].strip().lower(), block.partition("\n")[2]) for block in fenced]
+
+
+def _fence_parts(text: str) -> list[str]:
+    return re.split(r"(?m)^[ \t]*(?:`{3,}|~{3,})", text.replace("\r\n", "\n").replace(SPAN, ""))
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Yield each paragraph, list item, heading and table row, as one line."""
+    for prose in _fence_parts(text)[::2]:
+        prose = re.sub(r"(?m)^#.*", r"\g<0>\n", prose)
+        for block in re.split(r"\n(?=[ \t]*(?:\n|[#|]|[-*+] |\d+[.)] ))", prose):
+            if block.strip():
+                yield " ".join(block.split())
+
+
+def _is_order(lead: re.Match[str]) -> bool:
+    """Return whether the words give an order. "It does not call `x`" and "returns `a`, not `b`" only describe."""
+    before = lead.string[: lead.start()]
+    if lead["instead"] and lead["instead"].lower() == "over":
+        return re.search(r"(?i)\b(?:prefer|favou?r|use)\b", before) is not None
+    if lead["instead"]:
+        is_verb = lead["instead"].lower() == "not" and re.search(r"(?i)\b(?:does|did|is|are|will|need|may)\s$", before)
+        return (
+            not is_verb
+            and re.search(r"(?i)\b(?:use|run|prefer|always|call|must|verwende\w*|usa)\b", before) is not None
+        )
+    if lead["never"]:
+        # An order starts its clause, or follows "you".
+        return (
+            re.search(r"(?i)(?:^|[^\w\s]|\b(?:you|and|but|so|please|agents?|must|should))\s*$", before[-40:])
+            is not None
+        )
+    return True
+
+
+def _verb(lead: re.Match[str]) -> str:
+    if re.search(rf"(?ix){_EDIT}", lead["between"]):
+        return "edit"
+    if lead["instead"] or lead["rather"]:
+        return "instead"
+    return "run" if lead["between"].strip() or (lead["never"] or "").lower() != "no" else ""

@@ -1,0 +1,208 @@
+"""Propose guards for what a rule says of commands."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
+from basecoat.delivery.firing import forbids
+from basecoat.delivery.guards import Guard
+from basecoat.shell.command import Command
+from basecoat.shell.kinds import kinds_of, script_calls
+from basecoat.shell.parse import commands
+from basecoat.shell.phrases import arguments_of, has_word
+from basecoat.shell.wrappers import inner_command
+
+_PROGRAMS = re.compile(
+    "alembic|apt|apt-get|aws|bazel|brew|bun|bundle|bunx|cargo|chmod|composer|conda|deno|docker|docker-compose|dotnet"
+    "|gcloud|gem|gh|git|go|gradle|helm|just|killall|kubectl|make|mise|mvn|node|npm|npx|php|pip|pipenv|pkill|pnpm"
+    "|poetry|prisma|python|rails|rake|rm|sudo|swift|terraform|uv|uvx|xcodebuild|yarn"
+)
+_MANAGER_NAMES = "bun|conda|npm|npx|pdm|pip|pipenv|pnpm|poetry|uv|yarn"
+# Whoever forbids one of these means them all.
+_STAGE_ALL = ("git add -A", "git add .", "git commit -a")
+_TOO_WIDE = ("docker", "gh", "git", "make", "node", "rm")
+# The file that shows each ecosystem, and its usual command for tests.
+_TEST_COMMANDS = {"go.mod": "go test", "Cargo.toml": "cargo test", "pyproject.toml": "pytest"}
+# Words that make a forbidden command a harmless look, or aim it outside the project.
+HARMLESS = {
+    "git clean": ("--dry-run", "-n"),
+    "git stash": ("list", "show"),
+    "npm": ("--global", "--version", "info", "view"),
+    "npm install": ("--global",),
+    "pip": ("--version", "list", "show"),
+    "pnpm": ("--version",),
+    "yarn": ("--version",),
+}
+_BEFORE_COMMIT = re.compile(
+    r"(?i)\b(?:before|prior to) (?:you |each |every |any |a |making a |creating a )?commit(?:ting|s)?\b"
+    r"|提交前|提交之前|コミット前|커밋 전"
+)
+_ASKED = re.compile(r"(?i)\s*(?:unless|without) (?:\w+,? ){0,4}(?:ask|request|instruct|told|approv|permi|confirm)")
+_OPTION = re.compile(r"--?[\w-]+(?:[ =][\w-]+)?|[A-Z_]+=\w+")
+# Bans that are mostly written in plain words.
+_GIT_BANS = {
+    r"force[- ]push": "git push --force",
+    r"(?:open|create) (?:a )?(?:PRs?|pull requests?)(?: yourself)?": "gh pr create",
+    r"push (?:directly )?to (?:the )?`?main\b": "git push main",
+    r"push (?:directly )?to (?:the )?`?master\b": "git push master",
+}
+
+
+def stated_guards(
+    text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]
+) -> list[Guard]:
+    """Return guards for the commands that a text forbids or requires in so many words.
+
+    `own` are the commands that the text shows as right, and `advised` those that its whole file does.
+    """
+    guards: list[Guard] = []
+    for sentence in sentences(text):
+        for ban in bans(_with_managers_quoted(sentence)):
+            guard = _forbidden(ban, advised)
+            if guard is None:
+                continue
+            for phrase in _STAGE_ALL if guard.pattern in _STAGE_ALL else (guard.pattern,):
+                guards += _narrowed(guard._replace(pattern=phrase), own, advised)
+        guards += _git_bans(sentence)
+        guards += _required_options(sentence, own, paths)
+        guards += _required_commands(sentence)
+        guards += [guard for guard in _bypasses(sentence, paths) if not any(stops(guard, c) for c in advised)]
+    return guards
+
+
+def is_command(span: str, advised: Sequence[Command] = ()) -> bool:
+    """Return whether a code span starts with a known program, or with one that the instructions give arguments to."""
+    found = commands(span) if re.match(r"[\w./-]+(?: |$)", span) and "(" not in span else ()
+    if not found:
+        return False
+    program = found[0].program
+    if _PROGRAMS.fullmatch(program) or kinds_of(found[0]):
+        return True
+    has_options = any(command.program == program and arguments_of(command).options for command in advised)
+    return has_options and len(found[0].words) > 1
+
+
+def start_of(command: Command) -> str:
+    """Return the words that say what a command does, without its options and files."""
+    words = [command.words[0]]
+    for word in command.words[1:]:
+        if re.fullmatch(r"[a-z][\w:-]*", word) is None:
+            break
+        words.append(word)
+    return " ".join(words)
+
+
+def stops(guard: Guard, command: Command) -> bool:
+    """Return whether a guard would stop a command that instructions show. A program's name alone is only a mention."""
+    return len(command.before + command.words) > 1 and forbids(guard, command)
+
+
+def _forbidden(ban: Ban, advised: Sequence[Command]) -> Guard | None:
+    """Return the guard for "never run X", "never run X with `--y`" and "use Y, not X"."""
+    phrase = "git commit --no-verify" if ban.span == "--no-verify" else _phrase(ban.span)
+    if ban.verb == "edit" or not is_command(phrase, advised) or any(mark in ban.span for mark in ("|", "&&", ";")):
+        return None
+    if not ban.starts_plainly and ban.verb != "instead":
+        return None
+    condition = re.match(rf" (with|without) (?:the )?{SPAN}", ban.after)
+    if condition:
+        option = ban.sentence.spans[-ban.after.count(SPAN)]
+        if not _OPTION.fullmatch(option):
+            return None
+        if condition[1] == "with":
+            return Guard("forbid-command", f"{phrase} {option}")
+        return Guard("forbid-command", phrase, (_option_word(option),))
+    # "Unless you are asked" is what a reminder is for.
+    if not ban.ends_plainly and not _ASKED.match(ban.after):
+        return None
+    if phrase in _TOO_WIDE or (not ban.verb and not re.fullmatch(_MANAGER_NAMES, phrase)):
+        return None
+    return Guard("forbid-command", phrase, HARMLESS.get(phrase, ()))
+
+
+def _narrowed(guard: Guard, own: Sequence[Command], advised: Sequence[Command]) -> list[Guard]:
+    """Return the guard, excusing what the fuller forms that are shown as right add to it, or none if that cannot be."""
+    words = tuple(guard.pattern.split())
+    for command in (*own, *advised):
+        if not forbids(guard, command) or (command.words == words and not command.before):
+            continue
+        extra = [word.partition("=")[0] for word in command.before[:1]]
+        extra += [word for word in command.words[:1] if word[-1].isdigit() and word not in words]
+        if command in own and len(words) > 1:
+            extra += [word.partition("=")[0] for word in command.words if word.startswith("--") and word not in words]
+        if not extra:
+            return []
+        guard = guard._replace(unless=(*guard.unless, extra[0]))
+    return [guard]
+
+
+def _git_bans(sentence: Sentence) -> Iterator[Guard]:
+    for words, phrase in _GIT_BANS.items():
+        if re.search(
+            rf"(?i)(?:^|[:;,-] |you )(?:never|do not|don't) {words}`?(?: branch)?(?:$|[.,;]| [-—(])", sentence.whole()
+        ):
+            yield Guard("forbid-command", phrase)
+
+
+def _required_options(sentence: Sentence, own: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
+    """Yield a guard for "always pass `--frozen`": the command without that option."""
+    order = re.search(
+        rf"(?i)\b(?:always|must) (?:pass|include|add|use|set|run \w+ with) (?:the )?{SPAN}", sentence.text
+    )
+    if order is None:
+        return
+    option = sentence.spans[sentence.text.count(SPAN, 0, order.end()) - 1]
+    if not _OPTION.fullmatch(option):
+        return
+    word = _option_word(option)
+    phrases = [_phrase(span) for span in sentence.spans if is_command(span)]
+    if not phrases:
+        phrases = [start_of(c) for c in own if has_word(c, word) and is_command(c.words[0])][:1]
+    if not phrases and re.search(r"(?i)\b(?:running|run) (?:the |all |any )?tests\b", sentence.text):
+        phrases = [command for name, command in _TEST_COMMANDS.items() if name in paths]
+    if len(phrases) == 1:
+        yield Guard("forbid-command", phrases[0], (word,))
+
+
+def _bypasses(sentence: Sentence, paths: Sequence[str]) -> Iterator[Guard]:
+    """Yield a guard against the ecosystem's own test command for "always use `make test`"."""
+    order = re.search(
+        rf"(?i)\b(?:always|must|only) (?:use|run tests (?:with|via|through)|be run (?:with|via)) {SPAN}", sentence.text
+    )
+    if order is None or re.search(r"(?i)\b(?:if|when|before|after)\b", sentence.text):
+        return
+    span = sentence.spans[sentence.text.count(SPAN, 0, order.end()) - 1]
+    if any(kinds_of(command) == {"test"} and script_calls(command) for command in commands(span)):
+        yield from (Guard("forbid-command", usual) for name, usual in _TEST_COMMANDS.items() if name in paths)
+
+
+def _option_word(option: str) -> str:
+    """Return the word by which to tell an option: `test_dep` for `-tags test_dep`, `CI` for `CI=1`."""
+    return option.split()[-1] if " " in option else option.partition("=")[0]
+
+
+def _required_commands(sentence: Sentence) -> Iterator[Guard]:
+    """Yield guards for "always run `make lint` before committing"."""
+    text = _BEFORE_COMMIT.sub("", sentence.text)
+    if text == sentence.text or bans(sentence) or re.search(r"(?i)\b(?:if|when|or|consider|optional|hooks?)\b", text):
+        return
+    if not re.search(r"(?i)\b(?:run|pass)\b|运行|执行|実行|실행", text):
+        return
+    for span in sentence.spans:
+        for command in commands(span):
+            if not inner_command(command) and is_command(shlex.join(command.words)) and command.program != "git":
+                yield Guard("require-command", start_of(command))
+
+
+def _with_managers_quoted(sentence: Sentence) -> Sentence:
+    """Return a sentence with each package manager's name as a span, since "use uv, never pip" often has none."""
+    spans = iter(sentence.spans)
+    name = rf"(?<![A-Za-z0-9_.-])(?:{_MANAGER_NAMES})(?: install)?(?![A-Za-z0-9_-])"
+    found = [next(spans) if word == SPAN else word for word in re.findall(f"{SPAN}|{name}", sentence.text)]
+    return Sentence(re.sub(name, SPAN, sentence.text), tuple(found))
+
+
+def _phrase(span: str) -> str:
+    """Return a quoted command up to its first placeholder."""
+    return re.split(r" (?:[<\[{$#\"']|\.\.\.|…)", span)[0].strip()

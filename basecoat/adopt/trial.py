@@ -1,0 +1,74 @@
+"""Try a guard against the project's recent past. One that would fire on much of it is wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from basecoat import git
+from basecoat.delivery.changes import from_diff
+from basecoat.delivery.firing import Action, Firing, fired
+from basecoat.delivery.guards import Guard
+from basecoat.shell.kinds import pr_title
+from basecoat.shell.parse import commands
+from basecoat.shell.phrases import may_hold, phrase_command
+
+RECENT_COMMITS = 50
+MAX_DIFF = 300_000  # Characters of one commit. A larger one is an import or a bulk change, and says little.
+MIN_FIRINGS = 3
+MAX_SHARE = 0.2
+
+
+class Trial(NamedTuple):
+    """How often a guard would have fired on the past commits or commands that it bears on."""
+
+    unit: str  # "commits" or "commands"
+    tried: int
+    firings: tuple[Firing, ...]  # The first for each commit or command.
+
+    @property
+    def is_noisy(self) -> bool:
+        """The project itself often does what the guard forbids."""
+        return len(self.firings) >= MIN_FIRINGS and len(self.firings) > MAX_SHARE * self.tried
+
+    def __str__(self) -> str:
+        summary = f"would have fired on {len(self.firings)} of {self.tried} recent {self.unit}"
+        return f"{summary}. {self.firings[0].explain()}" if self.firings else summary
+
+
+def try_guard(guard: Guard, *, commits: Sequence[Action], lines: Sequence[str], apply_to: Sequence[str] = ()) -> Trial:
+    """Return how a guard fares on `recent_commits` and on lines of shell from recent sessions.
+
+    A `require-command` guard is not tried: neither tells what had passed before a commit.
+    """
+    unit, actions = "commits", commits
+    if guard.kind in ("forbid-command", "require-command", "title-format"):
+        unit = "commands"
+        actions = [Action(line) for line in lines if _bears_on(guard, line)]
+    results = [fired([guard], action, apply_to=apply_to) for action in actions]
+    return Trial(unit, len(actions), tuple(firings[0] for firings in results if firings))
+
+
+def recent_commits(root: Path, count: int = RECENT_COMMITS) -> list[Action]:
+    """Return the latest commits as actions, without merges, the first commit and what bots made."""
+    log = git.ask(
+        root,
+        *("log", f"--max-count={count}", "--min-parents=1", "--max-parents=1", "--format=%x00%an%x00%s%x00"),
+        *("--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature"),
+        *("--src-prefix=a/", "--dst-prefix=b/"),
+    )
+    actions = []
+    for entry in f"\n{log}".split("\n\0")[1:]:
+        author, subject, diff = [*entry.split("\0", 2), "", ""][:3]
+        if not author.endswith("[bot]"):
+            actions.append(Action(changes=from_diff(diff) if len(diff) <= MAX_DIFF else (), subject=subject))
+    return actions
+
+
+def _bears_on(guard: Guard, line: str) -> bool:
+    """Return whether a line gives a title or runs the guarded program. A share of all lines would always be small."""
+    if guard.kind == "title-format":
+        return "pr" in line and any(map(pr_title, commands(line)))
+    wanted = phrase_command(guard.pattern)
+    if guard.kind == "require-command" or wanted is None or not may_hold(wanted.program, line):
+        return False
+    return any(command.program == wanted.program for command in commands(line))
