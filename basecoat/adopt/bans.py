@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+MAX_BLOCK = 4_000  # Characters. A longer paragraph is no single rule.
 SPAN = "\ufffc"  # Stands for a code span in a sentence's `text`.
 
 _NEVER = r"""never|do\snot|don['’]t|must\snot|mustn['’]t|should\snot|shouldn['’]t|avoid|no|forbidden|banned|prohibited
@@ -155,7 +156,7 @@ def _blocks(text: str) -> Iterator[str]:
     for prose in _fence_parts(text)[::2]:
         prose = re.sub(r"(?m)^#.*", r"\g<0>\n", prose)
         for block in re.split(r"\n(?=[ \t]*(?:\n|[#|]|[-*+] |\d+[.)] ))", prose):
-            if block.strip():
+            if block.strip() and len(block) <= MAX_BLOCK:
                 yield " ".join(block.split())
 
 

@@ -44,8 +44,8 @@ _OPTION = re.compile(r"--?[\w-]+(?:[ =][\w-]+)?|[A-Z_]+=\w+")
 _GIT_BANS = {
     r"force[- ]push": "git push --force",
     r"(?:open|create) (?:a )?(?:PRs?|pull requests?)(?: yourself)?": "gh pr create",
-    r"push (?:directly )?to (?:the )?`?main\b": "git push main",
-    r"push (?:directly )?to (?:the )?`?master\b": "git push master",
+    r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?main\b": "git push main",
+    r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?master\b": "git push master",
 }
 
 

@@ -8,10 +8,11 @@ from basecoat.delivery.guards import Guard
 _TYPES = "build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test"
 # Any word is a type: projects add their own, and a list in prose is seldom whole.
 _CONVENTIONAL = r"^[a-z]+(\([^)]+\))?!?: \S"
+_OWN_LANGUAGE = r"^[^ -~]+(\([^)]+\))?[:：]"  # A type such as 修复, in a script other than Latin.
 _BRACKETS = r"^\[[^\]]+\]"
 _PREFIX = r"^[^\s:][^:]*: \S"
 
-_PREFIX_TEMPLATE = r"(?i)(?:[<{]\w+[>}](?:\([^)]*\))?|area|component|module|package|pkg|scope|subsystem): "
+_PREFIX_TEMPLATE = r"(?i)(?:[<{]\w+[>}](?:\([^)]*\))?|area|component|module|package|pkg|scope|subsystem|类型): "
 _NAME = r"(?i)(?:conventional|semantic)[ -]commits?|约定式提交"
 _COMMIT = re.compile(r"(?i)\bcommits?\b|提交|コミット|커밋|коммит")
 _TITLE = re.compile(
@@ -75,9 +76,11 @@ def _topics(line: str, topics: list[str]) -> list[str]:
 def _pattern(line: str) -> str:
     """Return the regular expression for the format that a sentence names or shows, if any."""
     spans = re.findall(r"`([^`]+)`", line)
+    if any(re.match(r"(?!类型)[^ -~]{1,4}[:：] ?\S", span) for span in spans):
+        return _OWN_LANGUAGE
     if re.search(f"{_NAME}|conventional (?:format|prefix)", line):
         return _CONVENTIONAL
-    if any(re.match(rf"(?:{_TYPES}|<?type>?|<?类型>?)(?:\([^)]*\))?!?:", span) for span in spans):
+    if any(re.match(rf"(?:{_TYPES}|<?type>?)(?:\([^)]*\))?!?:", span) for span in spans):
         return _CONVENTIONAL
     if any(re.match(_PREFIX_TEMPLATE, span) for span in spans):
         return _PREFIX

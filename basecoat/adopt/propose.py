@@ -54,7 +54,7 @@ def propose(text: str, evidence: Evidence) -> list[Guard]:
     own = _commands_shown(text)
     advised = _commands_shown(evidence.instructions[:MAX_TEXT]) or own
     guards = stated_guards(text, own=own, advised=advised, paths=evidence.paths)
-    guards += implied_guards(text, own=own, advised=advised, paths=evidence.paths)
+    guards += implied_guards(text, own=own, advised=advised, paths=evidence.paths, instructions=evidence.instructions)
     guards += format_guards(text)
     earlier = None
     for sentence in sentences(text):
@@ -62,6 +62,8 @@ def propose(text: str, evidence: Evidence) -> list[Guard]:
         for ban in bans(sentence):
             guards += _forbidden_code(ban, evidence.paths)
         earlier = sentence
+        if len(guards) > MAX_GUARDS:
+            break
     return [guard for guard in dict.fromkeys(guards) if _is_valid(guard)][:MAX_GUARDS]
 
 
@@ -121,11 +123,14 @@ def _glob(span: str, paths: Sequence[str]) -> str | None:
     name = span.removeprefix("./").strip("/")
     if " " in name or not re.search(r"\w", name):
         return None
+    longest = max(re.findall(r"\w+", name.partition("{")[0]), key=len, default="")
+    candidates = [path for path in paths if longest in path]
     for glob in (name, f"{name}/**"):
         try:
-            found = [path for path in paths if globs.match(globs.split(glob), path)]
+            wanted = globs.split(glob)
         except FormatError:
             return None
+        found = [path for path in candidates if globs.match(wanted, path)]
         if found and len(found) <= max(1, len(paths) // 2):
             return f"/{name}" if name in found and len(found) > 1 else glob
     return None

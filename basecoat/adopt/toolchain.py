@@ -41,13 +41,13 @@ _CHOICES = re.compile(
 
 
 def implied_guards(
-    text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]
+    text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str], instructions: str
 ) -> list[Guard]:
     """Return guards against other ways to do what a text shows. None stops a command that its file shows anywhere."""
     guards = [
         *_other_managers(text, own, paths),
         *_bare_tools(own),
-        *_replaced_tools(own, advised, paths),
+        *_replaced_tools(text, instructions, paths),
         *_standing_options(text, own, advised),
     ]
     return [guard for guard in guards if not any(stops(guard, command) for command in (*own, *advised))]
@@ -76,13 +76,13 @@ def _bare_tools(own: Sequence[Command]) -> Iterator[Guard]:
             yield Guard("forbid-command", command.program)
 
 
-def _replaced_tools(own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
-    """Yield guards against `black` where a text runs `ruff` and the repository has no trace of `black`."""
-    for program in dict.fromkeys(command.program for command in own):
-        for other in _REPLACED.get(program, ()):
-            is_named = any(other in word for command in advised for word in command.words)
-            if not is_named and not any(other in path for path in paths):
-                yield Guard("forbid-command", other)
+def _replaced_tools(text: str, instructions: str, paths: Sequence[str]) -> Iterator[Guard]:
+    """Yield guards against `black` where a text names `ruff`, and neither its file nor any settings name `black`."""
+    settings = " ".join(path for path in paths if "/" not in path)
+    for tool, others in _REPLACED.items():
+        if re.search(rf"(?i)\b{tool}\b", text) and re.search(r"(?i)test|lint|format|check", text):
+            named = f"{text} {instructions} {settings}".lower()
+            yield from (Guard("forbid-command", other) for other in others if other not in named)
 
 
 def _standing_options(text: str, own: Sequence[Command], advised: Sequence[Command]) -> Iterator[Guard]:

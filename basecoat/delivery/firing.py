@@ -212,7 +212,7 @@ def _shell_changes(line: str) -> Iterator[Change]:
 
 def _inside(action: Action, path: str) -> str | None:
     """Return a path from the repository's root, or None if it is outside."""
-    if path.startswith("~") or "\0" in path:
+    if path.startswith(("~", "$")) or "\0" in path:
         return None
     full = os.path.normpath(os.path.join(action.root, action.cwd, path))
     if action.root:

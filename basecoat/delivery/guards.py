@@ -119,7 +119,7 @@ def _words(value: object) -> tuple[str, ...]:
     words = value if isinstance(value, (list, tuple)) else [value]
     if not all(isinstance(word, str) for word in words):
         raise FormatError("a guard's unless must be a word or a list of words; put each in single quotes")
-    return tuple(words)
+    return tuple(map(str, words))
 
 
 def _check_text(guard: Guard) -> None:

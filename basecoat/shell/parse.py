@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache, lru_cache
+import time
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from basecoat.shell.chains import REDIRECTS, links
@@ -16,7 +17,11 @@ if TYPE_CHECKING:
 
 MAX_LENGTH = 200_000
 MAX_DEPTH = 40
+MAX_PIPES = 5_000  # The grammar cannot be interrupted while it mends a broken pipeline.
+MAX_SECONDS = 1  # Of processor time. The grammar is quadratic on some broken input.
 
+_CHUNK = 4_096
+_MAX_PATH = 1_000
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _SUBSHELLS = ("command_substitution", "process_substitution", "subshell")
 _HERE_DOCUMENT = rb"""(?<!<)<<-? ?['"\\]?\w+['"]?"""
@@ -27,7 +32,7 @@ _OPERATORS = {"<": "<", ">": ">", ">|": ">", "&>": ">", ">>": ">>", "&>>": ">>"}
 def commands(line: str) -> tuple[Command, ...]:
     """Return the commands in a line, in order. Quoted data, here-documents and comments hold none.
 
-    Broken shell gives what can be made out. Nothing is found past `MAX_LENGTH` or `MAX_DEPTH`.
+    Broken shell gives what can be made out. Nothing is found past the limits above.
     """
     walker = _Walker()
     walker.read(line, hidden=False)
@@ -51,8 +56,8 @@ def printed(command: Command) -> str | None:
     return None
 
 
-@cache
 def _parser() -> Parser:
+    """Return a new parser, since threads cannot share one."""
     # The grammar takes as long to load as the interpreter does, and many hooks never parse.
     import tree_sitter
     import tree_sitter_bash
@@ -60,15 +65,19 @@ def _parser() -> Parser:
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
 
 
-def _tree(line: str) -> Node:
-    source = line.replace("\r\n", "\n").encode(errors="replace")
-    root = _parser().parse(source).root_node
-    start = re.search(_HERE_DOCUMENT + b".*", source) if root.has_error else None
-    if start is None:
-        return root
-    # The grammar cannot read every here-document, and would take its text for commands. Stop where the text begins.
-    head = source[: start.start()] + re.sub(_HERE_DOCUMENT, b"", start[0])
-    return _parser().parse(head).root_node
+def _tree(source: bytes, deadline: float) -> Node | None:
+    """Return the root of the syntax tree, or None if parsing goes on past a deadline in processor time."""
+    try:
+        return (
+            _parser()
+            .parse(
+                lambda offset, _: source[offset : offset + _CHUNK],
+                progress_callback=lambda *_: time.thread_time() > deadline,
+            )
+            .root_node
+        )
+    except ValueError:
+        return None
 
 
 def _unescaped(text: str) -> str:
@@ -96,17 +105,26 @@ class _Walker:
         self.options: frozenset[str] = frozenset()  # Those of `set`: "-e" and "pipefail".
         self.piped: str | None = None
         self.depth = 0
+        self.deadline = time.thread_time() + MAX_SECONDS
         self.budget = MAX_LENGTH  # Characters that may still be parsed or substituted.
 
     def read(self, line: str, *, hidden: bool) -> None:
         """Collect the commands of shell text that has a shell of its own."""
         self.budget -= len(line)
-        if self.budget >= 0:
-            self.visit(_tree(line), hidden=hidden)
+        if self.budget < 0 or line.count("|") > MAX_PIPES:
+            return
+        source = line.replace("\r\n", "\n").encode(errors="replace")
+        root = _tree(source, self.deadline)
+        start = re.search(_HERE_DOCUMENT + b".*", source) if root and root.has_error else None
+        if start:
+            # The grammar cannot read every here-document, and would take its text for commands. Stop where that begins.
+            root = _tree(source[: start.start()] + re.sub(_HERE_DOCUMENT, b"", start[0]), self.deadline)
+        if root:
+            self.visit(root, hidden=hidden)
 
     def visit(self, node: Node, *, hidden: bool, redirects: tuple[Node, ...] = ()) -> None:
         """Collect the commands under a node. `redirects` belong to its last command."""
-        if self.depth > MAX_DEPTH:
+        if self.depth > MAX_DEPTH or time.thread_time() > self.deadline:
             return
         self.depth += 1
         outside = self.cwd, self.options
@@ -188,7 +206,9 @@ class _Walker:
             self.read(script, hidden=command.hidden)
         elif command.program in ("cd", "pushd", "popd"):
             folder = next(iter(split_arguments(command.words[1:]).operands), "-")
-            self.cwd = "$OLDPWD" if folder == "-" else posixpath.normpath(posixpath.join(self.cwd, folder))
+            self.cwd = posixpath.normpath(posixpath.join(self.cwd, folder))
+            if folder == "-" or folder.startswith("~") or len(self.cwd) > _MAX_PATH:
+                self.cwd = "$PWD"
         elif command.program == "set":
             arguments = split_arguments(command.words[1:], "-o")
             self.options |= {name for name, _ in arguments.options} | set(arguments.values("-o"))

@@ -171,8 +171,11 @@ def test_broken_shell_gives_well_formed_results(line):
     assert all(named(found)) and all(write.path for write in written(found))
 
 
-def test_nesting_and_length_have_limits():
+def test_nesting_length_and_time_have_limits(monkeypatch):
+    monkeypatch.setattr("basecoat.shell.parse.MAX_SECONDS", 0.1)
     assert not holds("npm install", "$(" * 5_000 + "npm install" + ")" * 5_000)
     assert commands("a" * (MAX_LENGTH + 1)) == ()
+    assert commands("a|" * 90_000) == ()
+    assert commands("cat <<A\n" + "a $b " * 39_000 + "\nA") == ()
     doubling = "a=xx; " + "a=$a$a; " * 60 + "echo $a"
     assert len(commands(doubling)[-1].words[-1]) < MAX_LENGTH
