@@ -1,0 +1,226 @@
+"""Which references have drifted: those that name what went, is nowhere now, and is still expected by the text."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from basecoat.check.drift import history, wording
+from basecoat.check.drift.past import Past
+from basecoat.check.drift.plumbing import Git
+from basecoat.check.drift.present import Present
+from basecoat.check.drift.references import Reference, references
+from basecoat.check.drift.removals import Removal, defined_names
+from basecoat.git import GitError
+from basecoat.library import sources
+from basecoat.project.kinds import kinds_of
+
+_MAIN_FILES = ("AGENTS.md", "CLAUDE.md")
+
+
+class Document(NamedTuple):
+    """A text for agents. `path` is from the repository's root, or absolute for one kept elsewhere."""
+
+    path: str
+    text: str
+    written: str = ""  # The date of its words, for a text that git may not know.
+
+
+class Finding(NamedTuple):
+    path: str
+    reference: Reference
+    removal: Removal  # Its successor is today's name.
+    replacement: str  # What to write instead, if that is sure.
+    date: str = ""  # Of the commit that removed it.
+    subject: str = ""
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    limit: str = ""  # What the clone does not let us see.
+
+
+class _Suspect(NamedTuple):
+    """A reference to something that was removed."""
+
+    document: Document
+    line: str
+    reference: Reference
+    removal: Removal
+    base: str | None = None  # The folder from which a path leads exactly to what was removed.
+    doubtful: bool = False  # The match may be chance, unless the text is older than the removal.
+    has_namesake: bool = False  # It may mean a file in a deeper folder, unless its very line is older.
+
+
+def in_history(root: Path, documents: Iterable[Document], cache: Path | None = None) -> Report:
+    """Return what the documents name that any commit, or the working tree's own changes, took away."""
+    git = Git(root)
+    present = Present(git)
+    past = history.load(git, cache)
+    judge = _Judge(git, present, Past([*present.removals(), *past.removals]), "HEAD")
+    return Report(judge.findings(documents), past.limit)
+
+
+def in_change(root: Path, documents: Iterable[Document], *, base: str = "HEAD", staged: bool = False) -> Report:
+    """Return what the documents name that went since the commit `base`, in the index or in the working tree."""
+    git = Git(root, staged=staged)
+    present = Present(git, base)
+    removed = present.removals()
+    if not removed:
+        return Report([])
+    return Report(_Judge(git, present, Past(removed), base).findings(documents))
+
+
+class _Judge:
+    def __init__(self, git: Git, present: Present, past: Past, base: str) -> None:
+        self._git = git
+        self._present = present
+        self._past = past
+        self._base = base
+
+    def findings(self, documents: Iterable[Document]) -> list[Finding]:
+        suspects = [suspect for document in documents for suspect in self._suspects(document)]
+        suspects = self._absent(suspects)
+        commits = self._describe({suspect.removal.commit for suspect in suspects})
+        earlier = self._earlier_texts(suspects)
+        found = []
+        for suspect in suspects:
+            date, subject = commits.get(suspect.removal.commit, ("", ""))
+            removal = self._followed(suspect.removal)
+            written = suspect.document.written
+            if written and (written <= date or not date):
+                before = suspect.line
+            else:
+                before = "\n".join(earlier.get(name, "") for name in self._earlier_names(suspect))
+            if _is_expected(suspect, before, renamed=bool(removal.successor)):
+                replacement = _replacement(suspect, removal.successor) if removal.sure else ""
+                found.append(Finding(suspect.document.path, suspect.reference, removal, replacement, date, subject))
+        return found
+
+    def _suspects(self, document: Document) -> Iterator[_Suspect]:
+        lines = document.text.split("\n")
+        examples = defined_names(document.text)
+        for reference in references(document.text):
+            line = lines[reference.line - 1]
+            if reference.kind in ("path", "link"):
+                yield from self._path_suspect(document, line, reference)
+                continue
+            removal = self._past.find(reference.kind, reference.name)
+            if removal is None:
+                continue
+            # An example's own names, and a test's helpers, are common ones.
+            is_common = reference.name in examples or "tests" in kinds_of(removal.path)
+            if not (reference.doubtful and is_common):
+                yield _Suspect(document, line, reference, removal, doubtful=reference.doubtful)
+
+    def _path_suspect(self, document: Document, line: str, reference: Reference) -> Iterator[_Suspect]:
+        """Yield the one removed path that a reference may mean, if it means no path of today."""
+        tail = posixpath.normpath(reference.name).lstrip("/")
+        removed = self._past.paths.ending_in(tail.rpartition("../")[2])
+        if not removed:
+            return
+        places = {base: posixpath.normpath(posixpath.join(base, tail)) for base in _bases(document.path, reference)}
+        if any(map(self._present.has_path, places.values())):
+            return
+        namesakes = self._present.paths.ending_in(tail) if reference.kind == "path" else []
+        is_bare = "/" not in tail and reference.kind == "path" and not reference.name.startswith("./")
+        for base, path in places.items():
+            removal = self._past.find_path(path)
+            if removal is None:
+                continue
+            if namesakes and (reference.doubtful or (is_bare and namesakes != [removal.successor])):
+                return
+            # Skills are copied between projects, and speak of any project's `bin/` or `.eslintrc`.
+            is_generic = is_bare and sources.form(document.path) in ("skill", "agent")
+            yield _Suspect(document, line, reference, removal, base, reference.doubtful or is_generic, bool(namesakes))
+            return
+        is_file = "." in posixpath.basename(tail)
+        is_partial = reference.kind == "path" and not reference.name.startswith(("/", "../"))
+        removal = self._past.find_path(removed[0])
+        if removal and is_partial and not namesakes and (is_file or not is_bare):
+            only_base = removed[0].removesuffix(tail).rstrip("/") if len(removed) == 1 else None
+            yield _Suspect(document, line, reference, removal, only_base, reference.doubtful or is_bare or not is_file)
+
+    def _absent(self, suspects: list[_Suspect]) -> list[_Suspect]:
+        """Drop what is defined elsewhere today, and what git now ignores, as it does a build's output."""
+        names = defaultdict(set)
+        for suspect in suspects:
+            names[suspect.removal.kind].add(suspect.removal.name)
+        there = dict.fromkeys(
+            ("file", "folder"), self._present.ignored([*names.pop("file", ()), *names.pop("folder", ())])
+        )
+        there["symbol"] = self._present.words(names.pop("symbol", ()))
+        for runner, scripts in names.items():
+            there[runner] = {name for name in scripts if self._present.has_script(runner, name)}
+        return [suspect for suspect in suspects if suspect.removal.name not in there[suspect.removal.kind]]
+
+    def _followed(self, removal: Removal) -> Removal:
+        if removal.is_path:
+            return self._past.follow(removal, self._present.has_path)
+        if removal.kind == "symbol":
+            return self._past.follow(removal, lambda name: not self._past.find("symbol", name))
+        return self._past.follow(removal, lambda name: self._present.has_script(removal.kind, name))
+
+    def _describe(self, commits: set[str]) -> dict[str, tuple[str, str]]:
+        """Return each commit's date and subject."""
+        wanted = "".join(f"{commit}\n" for commit in commits if commit)
+        if not wanted:
+            return {}
+        listing = ("rev-list", "--no-walk", "--stdin", "--format=%H%x00%cs%x00%s")
+        rows = [line.split("\0") for line in self._git.run(*listing, stdin=wanted).split("\n") if "\0" in line]
+        return {commit: (date, subject) for commit, date, subject in rows}
+
+    def _earlier_names(self, suspect: _Suspect) -> list[str]:
+        """Return git's names for the files that may have held the line just before the removal."""
+        commit = f"{suspect.removal.commit}^" if suspect.removal.commit else self._base
+        path = suspect.document.path
+        paths = _MAIN_FILES if os.path.isabs(path) else (path, *_MAIN_FILES)
+        return [f"{commit}:{path}" for path in paths]
+
+    def _earlier_texts(self, suspects: list[_Suspect]) -> dict[str, str]:
+        try:
+            return self._git.texts(name for suspect in suspects for name in self._earlier_names(suspect))
+        except GitError:
+            return {}  # A partial clone lacks them.
+
+
+def _bases(path: str, reference: Reference) -> list[str]:
+    """Return the folders from which a document's paths may start, the nearest first."""
+    if os.path.isabs(path) or reference.name.startswith("/"):
+        return [""]
+    parts = path.split("/")[:-1]
+    return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
+
+
+def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
+    """Return whether the text counts on what was removed. `before` is what it said while that still existed."""
+    line, reference = suspect.line, suspect.reference
+    was_named = reference.written in before
+    is_untouched = was_named and line.strip() in before
+    if (suspect.doubtful and not was_named) or (suspect.has_namesake and not is_untouched):
+        return False
+    if is_untouched and renamed:
+        return True
+    names_successor = bool(suspect.removal.successor) and f"`{suspect.removal.successor}" in line
+    if not is_untouched and (names_successor or wording.is_history(line)):
+        return False
+    if (suspect.doubtful or not was_named) and wording.is_example(line, reference):
+        return False
+    return not wording.is_forbidden(line, reference) and not wording.is_supposed(line, reference)
+
+
+def _replacement(suspect: _Suspect, successor: str) -> str:
+    """Return what to write instead, or nothing if that takes a person."""
+    reference = suspect.reference
+    if reference.kind not in ("path", "link"):
+        return successor
+    if suspect.base is None or reference.doubtful:
+        return ""
+    if reference.kind == "link" or reference.name.startswith("../") or successor.startswith(f"{suspect.base}/"):
+        successor = posixpath.relpath(f"/{successor}", f"/{suspect.base}")
+    if " " in successor:
+        return successor.replace(" ", "%20") if reference.kind == "link" else ""
+    lead = next((lead for lead in ("./", "/") if reference.name.startswith(lead) and successor[:3] != "../"), "")
+    return lead + successor + "/" * reference.name.endswith("/")

@@ -1,0 +1,114 @@
+"""Everything that the commits before HEAD removed. Each commit is read once, and kept in a cache."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from basecoat import files
+from basecoat.check.drift import removals
+from basecoat.check.drift.plumbing import Git
+from basecoat.check.drift.removals import Removal
+from basecoat.git import GitError
+
+MAX_COMMITS = 20_000
+_CACHE_VERSION = 1
+_COMMITS_A_CALL = 250
+_MAX_WORKERS = 4
+
+_Rows = list[tuple[str | bool, ...]]
+"""One commit's removals as they are cached: without the commit."""
+
+
+class History(NamedTuple):
+    removals: list[Removal]  # The newest first.
+    limit: str  # What could not be seen and what to do about it, if anything.
+
+
+def load(git: Git, cache: Path | None) -> History:
+    """Return what HEAD's history removed. Merges are left out, as their sides hold the same changes."""
+    # The first commit of a shallow clone has no parent yet, so it is read only once the clone is deepened.
+    listing = ("rev-list", "--date-order", "--min-parents=1", "--max-parents=1", f"--max-count={MAX_COMMITS}", "HEAD")
+    commits = git.ask(*listing, "--").split()
+    clone_filter = git.ask("config", "--get-regexp", r"^remote\..*\.partialclonefilter$")
+    lacks_contents = "blob:none" in clone_filter or "tree:" in clone_filter
+    version = f"{_CACHE_VERSION} {clone_filter}"
+    known = _cached(cache, version)
+    new = [commit for commit in commits if commit not in known]
+    batches = [new[start : start + _COMMITS_A_CALL] for start in range(0, len(new), _COMMITS_A_CALL)]
+    with ThreadPoolExecutor(min(_MAX_WORKERS, os.cpu_count() or 1)) as pool:
+        for batch in pool.map(partial(_read_names if lacks_contents else _read, git), batches):
+            known.update(batch)
+    if new and cache:
+        if len(known) > 2 * MAX_COMMITS:
+            known = {commit: known[commit] for commit in commits}
+        with suppress(OSError):  # A sandbox may not let us write to git's folder.
+            files.write_atomic(cache, files.sealed(json.dumps({version: known}).encode()), durable=False)
+    found = [Removal._make((*row, commit)) for commit in commits for row in known[commit]]
+    return History(found, _limit(git, lacks_contents))
+
+
+def _limit(git: Git, lacks_contents: bool) -> str:
+    if git.ask("rev-parse", "--is-shallow-repository").strip() == "true":
+        return (
+            "this is a shallow clone, so what was removed before its first commit cannot be named; "
+            "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`"
+        )
+    if lacks_contents:
+        return (
+            "this is a partial clone without old file contents, so removed scripts and symbols cannot be named; "
+            "check in a clone made without `--filter`"
+        )
+    return ""
+
+
+def _cached(cache: Path | None, version: str) -> dict[str, _Rows]:
+    with suppress(OSError, ValueError, KeyError):
+        if cache:
+            return dict(json.loads(files.unsealed(cache.read_bytes()))[version])
+    return {}
+
+
+def _read(git: Git, commits: list[str]) -> dict[str, _Rows]:
+    """Return each commit's removals. One that needs an object which the clone lacks gives only its files."""
+    try:
+        return _read_contents(git, commits)
+    except GitError:
+        if len(commits) == 1:
+            return _read_names(git, commits)
+    middle = len(commits) // 2
+    return _read(git, commits[:middle]) | _read(git, commits[middle:])
+
+
+def _read_names(git: Git, commits: list[str]) -> dict[str, _Rows]:
+    # An exact rename is told by the ids of the contents alone.
+    printed = git.ask("diff-tree", "--stdin", *removals.LISTING, "-M100%", stdin="\n".join(commits) + "\n")
+    listing = removals.parse_listing(printed)
+    return {commit: _rows(removals.removed_paths(listing[commit])) for commit in commits}
+
+
+def _read_contents(git: Git, commits: list[str]) -> dict[str, _Rows]:
+    stdin = "\n".join(commits) + "\n"
+    listing = removals.parse_listing(git.run("diff-tree", "--stdin", *removals.LISTING, "-M", stdin=stdin))
+    patches = removals.split_patches(
+        git.run("diff-tree", "--stdin", *removals.PATCH, "--", *removals.CODE, stdin=stdin)
+    )
+    manifests = {commit: removals.script_files(listing[commit]) for commit in commits}
+    ids = [id for entries in manifests.values() for entry in entries for id in (entry.before, entry.after)]
+    texts = defaultdict(str, git.texts(id for id in ids if id.strip("0")))
+    found = {}
+    for commit in commits:
+        paths = removals.removed_paths(listing[commit])
+        scripts = removals.removed_scripts(manifests[commit], lambda _, id: texts[id])
+        symbols = removals.removed_symbols(patches.get(commit, ""))
+        found[commit] = _rows([*paths, *scripts, *symbols])
+    return found
+
+
+def _rows(found: Iterable[Removal]) -> _Rows:
+    return [removal[:-1] for removal in found]

@@ -1,0 +1,56 @@
+"""Whether the words around a name show that its author does not expect it to exist."""
+
+import re
+
+from basecoat.check.drift.references import Reference
+
+_SENTENCE_END = re.compile(r"[.!?;](?=[*_)]*\s)|[。；！？]")
+_CODE = re.compile(r"`[^`]*`|\]\([^)]*\)|[\w.-]*/[\w./-]*|\w+\.\w+", re.ASCII)
+_PAST = re.compile(
+    r"""(?ix)\b(?:removed|deleted|dropped|retired|renamed|replac(?:ed|es)|superseded|supersedes|deprecated|obsolete
+    |former(?:ly)?|previously|legacy|old|gone|was|were|used\ to|no\ longer|any\ ?more|moved|migrated
+    |migration\ commit|extracted\ from|(?:does|do|did)\ ?n[o']t\ exist|historical(?:ly)?
+    |re-?introduce|re-?add|re-?create)\b
+    |已删除|已移除|已废弃|不再|旧|削除|廃止"""
+)
+_FORBIDS = re.compile(
+    r"(?i)(?:\b(?:never|not|no|avoid|instead of|rather than|without|forbidden)\b|n['’]t\b|❌|禁止|不要|不得)"
+    r"(?:(?!\b(?:use|see|run|but|instead)\b(?<!never use)(?<!not use)(?<!n't use)(?<!never run)(?<!not run))[^:—(])*$"
+)
+_SUPPOSES = re.compile(
+    r"(?i)\b(?:if (?:\w+ ){0,3}?(?:exists?|present|available)|optional(?:ly)?|(?:when|where) present)\b"
+)
+_PRODUCES = re.compile(
+    r"(?i)(?:\b(?:creat|generat|produc|writ|sav|output|emit)(?:e|es|ed|s|ten)?|\btouch|\bmkdir(?: -p)?|>|\s-o)"
+    r"(?: (?:a|an|the|new|it|them|file|to|in|into|at|as|under))*:? *[`*\"']*$"
+)
+_EXAMPLE = re.compile(r"(?i)(?:\be\.g\b|\bexamples?\b|\bsuch as\b|\blike\b|例如)")
+
+
+def is_history(line: str) -> bool:
+    """Return whether the line tells of the past, as in "`a.py` was removed"."""
+    return bool(_PAST.search(_CODE.sub(" ", line)))
+
+
+def is_forbidden(line: str, reference: Reference) -> bool:
+    """Return whether a rule forbids the name, as in "never create `setup.py`"."""
+    before, _ = _sentence(line, reference)
+    return bool(_FORBIDS.search(_CODE.sub(" ", before)))
+
+
+def is_supposed(line: str, reference: Reference) -> bool:
+    """Return whether the name is of something that may exist, or that the reader is to make."""
+    before, after = _sentence(line, reference)
+    is_output = reference.kind == "path" and bool(_PRODUCES.search(before[-80:]))
+    return is_output or bool(_SUPPOSES.search(f"{before} {after}"))
+
+
+def is_example(line: str, reference: Reference) -> bool:
+    return bool(_EXAMPLE.search(_CODE.sub(" ", line[: reference.start].replace("e.g.", "example"))))
+
+
+def _sentence(line: str, reference: Reference) -> tuple[str, str]:
+    """Return the parts of the reference's sentence before and after it."""
+    before = _SENTENCE_END.split(line[: reference.start])[-1]
+    after = _SENTENCE_END.split(line[reference.start + len(reference.written) :])[0]
+    return before, after
