@@ -62,6 +62,7 @@ class Progress(NamedTuple):
 
     moments: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    has_edited: bool = False
 
 
 class Fired(NamedTuple):
@@ -74,6 +75,7 @@ class Fired(NamedTuple):
 def advance(progress: Progress, step: Step, scripts: Sequence[Script] = ()) -> Progress:
     """The progress after a step. `scripts` are the repository's own, by which `make ci` is known as a check."""
     reached = ["start", *progress.moments]
+    has_edited = progress.has_edited or step.kind == "edit"
     for path in step.paths:
         reached += file_kinds.kinds_of(path)
     if step.kind == "prompt" and len(step.text) <= _REQUEST_LENGTH:
@@ -81,9 +83,9 @@ def advance(progress: Progress, step: Step, scripts: Sequence[Script] = ()) -> P
     if step.kind == "edit":
         reached += _after_edit(step.paths)
     for command in step.commands:
-        reached += _with_command(command, scripts, has_edited="verify" in reached)
+        reached += _with_command(command, scripts, has_edited=has_edited)
     files = [path for path in progress.files if path not in step.paths] + list(dict.fromkeys(step.paths))
-    return Progress(tuple(dict.fromkeys(reached)), tuple(files[-MAX_FILES:]))
+    return Progress(tuple(dict.fromkeys(reached)), tuple(files[-MAX_FILES:]), has_edited)
 
 
 def fired(cues: Cues, step: Step, progress: Progress) -> Fired | None:
@@ -127,10 +129,10 @@ def _joins(left: str, right: str) -> bool:
     return all(char.isalnum() and char < "\u0e00" for char in (left, right))
 
 
-def _after_edit(paths: Sequence[str]) -> list[str]:
+def _after_edit(paths: Sequence[str]) -> Sequence[str]:
     """A check comes next, or, as nothing checks prose or settings, the commit."""
     kinds = {kind for path in paths for kind in file_kinds.kinds_of(path)}
-    return ["verify"] if kinds - {"docs", "ci"} else ["verify", "commit", "pr"]
+    return ["verify"] if kinds - {"docs", "ci"} else _LATER
 
 
 def _with_command(command: Command, scripts: Sequence[Script], *, has_edited: bool) -> list[str]:

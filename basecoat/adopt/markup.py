@@ -1,0 +1,86 @@
+"""Finding the regions of a file that are never cut: other tools' marked blocks, and what a pair of tags holds."""
+
+import re
+from collections.abc import Iterator
+
+MARKED = "marked"
+TAGGED = "tagged"
+
+_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_COMMENT = re.compile(r"\s*(?:<!--(.*?)(?:-->)?|\[//\]: # (.*))\s*$")
+_BEGINS = re.compile(r"(?i)(?<![a-z])(?:begin|start)(?![a-z])")
+_ENDS = re.compile(r"(?i)(?<![a-z])(?:end|stop)(?![a-z])|^\s*/")
+_TAG = re.compile(r" {0,3}<(/?)([^\W\d][\w:-]*)(?:\s[^<>]*)?(?<!/)>")
+_TOOLS_TAG = re.compile(r"(?i)-guidelines$|^(?:claude-mem|skills_system|available_skills)")
+"""Tags that tools use as their markers, such as Laravel Boost's `<laravel-boost-guidelines>`."""
+
+
+def regions(lines: list[str]) -> list[tuple[str, range]]:
+    """The kind and lines of each outermost region, in order."""
+    prose = list(_outside_code(lines))
+    found: list[tuple[str, range]] = []
+    for kind, span in sorted([*_marked(prose), *_tagged(prose)], key=lambda one: (one[1].start, -one[1].stop)):
+        if found and span.start < found[-1][1].stop:
+            outer_kind, outer = found.pop()
+            kind = MARKED if MARKED in (kind, outer_kind) else TAGGED
+            span = range(outer.start, max(outer.stop, span.stop))
+        found.append((kind, span))
+    return found
+
+
+def opening_tag(text: str) -> str:
+    """The name and attributes of the tag that a passage begins with, as words, or nothing."""
+    tag = _TAG.match(text)
+    return " ".join(re.findall(r"[^\s<>=\"'_]+", tag[0])) if tag else ""
+
+
+def _outside_code(lines: list[str]) -> Iterator[tuple[int, str]]:
+    fence = ""
+    for number, line in enumerate(lines):
+        mark = _FENCE.match(line)
+        if not fence and mark:
+            fence = mark[1]
+        elif not fence:
+            yield number, line
+        elif mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
+            fence = ""
+
+
+def _marked(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
+    """From a comment that begins a block to the one that ends it. A block that never ends runs to the last line."""
+    begun: list[int] = []
+    plain: dict[str, int] = {}
+    for number, line in prose:
+        if not (comment := _COMMENT.match(line)):
+            continue
+        said = comment[1] or comment[2] or ""
+        name = _name(_ENDS.sub("", said))
+        if _ENDS.search(said) and name in plain:
+            yield MARKED, range(plain.pop(name), number + 1)
+        elif _ENDS.search(said) and begun:
+            yield MARKED, range(begun.pop(), number + 1)
+        elif _BEGINS.search(said):
+            begun.append(number)
+        elif name in plain and name:
+            yield MARKED, range(plain.pop(name), number + 1)
+        else:
+            plain[name] = number
+    if begun:
+        yield MARKED, range(begun[0], prose[-1][0] + 1)
+
+
+def _name(comment: str) -> str:
+    """The first word of a marker, which its other half repeats."""
+    word = re.search(r"[^\W_]+", comment)
+    return word[0].lower() if word else ""
+
+
+def _tagged(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
+    """From a tag at the start of a line to the line that closes it."""
+    opened: dict[str, list[int]] = {}
+    for number, line in prose:
+        if (tag := _TAG.match(line)) and not tag[1]:
+            opened.setdefault(tag[2], []).append(number)
+        for name in re.findall(r"</([\w:-]+)>", line):
+            if opened.get(name):
+                yield MARKED if _TOOLS_TAG.search(name) else TAGGED, range(opened[name].pop(), number + 1)

@@ -1,0 +1,67 @@
+"""Deciding where each passage goes. A rule leaves its file only if a cue will bring it back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from basecoat.adopt import markup
+from basecoat.adopt.cutting import Passage
+from basecoat.delivery import infer
+from basecoat.delivery.cues import Cues
+from basecoat.delivery.evidence import Evidence
+from basecoat.delivery.infer import Reading
+
+STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
+
+_PRINCIPLE = 60
+_PARTICULAR = {"code", "tests", "commit", "pr", "docs", "deps"}
+
+
+class Placement(NamedTuple):
+    """`to` is STAY, MEMORY or REFERENCE, which is a memory with a line left behind."""
+
+    to: str
+    why: str
+    cues: Cues = Cues()
+
+
+def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Placement:
+    """Where a passage goes, judged by itself and its headings. In a file with a `scope`, no cue reaches past that."""
+    if passage.fixed:
+        return Placement(STAY, passage.fixed)
+    titles = (*passage.titles, *filter(None, [markup.opening_tag(passage.text)]))
+    reading = infer.read(passage.text, evidence, titles)
+    if why := _why_conduct(reading) or ("" if scope else _why_general(reading)):
+        return Placement(STAY, why)
+    inferred = infer.cues_of(reading, evidence)
+    if scope:
+        return Placement(MEMORY, "for its file's scope", Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
+    if inferred.is_reference:
+        return Placement(REFERENCE, inferred.reason, inferred.cues)
+    if any(inferred.cues):
+        return Placement(MEMORY, inferred.reason, inferred.cues)
+    return Placement(STAY, "no cue would bring it back")
+
+
+def _later(when: tuple[str, ...]) -> tuple[str, ...]:
+    """The moments, if they all come after the work on files."""
+    return when if set(when) <= {"verify", "commit", "pr"} else ()
+
+
+def _why_conduct(reading: Reading) -> str:
+    """Why a passage is about how the agent behaves, if it is."""
+    if reading.topics & {"conduct", "ban"}:
+        return f"conduct, under “{reading.title}”"
+    return "conduct, approval or safety" if "conduct" in reading.says else ""
+
+
+def _why_general(reading: Reading) -> str:
+    """Why a passage bears on all work, if it does."""
+    named, is_short = reading.named, reading.tokens <= _PRINCIPLE
+    if not reading.headings and not reading.is_rule:
+        return "the introduction"
+    if "everywhere" in reading.says and (is_short or "recipe" not in reading.topics):
+        return "bears on every task"
+    is_plain = not (named.shows_code or named.globs or named.commands or reading.says & _PARTICULAR)
+    if is_plain and is_short and reading.topics & {"code", "overview"}:
+        return "a general principle"
+    return ""

@@ -1,0 +1,168 @@
+"""A plan as YAML, which a person or their agent edits between `adopt --plan` and `adopt --apply`."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import yaml
+
+from basecoat import files
+from basecoat.adopt import planning
+from basecoat.adopt.cutting import Passage
+from basecoat.adopt.placing import MEMORY, REFERENCE, STAY
+from basecoat.adopt.planning import Entry
+from basecoat.delivery import guards
+from basecoat.delivery.cues import MOMENTS, Cues
+from basecoat.errors import FormatError
+from basecoat.library import globs, memory
+from basecoat.model import one_line, tokens
+from basecoat.shell.phrases import phrase_command
+
+VERSION = 1
+
+_KEYS = ("lines", "under", "text", "tokens", "to", "why", "name", "when", "applyTo", "commands", "triggers", "guards")
+_ABOUT = f"""\
+# Where each passage goes. Edit `to`, `name`, the cues and the guards, then run `basecoat adopt --apply` on this file.
+#   to        {STAY}, {MEMORY} (needs a cue) or {REFERENCE} (a memory that the file points to)
+#   name      passages with one name make one memory, which arrives on any of their cues
+#   when      {", ".join(MOMENTS)}; with applyTo, only for those files
+#   applyTo   globs; commands: such as "alembic upgrade"; triggers: phrases in a prompt or an error
+# A passage that is not listed stays. `under`, `text`, `tokens` and `why` are only there to be read.
+"""
+
+
+class PlannedFile(NamedTuple):
+    """One file's part of a plan that has been read. `passages` are not checked yet."""
+
+    path: str
+    digest: str
+    passages: list[Any]
+
+
+def digest(text: str) -> str:
+    """What ties a plan to the text that it was made for, whatever its line ends."""
+    return hashlib.sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode()).hexdigest()[:16]
+
+
+def dump(planned: Sequence[tuple[str, str, Sequence[Entry]]]) -> str:
+    """The plan for some files, each given by its path, its text and its entries."""
+    data = [
+        {"path": path, "digest": digest(text), "passages": [describe(entry) for entry in entries]}
+        for path, text, entries in planned
+    ]
+    plan = {"version": VERSION, "files": data}
+    return _ABOUT + yaml.dump(plan, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=200)
+
+
+def describe(entry: Entry) -> dict[str, Any]:
+    """An entry as plain data, without what is empty."""
+    passage = entry.passage
+    data = {
+        "lines": _span(passage),
+        "under": " › ".join(passage.titles),
+        "text": one_line(passage.text, 100),
+        "tokens": tokens(passage.text),
+        "to": entry.to,
+        "why": entry.why,
+        "name": entry.name,
+        **entry.cues.header(),
+        "guards": guards.to_header(entry.guards),
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def load(text: str) -> list[PlannedFile]:
+    """The files of a plan."""
+    try:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise FormatError("has a YAML alias; write the value out, and put a glob that starts with * in quotes")
+        plan = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise FormatError(f"is not valid YAML: {one_line(str(error))}") from error
+    if not isinstance(plan, dict) or plan.get("version") != VERSION or not isinstance(plan.get("files"), list):
+        raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")
+    found = []
+    for file in plan["files"]:
+        if not isinstance(file, dict) or not isinstance(file.get("passages"), list) or not file.get("path"):
+            raise FormatError("has a file without `path` or `passages`; write the plan again")
+        found.append(PlannedFile(str(file["path"]), str(file.get("digest")), file["passages"]))
+    return found
+
+
+def entries(planned: PlannedFile, text: str, passages: Sequence[Passage]) -> list[Entry]:
+    """An entry for each passage of the file, as the plan has it."""
+    if planned.digest != digest(text):
+        raise FormatError(f"was made before {planned.path} last changed; write the plan again")
+    by_span = {_span(passage): passage for passage in passages}
+    found: dict[str, Entry] = {}
+    for data in planned.passages:
+        span = str(data.get("lines")) if isinstance(data, dict) else ""
+        if span not in by_span or span in found:
+            raise FormatError(f"has `lines: {span}` twice, or where {planned.path} has no passage; leave `lines` as is")
+        with files.naming(f"lines {span}"):
+            found[span] = _entry(by_span[span], data)
+    ordered = [found.get(span) or Entry(passage, STAY, "not in the plan") for span, passage in by_span.items()]
+    for name, group in planning.memories(ordered).items():
+        _check_memory(name, group)
+    return ordered
+
+
+def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
+    if unknown := [key for key in data if key not in _KEYS]:
+        raise FormatError(f"has the unknown key `{unknown[0]}`; use {', '.join(_KEYS[4:])}")
+    to, name = data.get("to"), str(data.get("name") or "")
+    if to not in (STAY, MEMORY, REFERENCE):
+        raise FormatError(f"has `to: {to}`; use {STAY}, {MEMORY} or {REFERENCE}")
+    if passage.fixed and to != STAY:
+        raise FormatError(f"must stay ({passage.fixed})")
+    cues, own_guards = _cues(data), guards.from_header(data.get("guards"))
+    for guard in own_guards:
+        guards.validate(guard, cues.apply_to)
+    why = str(data.get("why") or "the plan says so")
+    if to == STAY and not own_guards:
+        return Entry(passage, STAY, why)
+    name = name or planning.free_name(planning.title_of([Entry(passage, to)]), taken=()) + f"-{passage.lines.start + 1}"
+    if not memory.is_name(name) or name != planning.free_name(name, taken=()):
+        raise FormatError(f"has `name: {name}`; use a few words with dashes, such as {planning.free_name(name, ())}")
+    return Entry(passage, to, why, name, cues, own_guards)
+
+
+def _cues(data: Mapping[str, Any]) -> Cues:
+    cues = Cues(
+        apply_to=globs.split(data.get("applyTo") or ()),
+        triggers=memory.phrases(data.get("triggers")),
+        commands=memory.phrases(data.get("commands")),
+        when=memory.phrases(data.get("when")),
+    )
+    for moment in cues.when:
+        if moment not in MOMENTS:
+            raise FormatError(f"has `when: {moment}`; use {', '.join(MOMENTS)}")
+    for phrase in cues.commands:
+        if phrase_command(phrase) is None:
+            raise FormatError(f"has {phrase!r} in `commands`; give one command at a time")
+    return cues
+
+
+def _check_memory(name: str, group: list[Entry]) -> None:
+    """Refuse a memory that would not bring each of its passages back when that passage's own cues say."""
+    if len({entry.to == STAY for entry in group}) > 1:
+        raise FormatError(f"has the name {name} both on passages that stay and on some that move; give them two")
+    cued = [entry.cues for entry in group if any(entry.cues)]
+    if not cued and all(entry.to == MEMORY for entry in group):
+        raise FormatError(f"gives {name} no cue, so nothing would bring it back; add one, or make it {REFERENCE}")
+    if len({(bool(cues.when), bool(cues.apply_to)) for cues in cued if cues.when or cues.apply_to}) > 1:
+        raise FormatError(f"mixes `when` and `applyTo` unevenly in {name}, and together they narrow; use two names")
+
+
+def _span(passage: Passage) -> str:
+    return f"{passage.lines.start + 1}-{passage.lines.stop}"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a list of plain values on one line, and never an alias."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, all(isinstance(item, str) for item in sequence))

@@ -1,0 +1,54 @@
+"""Estimating what a request will cost after a move, by replaying the repository's commits as an agent's tasks."""
+
+from collections.abc import Iterator, Sequence
+from statistics import mean
+from typing import NamedTuple
+
+from basecoat.delivery.cues import Cues, Progress, Step, advance, fired
+from basecoat.project.kinds import kinds_of
+from basecoat.shell.command import Command
+
+COMMITS = 30
+MAX_FILES = 12
+"""A commit with more files is a reformatting or an import rather than a task."""
+WRAPPING = 15
+"""The tokens that a hook puts around each memory."""
+
+
+class Task(NamedTuple):
+    """A commit's message and the files that it changed."""
+
+    prompt: str
+    paths: tuple[str, ...]
+
+
+def stand_ins(paths: Sequence[str]) -> list[Task]:
+    """Tasks for a repository without history: each changes one of its code files, spread evenly over them."""
+    code = [path for path in paths if "code" in kinds_of(path)] or ["main.c"]
+    return [Task("", (path,)) for path in code[:: max(1, len(code) // COMMITS)][:COMMITS]]
+
+
+def delivered(memories: Sequence[tuple[Cues, int]], tasks: Sequence[Task]) -> int:
+    """The tokens that memories, given by their cues and sizes, add to an average request of an average task."""
+    return round(mean(mean(_requests(memories, task)) for task in tasks))
+
+
+def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]:
+    """What has arrived by each of a task's requests."""
+    progress, waiting, arrived = Progress(), list(memories), 0
+    for step in _steps(task):
+        progress = advance(progress, step)
+        due = [memory for memory in waiting if fired(memory[0], step, progress)]
+        waiting = [memory for memory in waiting if memory not in due]
+        arrived += sum(size + WRAPPING for _, size in due)
+        yield arrived
+
+
+def _steps(task: Task) -> Iterator[Step]:
+    """Each file is read and edited, then the work is checked and committed."""
+    yield Step("prompt", task.prompt)
+    for path in task.paths:
+        yield Step("read", paths=(path,))
+        yield Step("edit", paths=(path,))
+    yield Step("command", commands=(Command(("make", "test")),))
+    yield Step("command", commands=(Command(("git", "commit")),))

@@ -1,0 +1,123 @@
+"""Laying a plan out as text: each memory, and what is left of the file."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from basecoat.adopt import planning
+from basecoat.adopt.cutting import Document, Heading, Passage, split_lines
+from basecoat.adopt.placing import REFERENCE, STAY
+from basecoat.adopt.planning import Entry
+from basecoat.library import memory
+
+
+class Line(NamedTuple):
+    """`origin` is the line's place in the original file, from 0, or None for a line that we add."""
+
+    text: str
+    origin: int | None = None
+
+
+_BLANK = Line("")
+
+
+def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
+    """A memory's text: its passages in order, each under its headings."""
+    lines: list[Line] = []
+    shown: tuple[Heading, ...] = ()
+    for passage in passages:
+        headings = tuple(heading for heading in passage.headings if not heading.is_file_title)
+        if shown[len(headings) :] and shown[: len(headings)] == headings:
+            shown = ()
+        for span in (*(heading.lines for heading in headings if heading not in shown), passage.lines):
+            if lines and lines[-1].origin != span.start - 1:
+                lines.append(_BLANK)
+            lines += [Line(document.lines[number], number) for number in span]
+        shown = headings
+    return lines
+
+
+def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> list[Line]:
+    """The file without the passages that move to `folder`, and with the lines that say where they went."""
+    moved = [entry for entry in entries if entry.to != STAY]
+    gone = {number for entry in moved for number in entry.passage.lines} | _emptied(document, entries)
+    marks = _incomplete(entries)
+    lines: list[Line] = []
+    for number, text in enumerate(document.lines):
+        if number in gone:
+            continue
+        is_after_gap = number - 1 in gone
+        if is_after_gap and not text.strip() and (not lines or not lines[-1].text.strip()):
+            gone.add(number)
+            continue
+        if is_after_gap and text.strip() and lines and lines[-1].text.strip() and _needs_gap(document, lines, number):
+            lines.append(_BLANK)
+        lines.append(Line(text, number))
+        if number in marks:
+            lines += [_BLANK, Line(f"(More in `{folder}/`.)")]
+            gone.add(number)
+    if moved:
+        while lines and not lines[-1].text.strip():
+            lines.pop()
+        lines += [_BLANK] * bool(lines) + [Line(text) for text in _index(document, moved, folder)]
+    return lines
+
+
+def as_text(lines: Iterable[Line]) -> str:
+    """The lines as a memory holds them."""
+    return "\n".join(line.text for line in lines)
+
+
+def as_file(lines: Iterable[Line], original: str) -> str:
+    """The lines as the file holds them: each with its own line end, after the file's byte order mark."""
+    raw = split_lines(original.removeprefix("\ufeff"))
+    newline = newline_of(original)
+    kept = (line.text if line.origin is None else raw[line.origin] for line in lines)
+    mark = "\ufeff" if original.startswith("\ufeff") else ""
+    return mark + "".join(text if text.endswith("\n") else text + newline for text in kept)
+
+
+def newline_of(text: str) -> str:
+    """The line end that most of a file's lines have."""
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def _needs_gap(document: Document, lines: list[Line], number: int) -> bool:
+    """Whether two lines that have become neighbours would run together. Items of a list may."""
+    before = lines[-1].origin
+    return before is None or not document.lines[number].lstrip().startswith(("- ", "* ", "+ ", "#"))
+
+
+def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
+    """The headings that are left with nothing under them, and the rulers in their sections."""
+    staying = {heading for entry in entries if entry.to == STAY for heading in entry.passage.headings}
+    leaving = {heading for entry in entries for heading in entry.passage.headings} - staying
+    gone: set[int] = set()
+    for heading, following in zip(document.headings, [*document.headings[1:], None], strict=False):
+        if heading in leaving and not heading.is_file_title:
+            section = range(heading.lines.stop, following.lines.start if following else len(document.lines))
+            gone.update(heading.lines)
+            gone.update(number for number in section if document.lines[number].strip() in ("---", "***", "___"))
+    return gone
+
+
+def _incomplete(entries: Sequence[Entry]) -> set[int]:
+    """The last line that stays of each section that loses some of its own passages."""
+    losing = {entry.passage.headings for entry in entries if entry.to != STAY}
+    last = {entry.passage.headings: entry.passage for entry in entries if entry.to == STAY}
+    return {passage.lines[-1] for headings, passage in last.items() if headings in losing and passage.titles}
+
+
+def _index(document: Document, moved: list[Entry], folder: str) -> list[str]:
+    """The file's last section, which says where the rest is and lists the reference."""
+    level = min((heading.level for heading in document.headings if not heading.is_file_title), default=2)
+    lines = [f"{'#' * level} More instructions", "", f"The rest is in `{folder}/`, and arrives when it applies."]
+    listed = planning.memories(entry for entry in moved if entry.to == REFERENCE)
+    if listed:
+        lines[-1] += " Read these when you need them:"
+        lines += ["", *(_pointer(name, planning.title_of(group)) for name, group in listed.items())]
+    return lines
+
+
+def _pointer(name: str, title: str) -> str:
+    """The line for a piece of reference. Its name is enough where that is its title."""
+    return f"- `{name}.md`" if memory.slug(title) in name else f"- `{name}.md`: {title}"

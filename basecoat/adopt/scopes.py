@@ -1,0 +1,67 @@
+"""When its own host loads an instruction file. What is adopted from the file never reaches further."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from basecoat.library import frontmatter, globs
+
+_FOLDER_FILES = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md")
+_GLOB_KEYS = ("applyto", "paths", "globs", "filematchpattern")
+_ALWAYS = ("always", "always_on", "true")
+_ON_REQUEST = ("manual", "auto", "model_decision")
+
+
+class Scope(NamedTuple):
+    """No globs means all files. `fixed` says why no memory could keep the file's conditions, if none could."""
+
+    globs: tuple[str, ...] = ()
+    fixed: str = ""
+    is_on_request: bool = False
+
+
+def scope_of(path: str, text: str) -> Scope:
+    """The scope of the file at a repository-relative path, from its place and its header."""
+    header = frontmatter.parse(text).data
+    folder, _, name = path.rpartition("/")
+    listed = _globs(header)
+    if _is_on_request(name.lower(), header, has_globs=bool(listed)):
+        return Scope(fixed="its host loads it only on request", is_on_request=True)
+    if globs.is_always(listed) or _mode(header) in _ALWAYS:
+        listed = ()
+    base = _base(folder, name.lower())
+    if base:
+        listed = tuple(_under(base, glob) for glob in listed or ("**",))
+    return Scope(listed, "its header keeps it from some agents" if header.get("excludeagent") else "")
+
+
+def _globs(header: Mapping[str, Any]) -> tuple[str, ...]:
+    found = globs.split(next((header[key] for key in _GLOB_KEYS if header.get(key)), ()))
+    return tuple(glob.removeprefix("./") for glob in found)
+
+
+def _mode(header: Mapping[str, Any]) -> str:
+    """Kiro's `inclusion`, Windsurf's `trigger` or Cursor's `alwaysApply`."""
+    return str(header.get("inclusion") or header.get("trigger") or header.get("alwaysapply") or "").lower()
+
+
+def _is_on_request(name: str, header: Mapping[str, Any], *, has_globs: bool) -> bool:
+    mode = _mode(header)
+    if mode in _ALWAYS or mode in _ON_REQUEST:
+        return mode in _ON_REQUEST
+    return not has_globs and (name.endswith((".mdc", ".instructions.md")) or mode in ("filematch", "glob"))
+
+
+def _base(folder: str, name: str) -> str:
+    """The folder that a nested file speaks for: its own, or the one that holds its host's folder."""
+    if "/." in f"/{folder}":
+        above, _, hidden = f"/{folder}".rpartition("/.")
+        if hidden.partition("/")[0] in ("claude", "clinerules", "cursor", "gemini", "kiro", "windsurf"):
+            return above.lstrip("/")
+    return folder if name in (*_FOLDER_FILES, ".cursorrules") else ""
+
+
+def _under(base: str, glob: str) -> str:
+    if glob.startswith("!"):
+        return glob
+    anywhere = "" if "/" in glob or glob == "**" else "**/"
+    return glob if glob.startswith(f"{base}/") else f"{globs.literal(base)}/{anywhere}{glob}"

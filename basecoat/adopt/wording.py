@@ -1,0 +1,49 @@
+"""What the wording of a block of Markdown shows about its neighbours: whether it needs the one before or after."""
+
+import re
+
+_LABEL_WORDS = 6
+_LABEL_LENGTH = 60
+_POINTS_AHEAD = re.compile(
+    r"(?i)\b(?:following|as follows|below|like (?:this|so)|folgende\w*|siguientes?|seguintes?|suivante?s?|следующ\w+)\b"
+    r"|\b(?:this|these|here)\W*$|^\W*(?:only|if|when|unless|before|after|while|during)\b[^,.]*\W*$"
+    r"|以下|如下|下記|次の|다음|아래"
+)
+_SETS_SCOPE = re.compile(
+    r"(?i)\b(?:this section|these (?:rules|guidelines|instructions|steps)|appl(?:y|ies) (?:only|to|when))\b"
+    r"|本节|本節|このセクション|이 섹션"
+)
+_POINTS_BACK = re.compile(
+    r"""(?ix)
+    \s*→|[\W\d]*(?:(?:then|otherwise|instead|however|but|except(?:ions?)?|the\ (?:only\ )?exception|unless|afterwards
+        |in\ that\ case|if\ (?:so|not)|for\ example|that|they|such|doing\ so
+        |sonst|andernfalls|ausnahme|sinon|de\ lo\ contrario|excepción|caso\ contrário|exceção|иначе|исключение)\b
+    |否则|但是|例外|例如|ただし|その場合|それ以外|단,|그렇지\ 않|예외
+    |(?:examples?|good|bad|wrong|right|(?:in)?correct|why|reason|rationale)\W*:
+    |(?:[\w'’*]+\ ){0,3}(?:it|them|those|these|this(?!\ (?:project|repo|code|file|doc|instruction|guide|app)))\b
+    |[^.\n]*\b(?:the|of\ the|listed|shown|commands?|steps?|rules?)\ above\b)
+    """
+)
+
+
+def is_open(text: str) -> bool:
+    """Whether the text ends in a colon."""
+    return text.rstrip("*_ \r\n").endswith((":", "："))
+
+
+def introduces(paragraph: str) -> bool:
+    """Whether a paragraph is about what comes next: it says so, or it is a label rather than a sentence."""
+    is_short = len(paragraph.split()) <= _LABEL_WORDS and len(paragraph) <= _LABEL_LENGTH
+    is_label = is_short and not paragraph.rstrip("*_) \r\n").endswith((".", "。"))
+    last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z*])|。(?=.)", paragraph.strip())[-1]
+    return is_open(paragraph) or is_label or bool(_POINTS_AHEAD.search(last_sentence))
+
+
+def sets_scope(paragraph: str) -> bool:
+    """Whether a section's first paragraph says when or where the rest of the section holds."""
+    return bool(_SETS_SCOPE.search(paragraph))
+
+
+def leans_back(text: str) -> bool:
+    """Whether a block is about what came before, as "Otherwise, ask" and "Never edit it" are."""
+    return bool(_POINTS_BACK.match(text))

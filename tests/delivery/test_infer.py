@@ -1,0 +1,56 @@
+import pytest
+
+from basecoat.delivery.cues import Cues
+from basecoat.delivery.evidence import Evidence
+from basecoat.delivery.infer import infer
+
+PATHS = ["src/billing/invoice.py", "src/auth/token_store.py", "web/app.ts", "tests/test_a.py", "README.md", "Makefile"]
+REPOSITORY = Evidence(PATHS + [f"src/other/m{number}.py" for number in range(20)])
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "moment"),
+    [
+        ("Code style", "Return `None` rather than raising.", "code"),
+        ("代码风格", "缩进用 `四个空格`", "code"),
+        ("テスト方針", "モックは最小限にする。", "tests"),
+        ("커밋 규칙", "제목은 50자 이내", "commit"),
+        ("Pruebas", "Cada caso lleva su propia base de datos.", "tests"),
+        ("Abhängigkeiten", "Nur stabile Versionen.", "deps"),
+        ("Komennot", "```sh\ncargo clippy --all\n```", "verify"),
+        ("", "Run `make lint` when you are done.", "verify"),
+        ("", "Never call `datetime.now()` directly.", "code"),
+        ("Changelog", "New entries go at the top.", "docs"),
+    ],
+)
+def test_the_moment_comes_from_the_heading_or_from_what_the_text_names(heading, text, moment):
+    inferred = infer(text, REPOSITORY, headings=[heading] if heading else [])
+    assert moment in inferred.cues.when
+    assert inferred.reason
+
+
+def test_a_heading_that_names_a_language_narrows_to_the_files_that_the_repository_has():
+    cues = infer("Prefer `unknown` to `any`.", REPOSITORY, headings=["TypeScript code style"]).cues
+    assert cues == Cues(apply_to=("*.ts",), when=("code",))
+
+
+def test_reference_is_cued_by_the_paths_and_names_that_exist():
+    text = "Invoices are made in `src/billing/` and signed by `TokenStore`; `src/gone.py` once did both."
+    inferred = infer(text, REPOSITORY, headings=["Architecture"])
+    assert inferred.is_reference
+    assert inferred.cues.apply_to == ("src/billing/**", "token_store.*")
+
+
+def test_a_recipe_is_cued_by_its_commands():
+    cues = infer("```sh\nhelm upgrade app ./chart\n```", REPOSITORY, headings=["Deploying"]).cues
+    assert cues == Cues(triggers=("deploying",), commands=("helm upgrade",))
+
+
+def test_citations_are_the_files_that_a_memory_is_about():
+    assert infer("Totals are in cents.", REPOSITORY, citations=["src/billing/invoice.py"]).cues == Cues(
+        apply_to=("src/billing/invoice.py",)
+    )
+
+
+def test_a_text_that_shows_nothing_gets_no_cue():
+    assert not any(infer("Fridays are quiet.", REPOSITORY).cues)
