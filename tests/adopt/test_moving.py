@@ -33,7 +33,7 @@ Every fixture lives in `conftest.py`, for these reasons:
 
 ## Architecture
 
-Invoices are made in `src/billing/`, which reads the ledger once a night and writes one file for each customer and month.
+Invoices are made in `src/billing/`, which reads the ledger once a night and writes a file for each customer and month.
 """
 
 
