@@ -1,0 +1,118 @@
+"""The pairs of statements that contradict each other and can be in force together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from basecoat.check.conflicts import claims
+from basecoat.check.conflicts.claims import Claim
+from basecoat.check.conflicts.sentences import sentences
+
+_RECENT = 8
+"""How many earlier statements with one question a statement is held against."""
+_AREAS = re.compile(
+    r"(?i)\b(?:python|typescript|javascript|golang|rust|java|kotlin|swift|ruby|php|c#|bash|shell|yaml|json|markdown|sql"
+    r"|css|html|front-?end|back-?end|server|client|ios|android|windows|linux|macos|production|staging|development)\b"
+)
+
+
+class Source(NamedTuple):
+    """A memory's text or a part of an instruction file."""
+
+    path: str
+    text: str
+    line: int = 1
+    id: str = ""  # A memory's.
+    globs: tuple[str, ...] = ()  # Where it applies; nothing for everywhere.
+
+
+class Statement(NamedTuple):
+    source: Source
+    text: str
+    line: int
+    headings: tuple[str, ...]
+
+
+class Conflict(NamedTuple):
+    earlier: Statement
+    later: Statement
+    reason: str
+
+
+def find(sources: Iterable[Source]) -> list[Conflict]:
+    """Return the contradictions among the sources: for each sentence, at most one with a sentence before it."""
+    answers: dict[object, list[tuple[Claim, Statement]]] = defaultdict(list)
+    found = []
+    for statement in _statements(sources):
+        said = claims.claims(statement.text)
+        clashes = (
+            Conflict(other, statement, claim.reason)
+            for claim in said
+            for answer, other in answers.get((claim.reason, claim.question), ())
+            if _clash(answer, claim) and _hold_together(other, statement, claim.reason)
+        )
+        first = next(clashes, None)
+        if first:
+            found.append(first)
+        for claim in said:
+            _keep(answers[claim.reason, claim.question], claim, statement)
+    return found
+
+
+def _statements(sources: Iterable[Source]) -> Iterator[Statement]:
+    for source in sources:
+        for sentence in sentences(source.text, source.line):
+            yield Statement(source, *sentence)
+
+
+def _keep(known: list[tuple[Claim, Statement]], claim: Claim, statement: Statement) -> None:
+    """Add an answer. To make room, a repeat of it goes before any other, so that a lone dissent stays."""
+    if len(known) == _RECENT:
+        del known[next((at for at, (old, _) in enumerate(known) if old == claim), 0)]
+    known.append((claim, statement))
+
+
+def _clash(first: Claim, second: Claim) -> bool:
+    return first.answer != second.answer and (first.whole or second.whole)
+
+
+def _hold_together(first: Statement, second: Statement, reason: str) -> bool:
+    """Return whether two statements are about the same work. What one author lists side by side is meant to differ."""
+    if first.source.path == second.source.path:
+        is_listed = first.headings == second.headings
+        if first.source.id or first.line == second.line or reason == claims.CHOICE:
+            return False
+        if reason != claims.NEGATION and not (is_listed and reason == claims.NUMBER):
+            return False
+    if reason == claims.CHOICE and not (first.source.id or second.source.id):
+        return False
+    ours, theirs = _areas(first), _areas(second)
+    if ours and theirs and ours.isdisjoint(theirs):
+        return False
+    if not first.source.id and not second.source.id and _folders(first.source) != _folders(second.source):
+        return False  # A folder's own file is there to differ from the root's.
+    return _overlap(first.source, second.source)
+
+
+def _areas(statement: Statement) -> set[str]:
+    """Return the languages, platforms and the like that a statement's headings or label confine it to."""
+    label = statement.text.partition(":")[0] if ":" in statement.text else ""
+    return set(_AREAS.findall(" ".join([*statement.headings, label]).lower()))
+
+
+def _folders(source: Source) -> set[str]:
+    return {re.split(r"[*?\[{]", glob)[0] for glob in source.globs} or {""}
+
+
+def _endings(source: Source) -> set[str]:
+    """Return the file endings that a source is confined to, or nothing if it is not."""
+    endings = [re.search(r"\*\.\{?([\w,]+)\}?$", glob) for glob in source.globs]
+    return {one for ending in endings if ending for one in ending[1].split(",")} if all(endings) else set()
+
+
+def _overlap(first: Source, second: Source) -> bool:
+    ours, theirs = _endings(first), _endings(second)
+    if ours and theirs and ours.isdisjoint(theirs):
+        return False
+    return any(one.startswith(other) or other.startswith(one) for one in _folders(first) for other in _folders(second))
