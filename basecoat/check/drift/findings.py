@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from basecoat.library import sources
 from basecoat.project.kinds import kinds_of
 
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md")
+_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|third.party|vendor|node_modules)_*(?:/|$)")
 
 
 class Document(NamedTuple):
@@ -130,31 +131,37 @@ class _Judge:
             removal = self._past.find_path(path)
             if removal is None:
                 continue
-            if namesakes and (reference.doubtful or (is_bare and namesakes != [removal.successor])):
+            has_left_the_root = not base and namesakes == [removal.successor]
+            if namesakes and (reference.doubtful or (is_bare and not has_left_the_root)):
                 return
-            # Skills are copied between projects, and speak of any project's `bin/` or `.eslintrc`.
-            is_generic = is_bare and sources.form(document.path) in ("skill", "agent")
-            yield _Suspect(document, line, reference, removal, base, reference.doubtful or is_generic, bool(namesakes))
+            doubtful = reference.doubtful or (is_bare and _is_portable(document))
+            yield _Suspect(document, line, reference, removal, base, doubtful, bool(namesakes))
             return
         is_file = "." in posixpath.basename(tail)
         is_partial = reference.kind == "path" and not reference.name.startswith(("/", "../"))
+        if not is_partial or namesakes or (is_bare and not is_file):
+            return
+        folder = removed[0].removesuffix(tail).rstrip("/")
+        is_beside = folder.startswith(posixpath.dirname(document.path))
         removal = self._past.find_path(removed[0])
-        if removal and is_partial and not namesakes and (is_file or not is_bare):
-            only_base = removed[0].removesuffix(tail).rstrip("/") if len(removed) == 1 else None
+        if removal and not _SAMPLES.search(folder) and (is_beside or not (is_bare and _is_portable(document))):
+            only_base = folder if len(removed) == 1 else None
             yield _Suspect(document, line, reference, removal, only_base, reference.doubtful or is_bare or not is_file)
 
     def _absent(self, suspects: list[_Suspect]) -> list[_Suspect]:
         """Drop what is defined elsewhere today, and what git now ignores, as it does a build's output."""
-        names = defaultdict(set)
+        ignored = self._present.ignored({one.removal.name for one in suspects if one.removal.is_path})
+        in_code = self._present.words(set(map(_sought, suspects)) - {""})
+        absent = []
         for suspect in suspects:
-            names[suspect.removal.kind].add(suspect.removal.name)
-        there = dict.fromkeys(
-            ("file", "folder"), self._present.ignored([*names.pop("file", ()), *names.pop("folder", ())])
-        )
-        there["symbol"] = self._present.words(names.pop("symbol", ()))
-        for runner, scripts in names.items():
-            there[runner] = {name for name in scripts if self._present.has_script(runner, name)}
-        return [suspect for suspect in suspects if suspect.removal.name not in there[suspect.removal.kind]]
+            removal = suspect.removal
+            if removal.is_path:
+                is_there = removal.name in ignored
+            else:
+                is_there = removal.kind != "symbol" and self._present.has_script(removal.kind, removal.name)
+            if not is_there and _sought(suspect) not in in_code:
+                absent.append(suspect)
+        return absent
 
     def _followed(self, removal: Removal) -> Removal:
         if removal.is_path:
@@ -186,6 +193,23 @@ class _Judge:
             return {}  # A partial clone lacks them.
 
 
+def _is_portable(document: Document) -> bool:
+    """Return whether it is a skill or an agent. Those are copied around, and speak of any project's `bin/`."""
+    return sources.form(document.path) in ("skill", "agent")
+
+
+def _sought(suspect: _Suspect) -> str:
+    """Return the word that clears a suspect if the code still has it, or nothing if no word does.
+
+    A short path that the code names is one that the program reads or writes when it runs, or no path at all.
+    """
+    name = suspect.reference.name
+    if suspect.removal.kind == "symbol":
+        return name
+    is_short = suspect.doubtful or "/" not in name
+    return name.strip("/") if suspect.reference.kind == "path" and is_short and suspect.removal.kind == "file" else ""
+
+
 def _bases(path: str, reference: Reference) -> list[str]:
     """Return the folders from which a document's paths may start, the nearest first."""
     if os.path.isabs(path) or reference.name.startswith("/"):
@@ -206,7 +230,7 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     names_successor = bool(suspect.removal.successor) and f"`{suspect.removal.successor}" in line
     if not is_untouched and (names_successor or wording.is_history(line)):
         return False
-    if (suspect.doubtful or not was_named) and wording.is_example(line, reference):
+    if (suspect.doubtful or not was_named or reference.kind == "symbol") and wording.is_example(line, reference):
         return False
     return not wording.is_forbidden(line, reference) and not wording.is_supposed(line, reference)
 

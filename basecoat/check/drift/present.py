@@ -132,4 +132,5 @@ class Present:
         where = "--cached" if self._git.staged or is_sparse else "--untracked"
         search = ("grep", where, "-IohwE", "--no-color", "--no-line-number", "--no-column", "-f", "-", "--", *_NOT_CODE)
         # One pattern: with a pattern a name, git takes a hundred times as long.
-        return set(self._git.ask(*search, stdin="|".join(sorted(names))).split())
+        pattern = "|".join(re.sub(r"[][.+*?(){}|^$\\]", r"\\\g<0>", name) for name in sorted(names))
+        return set(self._git.ask(*search, stdin=pattern).split("\n")) - {""}

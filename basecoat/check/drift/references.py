@@ -25,7 +25,8 @@ _HAS_ENDING = re.compile(r"\.[A-Za-z][\w-]*$|(?:^|/)[A-Z][a-z]+file$")
 _BRANCH = re.compile(r"^([\s│|]*?)(?:[├└]─*|[|`+]--) ?(\S+)")
 _RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|make|just|mise|task|poe|pdm|pixi|hatch|tox|nox|rake|deno|composer) ")
 _PROSE_CALL = re.compile(r"\b(?:(?:p?npm|yarn|bun|mise) run|pnpm|yarn|make|just) \w[\w:-]*\w", re.ASCII)
-_NAME = re.compile(r"(?<![\w/$<{-])[A-Za-z_]\w{3,}+(?![/>}-])", re.ASCII)
+_NAME = re.compile(r"(?<![\w/$<{-])[A-Za-z_]\w{3,}+(?![/>}-]|\.(?:py|rb|go|rs|sh|md|[jt]sx?)\b)", re.ASCII)
+_DECLARATION = re.compile(r"(?:type|class|def|func|fn|const|let) ")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]|[A-Z]{2}[a-z]{2}")
 
 
@@ -129,6 +130,8 @@ def _scripts(code: str, number: int, offset: int) -> Iterator[Reference]:
 
 
 def _symbols(text: str, number: int, offset: int, *, doubtful: bool) -> Iterator[Reference]:
+    if _DECLARATION.match(text):
+        return
     for match in _NAME.finditer(text):
         name = match[0]
         is_compound = bool(_COMPOUND.search(name))

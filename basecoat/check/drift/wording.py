@@ -10,7 +10,7 @@ _PAST = re.compile(
     r"""(?ix)\b(?:removed|deleted|dropped|retired|renamed|replac(?:ed|es)|superseded|supersedes|deprecated|obsolete
     |former(?:ly)?|previously|legacy|old|gone|was|were|used\ to|no\ longer|any\ ?more|moved|migrated
     |migration\ commit|extracted\ from|(?:does|do|did)\ ?n[o']t\ exist|historical(?:ly)?
-    |re-?introduce|re-?add|re-?create)\b
+    |still\ contains|git\ (?:log|show|history)|re-?introduce|re-?add|re-?create)\b
     |已删除|已移除|已废弃|不再|旧|削除|廃止"""
 )
 _FORBIDS = re.compile(
