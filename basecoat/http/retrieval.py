@@ -40,7 +40,7 @@ class _StrictWorkspace(Workspace):
         super().__init__(root)
         self.repo = repo = _StrictRepo(root)
         repo.floor = floor
-        self._catalog = Catalog(repo, max_age=1)
+        self.files = Catalog(repo, max_age=1)
 
 
 class Retrieval:

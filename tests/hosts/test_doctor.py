@@ -125,11 +125,11 @@ def test_files_that_are_not_served_and_an_unsynced_org_are_warnings(project):
 
 
 def test_what_failed_in_the_background_is_shown_until_a_run_succeeds(project, monkeypatch):
-    def full(self):
+    def full(ws):
         raise OSError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(type(project.ws), "learn", full)
+        patch.setattr("basecoat.jobs.promoting.learn", full)
         project.ws.maintain()
     found = project.json("doctor")
     assert statuses(found, "background") == ["warning"]

@@ -163,7 +163,10 @@ def test_a_damaged_snapshot_demotes_nothing_and_a_newer_one_is_refused(project):
 
 
 def test_counting_imports_nothing_heavy(project):
-    script = "import sys, basecoat; basecoat.Workspace().count([], session='s', how='hook'); print(*sys.modules)"
+    script = (
+        "import sys; from basecoat.ladder import usage_log; from basecoat.repo import Repo;"
+        "usage_log.count(Repo(), [], 's', 'hook', None); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True).split()
     assert not {"duckdb", "filelock", "hashlib", "yaml", "subprocess", "basecoat.ladder.rules"} & set(loaded)
 

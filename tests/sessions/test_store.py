@@ -57,16 +57,18 @@ def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, dam
     assert [file.read_bytes() for file in layout.set_aside(project.ws.repo)] == [broken]
     assert column(project, "SELECT count(*) FROM turns") == [10]
     aside = [path for path, _, _ in project.ws.session_repair()]
-    assert project.ws.session_forget(["s1"]) == {"forgotten": ["s1"], "deleted": aside, "unknown": []}
+    forgotten = project.ws.session_forget(["s1"], confirm=lambda _: True)
+    assert forgotten == {"forgotten": ["s1"], "deleted": aside, "kept": [], "unknown": []}
     assert "advisory" not in everything(project)
 
 
-def test_a_session_that_only_a_damaged_store_holds_can_be_forgotten(project):
+def test_what_only_a_damaged_store_holds_goes_when_a_person_agrees(project):
     load(project, fix())
     store_file(project).write_bytes(b"damaged" * 1000 + b"advisory")
-    assert "Deleted" in project.run("session", "forget", "s1").stderr
+    assert "no session has the id" in project.run("session", "forget", "s1", code=1).stderr
+    assert project.ws.session_forget(everything=True)["kept"]
+    assert project.ws.session_forget(everything=True, confirm=lambda _: True)["deleted"]
     assert "advisory" not in everything(project)
-    assert load(project, fix(), "again.jsonl")["events"] == 0
 
 
 @pytest.mark.parametrize("pattern", ["", "meta.json", "*.store", "*.term", "*.idx"])

@@ -6,7 +6,6 @@ import pytest
 
 from basecoat.authoring.views import MemoryView
 from basecoat.report.status import Status
-from basecoat.workspace import Workspace
 
 
 def rule(glob, words):
@@ -59,7 +58,7 @@ def test_memories_are_listed_when_their_usage_cannot_be_read(project, monkeypatc
         raise PermissionError(13, "Permission denied")
 
     project.ws.remember("Use pnpm")
-    monkeypatch.setattr(Workspace, "standing", refuse)  # Root can read a folder of any mode.
+    monkeypatch.setattr("basecoat.jobs.moving.standing", refuse)  # Root can read a folder of any mode.
     assert [(memory["text"], memory["heat"]) for memory in project.ws.memories()] == [("Use pnpm", "unknown")]
 
 

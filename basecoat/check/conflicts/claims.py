@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from basecoat.curate import meaning
+from basecoat.authoring import meaning
 
 Terms = tuple[str, ...]
 
