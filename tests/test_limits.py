@@ -76,7 +76,7 @@ def test_a_file_past_a_limit_is_refused_by_name(world, case):
     [
         (["lookup", "word " * 30_000], "", "the limit is 100,000"),
         (["remember", "Text.", "--apply-to", BRACES], "", "1,000 patterns"),
-        (["remember", "-"], "word " * 2_000_000, "limit of 50,000"),
+        (["remember", "-"], "word " * 200_000, "limit of 50,000"),
     ],
     ids=["query", "braces", "text"],
 )

@@ -2,7 +2,7 @@
 
 from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
-from basecoat.jobs import moving, past_sessions, reviewing, showing, syncing
+from basecoat.jobs import listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import SCOPES, TIERS
 from basecoat.report import costs
@@ -12,7 +12,7 @@ from basecoat.report.status import Earned, Past, Status, Waiting
 def status(ws: Checkout) -> Status:
     """Tokens by tier, the files that cost most on every request, and whatever waits for a person."""
     catalog = ws.catalog()
-    views = showing.memory_views(ws, catalog.memories(), catalog.hidden())
+    views = listing.memory_views(ws, catalog.memories(), catalog.hidden())
     live = [view for view in views if not view["hidden"]]
     past, waiting, degraded = _past(ws)
     try:
@@ -29,7 +29,7 @@ def status(ws: Checkout) -> Status:
         "falling": _falling(ws),
         "stale": [view["id"] for view in live if view["stale"]],
         "disputed": [view["id"] for view in live if view["disputed"]],
-        "skipped": [{"path": path, "message": message} for path, _, message in showing.skipped(ws)],
+        "skipped": [{"path": path, "message": message} for path, _, message in listing.skipped(ws)],
         "org": org,
         "degraded": degraded,
     }

@@ -10,12 +10,10 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-import duckdb
-
 from basecoat import files
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.repo import Repo
-from basecoat.sessions import layout, turn_index
+from basecoat.sessions import engine, layout, turn_index
 from basecoat.sessions.schema import MIGRATIONS
 
 T = TypeVar("T")
@@ -56,7 +54,7 @@ class _DamagedError(BasecoatError):
 
 
 class Store:
-    def __init__(self, repo: Repo, db: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, repo: Repo, db: "engine.DuckDBPyConnection") -> None:
         self.repo = repo
         self.db = db
 
@@ -90,7 +88,7 @@ class Store:
         self.db.begin()
         try:
             yield
-        except duckdb.FatalException:
+        except engine.FatalException:
             raise
         except BaseException:
             self.db.rollback()
@@ -136,7 +134,7 @@ class Store:
         self.rows("DETACH fresh")
         self.db.close()
         os.replace(fresh, path)
-        self.db = duckdb.connect(path, config=CONFIG | {"memory_limit": memory})
+        self.db = engine.connect(path, config=CONFIG | {"memory_limit": memory})
 
 
 _IN_ORDER = """
@@ -197,7 +195,7 @@ def run(repo: Repo, job: Callable[[Store], T], *, wait: float = PATIENCE, read_o
 
 def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool) -> T:
     def once(memory: str) -> T:
-        store = Store(repo, duckdb.connect(path, read_only=read_only, config=CONFIG | {"memory_limit": memory}))
+        store = Store(repo, engine.connect(path, read_only=read_only, config=CONFIG | {"memory_limit": memory}))
         try:
             _migrate(store, path)
             return job(store)
@@ -210,15 +208,15 @@ def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool)
         for memory in () if read_only else _MEMORY[:-1]:
             try:
                 return once(memory)
-            except duckdb.Error as error:
-                if not isinstance(error, duckdb.OutOfMemoryException) and not any(map(str(error).__contains__, _FULL)):
+            except engine.Error as error:
+                if not isinstance(error, engine.OutOfMemoryException) and not any(map(str(error).__contains__, _FULL)):
                     raise
         return once(_MEMORY[-1])
-    except duckdb.Error as error:
+    except engine.Error as error:
         raise _explained(error, path) from error
 
 
-def _explained(error: duckdb.Error, path: Path) -> BasecoatError:
+def _explained(error: "engine.Error", path: Path) -> BasecoatError:
     message = str(error)
     if any(sign in message for sign in _HELD):
         return BusyError(f"another program has {path} open; close it. New events wait safely in the journal")
@@ -234,7 +232,7 @@ def _create(repo: Repo, path: Path) -> None:
     for stale in (layout.place(repo, layout.CURSORS), Path(f"{path}.wal")):
         stale.unlink(missing_ok=True)
     fresh = _scratch(path)
-    with duckdb.connect(fresh, config=CONFIG) as db:
+    with engine.connect(fresh, config=CONFIG) as db:
         _migrate(Store(repo, db), fresh)
     os.replace(fresh, path)
 

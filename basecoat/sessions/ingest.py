@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
 from basecoat.errors import FormatError
 from basecoat.model import Progress
-from basecoat.sessions import events, journal, layout
+from basecoat.sessions import engine, events, journal, layout
 from basecoat.sessions.database import Store
 from basecoat.sessions.events import LIVE, TRANSCRIPT, Event
 
@@ -72,7 +70,7 @@ def ingest(store: Store, progress: Progress | None = None) -> int:
     for batch in _batches(waiting):
         try:
             added += _store(store, [file.read_bytes().decode() for file in batch])
-        except (UnicodeDecodeError, duckdb.InvalidInputException, duckdb.ConversionException):
+        except (UnicodeDecodeError, engine.InvalidInputException, engine.ConversionException):
             added += _store(store, [_salvaged(store, file) for file in batch])
         for file in batch:
             file.unlink(missing_ok=True)

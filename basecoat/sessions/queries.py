@@ -6,11 +6,9 @@ from datetime import datetime
 from itertools import chain
 from typing import Any, TextIO, cast
 
-import duckdb
-
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.model import one_line
-from basecoat.sessions import events, layout, privacy
+from basecoat.sessions import engine, events, layout, privacy
 from basecoat.sessions.database import CONFIG, Store, quoted
 from basecoat.sessions.events import Event
 from basecoat.sessions.schema import PUBLIC
@@ -148,7 +146,7 @@ def sql(store: Store, query: str) -> list[Record]:
     if not stricter and mode != "block":
         return _select(store.db, query)
     store.db.close()
-    with duckdb.connect(config=CONFIG | {"temp_directory": str(layout.derived_folder(store.repo) / "sql")}) as db:
+    with engine.connect(config=CONFIG | {"temp_directory": str(layout.derived_folder(store.repo) / "sql")}) as db:
         _copy_screened(Store(store.repo, db), mode)
         return _select(db, query)
 
@@ -173,18 +171,18 @@ def _copy_screened(copy: Store, mode: str) -> None:
             copy.rows(f"UPDATE {table} SET {', '.join(f'{column} = NULL' for column in columns)}")
 
 
-def _select(db: duckdb.DuckDBPyConnection, query: str) -> list[Record]:
+def _select(db: "engine.DuckDBPyConnection", query: str) -> list[Record]:
     # Without external access, the store's own file could still be read as bytes.
     db.execute("SET enable_external_access = false; SET disabled_filesystems = 'LocalFileSystem'")
     db.execute("SET lock_configuration = true")
     try:
         statements = db.extract_statements(query)
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+        if len(statements) != 1 or statements[0].type != engine.StatementType.SELECT:
             raise BasecoatError(f"the store is read-only here; give one SELECT over {', '.join(PUBLIC)}")
         rows = db.execute("SELECT to_json(_result) FROM query(?) _result", [query]).fetchall()
-    except (duckdb.IOException, duckdb.FatalException):
+    except (engine.IOException, engine.FatalException):
         raise
-    except duckdb.Error as error:
+    except engine.Error as error:
         cause = one_line(str(error).partition("\nLINE")[0], 400)
         raise BasecoatError(f"{cause} (the tables are {', '.join(PUBLIC)}; try `DESCRIBE turns`)") from None
     return [json.loads(row, parse_constant=lambda _: None) for (row,) in rows]

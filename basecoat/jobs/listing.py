@@ -1,0 +1,50 @@
+"""Listing memories."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from basecoat.authoring import views
+from basecoat.authoring.views import MemoryView
+from basecoat.jobs import moving
+from basecoat.jobs.checkout import Checkout
+from basecoat.ladder.tier_status import TierStatus
+from basecoat.library.citations import Checker
+from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choice, several
+
+
+def memories(
+    ws: Checkout,
+    *,
+    tiers: Several = (),
+    scopes: Several = (),
+    categories: Several = (),
+    stale: bool = False,
+) -> list[MemoryView]:
+    """The memories, hottest tier first, each as `show` gives it."""
+    catalog = ws.catalog()
+    wanted = (("tier", tiers, TIERS), ("scope", scopes, SCOPES), ("category", categories, CATEGORIES))
+    found = catalog.memories(*(_tags(name, given, known) for name, given, known in wanted if given))
+    found.sort(key=lambda memory: (TIERS.index(memory.tier), memory.id))
+    return [view for view in memory_views(ws, found, catalog.hidden()) if view["stale"] or not stale]
+
+
+def skipped(ws: Checkout) -> list[Problem]:
+    """Each file that is not served, as of the last job."""
+    return ws.files.problems("skipped")
+
+
+def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:
+    """Each memory's fields, with its counts and its next move."""
+    try:
+        standing = moving.standing(ws, memories)
+    except OSError as error:
+        reason = f"unknown, as the usage cannot be read ({error.strerror})"
+        unknown: TierStatus = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}
+        standing = {memory.id: unknown for memory in memories}
+    checker = Checker(ws.repo)
+    fields = [views.of_memory(memory, checker, hidden) for memory in memories]
+    return [cast("MemoryView", {**one, **standing[one["id"]]}) for one in fields]
+
+
+def _tags(name: str, given: Several, known: Sequence[str]) -> list[str]:
+    return [f"{name}:{choice(name, part.strip(), known)}" for value in several(given) for part in value.split(",")]
