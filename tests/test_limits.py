@@ -18,7 +18,7 @@ from basecoat.authoring import batch
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.hooks.respond import respond
 from basecoat.hosts import NAMES
-from basecoat.hosts.install import toml_edit
+from basecoat.installers import toml_edit
 from basecoat.ladder import usage_record
 from basecoat.library import citations, sections
 from tests.world import prompt, turns

@@ -9,7 +9,7 @@ from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 
 if TYPE_CHECKING:
-    from basecoat.hosts.install import Outcome
+    from basecoat.installers.host_settings import Outcome
 
 app = typer.Typer()
 

@@ -18,12 +18,13 @@ from basecoat.delivery import message
 from basecoat.delivery.message import Piece, Preview
 from basecoat.delivery.native import Native
 from basecoat.errors import NotFoundError
-from basecoat.hosts import Host, conversation
+from basecoat.hosts import Host
 from basecoat.library import globs
 from basecoat.library.sweep import stamp
 from basecoat.model import LOADED, TIERS, Item, one_line, tokens
 from basecoat.search.index import SCHEMA, both, guarded, tagged
 from basecoat.search.text import terms
+from basecoat.sessions import conversation
 
 if TYPE_CHECKING:
     from basecoat.library.citations import Checker

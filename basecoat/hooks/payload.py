@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 from basecoat.delivery import fence
-from basecoat.hosts import Host, Json
-from basecoat.sessions import layout, tools
-from basecoat.sessions.events import LIVE, Event
+from basecoat.events import LIVE, Event
+from basecoat.hosts import Host, Json, tool_calls
+from basecoat.sessions import layout
 
 _EVENTS = {
     "start": "sessionstart",
@@ -41,7 +41,7 @@ class Call:
         self.session = first("parentAgentId", "parent_agent_id", "conversation_id", "session_id", "sessionId")
         self.subagent = first("agent_id", "agentId")
         self.agent = first("agent_type", "agentType", "agentName")
-        self.cwd = first("cwd") or tools.text_of(payload.get("workspace_roots")).partition("\n")[0] or os.getcwd()
+        self.cwd = first("cwd") or tool_calls.text_of(payload.get("workspace_roots")).partition("\n")[0] or os.getcwd()
         self.source = first("source")
         idle = payload.get("seconds_since_last_response")
         self.last_answer = time.time() - idle if isinstance(idle, int | float) else None
@@ -55,7 +55,7 @@ class Call:
             arguments = payload.get("tool_input") or payload.get("toolArgs")
             failure = self.event.endswith("Failure")
             ok = not failure if failure or host.exit_codes else None
-            turn = tools.tool_event(
+            turn = tool_calls.tool_event(
                 self.session, "", "", first("tool_name", "toolName"), arguments, output, ok, self.cwd
             )
         elif self.kind == "prompt":
@@ -105,8 +105,8 @@ def _output(result: Any) -> str:
     if isinstance(result, str) and result.startswith("{") and '"exitCode"' in result:
         with suppress(ValueError, KeyError, RecursionError):
             decoded = json.loads(result)
-            return f"{tools.text_of(decoded)}\nExit code {decoded['exitCode']}"
+            return f"{tool_calls.text_of(decoded)}\nExit code {decoded['exitCode']}"
     if isinstance(result, dict):
         wrappers = ("textResultForLlm", "text_result_for_llm", "llmContent")
         result = next((result[key] for key in wrappers if key in result), result)
-    return tools.text_of(result)
+    return tool_calls.text_of(result)

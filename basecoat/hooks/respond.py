@@ -17,7 +17,7 @@ from basecoat.delivery.selection import Context
 from basecoat.errors import BasecoatError, UnsafeError
 from basecoat.hooks import complain
 from basecoat.hooks.payload import Call
-from basecoat.hosts import Json, conversation
+from basecoat.hosts import Json
 from basecoat.ladder import usage_log
 from basecoat.model import Item
 from basecoat.org import schedule
@@ -26,7 +26,7 @@ from basecoat.ranking.recalling import recall
 from basecoat.ranking.request import Request
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError
-from basecoat.sessions import journal, privacy, pulse
+from basecoat.sessions import conversation, journal, privacy, pulse
 from basecoat.sessions.hook_log import Log
 
 RECALLED = 3

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Sequence
 
+from basecoat.events import Event
 from basecoat.search.text import terms
-from basecoat.sessions.events import Event
 
 _MOST_EVENTS = 200
 _MOST_CHARACTERS = 4000

@@ -14,11 +14,12 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
+from basecoat import events
 from basecoat.errors import FormatError
 from basecoat.http.arrivals import Arrivals
 from basecoat.http.metrics import Metrics
 from basecoat.repo import Repo
-from basecoat.sessions import events, journal
+from basecoat.sessions import journal
 from basecoat.workspace import Workspace
 
 MAX_EVENTS = 10_000

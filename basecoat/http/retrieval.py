@@ -7,6 +7,7 @@ from typing import Any
 
 from basecoat.catalog import Catalog
 from basecoat.errors import UsageError
+from basecoat.events import MODES
 from basecoat.http.bearer import Role
 from basecoat.http.schemas import Question
 from basecoat.model import KINDS, one_line
@@ -15,7 +16,6 @@ from basecoat.ranking.disclosure import Hit
 from basecoat.repo import Repo
 from basecoat.search.text import terms
 from basecoat.sessions import privacy
-from basecoat.sessions.events import MODES
 from basecoat.settings import Settings
 from basecoat.workspace import Workspace
 

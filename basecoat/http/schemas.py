@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
+from basecoat.events import MAX_NAME
 from basecoat.ranking.request import MAX_QUERY
-from basecoat.sessions.events import MAX_NAME
 
 Privacy = Literal["allow", "redact", "block"]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]

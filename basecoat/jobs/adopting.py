@@ -4,7 +4,7 @@ from basecoat.adopt import adoption, ejection
 from basecoat.adopt.adoption import Adopted
 from basecoat.adopt.ejection import Ejected
 from basecoat.errors import UsageError
-from basecoat.hosts.git_hooks import GitHooks
+from basecoat.installers.git_hooks import GitHooks
 from basecoat.jobs import compiling, installing
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, several

@@ -10,14 +10,16 @@ from typing import TypedDict
 from basecoat import files
 from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
-from basecoat.hosts import NAMES, conversation, install
-from basecoat.hosts.git_hooks import GitHooks
-from basecoat.hosts.install import NOT_ON_PATH
+from basecoat.hosts import NAMES
+from basecoat.installers import host_settings
+from basecoat.installers.git_hooks import GitHooks
+from basecoat.installers.host_settings import NOT_ON_PATH
 from basecoat.jobs import compiling, counting, recording, syncing, upkeep
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import ignoring
 from basecoat.model import Problem, iso_time
 from basecoat.search.index import DamagedError, Index
+from basecoat.sessions import conversation
 
 Findings = Iterator[tuple[str, str]]
 """Each a status and a message."""
@@ -57,14 +59,14 @@ def doctor(ws: Checkout) -> Diagnosis:
         checks += _run("sessions", partial(_check_sessions, ws)) + _run("org", partial(_check_org, ws))
     checks += _run("background", partial(_check_background, ws)) + _run("git", partial(_check_git, ws))
     checks += _run("server", partial(_check_server, ws))
-    installed, hosts = install.installed(ws.repo), {}
+    installed, hosts = host_settings.installed(ws.repo), {}
     if installed:
         checks += _run("program", _check_program)
     for name in NAMES:
         fired = conversation.last_fired(ws.repo, name)
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
-        checks += _run(name, partial(install.health, ws.repo, name, fired))
+        checks += _run(name, partial(host_settings.health, ws.repo, name, fired))
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 
@@ -156,14 +158,14 @@ def _check_background(ws: Checkout) -> Findings:
 
 
 def _check_server(ws: Checkout) -> Findings:
-    unsafe = install.running_old_script(ws.repo)
+    unsafe = host_settings.running_old_script(ws.repo)
     if not unsafe:
         return
     with ws.repo.writing():
-        install.install(ws.repo, [])
-    left = install.running_old_script(ws.repo)
+        host_settings.install(ws.repo, [])
+    left = host_settings.running_old_script(ws.repo)
     for name in unsafe:
-        fault = f"{install.OLD_SCRIPT}, which a pull request could replace"
+        fault = f"{host_settings.OLD_SCRIPT}, which a pull request could replace"
         if name in left:
             yield "error", f"{name} runs {fault}; delete that entry, and run `basecoat install`"
         else:

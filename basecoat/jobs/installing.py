@@ -5,12 +5,13 @@ from contextlib import suppress
 
 from basecoat.delivery.message import notice
 from basecoat.errors import BasecoatError
-from basecoat.hosts import NAMES, conversation, git_hooks, github_actions
-from basecoat.hosts import install as host_settings
-from basecoat.hosts.git_hooks import GitHooks
-from basecoat.hosts.install import Outcome
+from basecoat.hosts import NAMES
+from basecoat.installers import git_hooks, github_actions, host_settings
+from basecoat.installers.git_hooks import GitHooks
+from basecoat.installers.host_settings import Outcome
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, choice, several
+from basecoat.sessions import conversation
 
 _OTHERS = ("git", "github-actions")
 

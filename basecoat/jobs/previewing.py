@@ -6,9 +6,9 @@ from basecoat import hosts
 from basecoat.delivery import selection
 from basecoat.delivery.message import Preview
 from basecoat.errors import UsageError
-from basecoat.hosts import conversation
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, several
+from basecoat.sessions import conversation
 from basecoat.sessions import pulse as notes
 from basecoat.sessions.pulse import Pulse
 

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from basecoat import caller
 from basecoat.errors import BusyError
+from basecoat.events import Event, parse
 from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import extraction
 from basecoat.model import Several, several
 from basecoat.sessions import ahead, database, draining, forgetting, importing, ingest, journal, layout, privacy
 from basecoat.sessions.database import Store
-from basecoat.sessions.events import Event, parse
 from basecoat.sessions.importing import Imported
 
 T = TypeVar("T")

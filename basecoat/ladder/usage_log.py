@@ -50,7 +50,7 @@ def in_ci() -> bool:
 
 def conversation(repo: Repo, connection: str | None = None) -> str:
     """Return the agent conversation that this process serves, else its connection (`~name`); "" in a terminal."""
-    from basecoat.hosts import conversation
+    from basecoat.sessions import conversation
 
     return (conversation.current(repo, agent=bool(connection)) or connection or "")[:_MAX_NAME]
 

@@ -25,7 +25,7 @@ class Scaffolded(TypedDict):
 
 def init(directory: str | os.PathLike[str]) -> Scaffolded:
     """Scaffold an org repository. Files that exist are kept. A project's own `basecoat-memory` stays a plain folder."""
-    from basecoat.hosts import github_actions
+    from basecoat.installers import github_actions
 
     root = Path(os.path.realpath(directory))
     if (root / MEMORIES).exists():

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from basecoat.errors import NotFoundError
+from basecoat.events import TRANSCRIPT
 from basecoat.repo import Repo
 from basecoat.sessions import journal, layout, turn_index
 from basecoat.sessions.database import Store
-from basecoat.sessions.events import TRANSCRIPT
 
 _DAY = 86_400
 

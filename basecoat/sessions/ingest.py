@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from basecoat import events
 from basecoat.errors import FormatError
+from basecoat.events import LIVE, TRANSCRIPT, Event
 from basecoat.model import Progress
-from basecoat.sessions import engine, events, journal, layout
+from basecoat.sessions import engine, journal, layout
 from basecoat.sessions.database import Store
-from basecoat.sessions.events import LIVE, TRANSCRIPT, Event
 
 BATCH_BYTES = 4_000_000
 _LATE_HOOK = 300 * 10**6

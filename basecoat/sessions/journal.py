@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from basecoat import files
+from basecoat.events import Event
 from basecoat.repo import Repo
 from basecoat.sessions import layout, privacy
-from basecoat.sessions.events import Event
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 

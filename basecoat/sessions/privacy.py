@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 
 from basecoat import safety
-from basecoat.sessions.events import MAX_NAME, MODES, Event, utc
-from basecoat.sessions.tools import FILE_TOOLS, WRITERS
+from basecoat.events import MAX_NAME, MODES, Event, utc
+from basecoat.hosts.tool_calls import FILE_TOOLS, WRITERS
 
 MAX_TOOL_TEXT = 4_000
 MAX_TEXT = 20_000

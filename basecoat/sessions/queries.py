@@ -6,11 +6,12 @@ from datetime import datetime
 from itertools import chain
 from typing import Any, TextIO, cast
 
+from basecoat import events
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
+from basecoat.events import Event
 from basecoat.model import one_line
-from basecoat.sessions import engine, events, layout, privacy
+from basecoat.sessions import engine, layout, privacy
 from basecoat.sessions.database import CONFIG, Store, quoted
-from basecoat.sessions.events import Event
 from basecoat.sessions.schema import PUBLIC
 from basecoat.sessions.turns import SUMMARY, TURN_ID
 

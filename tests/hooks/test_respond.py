@@ -6,8 +6,7 @@ import pytest
 
 from basecoat import hosts
 from basecoat.hooks.respond import respond
-from basecoat.hosts import conversation
-from basecoat.sessions import journal
+from basecoat.sessions import conversation, journal
 from tests.hooks.hosts import TRACEBACK, Session, memory, rule
 
 every_host = pytest.mark.parametrize("host", hosts.NAMES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from basecoat.hosts.git_hooks import GitHooks
+from basecoat.installers.git_hooks import GitHooks
 from basecoat.repo import Repo
 from tests.ladder.support import HOT_INDEX, store, use
 from tests.support import Project

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from basecoat import BasecoatError
-from basecoat.hosts import github_actions
-from basecoat.hosts.github_actions import WORKFLOW
+from basecoat.installers import github_actions
+from basecoat.installers.github_actions import WORKFLOW
 from basecoat.repo import CONFIG, Repo
 from tests.ladder.support import HOT_INDEX, store, tree, use
 from tests.support import Project

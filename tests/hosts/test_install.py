@@ -10,8 +10,9 @@ import pytest
 from basecoat import hosts
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.hosts.install import OLD_SCRIPT, json_edit
-from basecoat.hosts.install.entries import SETUPS, STAND_IN
+from basecoat.hosts.entries import SETUPS, STAND_IN
+from basecoat.installers import json_edit
+from basecoat.installers.host_settings import OLD_SCRIPT
 from tests.support import Project
 
 THEIRS = {

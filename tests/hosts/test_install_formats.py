@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat.errors import FormatError
-from basecoat.hosts.install import json_edit, toml_edit
+from basecoat.installers import json_edit, toml_edit
 
 
 def objects(inner):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from basecoat import events
 from basecoat.http import schemas
 from basecoat.http.gate import MAX_BODY_BYTES
 from basecoat.ladder import usage_log
-from basecoat.sessions import events
 
 EVENT = {"session": "s", "id": "1", "role": "user", "text": "Ask ada@corp-mail.io about the walrus zqsession"}
 ROUTES = [("POST", "/api/v1/experience"), ("POST", "/api/v1/context"), ("GET", "/report"), ("GET", "/metrics")]

@@ -8,9 +8,10 @@ import httpx
 from hypothesis import given
 from hypothesis import strategies as st
 
+from basecoat import events
 from basecoat.http.arrivals import Arrivals
 from basecoat.model import tokens
-from basecoat.sessions import events, layout
+from basecoat.sessions import layout
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 

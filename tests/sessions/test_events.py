@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
+from basecoat import events
 from basecoat.errors import FormatError
-from basecoat.sessions import events, journal
-from basecoat.sessions.tools import tool_event
+from basecoat.hosts.tool_calls import tool_event
+from basecoat.sessions import journal
 from tests.sessions.support import event
 
 
@@ -66,7 +67,9 @@ def test_recording_loads_nothing_heavy(project):
     code = """
 import sys
 from basecoat.repo import Repo
-from basecoat.sessions import events, journal, tools
+from basecoat import events
+from basecoat.sessions import journal
+from basecoat.hosts import tool_calls
 journal.append(Repo(), [events.Event("720970f8-926f-4d07-bd10-a625dea534d0", "live-1", "", "user", "hello")])
 print(sorted({"duckdb", "datetime", "hashlib", "filelock", "tantivy"} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True).strip() == "[]"

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from basecoat import safety
+from basecoat.events import Event, parse
+from basecoat.hosts.tool_calls import tool_event
 from basecoat.sessions import privacy, turn_index
-from basecoat.sessions.events import Event, parse
-from basecoat.sessions.tools import tool_event
 from tests.safety.secret_shapes import cases, keepers
 from tests.sessions.support import column, event, everything, exported, fix, indexed, load, texts
 

@@ -5,9 +5,9 @@ import uuid
 
 import pytest
 
+from basecoat.events import LIVE, Event
+from basecoat.hosts.tool_calls import tool_event
 from basecoat.sessions import importing, journal
-from basecoat.sessions.events import LIVE, Event
-from basecoat.sessions.tools import tool_event
 from tests.sessions.support import CAPTURES, column, everything, exported, fix, jsonl, load, texts
 from tests.support import Project
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from basecoat.sessions import events, tools
-from basecoat.sessions.events import TRANSCRIPT, Event
+from basecoat import events
+from basecoat.events import TRANSCRIPT, Event
+from basecoat.hosts import tool_calls
 from basecoat.sessions.turns import SUBAGENT
 
 Record = dict[str, Any]
@@ -72,8 +73,8 @@ class Reader:
         """A call's result. With `sure`, `ok` is the host's verdict on a command, and its output is not searched."""
         tool, arguments = self._calls.pop(call, ("unknown", None))
         # Without the call, nothing says that the output is not a sensitive file.
-        text = "" if arguments is None else tools.text_of(output)
-        event = self._stamped(tools.tool_event(self.session, id, time, tool, arguments, text, ok, self.cwd))
+        text = "" if arguments is None else tool_calls.text_of(output)
+        event = self._stamped(tool_calls.tool_event(self.session, id, time, tool, arguments, text, ok, self.cwd))
         return event._replace(ok=ok) if sure else event
 
     def _stamped(self, event: Event) -> Event:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from basecoat.sessions.events import Event
-from basecoat.sessions.tools import text_of
+from basecoat.events import Event
+from basecoat.hosts.tool_calls import text_of
 from basecoat.sessions.transcripts.base import Reader, Record, blocks, home
 
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ide_", "[Request interrupted")

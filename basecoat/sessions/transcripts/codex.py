@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from basecoat.events import Event
+from basecoat.hosts.tool_calls import text_of
 from basecoat.sessions import layout
-from basecoat.sessions.events import Event
-from basecoat.sessions.tools import text_of
 from basecoat.sessions.transcripts.base import Reader, Record, home
 
 _ROLES = {"UserMessage": "user", "user_message": "user", "AgentMessage": "assistant", "agent_message": "assistant"}

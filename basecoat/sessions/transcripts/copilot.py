@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlparse
 
 from platformdirs import user_config_path
 
+from basecoat.events import Event
+from basecoat.hosts.tool_calls import text_of
 from basecoat.sessions import layout
-from basecoat.sessions.events import Event
-from basecoat.sessions.tools import text_of
 from basecoat.sessions.transcripts.base import Reader, Record, home
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from basecoat.sessions.events import Event
-from basecoat.sessions.tools import text_of
+from basecoat.events import Event
+from basecoat.hosts.tool_calls import text_of
 from basecoat.sessions.transcripts.base import Reader, Record, home
 
 _HELD = 100

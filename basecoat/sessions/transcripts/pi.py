@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from basecoat.events import Event
+from basecoat.hosts.tool_calls import text_of
 from basecoat.sessions import layout
-from basecoat.sessions.events import Event
-from basecoat.sessions.tools import text_of
 from basecoat.sessions.transcripts.base import Reader, Record, blocks, home
 
 

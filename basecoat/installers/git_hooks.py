@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from basecoat import files, git
-from basecoat.hosts import hook_script, lefthook
+from basecoat.installers import hook_script, lefthook
 from basecoat.repo import Repo
 
 # A push must never fail because of us, and its input belongs to the hook that follows.

@@ -19,8 +19,8 @@ from typing import Any, TypedDict
 
 from basecoat import files
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
-from basecoat.hosts.install import json_edit, toml_edit
-from basecoat.hosts.install.entries import GUARD, SETUPS, STAND_IN, Entry
+from basecoat.hosts.entries import GUARD, SETUPS, STAND_IN, Entry
+from basecoat.installers import json_edit, toml_edit
 from basecoat.model import one_line
 from basecoat.repo import Repo
 

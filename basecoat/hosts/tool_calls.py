@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from basecoat.sessions.events import Event
+from basecoat.events import Event
 
 _READERS = "read view read_file read_many_files notebookread"
 _WRITERS = """

@@ -1,0 +1,1 @@
+"""Writing basecoat into other tools' settings, and taking it out again."""
