@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from basecoat.errors import UsageError
 
@@ -24,6 +24,9 @@ CATEGORIES = (
     "insight",
     "tool-quirk",
 )
+
+MOMENTS = ("start", "code", "tests", "docs", "deps", "ci", "verify", "commit", "pr")
+"""What a memory's `when` can hold."""
 
 AGENT = "agent"
 """The `source` of a memory whose text is an agent's."""
@@ -81,6 +84,26 @@ def one_line(text: str, limit: int = 200) -> str:
     return line[: cut if cut > 0 else limit - 1] + "…"
 
 
+class Guard(NamedTuple):
+    """Something that an action must not do."""
+
+    kind: str
+    pattern: str
+    unless: tuple[str, ...] = ()  # Any of them excuses: a command's word, a glob, or text in the line or subject.
+    files: tuple[str, ...] = ()  # Globs that stand in for the memory's `applyTo`.
+    block: bool = False  # Always deny. Otherwise it reminds once.
+
+    def __str__(self) -> str:
+        parts = [f"{self.kind} `{self.pattern}`"]
+        if self.files:
+            parts.append(f"in {', '.join(self.files)}")
+        if self.unless:
+            parts.append(f"unless {' or '.join(self.unless)}")
+        if self.block:
+            parts.append("(blocks)")
+        return " ".join(parts)
+
+
 class Memory(NamedTuple):
     """One memory file. `path` is repository-relative, or absolute for personal memories and the org's cached copy."""
 
@@ -105,6 +128,21 @@ class Memory(NamedTuple):
     source: str = ""
     last_validated: str = ""
     merged: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    until: str = ""  # YYYY-MM-DD
+    follows: str = ""  # The instruction file that still holds this text.
+    guards: tuple[Guard, ...] = ()
+
+    def packed(self) -> tuple[object, ...]:
+        """Return the memory as plain tuples, which `marshal` can store."""
+        return tuple(self._replace(guards=())), tuple(map(tuple, self.guards))
+
+    @staticmethod
+    def unpacked(packed: tuple[Any, ...]) -> "Memory":
+        values, guards = packed
+        memory = Memory._make(values)
+        return memory._replace(guards=tuple(map(Guard._make, guards))) if guards else memory
 
 
 class Item(NamedTuple):

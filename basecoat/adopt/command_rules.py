@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
 from basecoat.delivery.firing import forbids
-from basecoat.delivery.guards import Guard
+from basecoat.model import Guard
 from basecoat.shell.command import Command
 from basecoat.shell.kinds import kinds_of, script_calls
 from basecoat.shell.parse import commands

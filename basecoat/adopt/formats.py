@@ -3,7 +3,7 @@
 import re
 
 from basecoat.adopt.bans import code_blocks, sentences
-from basecoat.delivery.guards import Guard
+from basecoat.model import Guard
 
 _TYPES = "build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test"
 # Any word is a type: projects add their own, and a list in prose is seldom whole.

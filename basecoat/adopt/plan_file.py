@@ -11,11 +11,11 @@ from basecoat.adopt import planning
 from basecoat.adopt.cutting import Passage
 from basecoat.adopt.placing import MEMORY, REFERENCE, STAY
 from basecoat.adopt.planning import Entry
-from basecoat.delivery import guards
-from basecoat.delivery.cues import MOMENTS, Cues
+from basecoat.delivery.cues import Cues
+from basecoat.delivery.guards import validate
 from basecoat.errors import FormatError
-from basecoat.library import globs, memory
-from basecoat.model import one_line, tokens
+from basecoat.library import fields, globs, guards, memory
+from basecoat.model import MOMENTS, one_line, tokens
 from basecoat.shell.phrases import phrase_command
 
 VERSION = 1
@@ -117,7 +117,7 @@ def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
         raise FormatError(f"must stay ({passage.fixed})")
     cues, own_guards = _cues(data), guards.from_header(data.get("guards"))
     for guard in own_guards:
-        guards.validate(guard, cues.apply_to)
+        validate(guard, cues.apply_to)
     why = str(data.get("why") or "the plan says so")
     if to == STAY and not own_guards:
         return Entry(passage, STAY, why)
@@ -130,9 +130,9 @@ def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
 def _cues(data: Mapping[str, Any]) -> Cues:
     cues = Cues(
         apply_to=globs.split(data.get("applyTo") or ()),
-        triggers=memory.phrases(data.get("triggers")),
-        commands=memory.phrases(data.get("commands")),
-        when=memory.phrases(data.get("when")),
+        triggers=fields.phrases(data.get("triggers")),
+        commands=fields.phrases(data.get("commands")),
+        when=fields.phrases(data.get("when")),
     )
     for moment in cues.when:
         if moment not in MOMENTS:

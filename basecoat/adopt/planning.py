@@ -9,11 +9,10 @@ from basecoat.adopt import placing
 from basecoat.adopt.cutting import Passage
 from basecoat.adopt.placing import MEMORY, REFERENCE, STAY, Placement
 from basecoat.delivery import infer
-from basecoat.delivery.cues import MOMENTS, Cues
+from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.guards import Guard
 from basecoat.library import memory
-from basecoat.model import tokens
+from basecoat.model import MOMENTS, Guard, tokens
 
 MAX_TOKENS = 1_500
 """Passages are gathered into one memory up to this size, which every host's hook can carry."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from basecoat.adopt.command_rules import HARMLESS, start_of, stops
-from basecoat.delivery.guards import Guard
+from basecoat.model import Guard
 from basecoat.shell.command import Command
 from basecoat.shell.kinds import CHECKS, kinds_of
 from basecoat.shell.phrases import has_word, matches

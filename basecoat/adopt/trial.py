@@ -7,7 +7,7 @@ from typing import NamedTuple
 from basecoat import git
 from basecoat.delivery.changes import from_diff
 from basecoat.delivery.firing import Action, Firing, fired
-from basecoat.delivery.guards import Guard
+from basecoat.model import Guard
 from basecoat.shell.kinds import pr_title
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import may_hold, phrase_command

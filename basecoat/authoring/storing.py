@@ -10,6 +10,7 @@ from basecoat import safety
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import citations, globs, ignoring, memory, store
+from basecoat.library.fields import phrases
 from basecoat.model import CATEGORIES, Memory, Several, choice, several, today
 from basecoat.repo import Repo
 from basecoat.search.text import STOP_WORDS
@@ -65,7 +66,7 @@ def fields(
     if apply_to is not None:
         found["applyTo"] = ",".join(_glob(repo, glob) for glob in globs.split(several(apply_to))) or None
     if triggers is not None:
-        found["triggers"] = list(memory.phrases(several(triggers))) or None
+        found["triggers"] = list(phrases(several(triggers))) or None
     if cite is not None:
         found["citations"] = (
             list(dict.fromkeys(citations.cite(repo, given) for given in several(cite) if given)) or None

@@ -1,13 +1,13 @@
 """Memories and other items as the data that `remember`, `show` and `list` return."""
 
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict, cast
+from typing import NotRequired, TypedDict
 
 from basecoat.authoring.provenance import Row
 from basecoat.catalog import Catalog
 from basecoat.ladder.compiler import Fault
 from basecoat.ladder.tier_status import TierStatus
-from basecoat.library import citations
+from basecoat.library import citations, fields
 from basecoat.model import Item, Memory
 
 
@@ -36,7 +36,7 @@ class Batch(TypedDict):
     problems: list[Fault]
 
 
-class MemoryFields(TypedDict):
+class MemoryFields(fields.Values):
     """A `Memory`, and whether it is still served and true to the code."""
 
     id: str
@@ -46,21 +46,7 @@ class MemoryFields(TypedDict):
     subject: str
     text: str
     pattern: str
-    category: str
-    confidence: float
-    created: str
     tier: str
-    pinned: bool
-    apply_to: list[str]
-    triggers: list[str]
-    agents: list[str]
-    citations: list[str]
-    supersedes: list[str]
-    disputed: str
-    epoch: int
-    source: str
-    last_validated: str
-    merged: list[str]
     stale: bool
     stale_citations: list[str]
     hidden: bool
@@ -103,9 +89,20 @@ def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stor
 
 def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]) -> MemoryFields:
     lost = checker.lost(memory)
-    view = {name: list(value) if isinstance(value, tuple) else value for name, value in memory._asdict().items()}
-    view |= {"kind": "memory", "stale": bool(lost), "stale_citations": lost, "hidden": memory.id in hidden}
-    return cast(MemoryFields, view)
+    return {
+        "id": memory.id,
+        "scope": memory.scope,
+        "path": memory.path,
+        "subject": memory.subject,
+        "text": memory.text,
+        "pattern": memory.pattern,
+        "tier": memory.tier,
+        **fields.to_json(memory),
+        "kind": "memory",
+        "stale": bool(lost),
+        "stale_citations": lost,
+        "hidden": memory.id in hidden,
+    }
 
 
 def of_item(item: Item, catalog: Catalog) -> ItemView:

@@ -14,7 +14,6 @@ from basecoat.shell import kinds as command_kinds
 from basecoat.shell import phrases
 from basecoat.shell.command import Command
 
-MOMENTS = ("start", *file_kinds.KINDS, "verify", "commit", "pr")
 MAX_FILES = 200
 """How many of a conversation's latest files are kept, for memories that wait for a later moment."""
 

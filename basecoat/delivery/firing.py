@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from basecoat.delivery import patterns
 from basecoat.delivery.changes import Change, Line, from_diff, from_edit, from_patch
-from basecoat.delivery.guards import Guard
 from basecoat.errors import FormatError
 from basecoat.library import globs
+from basecoat.model import Guard
 from basecoat.project.scripts import Script
 from basecoat.shell.command import Command
 from basecoat.shell.kinds import commands_run, commit_subject, is_commit, pr_title

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from basecoat.delivery import mentions, vocabulary
-from basecoat.delivery.cues import MOMENTS, Cues
+from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import MAX_NAMESAKES, Evidence
 from basecoat.delivery.mentions import Mentions
 from basecoat.library import globs
-from basecoat.model import tokens
+from basecoat.model import MOMENTS, tokens
 from basecoat.project.kinds import kinds_of
 from basecoat.shell.kinds import CHECKS
 

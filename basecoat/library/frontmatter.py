@@ -219,14 +219,22 @@ def _edit_list(rest: Sequence[str], old: list[Any], new: list[Any]) -> list[str]
         unused.setdefault(repr(item), []).append(rest[start:end])
     lines = list(rest[: starts[0]])
     for item in new:
-        lines += unused[repr(item)].pop(0) if unused.get(repr(item)) else [dash + emit(item)]
+        lines += unused[repr(item)].pop(0) if unused.get(repr(item)) else _item_lines(dash, item)
     return lines + [line for gone in unused.values() for item in gone for line in item if line.lstrip()[:1] == "#"]
 
 
 def _lines(key: str, value: object) -> list[str]:
     if isinstance(value, (list, tuple)) and value:
-        return [f"{emit(key)}:", *(f"  - {emit(item)}" for item in value)]
+        return [f"{emit(key)}:", *(line for item in value for line in _item_lines("  - ", item))]
     return [f"{emit(key)}: {emit(value)}"]
+
+
+def _item_lines(dash: str, item: object) -> list[str]:
+    """Return the lines of one item of a block list. A mapping takes a line for each key."""
+    if not isinstance(item, dict) or not item:
+        return [dash + emit(item)]
+    first, *rest = (f"{emit(key)}: {emit(value)}" for key, value in item.items())
+    return [dash + first, *(" " * len(dash) + line for line in rest)]
 
 
 def _replace(raw: list[str], entry: Entry, lines: list[str], newline: str) -> None:

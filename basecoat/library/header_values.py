@@ -106,6 +106,9 @@ def emit(value: object, quote: bool = False) -> str:
         return repr(value) if "." in repr(value) else repr(value).replace("e", ".0e")
     if isinstance(value, (list, tuple)):
         return f"[{', '.join(emit(item, quote=True) for item in value)}]"
+    if isinstance(value, dict):
+        pairs = (f"{emit(key, quote=True)}: {emit(item, quote=True)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if not isinstance(value, str):
         raise FormatError(f"{value!r} cannot be a header value; use text, a number, true, false or a list")
     plain = re.fullmatch(r"[A-Za-z](?:[\w ./,()@+-]|:(?=\w))*+(?<! )", value)

@@ -2,20 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Mapping
-from typing import Any
 
 from basecoat.errors import FormatError, UsageError
-from basecoat.library import frontmatter, globs, sections
+from basecoat.library import fields, frontmatter, sections
 from basecoat.model import Memory, one_line
 
 PREFIXES = {"project": "", "org": "org/", "personal": "me/"}
 DEFAULT_DOMAIN = "general"
 MAX_SUBJECT_PART = 60
-
-_ORG_TIERS = {"l3s": "L3s", "l2s": "L2s"}
-_TIERS = {"l4": "L4", "l2": "L2", "l1": "L1", "l0": "L0"}
-_CONFIDENCE = {"established": 0.9, "high": 0.9, "medium": 0.7, "provisional": 0.5, "low": 0.4}
 
 
 def slug(text: str) -> str:
@@ -68,16 +62,14 @@ def parse(text: str, path: str, scope: str, subject: str) -> Memory:
 
 
 def from_header(header: frontmatter.Header, path: str, scope: str, subject: str) -> Memory:
-    data, text = header.data, header.body.strip()
+    text = header.body.strip()
     if not text:
         raise FormatError("has no text below its header; write the memory there, or delete the file")
-    named = _text(data, "subject").lower()
+    named = fields.text(header.data.get("subject")).lower()
     if named.count(":") == 1 and all(map(is_name, named.split(":"))):
         subject = named
-    tiers = _ORG_TIERS if scope == "org" else _TIERS
-    tier = _text(data, "tier").lower() or next(iter(tiers))
-    if tier not in tiers and scope != "org":
-        raise FormatError(f"has `tier: {data['tier']}`; use L0, L1, L2 or L4, or remove the line")
+    values = fields.from_header(header.data)
+    values["supersedes"] = tuple(_superseded(name.lower(), scope) for name in values.get("supersedes", ()))
     return Memory(
         id=PREFIXES[scope] + subject,
         scope=scope,
@@ -85,22 +77,17 @@ def from_header(header: frontmatter.Header, path: str, scope: str, subject: str)
         subject=subject,
         text=text,
         pattern=pattern_of(text),
-        category=_text(data, "category").lower() or "fact",
-        confidence=_confidence(_text(data, "confidence")),
-        created=_text(data, "created"),
-        tier=tiers.get(tier, "L3s"),
-        pinned=_text(data, "pinned").lower() in ("true", "yes", "on", "1"),
-        apply_to=globs.split(data.get("applyto") or ()),
-        triggers=phrases(data.get("triggers")),
-        agents=phrases(data.get("agents")),
-        citations=_citations(data.get("citations")),
-        supersedes=tuple(_superseded(name.lower(), scope) for name in phrases(data.get("supersedes"))),
-        disputed="" if _text(data, "disputed").lower() in ("false", "no") else _text(data, "disputed"),
-        epoch=_epoch(_text(data, "epoch")),
-        source=_text(data, "source"),
-        last_validated=_text(data, "last_validated"),
-        merged=phrases(data.get("merged")),
+        tier=_tier(fields.text(header.data.get("tier")), scope),
+        **values,
     )
+
+
+def _tier(written: str, scope: str) -> str:
+    if scope == "org":
+        return "L2s" if written.lower() == "l2s" else "L3s"
+    if written.upper() not in ("", "L0", "L1", "L2", "L4"):
+        raise FormatError(f"has `tier: {written}`; use L0, L1, L2 or L4, or remove the line")
+    return written.upper() or "L4"
 
 
 def from_flat_file(header: frontmatter.Header, path: str, domain: str) -> list[tuple[int, Memory]]:
@@ -116,21 +103,10 @@ def from_flat_file(header: frontmatter.Header, path: str, domain: str) -> list[t
             parts[key] = (parts[key][0], parts[key][1] + section.text)
     found = []
     for key, (line, text) in parts.items():
-        fields = {name.lower(): value for name, value in re.findall(r"(?m)^\*\*(Confidence|Source):\*\* *(.*)", text)}
-        entry = header._replace(data={**header.data, **fields, "pinned": True}, body=text.rstrip().removesuffix("---"))
+        stated = {name.lower(): value for name, value in re.findall(r"(?m)^\*\*(Confidence|Source):\*\* *(.*)", text)}
+        entry = header._replace(data={**header.data, **stated, "pinned": True}, body=text.rstrip().removesuffix("---"))
         found.append((line, from_header(entry, path, "org", f"{domain}:{key}")))
     return found
-
-
-def phrases(value: object) -> tuple[str, ...]:
-    """A list of short texts, written as a YAML list or with commas."""
-    parts = value if isinstance(value, list) else str(value or "").split(",")
-    return tuple(text for part in parts if part is not None and (text := " ".join(str(part).split())))
-
-
-def _text(data: Mapping[str, Any], key: str) -> str:
-    value = data.get(key)
-    return "" if value is None else str(value).strip()
 
 
 def pattern_of(text: str) -> str:
@@ -139,27 +115,6 @@ def pattern_of(text: str) -> str:
         said = re.sub(r"(?m)^\*\*(Confidence|Source|Sessions):\*\*.*", "", stated[1] if stated else text)
         return sections.first_words(said, 240) or one_line(text.lstrip("# "), 240)
     return one_line(text, 240)
-
-
-def _confidence(value: str) -> float:
-    number = re.fullmatch(r"0?\.\d+|[01](\.0+)?", value)
-    return float(value) if number else _CONFIDENCE.get(value.lower(), 0.8)
-
-
-def _epoch(value: str) -> int:
-    if value and not re.fullmatch(r"[0-9]{1,9}", value):
-        raise FormatError(f"has `epoch: {value}`; use a whole number")
-    return int(value or 0)
-
-
-def _citations(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list):
-        return phrases(value)
-    spelled = (
-        ":".join(str(entry[key]) for key in ("path", "lines") if key in entry) if isinstance(entry, dict) else entry
-        for entry in value
-    )
-    return phrases(list(spelled))
 
 
 def _superseded(name: str, scope: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from basecoat import safety
-from basecoat.library import frontmatter, globs, memory, sections, sources
+from basecoat.library import fields, frontmatter, globs, sections, sources
 from basecoat.model import Item, one_line
 
 _KINDS = {
@@ -89,7 +89,7 @@ def _rows(base: Item, header: frontmatter.Header) -> Iterator[Item]:
                 title=subject.removesuffix("[pin]").strip("` "),
                 line=line,
                 globs=(),
-                triggers=memory.phrases(trigger),
+                triggers=fields.phrases(trigger),
                 tags=("row",),
             )
 
@@ -105,7 +105,7 @@ def _triggers(data: dict[str, Any], description: str) -> tuple[str, ...]:
         metadata.get("tags"),
     ):
         if value:
-            return tuple(safety.mask(phrase.strip("\"'")) for phrase in memory.phrases(value))
+            return tuple(safety.mask(phrase.strip("\"'")) for phrase in fields.phrases(value))
     return ()
 
 

@@ -97,8 +97,10 @@ def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], fir
     if screen.poisoned(findings, first_line, f"withheld:{entry.id}"):
         return None
     screen.report_secrets(findings, first_line)
-    masked = Memory._make(_masked(screen, field) for field in entry)
-    return masked._replace(path=entry.path, pattern=memory.pattern_of(masked.text))
+    masked = Memory._make(_masked(screen, field) for field in entry._replace(guards=()))
+    # A masked pattern would match something else.
+    guards = tuple(guard for guard in entry.guards if screen.mask(str(guard)) == str(guard))
+    return masked._replace(path=entry.path, pattern=memory.pattern_of(masked.text), guards=guards)
 
 
 def _item(entry: Memory, line: int) -> Item:
@@ -129,7 +131,7 @@ def _item(entry: Memory, line: int) -> Item:
 
 def _texts(entry: Memory) -> Iterator[str]:
     for field in entry[3:]:
-        yield from field if isinstance(field, tuple) else (str(field),)
+        yield from map(str, field) if isinstance(field, tuple) else (str(field),)
 
 
 def _masked(screen: Screen, field: Any) -> Any:

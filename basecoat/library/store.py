@@ -30,7 +30,7 @@ def require_storable(text: str | None, header: Mapping[str, object], scope: str 
         raise UsageError("a memory needs some text")
     values = {f"the memory's {key}": value for key, value in header.items() if value is not None}
     for what, value in ({"the memory": text or ""} | values).items():
-        said = "\n".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
+        said = _spelled(value)
         if len(said) > MAX_TEXT:
             raise BasecoatError(f"{what} is over the limit of {MAX_TEXT:,} characters; put long text in docs/")
         if not said.isascii() and said.encode(errors="replace").decode() != said:
@@ -38,6 +38,13 @@ def require_storable(text: str | None, header: Mapping[str, object], scope: str 
         if memory.has_conflict(said):
             raise BasecoatError(f"{what} holds merge conflict markers; remove them")
         safety.require_safe(said, what, shared=scope != "personal")
+
+
+def _spelled(value: object) -> str:
+    """Return all the text in a header's value, a line for each piece."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    return "\n".join(map(_spelled, value)) if isinstance(value, (list, tuple)) else str(value)
 
 
 def create(

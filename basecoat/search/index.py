@@ -20,7 +20,7 @@ from basecoat.errors import BasecoatError
 from basecoat.model import Item, Memory
 from basecoat.search import shape, text
 
-VERSION = 9
+VERSION = 10
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 EVERY, WORDED = "every", "worded"
@@ -120,7 +120,7 @@ class Index:
     def item(self, address: DocAddress) -> Item:
         stored: Any = self.searcher.doc(address).get_first("item")
         *fields, memory = marshal.loads(stored)
-        return Item._make([*fields, memory and Memory._make(memory)])
+        return Item._make([*fields, memory and Memory.unpacked(memory)])
 
     def search(self, query: Query, limit: int, *, newest: bool = False) -> list[tuple[float, DocAddress]]:
         # tantivy reserves memory for `limit` hits, and refuses 0.
@@ -254,5 +254,5 @@ def _document(item: Item) -> tantivy.Document:
     document.add_integer("time", _day_of(item.memory) if item.memory else item.time)
     document.add_integer("order", item.order)
     document.add_integer("shape", shape.of(item))
-    document.add_bytes("item", marshal.dumps((*item[:-1], item.memory and tuple(item.memory))))
+    document.add_bytes("item", marshal.dumps((*item[:-1], item.memory and item.memory.packed())))
     return document

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from basecoat.delivery.changes import from_diff, from_edit, from_patch
 from basecoat.delivery.firing import Action, fired
-from basecoat.delivery.guards import KINDS, Guard, from_header, to_header, validate
+from basecoat.delivery.guards import validate
 from basecoat.errors import FormatError
+from basecoat.library.guards import KINDS, from_header, to_header
+from basecoat.model import Guard
 from basecoat.project.scripts import Script
 
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n@@\n print(0)\n-x\n+print(1)\n*** Delete File: b\n*** End Patch"

@@ -120,7 +120,8 @@ def test_guards_with_nothing_to_stop_load_no_parser():
     code = """
 import sys
 from basecoat.delivery.firing import Action, fired
-from basecoat.delivery.guards import KINDS, Guard
+from basecoat.library.guards import KINDS
+from basecoat.model import Guard
 assert not fired([Guard(kind, "git push") for kind in KINDS], Action("git status 2>&1 | head", passed=[]))
 print(*{"tree_sitter", "re2", "ast_grep_py", "yaml", "tomllib", "dataclasses"} & set(sys.modules))
 """
