@@ -3,7 +3,8 @@
 import os
 import re
 import zlib
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -40,6 +41,8 @@ class Repo:
         if root is None:
             raise BasecoatError(f"{self.cwd} is not in a git repository; change to one, or run `git init` here")
         self.root = root
+        self.is_writing = False
+        self.writes = 0
         self.git_dir = root / ".git"
         if self.git_dir.is_file():
             self.git_dir = files.follow(self.git_dir)
@@ -75,8 +78,9 @@ class Repo:
             folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def writing(self) -> AbstractContextManager[None]:
-        """The lock around every change to memory files and generated files."""
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the lock around every change to memory files and generated files."""
         self.settings.require_version()
         files.clear_leftovers(self.git_dir)
         try:
@@ -87,7 +91,17 @@ class Repo:
             import tempfile
 
             path = Path(tempfile.gettempdir(), f"basecoat-{folder_name(str(self.common_dir))}.lock")
-        return files.lock(path)
+        with files.lock(path):
+            was_writing, self.is_writing = self.is_writing, True
+            try:
+                yield
+            finally:
+                self.is_writing = was_writing
+                self.note_write()
+
+    def note_write(self) -> None:
+        """Say that files may have changed, so that the catalog looks at them before its next answer."""
+        self.writes += 1
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """A user's path (absolute, or from the current folder; it need not exist) as a repository-relative one."""

@@ -91,9 +91,8 @@ def _require_movable(repo: Repo, source: _Source) -> None:
 
 def _require_committed(writer: Writer, ids: list[str]) -> None:
     """A rule must not leave its file for one that git ignores."""
-    writer.catalog.invalidate()
     writer.catalog.refresh()
-    ignoring.require_committed(writer.repo, writer.catalog.memories([f"id:{id}" for id in ids]))
+    ignoring.require_committed(writer.repo, writer.catalog.memories(id=ids))
 
 
 def _files(catalog: Catalog, paths: Sequence[str]) -> Iterator[Path]:
@@ -229,7 +228,7 @@ def _is_remnant(source: _Source, rule: Rule, catalog: Catalog) -> bool:
 
 def _by_source(catalog: Catalog) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for known in catalog.memories(["scope:project", "scope:personal"]):
+    for known in catalog.memories(scope=["project", "personal"]):
         found.setdefault(known.source.rpartition(":")[0], []).append(known.text)
     return found
 

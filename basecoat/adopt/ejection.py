@@ -44,7 +44,7 @@ class Ejection:
         self._left = {path: f"a memory that {why}" for path, level, why in catalog.problems() if level == "error"}
         self._left = {path: what for path, what in self._left.items() if path.startswith(f"{MEMORIES}/")}
         checker, hidden = citations.Checker(self.repo), catalog.hidden()
-        for one in (everything := catalog.memories("scope:project")):
+        for one in (everything := catalog.memories(scope="project")):
             if one.disputed or one.id in hidden or checker.stale(one):
                 state = "disputed" if one.disputed else "superseded" if one.id in hidden else "stale"
                 self._left[one.path] = f"a {state} memory, which was not made a rule"

@@ -7,6 +7,7 @@ from basecoat.catalog import Catalog
 from basecoat.check.reach import listed
 from basecoat.library import globs
 from basecoat.model import Memory, tokens
+from basecoat.search import tags
 
 _ALWAYS = ("**",)
 
@@ -48,14 +49,14 @@ def _wording(tier: str, scope: tuple[str, ...]) -> tuple[str, str]:
 def _loads(catalog: Catalog, memories: list[Memory]) -> dict[_Load, Counter[str]]:
     """The tokens that each file of the working tree adds to each load."""
     loads: dict[_Load, Counter[str]] = defaultdict(Counter)
-    for head in catalog.items("kind:rule", "head"):
+    for head in catalog.items(kind="rule", mark=tags.HEAD):
         if head.tier != "L1" or head.globs:
             loads[head.tier, _scope(head.globs) if head.tier == "L1" else ()][head.path] += tokens(
                 catalog.text(head.path)
             )
-    for item in catalog.items("invariant"):
+    for item in catalog.items(mark=tags.INVARIANT):
         loads["L0", item.agents][item.path] += tokens(item.text)
-    agents = [item.agents[0] for item in catalog.items("invariant")]
+    agents = [item.agents[0] for item in catalog.items(mark=tags.INVARIANT)]
     for memory in memories:
         if not memory.pinned or memory.scope == "personal" or memory.tier in ("L3s", "L4"):
             continue

@@ -8,6 +8,7 @@ import typer
 from basecoat.cli import holding, output, showing
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError
+from basecoat.search import tags
 from basecoat.workspace import Workspace
 
 app = typer.Typer()
@@ -82,7 +83,7 @@ def _offer(ws: Workspace) -> None:
         _step(typer.confirm(f"Connect {', '.join(missing)}?", True), lambda: install(*missing))
     if "git" not in installed:
         _step(typer.confirm("Add git hooks that keep the prompt in step as you commit?", True), lambda: install("git"))
-    if not any("memory-curator" in agent.agents for agent in ws.catalog().items("kind:agent", "head")):
+    if not any("memory-curator" in agent.agents for agent in ws.catalog().items(kind="agent", mark=tags.HEAD)):
         wanted = typer.confirm("Add three agents: a memory curator, a debugger and a reviewer?", False)
         _step(wanted, lambda: _print_files(ws.add_agents()))
     _step(typer.confirm("Import this repository's past sessions? They stay on this machine.", True), sessions.import_)

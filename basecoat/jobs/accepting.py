@@ -47,7 +47,6 @@ def accept(
     with ws.repo.writing(), trail.because(why):
         if best.kind == "skill" and scope.lower() == "project":
             made, path = None, skills.write(ws.repo, text)
-            ws.files.invalidate()
         else:
             stored = remembering.remember(
                 ws,

@@ -81,6 +81,6 @@ def find_item(ws: Checkout, id: str) -> Item:
     catalog = ws.catalog()
     if item := catalog.get(id):
         return item
-    if (index := open_index(ws.repo)) and (found := index.items(f"id:{id}")):
+    if (index := open_index(ws.repo)) and (found := index.items(id=id)):
         return found[0]
     raise NotFoundError(f"nothing that is served has the id {id!r}; `basecoat list` shows the memories")

@@ -52,7 +52,7 @@ def session_forget(
 
 def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]]:
     learned = [
-        one for one in ws.catalog().memories("scope:personal") if one.source == promoting.LEARNED and not one.pinned
+        one for one in ws.catalog().memories(scope="personal") if one.source == promoting.LEARNED and not one.pinned
     ]
     if not learned or not recording.has_sessions(ws):
         return {"forgotten": draining.forget(ws.repo, ids, partial(recording.update_store, ws))}
@@ -72,7 +72,7 @@ def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]
 def _delete(ws: Checkout, id: str) -> dict[str, Any]:
     """Delete a memory, even one that is withheld."""
     with compiling.changing(ws) as (catalog, touched):
-        withheld = [item for item in catalog.items(f"withheld:{id.lower()}") if item.scope != "org"] if id else []
+        withheld = [item for item in catalog.items(withheld=id.lower()) if item.scope != "org"] if id else []
         if withheld and not catalog.get(id):
             store.remove(ws.repo, withheld[0].path)
             result = {"id": id.lower(), "path": withheld[0].path, "restored": []}

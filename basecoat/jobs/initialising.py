@@ -6,6 +6,7 @@ from basecoat import files, templating
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
 from basecoat.repo import CONFIG
+from basecoat.search import tags
 from basecoat.settings import SETTINGS
 
 
@@ -28,7 +29,7 @@ def add_agents(ws: Checkout) -> dict[str, list[str]]:
     result: dict[str, list[str]] = {"created": [], "kept": []}
     with compiling.changing(ws) as (catalog, _):
         folder = "agents" if any(ws.repo.root.glob("agents/*.agent.md")) else ".github/agents"
-        known = {item.agents[0].lower(): item.path for item in catalog.items("kind:agent", "head")}
+        known = {item.agents[0].lower(): item.path for item in catalog.items(kind="agent", mark=tags.HEAD)}
         for template in sorted((templating.FOLDER / "agents").glob("*.agent.md")):
             path = known.get(template.name.removesuffix(".agent.md"), f"{folder}/{template.name}")
             is_new = not os.path.lexists(ws.repo.root / path)

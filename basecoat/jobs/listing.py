@@ -30,7 +30,7 @@ def memories(
 
 def skipped(ws: Checkout) -> list[Problem]:
     """Each file that is not served, as of the last job."""
-    return ws.files.problems("skipped")
+    return ws.files.problems(skipped=True)
 
 
 def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:

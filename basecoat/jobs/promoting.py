@@ -9,6 +9,7 @@ from basecoat.ladder.mover import MoveRecord, Promoted
 from basecoat.lessons import extraction
 from basecoat.library import store, trail
 from basecoat.model import today
+from basecoat.search import tags
 from basecoat.sessions.turn_index import open_index
 
 LEARNED = "learned"
@@ -62,7 +63,7 @@ def _graduate(ws: Checkout, dry_run: bool) -> dict[str, MoveRecord]:
     """Each new memory starts at L4 with its lesson's uses, so the ladder's budgets hold for it too."""
     used = _used_lessons(ws)
     index = open_index(ws.repo) if used else None
-    if not (items := index.items("own-words", [f"id:{id}" for id in used]) if index else []):
+    if not (items := index.items(mark=tags.OWN_WORDS, id=used) if index else []):
         return {}
     moves: dict[str, MoveRecord] = {}
     verdicts, known = extraction.verdicts(ws.repo), reviewing.already_said(ws, [item.text for item in items])

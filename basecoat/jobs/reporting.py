@@ -12,6 +12,7 @@ from basecoat.model import today
 from basecoat.report import costs, memories, page, patterns, payoff, relevance, summary
 from basecoat.report.patterns import Patterns, Task
 from basecoat.report.summary import Report
+from basecoat.search import tags
 
 
 def report(ws: Checkout, *, private: bool = False) -> Report:
@@ -23,7 +24,7 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
         mover, cost = moving.mover(ws, sweep=False), costs.summary(catalog, personal=private)
         rows = memories.rows(mover, personal=private)
         found, tasks, degraded = _patterns(ws, private)
-        skipped = catalog.items("kind:problem", "skipped", "scope:project")
+        skipped = catalog.items(kind="problem", mark=tags.SKIPPED, scope="project")
         return summary.conclude(
             {
                 "repository": ws.repo.root.name,

@@ -10,7 +10,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import claude_api, extraction, review_rows
 from basecoat.lessons.extraction import Lesson
 from basecoat.lessons.review_rows import Review, Verdict
-from basecoat.search.index import guarded, tagged
+from basecoat.search.index import guarded, where
 from basecoat.search.keywords import Keywords
 
 
@@ -64,7 +64,7 @@ def already_said(ws: Checkout, texts: list[str]) -> set[str]:
 
     @guarded()
     def is_known(text: str) -> bool:
-        nearest = Keywords(catalog.index, text).find(20, tagged("kind:memory"))
+        nearest = Keywords(catalog.index, text).find(20, where(kind="memory"))
         memories = filter(None, (catalog.index.item(address).memory for _, address in nearest))
         return any(said(one.pattern) == said(text) for one in memories if one.id not in hidden and not one.disputed)
 

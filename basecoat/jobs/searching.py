@@ -19,7 +19,8 @@ from basecoat.ranking.finder import Cache, Finder
 from basecoat.ranking.request import Match, Request
 from basecoat.ranking.semantic import Semantic
 from basecoat.repo import Repo
-from basecoat.search import dates
+from basecoat.search import dates, tags
+from basecoat.search.index import either, where
 from basecoat.sessions import layout
 
 _COUNTED_HITS = 3
@@ -133,12 +134,12 @@ def _start_upkeep(ws: Checkout, needed: bool) -> None:
 
 
 def _unknown(catalog: Catalog, agent: str) -> list[str]:
-    if not agent or catalog.items(f"agent:{agent}", ["head", "kind:memory"]):
+    if not agent or catalog.items(either(where(mark=tags.HEAD), where(kind="memory")), agent=agent):
         return []
     return [f"agent: none is named {agent!r}; `basecoat lookup --kind agent` lists them"]
 
 
 def _unread(catalog: Catalog) -> list[str]:
-    problems = catalog.problems("skipped")
+    problems = catalog.problems(skipped=True)
     more = [f"{rest} more files: see `basecoat check`"] if (rest := len(problems) - _NAMED_FILES) > 0 else []
     return [f"{path}: {message}" for path, _, message in problems[:_NAMED_FILES]] + more

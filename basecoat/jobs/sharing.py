@@ -43,7 +43,7 @@ def share(
     if dispute:
         change = contributions.dispute(ws.repo, org, ws.catalog().memory(id), dispute)
     else:
-        others = ws.catalog().memories("scope:org")
+        others = ws.catalog().memories(scope="org")
         change = contributions.contribution(
             ws.repo, entry, subject, [*several(evidence), *_evidence(ws, entry)], others, base.blobs
         )

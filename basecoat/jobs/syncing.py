@@ -21,7 +21,6 @@ def org_connect(ws: Checkout, url: str) -> dict[str, Any]:
         settings.change(files.inside(ws.repo.root, CONFIG), "org.url", public)
     ws.repo.reload()
     remotes.note_named(ws.repo, remotes.Remote(public, ws.repo.root))
-    ws.files.invalidate()
     return {"url": public, "path": CONFIG, "credentials_dropped": public != full}
 
 
@@ -55,7 +54,6 @@ def org_refresh(ws: Checkout) -> Synced:
 
 def indexed(ws: Checkout, result: Synced) -> Synced:
     """When something has arrived, bring the index up to date, so that no lookup, hook or promotion has to."""
-    ws.files.invalidate()
     if any(part and part["changed"] for part in (result["org"], result["usage"])):
         ws.catalog()
     return result
@@ -78,7 +76,7 @@ def org_problems(ws: Checkout) -> list[Problem]:
         found.append((CONFIG, "error", "`org.url` holds credentials; revoke them, and use a credential helper"))
     if (home := org_folder(ws)) is not None:
         folder = f"{home}memories/"
-        entries = [entry for entry in ws.catalog().memories("scope:org") if entry.path.startswith(folder)]
+        entries = [entry for entry in ws.catalog().memories(scope="org") if entry.path.startswith(folder)]
         found += policy.problems(entries, folder)
     return found
 

@@ -17,7 +17,7 @@ def settled(catalog: Catalog) -> dict[str, str]:
     """The new text of each memory file whose only conflict is in `tier` or `epoch`, by path."""
     repo, texts = catalog.repo, {}
     folder = "memories/" if repo.is_org else f"{MEMORIES}/"
-    for path, _, _ in catalog.problems("skipped"):
+    for path, _, _ in catalog.problems(skipped=True):
         if path.startswith(folder) and sources.is_memory_file(path):
             with suppress(BasecoatError, OSError):
                 if text := winner(files.read_text(files.inside(repo.root, path)), repo.shared_scope):

@@ -12,6 +12,7 @@ from basecoat.library import absent, formatters, lines, sources
 from basecoat.library.sources import HOT_INDEX
 from basecoat.model import Item, Memory, Problem, one_line
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
+from basecoat.search import tags
 
 AGENTS_MD = "AGENTS.md"
 _REGISTRIES = {"": "agents/registry.md", ".github/": ".github/agent-registry.md"}
@@ -38,7 +39,7 @@ class Layout:
     def __init__(self, catalog: Catalog) -> None:
         self.repo = catalog.repo
         self.problems: list[Problem] = []
-        self._agent_items = catalog.items("kind:agent", "scope:project", ["head", "invariant"])
+        self._agent_items = catalog.items(kind="agent", scope="project", mark=[tags.HEAD, tags.INVARIANT])
         known = {item.path for item in self._agent_items} | {path for path, _, _ in catalog.problems()}
         self.agents = sorted(path for path in known if re.fullmatch(_AGENT_FILE, path) and not self._is_link(path))
         kept_on_top = any(path.startswith("agents/") for path in self.agents) or any(
@@ -96,12 +97,12 @@ class Layout:
         return found
 
     def _agent(self, path: str, promoted: list[Memory]) -> Content:
-        stated = [item for item in self._agent_items if item.path == path and "invariant" in item.tags]
+        stated = [item for item in self._agent_items if item.path == path and tags.INVARIANT in item.tags]
         block = _block([*self._safe(stated, [item.text for item in stated]), *map(lines.bullet, promoted)])
         return Content(block, [lines.inline(lines.rule(memory)) for memory in promoted])
 
     def _registry(self, made_by_us: set[str]) -> list[str]:
-        heads = [item for item in self._agent_items if "head" in item.tags and item.path not in made_by_us]
+        heads = [item for item in self._agent_items if tags.HEAD in item.tags and item.path not in made_by_us]
         cues = [one_line(", ".join(head.triggers) or head.summary, 160) for head in heads]
         return self._safe(
             heads, [f"{head.agents[0]}: {cue} (`{head.path}`)" for head, cue in zip(heads, cues, strict=True)]

@@ -8,8 +8,8 @@ from basecoat.ladder import rules, usage_record
 from basecoat.library import citations, lines
 from basecoat.library.memory import PREFIXES
 from basecoat.model import LOADED, Memory
-
-_RAISED = [f"tier:{tier}" for tier in LOADED]
+from basecoat.search import tags
+from basecoat.search.index import either, where
 
 
 class TieredMemories:
@@ -24,27 +24,20 @@ class TieredMemories:
     @classmethod
     def swept(cls, catalog: Catalog) -> "TieredMemories":
         """Return a view of the files as they are now, even if the catalog is refreshed lazily."""
-        catalog.invalidate()
-        catalog.refresh()
+        catalog.sweep()
         return cls(catalog)
 
     def residents(self, scope: str) -> list[Memory]:
         """Return a scope's memories that are above the bottom tier."""
-        return self._one_each(self.catalog.memories(f"scope:{scope}", _RAISED))
+        return self._one_each(self.catalog.memories(scope=scope, tier=LOADED))
 
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:
         """Return the residents, and the memories that have earned a step up."""
         in_use = team.in_use()
         # Records hold only hashes, so the ids are found by hashing those that exist.
         ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id")) if in_use else []
-        tags = [
-            f"id:{id}"
-            for id in ids
-            if id.startswith(PREFIXES[scope]) and usage_record.stem(usage_record.key(id)) in in_use
-        ]
-        if in_use:
-            tags.append("merged")
-        used = self.catalog.memories(f"scope:{scope}", tags) if tags else []
+        ids = [id for id in ids if id.startswith(PREFIXES[scope]) and usage_record.stem(usage_record.key(id)) in in_use]
+        used = self.catalog.memories(either(where(id=ids), where(mark=tags.MERGED)), scope=scope) if in_use else []
         climbing = [memory for memory in used if team.earned(memory, team.evidence(memory))]
         return self._one_each(self.residents(scope) + climbing)
 
@@ -57,7 +50,7 @@ class TieredMemories:
     def _judge(self, memory: Memory) -> str:
         if memory.disputed:
             return "disputed"
-        if memory.id in self._hidden and self.catalog.items(f"supersedes:{memory.id}", f"scope:{memory.scope}"):
+        if memory.id in self._hidden and self.catalog.items(supersedes=memory.id, scope=memory.scope):
             return "superseded"
         # Joining lines can spell what the file did not, so what would be written is scanned as well.
         written = f"{lines.row(memory)}\n{lines.bullet(memory)}"

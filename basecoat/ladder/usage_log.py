@@ -11,6 +11,7 @@ from typing import Any
 from basecoat import files
 from basecoat.model import LOADED, Item
 from basecoat.repo import Repo
+from basecoat.search import tags
 
 FOLDER = "usage"
 LIVE = "journal.jsonl"
@@ -40,7 +41,12 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
         fields["rules"] = rules
     note(repo, how, **fields)
     # Finding only the question itself, as it was asked before, is a miss too.
-    if query and all("role:user" in item.tags for item in items) and how == "lookup" and repo.settings["record"]:
+    if (
+        query
+        and all(tags.value_of(item, "role") == "user" for item in items)
+        and how == "lookup"
+        and repo.settings["record"]
+    ):
         _note_miss(repo, query, named or within)
 
 

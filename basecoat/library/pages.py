@@ -8,6 +8,7 @@ from typing import Any
 from basecoat import safety
 from basecoat.library import fields, frontmatter, globs, sections, sources
 from basecoat.model import Item, one_line
+from basecoat.search import tags
 
 _KINDS = {
     "agent": ("agent", "L0"),
@@ -24,10 +25,10 @@ def items(path: str, form: sources.Form, scope: str, header: frontmatter.Header)
     scoped = _globs(path, form, data)
     name = safety.mask(str(data.get("name") or _default_name(path, form)))
     description = safety.mask(one_line(str(data.get("description") or ""), 1000))
-    tags = ("hot-index",) if form.endswith("hot-index") else ("always",) if globs.is_always(scoped) else ()
+    marks = _marks(form, scoped)
     agents = (name,) if kind == "agent" else ()
     key = "org/hot-index.md" if os.path.isabs(path) else path
-    base = Item(key, kind, tier, scope, "", path=path, globs=scoped, agents=agents, tags=tags)
+    base = Item(key, kind, tier, scope, "", path=path, globs=scoped, agents=agents, tags=marks)
     for number, section in enumerate(sections.split(header.body, header.body_line)):
         title = " › ".join([name, *section.headings])
         item = base._replace(
@@ -40,15 +41,21 @@ def items(path: str, form: sources.Form, scope: str, header: frontmatter.Header)
                 title=f"{title}: {description}" if description else title,
                 summary=one_line(description) or item.summary,
                 triggers=_triggers(data, description) if kind in ("agent", "skill") else (),
-                tags=(*tags, "head"),
+                tags=(*marks, tags.HEAD),
             )
     if kind == "agent":
         stated = data.get("invariants")
         for number, rule in enumerate(_invariants(stated if isinstance(stated, list) else [stated]), 1):
-            item = base._replace(text=rule, summary=one_line(rule), title=name, tags=("invariant",))
+            item = base._replace(text=rule, summary=one_line(rule), title=name, tags=(tags.INVARIANT,))
             yield item._replace(id=f"{key}#invariant-{number}", line=1, order=number)
-    if "hot-index" in tags:
+    if tags.HOT_INDEX in marks:
         yield from _rows(base, header)
+
+
+def _marks(form: sources.Form, scoped: tuple[str, ...]) -> tuple[str, ...]:
+    if form.endswith("hot-index"):
+        return (tags.HOT_INDEX,)
+    return (tags.ALWAYS,) if globs.is_always(scoped) else ()
 
 
 def _default_name(path: str, form: sources.Form) -> str:
@@ -90,7 +97,7 @@ def _rows(base: Item, header: frontmatter.Header) -> Iterator[Item]:
                 line=line,
                 globs=(),
                 triggers=fields.phrases(trigger),
-                tags=("row",),
+                tags=(tags.ROW,),
             )
 
 

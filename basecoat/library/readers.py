@@ -11,6 +11,7 @@ from basecoat.library import blocks, citations, frontmatter, memory, pages, sour
 from basecoat.library.screening import Screen
 from basecoat.library.sweep import Sweep
 from basecoat.model import Item, Memory
+from basecoat.search import tags
 
 
 def read(sweep: Sweep, path: str, stamp: int) -> list[Item]:
@@ -28,7 +29,7 @@ def read(sweep: Sweep, path: str, stamp: int) -> list[Item]:
         items = _memories(screen, text, name) if screen.is_memory else _page(screen, text)
     except Exception as error:  # Even a file that trips a bug of ours must not take the others with it.
         id = memory.PREFIXES[scope] + memory.subject_of(name) if screen.is_memory else ""
-        screen.problem("error", _reason(error), "skipped", f"withheld:{id}")
+        screen.problem("error", _reason(error), skipped=True, withheld=id)
         items = []
     return [item._replace(stamp=stamp) for item in items + screen.problems]
 
@@ -94,7 +95,7 @@ def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], fir
     """The memory with its secrets masked, or None if it is poisoned."""
     if not findings:
         return entry
-    if screen.poisoned(findings, first_line, f"withheld:{entry.id}"):
+    if screen.poisoned(findings, first_line, withheld=entry.id):
         return None
     screen.report_secrets(findings, first_line)
     masked = Memory._make(_masked(screen, field) for field in entry._replace(guards=()))
@@ -104,10 +105,12 @@ def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], fir
 
 
 def _item(entry: Memory, line: int) -> Item:
-    tags = [f"same:{memory.digest(entry.text)}", f"subject:{entry.subject}"]
-    tags += [f"supersedes:{old}" for old in entry.supersedes if old != entry.id]
-    if entry.merged:
-        tags.append("merged")
+    own = tags.spelled(
+        same=memory.digest(entry.text),
+        subject=entry.subject,
+        supersedes=[old for old in entry.supersedes if old != entry.id],
+        mark=tags.MERGED if entry.merged else None,
+    )
     cited = [citation.path for citation in map(citations.parse, entry.citations) if citation]
     return Item(
         id=entry.id,
@@ -124,7 +127,7 @@ def _item(entry: Memory, line: int) -> Item:
         agents=entry.agents,
         files=tuple(dict.fromkeys(cited)) if entry.scope != "org" else (),
         category=entry.category,
-        tags=tuple(tags),
+        tags=own,
         memory=entry,
     )
 

@@ -5,6 +5,7 @@ import re
 from basecoat import safety
 from basecoat.library import sections, sources
 from basecoat.model import Item
+from basecoat.search import tags
 
 _GENERIC_SECRETS = ("password", "API key or token", "random token")
 _INVISIBLE = (
@@ -29,17 +30,22 @@ class Screen:
     def mask(self, text: str) -> str:
         return safety.mask(text, shared=self.is_shared)
 
-    def problem(self, severity: str, message: str, *tags: str) -> None:
-        self.problems.append(Item("", "problem", "", self.scope, "", severity, message, self.path, tags=tags))
+    def problem(self, severity: str, message: str, *, skipped: bool = False, withheld: str | None = None) -> None:
+        """Note a problem. If it keeps something from being served, `withheld` is the id of that memory."""
+        own = tags.spelled(mark=tags.SKIPPED if skipped else None, withheld=withheld)
+        self.problems.append(Item("", "problem", "", self.scope, "", severity, message, self.path, tags=own))
 
-    def poisoned(self, findings: list[safety.Finding], first_line: int, *tags: str) -> bool:
+    def poisoned(self, findings: list[safety.Finding], first_line: int, *, withheld: str | None = None) -> bool:
         """Whether the findings include hidden text or an override. The first of them is reported as an error."""
         poison = next((finding for finding in findings if finding.kind in ("hidden", "override")), None)
         if poison:
             what = "hidden Unicode" if poison.kind == "hidden" else "an instruction-override phrase"
             place = f"line {poison.line + first_line - 1}"
             self.problem(
-                "error", f"{place} holds {what} ({poison.label}), so it is withheld; remove it", "skipped", *tags
+                "error",
+                f"{place} holds {what} ({poison.label}), so it is withheld; remove it",
+                skipped=True,
+                withheld=withheld,
             )
         return bool(poison)
 
@@ -84,7 +90,7 @@ class Screen:
         for number, (line, in_code) in enumerate(sections.lines(text), 1):
             if line.startswith("<<<<<<< ") and not (in_code and self.form in ("doc", "agent", "skill")):
                 conflicted = True
-                self.problem("error", f"line {number} starts an unresolved merge conflict; resolve it", "skipped")
+                self.problem("error", f"line {number} starts an unresolved merge conflict; resolve it", skipped=True)
             kept.append("\n" if conflicted else line)
             conflicted = conflicted and not line.startswith(">>>>>>> ")
         return "".join(kept)

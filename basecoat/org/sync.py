@@ -173,6 +173,7 @@ class Sync:
         mirror = cache.mirror(org, self.patience)
         with mirror.held():
             listing, changed, warnings = cache.pull(org, mirror, force=self.force)
+            self.repo.note_write()
             self.result["warnings"] += warnings
             pushed = joined and self._may_push(org.remote) and self._push_to_org(mirror, listing)
         self.result["org"] = {"url": org.remote.shown, "commit": listing.head, "changed": changed, "pushed": pushed}
@@ -182,7 +183,6 @@ class Sync:
 
     def _push_to_org(self, mirror: Mirror, listing: Listing) -> bool:
         if not self.repo.is_org:
-            self.catalog.invalidate()
             self.catalog.refresh()
             self._watch_orphans("org", last_sync=usage_store.last_sync(self.repo).sessions)
         ids = exchange.published(mirror.path, listing.head, "org", mirror.path / "published")

@@ -10,6 +10,7 @@ from basecoat.ladder import rules
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
 from basecoat.model import LOADED, TIERS, Item, tokens
+from basecoat.search import tags
 
 _COSTLIEST = 10
 _BUDGETS = {tier: f"budget.{tier.lower()}" for tier in LOADED}
@@ -47,11 +48,11 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
     }
     always: Counter[tuple[str, str]] = Counter()
     invariants: Counter[str] = Counter()
-    for item in catalog.items([f"tier:{name}" for name in tiers]):
-        if "row" in item.tags or item.id in hidden or (item.scope == "personal" and not personal):
+    for item in catalog.items(tier=tiers):
+        if tags.ROW in item.tags or item.id in hidden or (item.scope == "personal" and not personal):
             continue
         tier, cost = tiers[item.tier], _cost(item, tiered)
-        tier["files"] += "head" in item.tags
+        tier["files"] += tags.HEAD in item.tags
         tier["memories"] += bool(item.memory)
         tier["tokens"] += cost
         if item.memory and item.tier in LOADED and not item.memory.pinned and item.scope != "personal":
@@ -85,10 +86,10 @@ def _cost(item: Item, tiered: TieredMemories) -> int:
     if item.text.isspace() or (item.tier == "L2s" and re.fullmatch(r"\s*#.*\s*", item.text)):
         return 0
     # An agent's body is loaded only when the agent is; what L0 holds of it is its invariants.
-    return 0 if item.kind == "agent" and "invariant" not in item.tags else tokens(item.text)
+    return 0 if item.kind == "agent" and tags.INVARIANT not in item.tags else tokens(item.text)
 
 
 def _is_always(item: Item) -> bool:
     if item.memory and item.tier == "L1":
         return globs.is_always(item.globs) or not (item.globs or item.files)
-    return item.tier in ("L0", "L2", "L2s") or "always" in item.tags
+    return item.tier in ("L0", "L2", "L2s") or tags.ALWAYS in item.tags

@@ -45,10 +45,10 @@ class Row(TypedDict):
 def rows(mover: Mover, *, personal: bool) -> list[Row]:
     """The memories that are served, hottest first."""
     catalog, checker = mover.tiered.catalog, Checker(mover.repo)
-    hidden, scopes = catalog.hidden(), ["scope:project", "scope:org"]
+    hidden, scopes = catalog.hidden(), ["project", "org"]
     if personal:
-        scopes.append("scope:personal")
-    memories = [memory for memory in catalog.memories(scopes) if memory.id not in hidden]
+        scopes.append("personal")
+    memories = [memory for memory in catalog.memories(scope=scopes) if memory.id not in hidden]
     standings, recent, history = mover.standings(memories), _recent(mover), _history(mover.repo, memories)
     movable = {memory.scope for memory in memories} & {mover.repo.shared_scope, "personal"}
     due = {move.memory.id: move for scope in movable for move in mover.plan(scope)}

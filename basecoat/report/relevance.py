@@ -16,6 +16,7 @@ from basecoat.catalog import Catalog
 from basecoat.ladder.usage_counts import UsageCounts
 from basecoat.model import Item, tokens
 from basecoat.report.patterns import Task
+from basecoat.search import tags
 from basecoat.search.text import terms
 
 ENOUGH_REQUESTS = 20
@@ -57,9 +58,9 @@ def judge(catalog: Catalog, counts: UsageCounts, tasks: list[Task], matching: Ca
     """`matching` gives the rule files that are a confident hit for a prompt."""
     cost: Counter[str] = Counter()
     standing = set()
-    for item in catalog.items("kind:rule", ["always", "hot-index"], "scope:project"):
+    for item in catalog.items(kind="rule", mark=[tags.ALWAYS, tags.HOT_INDEX], scope="project"):
         cost[item.path] += 0 if item.text.isspace() else tokens(item.text)
-        if "head" in item.tags and _is_standing(item):
+        if tags.HEAD in item.tags and _is_standing(item):
             standing.add(item.path)
     matches = Counter(counts.rules) + _matches(list(+cost), tasks, matching)
 
@@ -86,7 +87,7 @@ def judge(catalog: Catalog, counts: UsageCounts, tasks: list[Task], matching: Ca
 def _is_standing(head: Item) -> bool:
     name = _subject(head.path)
     is_about_conduct = re.search(_STANDING_NAME, name) or re.search(_STANDING, f"{name} {head.title}")
-    return "hot-index" in head.tags or bool(is_about_conduct)
+    return tags.HOT_INDEX in head.tags or bool(is_about_conduct)
 
 
 def _subject(path: str) -> str:

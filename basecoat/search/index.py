@@ -1,6 +1,6 @@
 """A tantivy index of items. It is always derived: whoever owns one rebuilds it when it raises DamagedError.
 
-Items are selected by tags, such as `id:…`, `kind:rule`, `tier:L2`, `path:…`, `file:…`, `glob:…` and `session:…`.
+Items are selected with the keywords of `tags.Where`, such as `kind="rule"` and `tier=["L0", "L1"]`.
 """
 
 import marshal
@@ -11,20 +11,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import tantivy
 from tantivy import DocAddress, FieldType, Occur, Query
 
 from basecoat.errors import BasecoatError
 from basecoat.model import Item, Memory
-from basecoat.search import shape, text
+from basecoat.search import shape, tags, text
+from basecoat.search.tags import EVERY as EVERY
+from basecoat.search.tags import WORDED as WORDED
+from basecoat.search.tags import Where
 
 VERSION = 10
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
-
-EVERY, WORDED = "every", "worded"
-"""The tag of every item, and of every one that has text."""
 
 _UNWRITABLE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)")
 
@@ -103,13 +103,13 @@ class Index:
                 return zlib.crc32((self._folder / "meta.json").read_bytes())
         return -time.time_ns()
 
-    def write(self, add: Iterable[Item], drop: Iterable[str] = ()) -> None:
-        """In one commit, remove every item with a tag in `drop`, then add the new ones."""
+    def write(self, add: Iterable[Item], **drop: Unpack[Where]) -> None:
+        """In one commit, remove every item that meets a condition in `drop`, then add the new ones."""
         with guarded():
             writer = self._index.writer(128_000_000, 1)
             try:
-                if tags := [_term(tag) for tag in drop]:
-                    writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "tags", tags))
+                if dropped := tags.spelled(**drop):
+                    writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "tags", dropped))
                 for item in add:
                     writer.add_document(_document(item))
                 writer.commit()
@@ -136,10 +136,10 @@ class Index:
         values: Any = self.searcher.fast_field_values(field, [address for _, address in hits])
         return values  # type: ignore[no-any-return]
 
-    def items(self, *tags: str | Sequence[str]) -> list[Item]:
-        """The items that have all the tags, in file order. A list among them means any of its tags."""
+    def items(self, *queries: Query, **conditions: Unpack[Where]) -> list[Item]:
+        """The items that meet all the queries and conditions, in file order."""
         with guarded():
-            query = tagged(*tags)
+            query = both(where(**conditions), *[one if isinstance(one, Query) else tagged(one) for one in queries])
             found: Any = self.searcher.search(query, 64)
             if found.count > 64:
                 found = self.searcher.search(query, found.count)
@@ -151,11 +151,30 @@ class Index:
         with guarded():
             return [tag[len(name) + 1 :] for tag, _ in self.searcher.terms_with_prefix("tags", f"{name}:")]
 
+    def live_values(self, name: str, prefix: str = "") -> list[str]:
+        """The distinct values of one kind of tag that begin with `prefix` and that an item still has."""
+        with guarded():
+            found = self.searcher.terms_with_prefix("tags", f"{name}:{prefix}", Query.all_query())
+        return [tag[len(name) + 1 :] for tag, _ in found]
 
-def tagged(*tags: str | Sequence[str]) -> Query:
-    """A filter that adds nothing to a score."""
-    groups = [[tag] if isinstance(tag, str) else tag for tag in tags]
-    clauses = [(Occur.Must, one_of("tags", [_term(tag) for tag in group])) for group in groups]
+    def frequency(self, **condition: Unpack[Where]) -> int:
+        """How many items meet one condition, without a search. Some may just have been removed."""
+        return sum(self.searcher.doc_freq("tags", tag) for tag in tags.spelled(**condition))
+
+
+def tagged(*spelled: str | Sequence[str]) -> Query:
+    clauses = [(Occur.Must, one_of("tags", tags.spelled(mark=group))) for group in spelled]
+    return Query.const_score_query(Query.boolean_query(clauses) if clauses else Query.all_query(), 0)
+
+
+def either(*queries: Query) -> Query:
+    """A filter for the items that pass any of these filters."""
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def where(**conditions: Unpack[Where]) -> Query:
+    """A filter for the items that meet all the conditions. It adds nothing to a score."""
+    clauses = [(Occur.Must, one_of("tags", group)) for group in tags.groups(**conditions)]
     return Query.const_score_query(Query.boolean_query(clauses) if clauses else Query.all_query(), 0)
 
 
@@ -207,10 +226,6 @@ def shadow(folder: Path) -> Path:
     return copy
 
 
-def _term(tag: str) -> str:
-    return tag if tag.isascii() else tag.encode(errors="replace").decode()
-
-
 def _opening(item: Item) -> str:
     """The first line of a page without a heading. It stands in for one, so it counts twice as a heading does."""
     line, more, _ = item.text.lstrip().partition("\n") if item.kind == "doc" else ("", "", "")
@@ -224,28 +239,9 @@ def _day_of(memory: Memory) -> int:
     return 0
 
 
-def _tags(item: Item) -> list[str]:
-    tags = [EVERY, f"id:{item.id}", f"kind:{item.kind}", f"tier:{item.tier}", f"scope:{item.scope}", *item.tags]
-    for file in item.files:
-        tags.append(f"file:{file}")
-    for agent in item.agents:
-        tags.append(f"agent:{agent.lower()}")
-    if item.kind == "turn" and item.title.strip():
-        tags.append(f"speaker:{item.title.lower().split()[0]}")
-    if item.path:
-        tags.append(f"path:{item.path}")
-    if item.session:
-        tags.append(f"session:{item.session}")
-    if item.category:
-        tags.append(f"category:{item.category}")
-    if item.globs:
-        tags += "scoped", "glob:" + "\n".join(item.globs)
-    return tags if "".join(tags).isascii() else list(map(_term, tags))
-
-
 def _document(item: Item) -> tantivy.Document:
     document = tantivy.Document()
-    for tag in _tags(item):
+    for tag in tags.of(item):
         document.add_text("tags", tag)
     if item.text.strip() or (item.summary and item.kind in ("agent", "skill")):
         document.add_text("words", text.expand(f"{wording(item)}\n{_opening(item)}"))

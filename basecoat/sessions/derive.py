@@ -8,7 +8,8 @@ from itertools import chain, groupby
 
 from basecoat.model import Item, Progress
 from basecoat.search.index import Index
-from basecoat.sessions import privacy, turn_index, units
+from basecoat.search.tags import UNREDACTED, spelled
+from basecoat.sessions import privacy, units
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import COLUMNS, Turn, refs_in
 from basecoat.sessions.units import Unit
@@ -68,9 +69,9 @@ def _round(store: Store, search: Index, numbers: dict[str, int], advance: Callab
         for table, time in (("units", "ended"), ("files", "time"), ("refs", "time")):
             store.rows(_CLEAR.format(table=table, time=time))
         store.rows(_FILES)
-        items, drop = _items(store, numbers, advance), [f"session:{session}" for session in numbers]
+        items, drop = _items(store, numbers, advance), list(numbers)
         while (first := next(items, None)) or drop:
-            search.write(_one_commit(chain([first], items)) if first else (), drop)
+            search.write(_one_commit(chain([first], items)) if first else (), session=drop)
             drop = []
         store.rows(_FINISH)
 
@@ -150,7 +151,6 @@ def _unit_item(id: str, session: str, event: str, time: int, text: str, task: st
 
 
 def _turn_item(turn: Turn, order: int) -> Item:
-    role = f"role:{turn.role}"
     return Item(
         turn.id,
         "turn",
@@ -163,5 +163,5 @@ def _turn_item(turn: Turn, order: int) -> Item:
         event=turn.event,
         time=turn.time // 10**6,
         order=order,
-        tags=(role, turn_index.UNREDACTED) if turn.privacy == "allow" else (role,),
+        tags=spelled(role=turn.role, mark=UNREDACTED if turn.privacy == "allow" else None),
     )

@@ -118,5 +118,5 @@ def _index_is_sound(opened: Store) -> bool:
     ends = opened.rows("SELECT arg_min(session, n), arg_max(session, n) FROM turns WHERE text IS NOT NULL")[0]
     with suppress(DamagedError):
         search = Index(turn_index.folder(opened.repo))
-        return all(search.items(f"session:{session}") for session in ends if session)
+        return all(search.items(session=session) for session in ends if session)
     return False

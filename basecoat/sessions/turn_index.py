@@ -6,11 +6,9 @@ from tantivy import DocAddress
 
 from basecoat.model import Item
 from basecoat.repo import Repo
+from basecoat.search import tags
 from basecoat.search.index import VERSION, DamagedError, Index
 from basecoat.sessions import layout
-
-UNREDACTED = "privacy:allow"
-"""The tag of items that were stored as they came."""
 
 
 class _Redacting(Index):
@@ -18,7 +16,7 @@ class _Redacting(Index):
 
     def item(self, address: DocAddress) -> Item:
         item = super().item(address)
-        if UNREDACTED not in item.tags:
+        if tags.UNREDACTED not in item.tags:
             return item
         from basecoat.sessions import privacy
 

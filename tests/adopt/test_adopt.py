@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from basecoat import BasecoatError
 from basecoat.adopt import rule_cutting
+from basecoat.search import tags
 from tests.support import Project
 
 GROWN = """# Shop
@@ -252,7 +253,7 @@ def test_the_real_library_loses_no_text(project, shared):
             if member.isfile() and "/instructions/" in member.name:
                 project.write(member.name.partition("/")[2], archive.extractfile(member).read())
     catalog = project.ws.catalog()
-    paths = [item.path for item in catalog.items("head", "kind:rule") if item.globs in (("**/*",), ("**",))]
+    paths = [item.path for item in catalog.items(mark=tags.HEAD, kind="rule") if item.globs in (("**/*",), ("**",))]
     before = {path: project.read(path) for path in paths}
     result = project.ws.adopt(paths, move=True)
     everything = "\n".join([*texts(project), *map(project.read, paths)])

@@ -196,7 +196,7 @@ def test_a_file_that_trips_a_bug_is_named_and_stops_nothing_else(project, monkey
     project.write(".basecoat/memories/a/b.md", "memory")
     monkeypatch.setattr("basecoat.library.pages.items", lambda *_: [][0])
     assert served(project.ws) == {"a:b": "memory"}
-    assert [path for path, _, _ in project.ws.catalog().problems("skipped")] == ["docs/a.md"]
+    assert [path for path, _, _ in project.ws.catalog().problems(skipped=True)] == ["docs/a.md"]
 
 
 def test_in_an_org_repository_an_id_needs_no_prefix(project):

@@ -153,7 +153,7 @@ def test_a_full_hot_index_is_within_its_budget_with_header_and_markers(project):
         store(project, f"t:m{number}", f"Rule {number} about something or other")
     ws = project.ws
     for _ in range(3):
-        ws.count(ws.catalog().items("kind:memory"))
+        ws.count(ws.catalog().items(kind="memory"))
     assert 10 < len(ws.promote()["moves"]) < 40
     assert 450 < tokens(project.read(HOT_INDEX)) <= 500
 

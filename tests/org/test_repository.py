@@ -62,7 +62,7 @@ def test_init_refuses_a_project(team):
 
 def test_our_own_folder_is_a_valid_org_repository(project):
     shutil.copytree(Path(__file__).parents[2] / "basecoat-memory", project.root, dirs_exist_ok=True)
-    assert len(project.ws.catalog().memories("scope:org")) >= 2
+    assert len(project.ws.catalog().memories(scope="org")) >= 2
     assert project.ws.compile(check=True)["changed"] == []
     assert [problem for problem in project.ws.org_problems() if problem[1] == "error"] == []
 
@@ -120,7 +120,7 @@ def test_the_hot_index_keeps_within_its_budget(team, org):
     ann.sync()
     ws = ann.ws
     for session in "abc":
-        ws.count(ws.catalog().items("scope:org", "kind:memory"), session=session)
+        ws.count(ws.catalog().items(scope="org", kind="memory"), session=session)
     ann.sync()
     org.sync()
     assert 5 < len(org.ws.promote()["moves"]) < 40
