@@ -22,8 +22,11 @@ def memories(
 ) -> list[MemoryView]:
     """The memories, hottest tier first, each as `show` gives it."""
     catalog = ws.catalog()
-    wanted = (("tier", tiers, TIERS), ("scope", scopes, SCOPES), ("category", categories, CATEGORIES))
-    found = catalog.memories(*(_tags(name, given, known) for name, given, known in wanted if given))
+    found = catalog.memories(
+        tier=_chosen("tier", tiers, TIERS),
+        scope=_chosen("scope", scopes, SCOPES),
+        category=_chosen("category", categories, CATEGORIES),
+    )
     found.sort(key=lambda memory: (TIERS.index(memory.tier), memory.id))
     return [view for view in memory_views(ws, found, catalog.hidden()) if view["stale"] or not stale]
 
@@ -46,5 +49,6 @@ def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -
     return [cast("MemoryView", {**one, **standing[one["id"]]}) for one in fields]
 
 
-def _tags(name: str, given: Several, known: Sequence[str]) -> list[str]:
-    return [f"{name}:{choice(name, part.strip(), known)}" for value in several(given) for part in value.split(",")]
+def _chosen(name: str, given: Several, known: Sequence[str]) -> list[str] | None:
+    """The known values that were meant, or None if none was given."""
+    return [choice(name, part.strip(), known) for value in several(given) for part in value.split(",")] or None
