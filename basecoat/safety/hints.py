@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from basecoat.safety.text import View, occurrences, unusual_characters
+from basecoat.safety.text import View, line_around, occurrences, unusual_characters
 
 Kind = Literal["password", "foreign", "account"]
 """The word for a password in English or in another language, or a word for an account or for logging in."""
@@ -39,6 +39,7 @@ _ROOTS: dict[str, Kind] = {
 _ACCENTED_ROOTS: dict[str, Kind] = dict.fromkeys(_FOREIGN_ACCENTED, "foreign")
 # What follows the root where it does not say enough by itself.
 _ENDINGS = {"log": ("in", " in", "ged in", "ging in", "on"), "sign": ("in", " in", "-in", "ed in")}
+_DEEPEST_INDENT = 40
 _CHANGES = ("set", "chang", "updat", "rotat", "switch", "default")
 
 
@@ -98,10 +99,20 @@ def _pass_words(view: View) -> Iterator[Hint]:
         end = at + len("pass")
         if view.lower.startswith(("wort", "ord"), end) or view.lower.endswith("mot de ", 0, at):
             yield Hint(at, end, "foreign")
-        elif view.lower.startswith(_AFTER_PASS, end) or view.lower.endswith("require", 0, at):
+        elif view.lower.startswith(_AFTER_PASS, end) or _is_short_for_password(view, at):
             yield Hint(at, end, "password")
         elif not view.lower[end : end + 1].isalpha() and not view.text.startswith("--- PASS", at - 4):
             yield Hint(at, end, "account")
+
+
+def _is_short_for_password(view: View, at: int) -> bool:
+    """Whether `pass` is as in "the pass is …", `requirepass`, or `pass: …` at the start of a line."""
+    if view.text.startswith("pass is ", at):
+        return view.lower.endswith(("the ", "my ", "our ", "your "), 0, at)
+    if view.text.startswith(("pass: ", "Pass: "), at):
+        line_start, _ = line_around(view.text, at, before=_DEEPEST_INDENT, after=0)
+        return not view.text[line_start:at].strip()
+    return view.lower.endswith("require", 0, at)
 
 
 def _abbreviations(view: View) -> Iterator[Hint]:

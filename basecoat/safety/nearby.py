@@ -23,11 +23,14 @@ _NAME_IN_FRONT = r"[$(\[{]*(?:[A-Za-z_.@-]{2,}[=:/;,]-?)*"
 _LINKS = (
     r"is|are|was|be|it.s|now|still|remains|ist|lautet|war|est|sera|es|era|[eè?]|[aä?]r|er|on|jest|je|adalah|l\?|\?{3}"
     r"|auf|naar|para|par|a|en|na|to"
+    r"|type|enter|try|use"
 )
+_HEDGES = r"probably|maybe|just|simply|actually|always|usually|currently|literally"
 # Each of these is matched against the text from the end of a hint to the start of the word.
 _IN_SENTENCE = (
     r"[\w?]{0,12}(?:'s)?[*`]{0,2}"
-    rf"(?:(?:,? (?:[^\s.;:=|]|\.\w)++){{0,10}}?(?: (?P<link>{_LINKS}):? | ?: | (?:-+>?|=>?|\?) )"  # words, then a link
+    rf"(?:(?:,? (?:[^\s.;:=|]|\.\w)++){{0,10}}?(?:,? (?P<link>{_LINKS}):? (?:(?:{_HEDGES}) )?"  # words, then a link
+    r"| ?: | (?:-+>?|=>?|\?) )"  # or a sign
     r"| ?[:?]?\s++(?:```\w*\s++)?|\s*+\|\s*+"  # the next word, line or cell
     r"|(?: ?[\w-]*+\?++[\w-]*+)++[: ]*+|(?<=\?))"  # words in another script
     r"""[\\"'`*(]{0,4}"""
@@ -46,9 +49,13 @@ _USER_IN_FRONT = (
     r"""|\b(?:user(?:name)?|login):? [\w.@-]{2,},? (?:and )?pass:? )[`"'*]{0,2}$"""
 )
 _NAMED_AFTERWARDS = (
-    r"""[`"'*]{0,2} \(?(?:is|was|as|that.s|ist|est|es) (?:(?:the|my|our|your|its|das|mein|le|la) (?:\w+ ){0,2})?"""
+    r"""[`"'*]{0,2} \(?(?:is|was|as|for|that.s|ist|est|es|(?:when|if) (?:\w+ ){1,3}for) """
+    r"(?:(?:the|an?|my|our|your|its|das|mein|le|la) (?:\w+ ){0,2})?"
 )
-_CLAUSE_END = r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] | (?:now|and|for|on|to|but|if|please|[?(-])"""
+_CLAUSE_END = (
+    r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] """
+    r"| (?:now|and|for|on|to|but|if|please|i |so |because|btw|[?(-])"
+)
 _ASSIGNED = r"""[A-Za-zñ]{0,5}["'*]{0,2} ?(?:[是为為は는은][:：]?|[:：=]) ?"""
 
 
@@ -143,6 +150,9 @@ def _is_named_afterwards(lower: str, hint: Hint, end: int) -> bool:
 
 def _ends_statement(lower: str, hint: Hint, start: int, end: int) -> bool:
     """Whether the word completes a statement such as "the password of the test database is …"."""
+    is_aside = pattern(r"\w*, ").fullmatch(lower, hint.end, start) and lower.startswith(", ", end)
+    if is_aside and lower.endswith(("the ", "my "), 0, hint.start):
+        return True
     between = pattern(_IN_SENTENCE).fullmatch(lower, hint.end, start)
     if not between or not pattern(_CLAUSE_END).match(lower, end):
         return False

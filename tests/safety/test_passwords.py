@@ -7,6 +7,14 @@ from basecoat.safety import mask, redact
 STRONG = "Tq7!" + "vZx9Lm"
 VALUES = [STRONG, "Summer" + "2024!", "hunter" + "22", "kR8mZ2" + "qXw4Tn", "P@ssw" + "0rd"]
 SENTENCES = [
+    "the pass is {}",
+    "smtp:\n  pass: {}",
+    "use {} for the password",
+    "the password should be {} i think",
+    "password is probably {}",
+    "The password, {}, no longer works",
+    "enter {} when it asks for the password",
+    "when prompted for a password, type {}",
     "log in as admin / {}",
     "use admin:{} to log in",
     "pw is {}",
@@ -118,6 +126,10 @@ def test_a_plain_word_is_masked_where_only_a_password_can_stand(template):
         "As the user asked, the branch is car/46-conductor-guard",
         "  12\t    password,\n  13\t    timeout=30,",
         "--- PASS: TestLogin2FA (0.01s)",
+        "PASS: parser01",
+        "second pass: layout2d",
+        "use bcrypt12 for the password hashing",
+        "It takes user, password, server1, and port.",
     ],
 )
 def test_other_words_beside_a_hint_stay(text):
