@@ -8,6 +8,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import compiler
 from basecoat.ladder.compiler import Compiled, Fault
 from basecoat.ladder.tiered import TieredMemories
+from basecoat.library.absent import Absent
 from basecoat.model import Memory, Problem
 
 
@@ -24,7 +25,13 @@ def compile(ws: Checkout, check: bool = False, *, force: bool = False, if_used: 
     compiled or promoted.
     """
     with locked(ws, unless=check):
-        return compiler.run(tiered(ws), write=not check, force=force, if_used=if_used)
+        compiled = compiler.run(tiered(ws), write=not check, force=force, if_used=if_used)
+    if check:
+        # A fresh clone never has a generated file that the team ignores.
+        absent = Absent(ws.repo.root)
+        unmade = {path for path in compiled["changed"] if not (ws.repo.root / path).exists()}
+        compiled["changed"] = [path for path in compiled["changed"] if not (path in unmade and absent.is_ignored(path))]
+    return compiled
 
 
 def recompile(ws: Checkout) -> Compiled:

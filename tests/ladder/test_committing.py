@@ -227,3 +227,13 @@ def test_status_names_waiting_moves_and_init_steers_a_team_to_ci(project):
     assert project.ws.status()["falling"] == [{"id": "t:a", "from": "L2", "to": "L4"}]
     project.git("remote", "add", "origin", "elsewhere")
     assert "install github-actions" in project.run("init").stdout
+
+
+def test_generated_files_that_the_team_ignores_are_not_missed_in_a_fresh_clone(project, tmp_path):
+    project.write(".gitignore", ".github/instructions/\n")
+    project.git("rm", "-rq", "--cached", ".github/instructions")
+    project.git("add", ".gitignore")
+    assert hook(project)["changed"] == []
+    project.commit()
+    assert_sound(project, tmp_path / "clone")
+    assert Project(tmp_path / "clone").ws.compile()["changed"] == [HOT_INDEX]
