@@ -55,5 +55,6 @@ def _message(rule: str, paths: list[str]) -> str:
     where = posixpath.commonpath(paths)
     return (
         f"is ignored by git{others}, so it never reaches the team; "
-        f"narrow the rule {rule}, or run `git add --force {where}`"
+        f"narrow the rule {rule}, or run `git add --force {where}`. "
+        "For notes of your own, use `--scope personal`"
     )
