@@ -171,6 +171,13 @@ def test_a_change_that_was_queued_without_a_folder_can_be_accepted(project):
     (project.ws.repo.private("pending-1") / f"{id}.json").write_text(json.dumps(old))
     project.ws.accept(id)
     assert project.ws.show("a:b")["text"] == "Spaces."
+    assert pending.waiting(project.ws.repo) == []
+
+
+def test_a_new_request_is_kept_where_the_first_release_does_not_call_it_damaged(project):
+    change = pending.add(project.ws.repo, pending.Change("pin", "a:b", "Tabs."))
+    assert pending.waiting(project.ws.repo) == [change]
+    assert not (project.ws.repo.state / "pending-1").exists()
 
 
 @pytest.mark.parametrize(("answer", "left"), [(b"y\n", 0), (b"\n", 1)])

@@ -14,7 +14,9 @@ from basecoat.repo import Repo
 
 PREFIX = "change-"
 MAX_WAITING = 100
-_FOLDER = "pending-1"
+_FOLDER = "pending-2"
+# 0.1.0 calls any request that it cannot read damaged, so its folder is read but never added to.
+_FOLDERS = ("pending-1", _FOLDER)
 
 
 class Change(NamedTuple):
@@ -87,11 +89,12 @@ def get(repo: Repo, id: str) -> Change:
 
 
 def remove(repo: Repo, change: Change) -> None:
-    (repo.state / _FOLDER / f"{change.id}.json").unlink(missing_ok=True)
+    for folder in _FOLDERS:
+        (repo.state / folder / f"{change.id}.json").unlink(missing_ok=True)
 
 
 def _files(repo: Repo) -> list[Path]:
-    return list((repo.state / _FOLDER).glob(f"{PREFIX}*.json"))
+    return [file for folder in _FOLDERS for file in (repo.state / folder).glob(f"{PREFIX}*.json")]
 
 
 def _read(file: Path) -> Change | None:
