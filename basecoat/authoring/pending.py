@@ -7,16 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.model import iso_time
 from basecoat.repo import Repo
 
 PREFIX = "change-"
 MAX_WAITING = 100
-_FOLDER = "pending-2"
-# 0.1.0 calls any request that it cannot read damaged, so its folder is read but never added to.
-_FOLDERS = ("pending-1", _FOLDER)
+_QUEUES = (state.OLD_PENDING, state.PENDING)
 
 
 class Change(NamedTuple):
@@ -65,7 +63,7 @@ def notice(change: Change) -> str:
 
 def add(repo: Repo, change: Change) -> Change:
     change = change._replace(created=iso_time(time.time()), folder=repo.cwd.relative_to(repo.root).as_posix())
-    file = repo.private(_FOLDER) / f"{change.id}.json"
+    file = state.PENDING.prepare(repo, change.id)
     if not file.exists() and len(_files(repo)) >= MAX_WAITING:
         raise BasecoatError(f"{MAX_WAITING} changes are already waiting; ask the user to run `basecoat review`")
     files.write_atomic(file, json.dumps(change._asdict()))
@@ -89,12 +87,12 @@ def get(repo: Repo, id: str) -> Change:
 
 
 def remove(repo: Repo, change: Change) -> None:
-    for folder in _FOLDERS:
-        (repo.state / folder / f"{change.id}.json").unlink(missing_ok=True)
+    for queue in _QUEUES:
+        queue.path(repo, change.id).unlink(missing_ok=True)
 
 
 def _files(repo: Repo) -> list[Path]:
-    return [file for folder in _FOLDERS for file in (repo.state / folder).glob(f"{PREFIX}*.json")]
+    return [file for queue in _QUEUES for file in queue.paths(repo)]
 
 
 def _read(file: Path) -> Change | None:
