@@ -69,3 +69,16 @@ def test_a_hand_written_file_is_served_masked_reported_and_not_compiled(project)
     assert "holds <private> text" in json.dumps(project.ws.check())
     file.unlink()
     assert "zebra" not in shared_text(project)
+
+
+def test_an_agents_tools_refuse_private_text(project):
+    id = project.ws.remember(RULE)["id"]
+    for request in (
+        lambda: project.ws.agent_remember(f"Send it to {TAGGED}.", subject="ops:parcels"),
+        lambda: project.ws.agent_remember("Send it by post.", subject="ops:parcels", reason=TAGGED),
+        lambda: project.ws.agent_change(id, "replace", text=TAGGED),
+        lambda: project.ws.agent_change(id, "downvote", reason=TAGGED),
+    ):
+        with pytest.raises(UnsafeError):
+            request()
+    assert "zebra" not in shared_text(project)
