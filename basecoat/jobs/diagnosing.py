@@ -16,7 +16,7 @@ from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import NOT_ON_PATH
 from basecoat.jobs import compiling, counting, recording, syncing, upkeep
 from basecoat.jobs.checkout import Checkout
-from basecoat.library import ignoring
+from basecoat.library import ignoring, store
 from basecoat.model import Problem, iso_time
 from basecoat.search.index import DamagedError, Index
 from basecoat.sessions import conversation
@@ -113,7 +113,10 @@ def _check_files(ws: Checkout) -> Findings:
         yield "repaired", f"{catalog.folder} was damaged, and has been rebuilt from the files"
     else:
         yield "ok", f"{len(catalog.paths())} indexed afresh"
-    for path, severity, message in ignoring.problems(ws.repo, catalog.memories()):
+    memories = catalog.memories()
+    if added := store.keep_from_formatters(ws.repo, memories):
+        yield "repaired", f"added {added}, as Prettier would change what a memory says; commit it"
+    for path, severity, message in ignoring.problems(ws.repo, memories):
         yield severity, f"{path}: {message}"
     skipped = catalog.problems("skipped")
     yield from (("warning", f"{path}: {message}") for path, _, message in skipped[:_NAMED_FILES])

@@ -134,11 +134,20 @@ def _change(repo: Repo, old: Memory, before: str, after: str, who: str, *, by_ha
 def _write(repo: Repo, file: Path, content: str, path: str, scope: str, subject: str, durable: bool) -> Memory:
     written = memory.parse(content, path, scope, subject)
     files.write_atomic(file, content, durable=durable)
-    if scope != "personal" and formatters.is_fragile(written.text):
-        guard = _file(repo, f"{'memories' if scope == 'org' else MEMORIES}/{formatters.SETTINGS_FILE}")
-        if not os.path.lexists(guard):
-            files.write_atomic(guard, formatters.SETTINGS)
+    keep_from_formatters(repo, [written])
     return written
+
+
+def keep_from_formatters(repo: Repo, memories: Iterable[Memory]) -> str | None:
+    """Tell Prettier to skip the shared memories if it would damage one of these. Returns the file, if it is new."""
+    if not any(one.scope == repo.shared_scope and formatters.is_fragile(one.text) for one in memories):
+        return None
+    path = f"{'memories' if repo.is_org else MEMORIES}/{formatters.SETTINGS_FILE}"
+    file = _file(repo, path)
+    if os.path.lexists(file):
+        return None
+    files.write_atomic(file, formatters.SETTINGS)
+    return path
 
 
 def _file(repo: Repo, path: str) -> Path:

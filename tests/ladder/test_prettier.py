@@ -56,3 +56,11 @@ def test_prettier_leaves_a_stored_glob_alone_and_eject_takes_the_settings_away(p
     assert project.ws.catalog().memory("t:a").text == FRAGILE[0]
     project.ws.eject()
     assert not (project.root / ".basecoat").exists()
+
+
+def test_doctor_keeps_prettier_from_memories_that_were_written_by_hand(project):
+    store(project, "t:a", FRAGILE[0])
+    assert any(".prettierrc" in check["message"] for check in project.ws.doctor()["checks"])
+    prettier(project)
+    assert project.ws.show("t:a")["text"] == FRAGILE[0]
+    assert not any(".prettierrc" in check["message"] for check in project.ws.doctor()["checks"])
