@@ -48,6 +48,8 @@ SETTINGS = {
     "budget.l2s": Setting(500, "project", "Tokens for the org's hot index."),
     "compile.agents": Setting((), "project", "The agents that get L0; all of them when empty."),
     "compile.agents_md": Setting(False, "project", "Also write a block into AGENTS.md, for hosts without hooks."),
+    "check.drift": Setting("warning", "project", "What drift is to `check`.", ("warning", "error")),
+    "check.conflicts": Setting("warning", "project", "What a contradiction is to `check`.", ("warning", "error")),
     "pulse.turns": Setting(10, "either", "Turns without a pulse before the agent is asked for one; 0 is never."),
     "pulse.strict": Setting(False, "either", "Hold the turn until the pulse is written."),
     "org.url": Setting("", "team", "The org memory repository."),

@@ -11,8 +11,8 @@ from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
 from basecoat.library import globs, sources
 from basecoat.library.sweep import Sweep, stamp
-from basecoat.model import Item, Memory, Problem
-from basecoat.search.tags import INVARIANT, ROW, SKIPPED, Where
+from basecoat.model import Item, Memory, Problem, today
+from basecoat.search.tags import INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 
 
 class Catalog(FreshIndex):
@@ -51,7 +51,18 @@ class Catalog(FreshIndex):
         return [item.memory for item in self.items(*queries, **where) if item.memory]
 
     def hidden(self) -> frozenset[str]:
-        """Ids never to serve: superseded ones, and org memories that the project overrides or this user has hidden."""
+        """Ids never to serve: those that are replaced, and those that have expired."""
+        expired = self.expired()
+        return self.replaced().union(memory.id for memory in expired) if expired else self.replaced()
+
+    def expired(self) -> list[Memory]:
+        """The memories whose `until` date has passed. Nothing that is compiled may depend on this."""
+        temporary = self.derived("temporary", lambda: self.memories(mark=TEMPORARY))
+        date = today()
+        return [memory for memory in temporary if memory.until < date]
+
+    def replaced(self) -> frozenset[str]:
+        """The ids of superseded memories, and of org memories that the project overrides or this user has hidden."""
         hidden = self.derived("hidden", lambda: overrides.read(self.index))
         with suppress(OSError):
             if not self.repo.is_org and self.index.frequency(scope="org"):

@@ -43,8 +43,14 @@ class Mover:
         return self._everyone if scope == self.repo.shared_scope else self._alone
 
     def plan(self, scope: str) -> list[Move]:
-        memories = self._contenders[scope] = self.tiered.contenders(scope, self.team(scope))
-        return rules.plan(memories, self.team(scope), {memory.id for memory in memories if self.tiered.barred(memory)})
+        contenders = self._contenders[scope] = self.tiered.contenders(scope, self.team(scope))
+        # Compiling never looks at the date, so it takes a move to get an expired memory out of the generated files.
+        expired = set(self.tiered.catalog.expired())
+        falling = [memory for memory in contenders if memory in expired and rules.rung(memory)]
+        moves = [Move(memory, rules.tiers(memory)[rules.COLD], f"expired after {memory.until}") for memory in falling]
+        memories = [memory for memory in contenders if memory not in expired]
+        barred = {memory.id for memory in memories if self.tiered.barred(memory)}
+        return sorted(moves + rules.plan(memories, self.team(scope), barred))
 
     def promote(self, *, shared: bool, personal: bool, dry_run: bool) -> Promoted:
         """Make the moves that are due among the repository's memories, our personal ones, or both."""
@@ -131,6 +137,8 @@ class Mover:
             # At the bottom already, a new epoch still stops the climb that its uses would earn.
             is_needed = rules.rung(memory) or self.team(memory.scope).evidence(memory).uses
             return [Move(memory, tiers[target], "by hand")] if is_needed else []
+        if memory in self.tiered.catalog.expired():
+            raise BasecoatError(f"{memory.id} has expired; renew it with `basecoat edit {memory.id} --until DATE`")
         if reason := self.tiered.barred(memory):
             raise BasecoatError(
                 f"{memory.id} is {reason}, so it cannot be in the prompt; see `basecoat show {memory.id}`"

@@ -12,7 +12,7 @@ MAX_RULE = 600
 def row(memory: Memory) -> str:
     """Its line in a hot index."""
     trigger = ", ".join(memory.triggers or memory.apply_to) or re.sub(r"[:_-]+", " ", memory.subject)
-    return f"| {cell(one_line(trigger, 80))} | {cell(memory.pattern)} | {memory.id} |"
+    return f"| {cell(one_line(trigger, 80))} | {cell(memory.pattern)}{_until(memory)} | {memory.id} |"
 
 
 def bullet(memory: Memory) -> str:
@@ -23,7 +23,12 @@ def bullet(memory: Memory) -> str:
 def rule(memory: Memory) -> str:
     """A short memory is given whole, since a rule cut before its exception would mislead."""
     is_document = re.search(r"(?m)^#{1,6} ", memory.text)
-    return memory.pattern if is_document else one_line(memory.text, MAX_RULE)
+    return (memory.pattern if is_document else one_line(memory.text, MAX_RULE)) + _until(memory)
+
+
+def _until(memory: Memory) -> str:
+    """A generated file is the same on any date, so its reader is told when a line ends."""
+    return f" (until {memory.until})" if memory.until else ""
 
 
 def scope(memory: Memory) -> str:
