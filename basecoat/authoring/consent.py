@@ -1,9 +1,13 @@
 """Which of an agent's requests wait for a person. The MCP tools and the command line both ask here.
 
-A request waits if it would alter what sessions are given unasked, send text to the org, or lose text that git cannot
-bring back.
+A request waits if it would alter what sessions are given unasked, change or block what is checked, send text to the
+org, or lose text that git cannot bring back.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
+from basecoat.authoring import options
 from basecoat.authoring.pending import Change
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.catalog import Catalog
@@ -11,10 +15,18 @@ from basecoat.library.memory import PREFIXES
 from basecoat.model import AGENT, LOADED, Memory
 
 _ALWAYS = ("pin", "unpin", "promote", "share", "forget")
+_STEERING = ("when", "commands", "guards", "until", "follows")
 
 
 def is_loaded(memory: Memory) -> bool:
     return memory.pinned or memory.tier in LOADED
+
+
+def is_relied_on(memory: Memory) -> bool:
+    """Whether a memory is loaded, has guards, or has cues that a person chose."""
+    if is_loaded(memory) or memory.guards or "start" in memory.when:
+        return True
+    return memory.source != AGENT and bool(memory.when or memory.commands)
 
 
 def must_wait(catalog: Catalog, change: Change) -> bool:
@@ -27,39 +39,57 @@ def must_wait(catalog: Catalog, change: Change) -> bool:
     item = catalog.get(change.memory)
     if item and item.scope == "org" and change.action == "downvote":
         return True
-    return _is_guarded(catalog, catalog.memory(change.memory), change.action)
+    memory = catalog.memory(change.memory)
+    values = options.values(catalog.repo, change.options or {})
+    return _is_guarded(catalog, memory, change.action) or _needs_person(memory, values)
 
 
 def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
-    """The request that has to wait in place of storing this draft, or None if it can be stored now."""
-    plan, catalog = writer.plan(draft), writer.catalog
-    options = {name: value for name, value in draft._asdict().items() if value and name != "text"}
+    """Return the request that waits in place of storing this draft, or None if it can be stored now."""
+    plan = writer.plan(draft)
+    catalog, known = writer.catalog, plan.known
+    given = {name: value for name, value in draft._asdict().items() if value and name != "text"}
     hidden = list(plan.older)
-    if plan.subject and plan.scope == "project" and not plan.known:
+    if plan.subject and plan.scope == "project" and not known:
         # A project memory hides the org's of the same subject.
         hidden += catalog.memories(f"id:org/{plan.subject}")
-    if plan.known and plan.replaces and _is_guarded(catalog, plan.known, "replace"):
-        action, old = "replace", plan.known
-    elif loaded := list(filter(is_loaded, hidden)):
-        action, old = "supersede", loaded[0]
-    elif plan.known and (draft.pin or _is_guarded(catalog, plan.known, "edit")):
-        if not (plan.replaces or writer.evidence(plan.known, plan.header)):
-            return None
-        action, old = "remember", plan.known
-    elif draft.pin and not plan.known:
+    relied_on = list(filter(is_relied_on, hidden))
+
+    if known and plan.replaces and _is_guarded(catalog, known, "replace"):
+        return Change("replace", known.id, known.text, plan.text, reason, given)
+    if relied_on:
+        return Change("supersede", relied_on[0].id, relied_on[0].text, plan.text, reason, given)
+    if known:
+        values = plan.values if plan.replaces else writer.evidence(known, plan.values)
+        is_held = draft.pin or _is_guarded(catalog, known, "edit") or _needs_person(known, values)
+        if is_held and (plan.replaces or values):
+            return Change("remember", known.id, known.text, plan.text, reason, given)
+    elif draft.pin or _is_forceful(plan.values):
         name = PREFIXES[plan.scope] + plan.subject if plan.subject else "a new memory"
         # By the time that it is accepted, the subject may hold text that nobody asked to replace.
-        options.pop("replace", None)
-        return Change("remember", name, "", plan.text, reason, options)
-    else:
-        return None
-    return Change(action, old.id, old.text, plan.text, reason, options)
+        given.pop("replace", None)
+        return Change("remember", name, "", plan.text, reason, given)
+    return None
+
+
+def _is_forceful(values: Mapping[str, Any]) -> bool:
+    """Whether these values put a memory into every session, or make a guard block."""
+    return "start" in values.get("when", ()) or any(guard.block for guard in values.get("guards", ()))
+
+
+def _needs_person(memory: Memory, values: Mapping[str, Any]) -> bool:
+    """Whether giving a memory these values is for a person to decide."""
+    changed = {name: value for name, value in values.items() if value != getattr(memory, name)}
+    return _is_forceful(changed) or (memory.source != AGENT and not changed.keys().isdisjoint(_STEERING))
 
 
 def _is_guarded(catalog: Catalog, memory: Memory, action: str) -> bool:
-    if is_loaded(memory):
+    """Whether an action on this memory needs a person, whatever it changes."""
+    if is_relied_on(memory):
         return True
     if memory.scope == "personal" and memory.source != AGENT and action in ("replace", "edit", "remove"):
         return True
-    uncovered = [catalog.get(id) for id in (*memory.supersedes, f"org/{memory.id}")] if action == "remove" else []
-    return any(item and item.memory and is_loaded(item.memory) for item in uncovered)
+    if action != "remove":
+        return False
+    uncovered = [catalog.get(id) for id in (*memory.supersedes, f"org/{memory.id}")]
+    return any(item and item.memory and is_relied_on(item.memory) for item in uncovered)

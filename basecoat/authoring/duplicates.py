@@ -7,11 +7,12 @@ can never be merged away. Each memory is compared with a bounded number of other
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from basecoat.authoring import meaning
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_record
+from basecoat.library import fields
 from basecoat.model import TIERS, Memory
 from basecoat.repo import Repo
 
@@ -121,13 +122,17 @@ def _canonical(text: str) -> tuple[str, ...]:
     return (*meaning.signed(text), "?" * text.endswith("?"))
 
 
+def _can_join(first: Memory, second: Memory) -> bool:
+    return _same_code(first.text, second.text) and _keep_their_reach(first, second)
+
+
 def _by_code(readings: list[_Reading]) -> list[list[_Reading]]:
     """Code is exact: `user` is not `users`, and DEBUG is not debug."""
     if len(readings) == 1:
         return [readings]
     groups: list[list[_Reading]] = []
     for reading in readings:
-        fitting = (group for group in groups[-_NEIGHBOURS:] if _same_code(group[0].memory.text, reading.memory.text))
+        fitting = (group for group in groups[-_NEIGHBOURS:] if _can_join(group[0].memory, reading.memory))
         if group := next(fitting, None):
             group.append(reading)
         else:
@@ -218,6 +223,8 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
         return "they are not both the project's or both yours"
     if first.memory.disputed or second.memory.disputed:
         return "one is disputed"
+    if not _keep_their_reach(first.memory, second.memory):
+        return "their cues or guards are for different files"
     if set(filter(_is_number, first.terms)) != set(filter(_is_number, second.terms)):
         return "their numbers differ"
     if any("¬" in term for term in first.terms) != any("¬" in term for term in second.terms):
@@ -226,27 +233,26 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
     return _conflict(first, second).removeprefix(_ONE_WORD)
 
 
-def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, Any]:
-    """The header changes that give the first memory all that the others had. It never narrows where one applied."""
+def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, object]:
+    """Return the header changes that give the first memory all that the others had, and narrow none of them."""
     keep = memories[0]
-
-    def union(field: str, *, empty_is_all: bool = False) -> tuple[str, ...]:
-        values = [getattr(memory, field) for memory in memories]
-        return () if empty_is_all and not all(values) else tuple(dict.fromkeys(one for many in values for one in many))
-
+    values = fields.merged(memories)
+    values["supersedes"] = tuple(dict.fromkeys(id for id in (*values["supersedes"], *uncovered) if id != keep.id))
+    values["merged"] = tuple(usage_record.merged_field(memories))
+    changes = fields.changes(keep, values)
     pinned = [memory for memory in memories if memory.pinned]
     tier = min((memory.tier for memory in pinned or memories), key=TIERS.index)
-    hides = tuple(dict.fromkeys(id for id in (*union("supersedes"), *uncovered) if id != keep.id))
-    wanted = {
-        "citations": (keep.citations, union("citations")),
-        "triggers": (keep.triggers, union("triggers")),
-        "agents": (keep.agents, union("agents", empty_is_all=True)),
-        "applyTo": (",".join(keep.apply_to), ",".join(union("apply_to", empty_is_all=True))),
-        "supersedes": (keep.supersedes, hides),
-        "merged": (keep.merged, usage_record.merged_field(memories)),
-        "tier": (keep.tier, tier),
-        "pinned": (keep.pinned, bool(pinned)),
-    }
-    return {
-        key: (list(new) if isinstance(new, tuple) else new) or None for key, (old, new) in wanted.items() if new != old
-    }
+    if tier != keep.tier:
+        changes["tier"] = tier
+    return changes
+
+
+def _keep_their_reach(first: Memory, second: Memory) -> bool:
+    """Whether one memory could arrive, and be checked, wherever either of these does now."""
+    if first.follows != second.follows:
+        return False
+    if not (first.when or second.when or first.guards or second.guards):
+        return True
+    # Moments and guards hold only for the files of `apply_to`.
+    same_files = set(first.apply_to) == set(second.apply_to)
+    return same_files and (not first.apply_to or bool(first.when) == bool(second.when))

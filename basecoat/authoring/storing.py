@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from basecoat import safety
+from basecoat.authoring import options
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import citations, globs, ignoring, memory, store
-from basecoat.library.fields import phrases
-from basecoat.model import CATEGORIES, Memory, Several, choice, several, today
+from basecoat.library import citations, fields, globs, ignoring, memory, store
+from basecoat.model import Guard, Memory, several, today
 from basecoat.repo import Repo
 from basecoat.search.text import STOP_WORDS
 
@@ -38,6 +37,11 @@ class Draft(NamedTuple):
     replace: bool = False
     source: str = ""
     domain: str | None = None
+    when: Sequence[str] = ()
+    commands: Sequence[str] = ()
+    guards: Sequence[Mapping[str, object]] = ()  # As a header has them.
+    until: str | None = None
+    follows: str = ""
 
 
 class Plan(NamedTuple):
@@ -46,46 +50,10 @@ class Plan(NamedTuple):
     scope: str
     subject: str | None
     text: str
-    header: dict[str, Any]
+    values: dict[str, Any]  # The fields that it sets, by name.
     older: list[Memory]
     known: Memory | None
     replaces: bool
-
-
-def fields(
-    repo: Repo,
-    category: str | None,
-    cite: Several | None,
-    apply_to: Several | None,
-    triggers: Several | None,
-) -> dict[str, Any]:
-    """Header values for what was given, checked. An empty list becomes None, which removes its key."""
-    found: dict[str, Any] = {}
-    if category is not None:
-        found["category"] = choice("category", category, CATEGORIES)
-    if apply_to is not None:
-        found["applyTo"] = ",".join(_glob(repo, glob) for glob in globs.split(several(apply_to))) or None
-    if triggers is not None:
-        found["triggers"] = list(phrases(several(triggers))) or None
-    if cite is not None:
-        found["citations"] = (
-            list(dict.fromkeys(citations.cite(repo, given) for given in several(cite) if given)) or None
-        )
-    return found
-
-
-def _glob(repo: Repo, glob: str) -> str:
-    """A path that is absolute or starts from the current folder becomes the repository's, and a folder all in it."""
-    if glob.split("/")[0] == ".." or glob in (".", "./") or (os.path.isabs(glob) and _starts_at(repo.root, glob)):
-        glob = repo.relative(glob)
-    if glob == ".":
-        return "**"
-    is_folder = not os.path.isabs(glob) and any(os.path.isdir(start / glob) for start in (repo.root, repo.cwd))
-    return f"{globs.literal(glob.removeprefix('./').rstrip('/'))}/**" if is_folder else glob
-
-
-def _starts_at(root: Path, path: str) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(root)
 
 
 def _package(repo: Repo) -> str:
@@ -96,6 +64,16 @@ def _package(repo: Repo) -> str:
         if any((folder / name).is_file() for name in _PACKAGE_FILES) or any(folder.glob("*.[cf]sproj")):
             return folder.relative_to(repo.root).as_posix()
     return ""
+
+
+def _with_guards(old: Sequence[Guard], new: Sequence[Guard]) -> tuple[Guard, ...]:
+    """Return old and new guards, one for each pattern. One that is said again loses no option that is left out."""
+    found = {(guard.kind, guard.pattern, guard.files): guard for guard in old}
+    for guard in new:
+        key = guard.kind, guard.pattern, guard.files
+        before = found.get(key, guard)
+        found[key] = guard._replace(unless=guard.unless or before.unless, block=guard.block or before.block)
+    return tuple(found.values())
 
 
 class Writer:
@@ -113,13 +91,14 @@ class Writer:
         scope = self._scope(draft)
         text = draft.text.replace("\r\n", "\n").strip().removeprefix("\ufeff")
         store.require_storable(text, {"subject": draft.subject, "domain": draft.domain}, scope)
-        header = fields(self.repo, draft.category, draft.cite or None, draft.apply_to or None, draft.triggers or None)
-        header |= {"agents": several(draft.agents), "pinned": draft.pin}
+        values = options.values(self.repo, {name: value or None for name, value in draft._asdict().items()})
         subject = memory.clean_subject(draft.subject) if draft.subject else None
         older = [self._written.get(id) or self.catalog.memory(id) for id in several(draft.supersedes)]
         same = self._by_id(memory.PREFIXES[scope] + subject) if subject else None
-        header["supersedes"] = [self._supersedable(old, scope) for old in older if not same or old.id != same.id]
-        header = {key: value for key, value in header.items() if value}
+        others = [old for old in older if not same or old.id != same.id]
+        values["supersedes"] = tuple(self._supersedable(old, scope) for old in others)
+        values["pinned"] = draft.pin
+        values = {name: value for name, value in values.items() if value}
 
         if same and same.id in self._hidden:
             raise BasecoatError(
@@ -134,26 +113,33 @@ class Writer:
                     "to keep both choose another subject"
                 )
         known = same or self.twin(text, scope, draft, older)
-        return Plan(scope, subject, text, header, older, known, replaces)
+        if self.package and not known and not draft.everywhere:
+            values.setdefault("apply_to", self._package_globs())
+        options.require_sound(values.get("guards", ()), values.get("apply_to") or (known.apply_to if known else ()))
+        return Plan(scope, subject, text, values, older, known, replaces)
 
     def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
         plan = self.plan(draft)
-        if plan.known and plan.replaces:
-            return self._keep(self._replace(plan.known, plan.text, plan.header, draft)), "replaced"
-        if plan.known:
-            if changes := self.evidence(plan.known, plan.header):
-                return self._keep(store.update(self.repo, plan.known, changes)), "updated"
-            return plan.known, "unchanged"
+        if not plan.known:
+            return self._keep(self._create(plan, draft)), "created"
+        if plan.replaces:
+            return self._keep(self._replace(plan.known, plan, draft)), "replaced"
+        if added := self.evidence(plan.known, plan.values):
+            return self._keep(store.update(self.repo, plan.known, fields.to_header(added))), "updated"
+        return plan.known, "unchanged"
 
-        scope, text, header = plan.scope, plan.text, plan.header
-        if self.package and not draft.apply_to and not draft.everywhere:
-            header["applyTo"] = f"{globs.literal(self.package)}/**"
-        header = {"category": "fact", "confidence": 0.8, "created": today(), **header, "source": draft.source}
-        subject = plan.subject or self._new_subject(text, scope, draft)
-        if scope == self.repo.shared_scope:
-            ignoring.admit_domain(self.repo, store.place(self.repo, scope, memory.clean_subject(subject)))
-        new = store.create(self.repo, scope, subject, text, header, everywhere=draft.everywhere, durable=self.durable)
-        return self._keep(new), "created"
+    def _create(self, plan: Plan, draft: Draft) -> Memory:
+        defaults = {"category": "fact", "confidence": fields.DEFAULT_CONFIDENCE, "created": today()}
+        header = fields.to_header(defaults | plan.values | {"source": draft.source})
+        subject = plan.subject or self._new_subject(plan.text, plan.scope, draft)
+        if plan.scope == self.repo.shared_scope:
+            ignoring.admit_domain(self.repo, store.place(self.repo, plan.scope, memory.clean_subject(subject)))
+        return store.create(
+            self.repo, plan.scope, subject, plan.text, header, everywhere=draft.everywhere, durable=self.durable
+        )
+
+    def _package_globs(self) -> tuple[str, ...]:
+        return (f"{globs.literal(self.package)}/**",) if self.package else ()
 
     def _scope(self, draft: Draft) -> str:
         scope = "personal" if draft.everywhere else draft.scope.lower()
@@ -192,34 +178,39 @@ class Writer:
                 return twin
         return None
 
-    def _replace(self, old: Memory, text: str, header: dict[str, Any], draft: Draft) -> Memory:
-        if "supersedes" in header:
-            header["supersedes"] = [*dict.fromkeys([*old.supersedes, *header["supersedes"]])]
-        # The old citations vouched for the old text.
-        fresh = {"citations": None, "disputed": None, "source": draft.source or None, "last_validated": today()}
-        return store.update(self.repo, old, fresh | header, text)
+    def _replace(self, old: Memory, plan: Plan, draft: Draft) -> Memory:
+        # These were about the old text.
+        values: dict[str, Any] = {"citations": (), "disputed": "", "follows": ""}
+        values |= {"source": draft.source, "last_validated": today()} | plan.values
+        if "supersedes" in values:
+            values["supersedes"] = tuple(dict.fromkeys([*old.supersedes, *values["supersedes"]]))
+        return store.update(self.repo, old, fields.to_header(values), plan.text)
 
-    def evidence(self, twin: Memory, header: dict[str, Any]) -> dict[str, Any]:
-        """The header changes of saying a memory again: whatever is new about it, never narrowing where it applies."""
-        changes: dict[str, Any] = {}
-        known = {"triggers": twin.triggers, "supersedes": twin.supersedes, "agents": twin.agents}
-        for key, values in known.items():
-            if added := [value for value in header.get(key, ()) if value not in values]:
-                changes[key] = [*values, *added]
-        if twin.category == "fact" and header.get("category", "fact") != "fact":
-            changes["category"] = header["category"]
-        # New evidence takes the place of evidence that no longer holds.
-        lost = citations.Checker(self.repo).lost(twin) if "citations" in header else []
+    def evidence(self, twin: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the values that change when a memory is said again. Lists only grow."""
+        wanted = dict(values)
+        for name, value in values.items():
+            if isinstance(value, tuple):
+                wanted[name] = tuple(dict.fromkeys([*getattr(twin, name), *value]))
+        if twin.category != "fact":
+            wanted.pop("category", None)
+        if "citations" in values:
+            wanted["citations"] = self._cited(twin, values["citations"])
+        if "guards" in values:
+            wanted["guards"] = _with_guards(twin.guards, values["guards"])
+        # A memory for all files stays so.
+        here = values.get("apply_to") or self._package_globs()
+        wanted["apply_to"] = tuple(dict.fromkeys([*twin.apply_to, *here])) if twin.apply_to else ()
+        if twin.until and twin.until < today():
+            wanted.setdefault("until", "")
+        return {name: value for name, value in wanted.items() if value != getattr(twin, name)}
+
+    def _cited(self, twin: Memory, new: Sequence[str]) -> tuple[str, ...]:
+        """Return a memory's citations with new ones, which take the place of those that no longer hold."""
+        lost = citations.Checker(self.repo).lost(twin)
         holding = [text for text in twin.citations if text not in lost]
-        cited = {text.partition("#")[0]: text for text in (*holding, *header.get("citations", ()))}
-        if tuple(cited.values()) != twin.citations:
-            changes["citations"] = list(cited.values())
-        here = globs.split(header.get("applyTo") or (self.package and f"{globs.literal(self.package)}/**"))
-        if twin.apply_to and (added := [glob for glob in here if glob not in twin.apply_to]):
-            changes["applyTo"] = ",".join([*twin.apply_to, *added])
-        if "pinned" in header and not twin.pinned:
-            changes["pinned"] = True
-        return changes
+        by_place = {text.partition("#")[0]: text for text in (*holding, *new)}
+        return tuple(by_place.values())
 
     def _new_subject(self, text: str, scope: str, draft: Draft) -> str:
         domain = memory.slug(draft.domain or self.package.rpartition("/")[2]) or memory.DEFAULT_DOMAIN

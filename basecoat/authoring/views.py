@@ -11,16 +11,14 @@ from basecoat.library import citations, fields
 from basecoat.model import Item, Memory
 
 
-class Stored(TypedDict):
-    """`problems` are what kept the change from reaching the generated files."""
+class Stored(fields.Values):
+    """A memory that was just written. `problems` are what kept the change from reaching the generated files."""
 
     id: str
     tier: str
     scope: str
     path: str
     text: str
-    apply_to: list[str]
-    pinned: bool
     outcome: str
     problems: list[Fault]
 
@@ -80,8 +78,7 @@ def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stor
         "scope": memory.scope,
         "path": memory.path,
         "text": memory.text,
-        "apply_to": list(memory.apply_to),
-        "pinned": memory.pinned,
+        **fields.to_json(memory),
         "outcome": outcome,
         "problems": list(problems),
     }

@@ -11,13 +11,14 @@ from contextlib import suppress
 from typing import TypedDict
 
 from basecoat import files, safety
+from basecoat.authoring import options
 from basecoat.catalog import Catalog
 from basecoat.check import budgets
 from basecoat.check.reach import Tree, listed
 from basecoat.errors import BasecoatError
 from basecoat.library import citations, frontmatter, globs, ignoring, store
 from basecoat.library.sweep import Sweep
-from basecoat.model import CATEGORIES, Memory, Problem
+from basecoat.model import Memory, Problem
 
 KINDS = ("file", "header", "subject", "settings", "safety", "citation", "ladder", "org", "glob", "budget")
 """In the order in which they are reported."""
@@ -123,10 +124,20 @@ def _header(catalog: Catalog, path: str, form: str) -> list[Issue]:
     except (BasecoatError, OSError):
         return []  # The catalog names a file that cannot be read.
     unfixed = {fault.message for fault in lasting}
-    return [
+    broken = _broken_guards(path, text) if form in ("memory", "org-memory") else []
+    return broken + [
         _problem("header", path, safety.mask(fault.message), fault.line, fixable=fault.message not in unfixed)
         for fault in faults
     ]
+
+
+def _broken_guards(path: str, text: str) -> list[Issue]:
+    """Return an error for each guard that can never fire."""
+    if "guards" not in text.lower():
+        return []
+    line = frontmatter.key_line(text, "guards")
+    faults = options.guard_faults(frontmatter.parse(text).data)
+    return [_problem("header", path, safety.mask(fault), line, error=True) for fault in faults]
 
 
 def _faults(text: str, form: str) -> list[frontmatter.Fault]:
@@ -140,10 +151,7 @@ def _faults(text: str, form: str) -> list[frontmatter.Fault]:
     if form in (*_APPLY_TO_FORMS, "memory") and "applyto" not in data:
         notes += [(key, f"{key} has no effect in this file; name it applyTo") for key in _NOT_APPLY_TO if key in data]
     if form == "memory":
-        if str(data.get("category") or "fact").lower() not in CATEGORIES:
-            notes.append(("category", f"{data['category']} is not a category; use one of {', '.join(CATEGORIES)}"))
-        if isinstance(confidence := data.get("confidence"), (int, float)) and not 0 <= confidence <= 1:
-            notes.append(("confidence", f"a confidence of {confidence} is ignored; use a number from 0 to 1"))
+        notes += options.lapses(data)
     return faults + [frontmatter.Fault(frontmatter.key_line(text, key) or 1, note) for key, note in notes]
 
 

@@ -5,42 +5,43 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from basecoat import files
-from basecoat.cli import holding, output
+from basecoat.authoring import guard_flags
+from basecoat.authoring.batch import MAX_BYTES
+from basecoat.authoring.views import Stored
+from basecoat.cli import holding, output, showing
+from basecoat.cli import memory_flags as flags
 from basecoat.cli.common import Id, Json, workspace
+from basecoat.cli.editor import edited
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.model import CATEGORIES
-
-if TYPE_CHECKING:
-    from basecoat.authoring.views import Stored
-    from basecoat.ladder.compiler import Fault
-    from basecoat.workspace import Workspace
+from basecoat.ladder.compiler import Fault
+from basecoat.library import fields, guards
+from basecoat.library.store import actor
+from basecoat.workspace import Workspace
 
 app = typer.Typer()
 
-Category = Annotated[str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(CATEGORIES)}.")]
-Cite = Annotated[
-    list[str] | None,
-    typer.Option(metavar="PATH[:FIRST[-LAST]]", help="Code that shows it. If those lines change, the memory is stale."),
-]
-ApplyTo = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="The files it is about.")]
-Trigger = Annotated[list[str] | None, typer.Option(metavar="WORDS", help="Words that should bring it to mind.")]
+_REPORTED = ("commands", "when", "guards", "until")
 
 
 @app.command()
 def remember(
+    context: typer.Context,
     text: Annotated[str | None, typer.Argument(help="What to remember; - reads standard input.")] = None,
     subject: Annotated[
         str | None, typer.Option(metavar="DOMAIN:KEY", help="Its id. Made from the text if not given.")
     ] = None,
-    category: Category = None,
-    cite: Cite = None,
-    apply_to: ApplyTo = None,
-    trigger: Trigger = None,
+    category: flags.Category = None,
+    cite: flags.Cite = None,
+    apply_to: flags.ApplyTo = None,
+    trigger: flags.Trigger = None,
+    command: flags.Command = None,
+    when: flags.When = None,
+    until: flags.Until = None,
     agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The agents it is for.")] = None,
     scope: Annotated[
         str, typer.Option("--scope", metavar="SCOPE", help="project (committed) or personal (never committed).")
@@ -52,11 +53,18 @@ def remember(
     many: Annotated[
         Path | None, typer.Option("--from", metavar="FILE.jsonl", help="Many memories: `text` and these option names.")
     ] = None,
+    forbid_command: flags.ForbidCommand = None,
+    unless: flags.Unless = None,
+    forbid_edit: flags.ForbidEdit = None,
+    forbid_text: flags.ForbidText = None,
+    forbid_code: flags.ForbidCode = None,
+    require_command: flags.RequireCommand = None,
+    commit_format: flags.CommitFormat = None,
+    title_format: flags.TitleFormat = None,
+    block: flags.Block = None,
     as_json: Json = False,
 ) -> None:
     """Store a memory."""
-    from basecoat.library.store import actor
-
     if (text is None) == (many is None):
         raise UsageError("give the text to remember, or --from FILE.jsonl")
     options: dict[str, Any] = {
@@ -65,6 +73,10 @@ def remember(
         "cite": cite or (),
         "apply_to": apply_to or (),
         "triggers": trigger or (),
+        "commands": command or (),
+        "when": when or (),
+        "until": until,
+        "guards": guard_flags.apply((), _patterns(context), unless or (), block),
         "agents": agent or (),
         "scope": scope,
         "everywhere": everywhere,
@@ -79,8 +91,13 @@ def remember(
     return _report(workspace().remember(_given(text or ""), **options), as_json)
 
 
+def _patterns(context: typer.Context) -> dict[str, list[str]]:
+    """Return what the flags of each kind of guard were given."""
+    return {kind: context.params[kind.replace("-", "_")] or [] for kind in guards.KINDS}
+
+
 def _given(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
-    """The text, or for `-`, standard input."""
+    """Return the text, or standard input if the text is `-`."""
     if text != "-":
         return text
     data = sys.stdin.buffer.read(limit + 1)
@@ -90,8 +107,6 @@ def _given(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
 
 
 def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
-    from basecoat.authoring.batch import MAX_BYTES
-
     lines = _given("-", MAX_BYTES) if str(file) == "-" else file
     result = workspace("Storing").remember_many(lines, **options)
     if as_json:
@@ -107,20 +122,23 @@ def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def _warn(problems: Iterable["Fault"]) -> None:
+def _warn(problems: Iterable[Fault]) -> None:
     for problem in problems:
         effect = "the prompt is not up to date: " if problem["severity"] == "error" else ""
         output.note(f"warning: {effect}{problem['path']}: {problem['message']}")
 
 
-def _report(memory: "Stored", as_json: bool, done: str = "") -> None:
+def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     _warn(memory["problems"])
     if as_json:
         return output.data(memory)
     words = {"created": "Remembered", "replaced": "Replaced", "updated": "Updated", "unchanged": "Already have"}
     scoped = f", for {', '.join(memory['apply_to'])}" if memory["apply_to"] else ""
     place = f"  {memory['tier']}{scoped}, in {memory['path']}"
-    return output.line(f"{done or words[memory['outcome']]} ", (memory["id"], "bold cyan"), (place, "dim"))
+    output.line(f"{done or words[memory['outcome']]} ", (memory["id"], "bold cyan"), (place, "dim"))
+    for label, text in fields.described({name: memory.get(name) for name in _REPORTED}):
+        output.line((f"  {label}: ", "dim"), text)
+    return None
 
 
 @app.command()
@@ -130,9 +148,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show one memory, file, session, unit or turn."""
-    from basecoat.cli import showing
-    from basecoat.library.store import actor
-
     shown = workspace().show(id, history=history, fetched=bool(actor()))
     return output.data(shown) if as_json else showing.item(shown)
 
@@ -148,8 +163,6 @@ def list_memories(
     as_json: Json = False,
 ) -> None:
     """List the memories, hottest tier first."""
-    from basecoat.cli import showing
-
     ws = workspace()
     memories = ws.memories(tiers=tier or (), scopes=scope or (), categories=category or (), stale=stale)
     for path, _, message in ws.skipped():
@@ -159,42 +172,63 @@ def list_memories(
 
 @app.command()
 def edit(
+    context: typer.Context,
     id: Id,
     text: Annotated[str | None, typer.Argument(help="The new text; - reads standard input.")] = None,
     text_option: Annotated[str | None, typer.Option("--text", help="The same, as an option.")] = None,
-    category: Category = None,
-    cite: Cite = None,
-    apply_to: ApplyTo = None,
-    trigger: Trigger = None,
+    category: flags.Category = None,
+    cite: flags.Cite = None,
+    apply_to: flags.ApplyTo = None,
+    trigger: flags.Trigger = None,
+    command: flags.Command = None,
+    when: flags.When = None,
+    until: flags.Until = None,
     undispute: Annotated[bool, typer.Option("--undispute", help="Clear a dispute.")] = False,
     revalidate: Annotated[bool, typer.Option("--revalidate", help="It still holds for the cited code.")] = False,
+    forbid_command: flags.ForbidCommand = None,
+    unless: flags.Unless = None,
+    forbid_edit: flags.ForbidEdit = None,
+    forbid_text: flags.ForbidText = None,
+    forbid_code: flags.ForbidCode = None,
+    require_command: flags.RequireCommand = None,
+    commit_format: flags.CommitFormat = None,
+    title_format: flags.TitleFormat = None,
+    block: flags.Block = None,
+    no_guards: flags.NoGuards = False,
     as_json: Json = False,
 ) -> None:
     """Correct a memory. With nothing to change given, open it in your editor. An empty value clears a list."""
-    from basecoat.library.store import actor
-
     ws = workspace()
     if text is not None and text_option is not None:
         raise UsageError("give the new text once, and edit one memory at a time")
-    if text and _is_stray(ws, text, after_list=bool(cite or apply_to or trigger)):
+    patterns = _patterns(context)
+    lists = {"cite": cite, "apply_to": apply_to, "triggers": trigger, "commands": command, "when": when}
+    if text and _is_stray(ws, text, after_list=any([*lists.values(), *patterns.values(), unless])):
         raise UsageError(
             f"{text!r} would replace the whole text of {id}. Edit one memory at a time, and repeat an option for "
             "each of its values; if this is the new text, give it with --text"
         )
     text = text_option if text is None else text
-    if text is None and not (category or cite or apply_to or trigger or undispute or revalidate):
-        return _report(_edit_by_hand(ws, id), as_json)
-    lists = {"cite": cite or None, "apply_to": apply_to or None, "triggers": trigger or None}
-    flags: dict[str, Any] = {"category": category, "undispute": undispute, "revalidate": revalidate, **lists}
-    if text is None:
-        holding.require(ws, "edit", id, **flags)
-        return _report(ws.edit(id, **flags), as_json)
-    text = _given(text)
-    holding.require(ws, "replace", id, text=text, **flags)
-    return _report(ws.edit(id, text, source=actor(), **flags), as_json)
+    options: dict[str, Any] = {name: values for name, values in lists.items() if values}
+    given = {"category": category, "until": until, "undispute": undispute or None, "revalidate": revalidate or None}
+    options |= {name: value for name, value in given.items() if value is not None}
+    if any(patterns.values()) or unless or block is not None or no_guards:
+        old = () if no_guards else ws.catalog().memory(id).guards
+        options["guards"] = guard_flags.apply(old, patterns, unless or (), block)
+
+    if text is not None:
+        text = _given(text)
+        holding.require(ws, "replace", id, text=text, **options)
+        stored = ws.edit(id, text, source=actor(), **options)
+    elif options:
+        holding.require(ws, "edit", id, **options)
+        stored = ws.edit(id, **options)
+    else:
+        stored = _edit_by_hand(ws, id)
+    _report(stored, as_json)
 
 
-def _is_stray(ws: "Workspace", text: str, *, after_list: bool) -> bool:
+def _is_stray(ws: Workspace, text: str, *, after_list: bool) -> bool:
     """Whether an argument is more likely a second id, a path or one more value of an option than a memory's text."""
     if text == "-":
         return False
@@ -203,9 +237,7 @@ def _is_stray(ws: "Workspace", text: str, *, after_list: bool) -> bool:
     return bool(is_name or (is_word and after_list) or ws.catalog().get(text) or os.path.lexists(text))
 
 
-def _edit_by_hand(ws: "Workspace", id: str) -> "Stored":
-    from basecoat.cli.editor import edited
-
+def _edit_by_hand(ws: Workspace, id: str) -> Stored:
     holding.require_person(f"open {id} in an editor")
     file = ws.repo.root / ws.catalog().memory(id).path
     before = files.read_text(file)

@@ -4,22 +4,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from basecoat.cli import output
+from basecoat.library import fields
 from basecoat.model import counted, one_line
 
 if TYPE_CHECKING:
     from basecoat.authoring.views import MemoryView
     from basecoat.report.status import Status
 
-_FIELDS = {
-    "apply_to": "applies to",
-    "triggers": "triggers",
-    "agents": "agents",
-    "citations": "cites",
-    "supersedes": "supersedes",
-    "created": "created",
-    "last_validated": "validated",
-    "source": "source",
-}
 _HOLDS = {
     "L0": "invariants",
     "L1": "scoped rules",
@@ -34,8 +25,8 @@ def _flags(view: Mapping[str, Any]) -> list[str]:
     return [flag for flag in ("pinned", "stale", "disputed", "hidden") if view.get(flag)]
 
 
-def _field(name: str, value: object, style: str = "") -> None:
-    output.line((f"{name:<12}", "dim"), (", ".join(value) if isinstance(value, list) else str(value), style))
+def _field(name: str, text: str, style: str = "") -> None:
+    output.line((f"{name:<12}", "dim"), (text, style))
 
 
 def item(view: Mapping[str, Any]) -> None:
@@ -48,9 +39,8 @@ def item(view: Mapping[str, Any]) -> None:
     output.line("\n", view["text"].strip(), "\n")
     if view.get("path"):
         _field("file", view["path"] + (f":{view['line']}" if view.get("line") else ""))
-    for key, name in _FIELDS.items():
-        if view.get(key):
-            _field(name, view[key])
+    for label, text in fields.described(view):
+        _field(label, text)
     if view.get("stale_citations"):
         fix = f"if it still holds, run `basecoat edit {view['id']} --revalidate`; if not, `edit` or `forget` it"
         _field("stale", f"{', '.join(view['stale_citations'])} changed or went; {fix}", "yellow")

@@ -5,6 +5,8 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 from basecoat.authoring import consent, pending, storing, views
+from basecoat.authoring.options import require_sound
+from basecoat.authoring.options import values as field_values
 from basecoat.authoring.pending import Change
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.jobs import accepting, compiling, counting, past_sessions, remembering
@@ -116,5 +118,7 @@ def agent_request(ws: Checkout, action: str, id: str, *, text: str, reason: str,
         old = accepting.subject_of(ws, action, id)
         id, was, scope = old.id, old.text, old.scope
     store.require_storable(text if action == "replace" else None, {"reason": reason, **options}, scope)
-    storing.fields(ws.repo, *map(options.get, ("category", "cite", "apply_to", "triggers")))
+    values = field_values(ws.repo, options)
+    if values.get("guards"):
+        require_sound(values["guards"], values.get("apply_to", ws.catalog().memory(id).apply_to))
     return pending.Change(action, id, was, text, reason, options)

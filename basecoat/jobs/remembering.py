@@ -1,16 +1,16 @@
 """Storing and correcting memories."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from basecoat.authoring import batch, storing, views
+from basecoat.authoring import batch, options, views
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.authoring.views import Batch, Stored
 from basecoat.errors import BasecoatError
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
-from basecoat.library import citations, ignoring, store
+from basecoat.library import citations, fields, ignoring, store
 from basecoat.model import AGENT, Several, several, today
 
 
@@ -31,19 +31,42 @@ def remember(
     replace: bool = False,
     source: str = "",
     domain: str | None = None,
+    when: Several = (),
+    commands: Several = (),
+    guards: Sequence[Mapping[str, object]] = (),
+    until: str | None = None,
+    follows: str = "",
     screen: Callable[[Writer, Draft], None] | None = None,
 ) -> Stored:
     """Store a memory. Saying the same thing again returns the first one, with any new evidence added.
 
     A subject that holds other text is refused unless `replace` is set. Without a subject, one is made from the
-    text, in `domain`. `screen` sees the draft first, and refuses it by raising a BasecoatError.
+    text, in `domain`. `guards` are as in a header: `[{"forbid-command": "npm install"}]`.
+    `screen` sees the draft first, and refuses it by raising a BasecoatError.
     """
-    draft = storing.Draft(
-        text, subject, category, several(cite), several(apply_to), several(triggers), several(agents), scope,
-        everywhere, pin, several(supersedes), replace, source, domain,
-    )  # fmt: skip
+    draft = Draft(
+        text,
+        subject=subject,
+        category=category,
+        cite=several(cite),
+        apply_to=several(apply_to),
+        triggers=several(triggers),
+        agents=several(agents),
+        scope=scope,
+        everywhere=everywhere,
+        pin=pin,
+        supersedes=several(supersedes),
+        replace=replace,
+        source=source,
+        domain=domain,
+        when=several(when),
+        commands=several(commands),
+        guards=guards,
+        until=until,
+        follows=follows,
+    )
     with compiling.changing(ws) as (catalog, touched):
-        writer = storing.Writer(ws.repo, catalog)
+        writer = Writer(ws.repo, catalog)
         if screen:
             screen(writer, draft)
         memory, outcome = writer.remember(draft)
@@ -69,7 +92,7 @@ def remember_many(
     result: Batch = {"memories": [], "refused": [], "problems": []}
     numbered = [(number, line) for number, line in enumerate(batch.lines(lines), 1) if line.strip()]
     with compiling.changing(ws) as (catalog, touched):
-        writer = storing.Writer(ws.repo, catalog, durable=False)
+        writer = Writer(ws.repo, catalog, durable=False)
         for done, (number, line) in enumerate(numbered, 1):
             try:
                 draft = batch.draft(line, defaults)
@@ -97,30 +120,50 @@ def edit(
     cite: Several | None = None,
     apply_to: Several | None = None,
     triggers: Several | None = None,
+    when: Several | None = None,
+    commands: Several | None = None,
+    guards: Sequence[Mapping[str, object]] | None = None,
+    until: str | None = None,
     undispute: bool = False,
     revalidate: bool = False,
     source: str | None = None,
     content: str | None = None,
 ) -> Stored:
-    """Change what is given; an empty list clears that field. `content` replaces the whole file.
+    """Change what is given; an empty value clears that field. `content` replaces the whole file.
 
     `revalidate` says that the memory still holds for the cited lines as they are now.
     """
+    given = {
+        "category": category,
+        "cite": cite,
+        "apply_to": apply_to,
+        "triggers": triggers,
+        "when": when,
+        "commands": commands,
+        "guards": guards,
+        "until": until,
+    }
     with compiling.changing(ws) as (catalog, touched):
         old = catalog.memory(id)
-        changes = storing.fields(ws.repo, category, cite, apply_to, triggers)
-        if revalidate and cite is None:
-            changes["citations"] = citations.renewed(ws.repo, old) or None
+        values = options.values(ws.repo, given)
+        if guards is not None or apply_to is not None:
+            options.require_sound(values.get("guards", old.guards), values.get("apply_to", old.apply_to))
+        if content is not None:
+            options.require_sound_file(content, old.path)
         if revalidate:
-            changes["last_validated"] = today()
+            if cite is None:
+                values["citations"] = tuple(citations.renewed(ws.repo, old))
+            values["last_validated"] = today()
         if undispute:
-            changes["disputed"] = None
+            values["disputed"] = ""
+        if text is not None:
+            values["follows"] = ""
         if source:
-            changes["source"] = source
+            values["source"] = source
         elif text is not None and old.scope == "personal" and old.source == AGENT:
-            changes["source"] = store.actor() or None
+            values["source"] = store.actor()
         new = old if content is None else store.rewrite(ws.repo, old, content)
-        new = store.update(ws.repo, new, changes, text)
+        new = store.update(ws.repo, new, fields.to_header(values), text)
         touched += [old, new]
     return views.stored(new, "unchanged" if new == old else "updated", touched.problems)
 

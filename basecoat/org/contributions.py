@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from basecoat import files, safety
 from basecoat.errors import BasecoatError
-from basecoat.library import frontmatter, memory, store
-from basecoat.model import Memory, one_line, today
+from basecoat.library import fields, frontmatter, memory, store
+from basecoat.model import Guard, Memory, one_line, today
 from basecoat.org import policy, repository
 from basecoat.org.remotes import Org
 from basecoat.repo import ORG_FOLDER, Repo
+
+_ANY_REPOSITORY = r"(\*\*/)?\*[^/]*"  # A glob that names no folder.
 
 
 class Change(NamedTuple):
@@ -30,14 +32,9 @@ def contribution(
 ) -> Change:
     """Return a memory in the org's form, without citations, tier or history. An error lists every fault at once."""
     subject = memory.clean_subject(subject or entry.subject)
-    header = {
-        "subject": subject,
-        "category": entry.category,
-        "confidence": entry.confidence,
-        "created": today(),
-        "applyTo": ",".join(glob for glob in entry.apply_to if re.fullmatch(r"(\*\*/)?\*[^/]*", glob)) or None,
-        "triggers": list(entry.triggers) or None,
-    }
+    values = {field.name: getattr(entry, field.name) for field in fields.FIELDS if field.is_shared}
+    values["apply_to"] = tuple(glob for glob in entry.apply_to if re.fullmatch(_ANY_REPOSITORY, glob))
+    header = {"subject": subject, **fields.to_header(values), "created": today()}
     content = frontmatter.render(header, _body(entry.text, subject, evidence))
     path = store.place(repo, "org", subject)
     shared = memory.parse(content, path, "org", subject)
@@ -45,8 +42,8 @@ def contribution(
     # The memory was masked on reading, so its own file is scanned too.
     findings = safety.scan(f"{files.read_text(repo.root / entry.path)}\n{content}", shared=True)
     faults += dict.fromkeys(f"holds {found.kind} text ({found.label}); remove it" for found in findings)
-    if safety.redact(phrases := ", ".join(entry.triggers)) != phrases:
-        faults.append("has personal data in its triggers; remove it")
+    if values["apply_to"] != entry.apply_to and any(map(_follows_apply_to, entry.guards)):
+        faults.append("has a guard for folders of this repository; give it globs that fit any, such as **/*.py")
     if entry.disputed:
         faults.append(f"is disputed ({entry.disputed}); settle that first")
     if places := policy.pointers(repo, content):
@@ -59,6 +56,10 @@ def contribution(
         fix = "Reword it with `basecoat edit`; --subject renames it for the org, and --evidence TEXT adds evidence."
         raise BasecoatError("\n".join([f"{entry.id} cannot be shared:", *(f"- {fault}" for fault in faults), fix]))
     return Change(path, content, f"Add {subject}")
+
+
+def _follows_apply_to(guard: Guard) -> bool:
+    return guard.kind in ("forbid-text", "forbid-code", "require-command") and not guard.files
 
 
 def _body(text: str, subject: str, evidence: Sequence[str]) -> str:

@@ -63,6 +63,12 @@ def faults(entry: Memory) -> Iterator[str]:
         yield "holds personal data, such as an e-mail address, or text marked <private>; remove it"
     for place in re.findall(f"{_PRIVATE_URL}|{_HOME_PATH}", entry.text)[:3]:
         yield f"points to {place.removeprefix('://')}, which other teams cannot reach; describe it in general terms"
+    for name in ("triggers", "commands", "guards"):
+        said = ", ".join(map(str, getattr(entry, name)))
+        if safety.redact(said) != safety.mask(said):
+            yield f"has personal data in its {name}; remove it"
+        for place in re.findall(f"{_PRIVATE_URL}|{_HOME_PATH}", said)[:3]:
+            yield f"has {place.removeprefix('://')} in its {name}, which other teams cannot reach; remove it"
 
 
 def duplicate(entry: Memory, others: Iterable[Memory]) -> Memory | None:
