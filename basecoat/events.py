@@ -8,6 +8,8 @@ from basecoat.errors import FormatError
 ROLES = ("user", "assistant", "tool")
 MODES = ("allow", "redact", "block")
 LIVE, TRANSCRIPT = "live", "transcript"
+SUBAGENT = "subagent"
+"""The speaker of what a subagent said or did."""
 MAX_NAME = 500
 
 

@@ -7,6 +7,7 @@ import typer
 
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
+from basecoat.hosts import NAMES
 
 if TYPE_CHECKING:
     from basecoat.installers.host_settings import Outcome
@@ -17,7 +18,7 @@ Hosts = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[HOST]...",
-        help="claude, copilot, vscode, codex, gemini, cursor, git or github-actions.",
+        help=f"{', '.join(NAMES)}, git or github-actions.",
         show_default=False,
     ),
 ]
@@ -72,7 +73,7 @@ def doctor(as_json: Json = False) -> None:
 
 @app.command()
 def hook(
-    host: Annotated[str, typer.Argument(help="claude, copilot, vscode, codex, gemini or cursor.")],
+    host: Annotated[str, typer.Argument(help=f"{', '.join(NAMES[:-1])} or {NAMES[-1]}.")],
     event: Annotated[str, typer.Argument(help="The event, for a host whose payload does not name it.")] = "",
 ) -> None:
     """Answer one event of a host, read as JSON from standard input. Hosts run this; it always exits 0."""

@@ -8,20 +8,11 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+from basecoat import hosts, state
 from basecoat.delivery import fence
 from basecoat.events import LIVE, Event
 from basecoat.hosts import Host, Json, tool_calls
-from basecoat.sessions import layout
 
-_EVENTS = {
-    "start": "sessionstart",
-    "subagent": "subagentstart",
-    "prompt": "userpromptsubmit userpromptsubmitted beforeagent beforesubmitprompt",
-    "tool": "posttooluse posttoolusefailure aftertool",
-    "compact": "precompact precompress",
-    "stop": "stop agentstop afteragent",
-    "end": "sessionend",
-}
 _RESULTS = ("error", "error_message", "tool_response", "toolResult", "tool_result", "tool_output")
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "rg", "grep", "awk", "bat", "type", "Get-Content")
 _FAILURES = ("error", "fatal", "failed", "traceback", "exception", "not found", "no such", "denied", "refused", "err!")
@@ -47,7 +38,7 @@ class Call:
         self.last_answer = time.time() - idle if isinstance(idle, int | float) else None
         self.transcript = first("transcript_path", "transcriptPath")
         self.held = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
-        self.kind = next((kind for kind, names in _EVENTS.items() if self.event.lower() in names.split()), "")
+        self.kind = hosts.event_kind(host, self.event)
         if not self.session or dict(host.matchers).get(self.event) not in (None, first("trigger")):
             self.kind = ""
         if self.kind == "tool":
@@ -71,7 +62,7 @@ class Call:
         """The same for each arrival of one event, whatever its spelling. Hosts rename tools, and drop some results."""
         turn = self.turn
         what = {"tool": [turn.command, *turn.files], "prompt": [turn.text]}.get(self.kind, [])
-        return layout.key(repr([self.kind, self.subagent, self.source, what]))
+        return state.key(repr([self.kind, self.subagent, self.source, what]))
 
     def files(self) -> list[str]:
         """The files in play. Some hosts read only through the shell, so those that a command names count too."""

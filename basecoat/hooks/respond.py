@@ -50,7 +50,7 @@ def respond(route: str, event: str, data: bytes) -> str:
     payload = json.loads(data.decode("utf-8-sig", errors="replace"))
     if not isinstance(payload, dict):
         raise BasecoatError("the event on standard input must be a JSON object")
-    call = Call(hosts.caller(route, payload), payload, event)
+    call = Call(hosts.sender(route, payload), payload, event)
     if not call.session:
         complain(BasecoatError("the event has no `session_id`"))
     if not call.kind:

@@ -1,8 +1,35 @@
 """Claude Code."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from basecoat.hosts import Host, imports
+from basecoat.events import Event
+from basecoat.hosts import entries, imports
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.record import Host, Json
+from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.transcripts import Reader, Record, blocks, home
+
+_EVENTS = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ide_", "[Request interrupted")
+
+
+def _entries() -> list[Entry]:
+    group = {"hooks": [entries.handler(entries.hook_command("claude"))]}
+    return [*(entries.hook(".claude/settings.json", event, group) for event in _EVENTS), entries.mcp_json()]
+
+
+def _sent(route: str, payload: Json) -> bool:
+    """Whether a payload lacks the keys that are added by the other hosts that run Claude Code's hooks."""
+    return route == "claude" and "timestamp" not in payload and "cursor_version" not in payload
 
 
 def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
@@ -10,10 +37,48 @@ def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
     return (*(own or imports.followed(root, imports.down_to(root, cwd, "AGENTS.md"))), ".claude/rules/")
 
 
+class Transcript(Reader):
+    """One line for each content block, linked by `uuid`, which a fork keeps."""
+
+    host = "claude"
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "type" in record and ("sessionId" in record or "uuid" in record)
+
+    def feed(self, record: Record) -> Iterator[Event]:
+        self.enter(record.get("cwd"))
+        self.session = record.get("sessionId") or self.session
+        role = record.get("type")
+        is_generated = record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage")
+        if role not in ("user", "assistant") or is_generated:
+            return
+        self.subagent = bool(record.get("isSidechain"))
+        id, time, content = record["uuid"], record["timestamp"], record["message"]["content"]
+        said = [block for block in blocks(content, "text") if not block["text"].lstrip().startswith(_NOT_TYPED)]
+        if record["message"].get("model") != "<synthetic>":
+            yield from self.message(id, time, role, text_of(said))
+        for block in blocks(content, "tool_use"):
+            self.called(block["id"], block["name"], block["input"])
+        for at, block in enumerate(blocks(content, "tool_result"), len(said)):
+            call, ok = block["tool_use_id"], not block.get("is_error")
+            yield self.returned(f"{id}.{at}" if at else id, time, call, block.get("content"), ok, sure=True)
+
+
 HOST = Host(
-    "claude",
-    ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"),
-    _loads,
+    name="claude",
+    title="Claude Code",
+    programs=("claude",),
+    folder=".claude",
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    shared_variables=("CLAUDECODE",),
+    entries=_entries,
+    approval="start at the repository's root, trust the folder, and approve the `basecoat` server (see /mcp)",
+    loads=_loads,
     descends=True,
     agents=(".claude/agents/",),
+    events=_EVENTS,
+    sent=_sent,
+    reader=Transcript,
+    transcripts=lambda: home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/**/*.jsonl"),
 )

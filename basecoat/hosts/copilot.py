@@ -1,8 +1,56 @@
 """GitHub Copilot CLI and the cloud agent. A failing pre-tool hook would deny the tool, so none is registered."""
 
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
-from basecoat.hosts import Host, imports
+from basecoat import state
+from basecoat.events import Event
+from basecoat.hosts import entries, imports
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.record import Host, Json
+from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.transcripts import Reader, Record, home
+
+_EVENTS = {
+    "sessionStart": "start",
+    "subagentStart": "subagent",
+    "userPromptSubmitted": "prompt",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "preCompact": "compact",
+    "agentStop": "stop",
+    "sessionEnd": "end",
+}
+
+
+def _entries() -> list[Entry]:
+    hooks = []
+    for event in _EVENTS:
+        # Its payloads do not name their event, so the command does.
+        command = entries.hook_command("copilot", event)
+        powershell = entries.in_any_shell(command)
+        handler = {"type": "command", "bash": command, "powershell": powershell, "timeoutSec": entries.SECONDS}
+        hooks.append(entries.hook(".github/hooks/basecoat.json", event, handler, version=1))
+    return [*hooks, entries.mcp_json()]
+
+
+def sent_by_either(route: str, payload: Json) -> bool:
+    """Whether the CLI or VS Code sent a payload. Each also runs the other's hooks, and Claude Code's."""
+    return route in ("claude", "copilot", "vscode") and "timestamp" in payload and "cursor_version" not in payload
+
+
+def sent_by_cli(route: str, payload: Json) -> bool:
+    if not sent_by_either(route, payload):
+        return False
+    if os.environ.get("COPILOT_CLI"):
+        return True
+    return route != "vscode" and ("transcript_path" not in payload or "stop_reason" in payload)
 
 
 def loads(root: Path, cwd: Path) -> tuple[str, ...]:
@@ -11,21 +59,74 @@ def loads(root: Path, cwd: Path) -> tuple[str, ...]:
     return (*folders, *claude, *imports.down_to(root, cwd, "AGENTS.md"))
 
 
+class Transcript(Reader):
+    """The CLI and VS Code write the same envelope, `{type, data, id, timestamp}`."""
+
+    host = "copilot"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._told: Counter[str] = Counter()
+        if path.parent.parent.name == "GitHub.copilot-chat":
+            from urllib.parse import unquote, urlparse  # Slow to import, and no hook needs it.
+
+            self.host = "vscode"
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                folder = json.loads((path.parents[2] / "workspace.json").read_bytes())["folder"]
+                self.enter(re.sub(r"^/(?=\w:)", "", unquote(urlparse(folder).path)))
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "data" in record and "." in str(record.get("type"))
+
+    def feed(self, record: Record) -> Iterator[Event]:
+        kind, data = record.get("type"), record.get("data") or {}
+        self.subagent = bool(record.get("agentId"))
+        if kind in ("session.start", "session.resume"):
+            self.session = data.get("sessionId") or self.session
+            self.host = "vscode" if "vscodeVersion" in data else self.host
+            context = data.get("context") or {}
+            self.enter(context.get("cwd"), context.get("gitRoot"))
+        elif kind in ("user.message", "assistant.message"):
+            role, text = kind.removesuffix(".message"), text_of(data.get("content"))
+            yield from self.message(self._id(record, role + text), record["timestamp"], role, text)
+            for request in data.get("toolRequests") or ():
+                self.called(request["toolCallId"], request["name"], request.get("arguments", {}))
+        elif kind == "tool.execution_start" and data.get("arguments") is not None:
+            self.called(data["toolCallId"], data["toolName"], data["arguments"])
+        elif kind == "tool.execution_complete":
+            code = (data.get("shellExecution") or {}).get("exitCode")
+            ok, output = bool(data["success"]) and not code, data.get("error") or data.get("result")
+            call = data["toolCallId"]
+            event = self.returned(self._id(record, call), record["timestamp"], call, output, ok, sure=code is not None)
+            # VS Code's success means that the terminal ran a command, and without the output nothing says how it went.
+            yield event._replace(ok=None) if event.command and ok and code is None and not output else event
+
+    def _id(self, record: Record, content: str) -> str:
+        """A record's id. For VS Code it is made from the content: a resumed chat is rewritten under new ids."""
+        if self.host != "vscode":
+            return cast(str, record["id"])
+        key = state.key(content)
+        self._told[key] += 1
+        return f"{key}.{self._told[key]}"
+
+
 HOST = Host(
-    "copilot",
-    (
-        "sessionStart",
-        "subagentStart",
-        "userPromptSubmitted",
-        "postToolUse",
-        "postToolUseFailure",
-        "preCompact",
-        "agentStop",
-        "sessionEnd",
-    ),
-    loads,
+    name="copilot",
+    title="Copilot CLI",
+    programs=("copilot",),
+    folder=".copilot",
+    session_variable="COPILOT_AGENT_SESSION_ID",
+    agent_variables=("COPILOT_CLI",),
+    entries=_entries,
+    approval="trust this folder; until then it skips the hooks and the server without a word",
+    loads=loads,
     agents=(".github/agents/",),
+    events=_EVENTS,
+    sent=sent_by_cli,
+    forgets=("start",),
     context=lambda event, text: {"additionalContext": text},
     notifies=False,
-    forgets=("start",),
+    reader=Transcript,
+    transcripts=lambda: home("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl"),
 )

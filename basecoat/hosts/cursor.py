@@ -1,12 +1,38 @@
 """Cursor. Its prompt hook cannot add context, so what a prompt recalls follows the next tool call."""
 
-from basecoat.hosts import Host, imports
+from basecoat.hosts import entries, imports
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.record import Host
+
+_EVENTS = {
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "preCompact": "compact",
+    "stop": "stop",
+    "sessionEnd": "end",
+}
+
+
+def _entries() -> list[Entry]:
+    handler = {"command": entries.in_any_shell(entries.hook_command("cursor")), "timeout": entries.SECONDS}
+    hooks = [entries.hook(".cursor/hooks.json", event, handler, version=1) for event in _EVENTS]
+    return [*hooks, Entry(".cursor/mcp.json", ("mcpServers", "basecoat"), entries.editor_server(), {})]
+
 
 HOST = Host(
-    "cursor",
-    ("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd"),
-    lambda root, cwd: (".cursor/rules/", *imports.down_to(root, cwd, "AGENTS.md")),
+    name="cursor",
+    title="Cursor",
+    programs=("cursor", "cursor-agent"),
+    folder=".cursor",
+    agent_variables=("CURSOR_AGENT",),
+    entries=_entries,
+    approval="trust this workspace, and turn on the `basecoat` server in the MCP settings",
+    loads=lambda root, cwd: (".cursor/rules/", *imports.down_to(root, cwd, "AGENTS.md")),
     descends=True,
+    events=_EVENTS,
+    sent=lambda route, payload: "cursor_version" in payload,
     injects=("start", "tool"),
     context=lambda event, text: {"additional_context": text},
     hold=lambda event, reason: {"followup_message": reason},

@@ -1,29 +1,112 @@
 """Gemini CLI."""
 
 import json
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from basecoat.hosts import Host, imports
+from basecoat.events import Event
+from basecoat.hosts import entries, imports
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.record import Host, Json
+from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.transcripts import Reader, Record, home
+
+_EVENTS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "AfterTool": "tool",
+    "PreCompress": "compact",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+# With the trigger "auto" it fires before every model call, whether or not anything is compressed.
+_MATCHERS = {"PreCompress": "manual"}
+_SETTINGS = ".gemini/settings.json"
+_HELD = 100
+
+
+def _entries() -> list[Entry]:
+    command = entries.in_any_shell(entries.hook_command("gemini"))
+    handler = entries.handler(command) | {"timeout": entries.SECONDS * 1000, "name": "basecoat"}
+    hooks = []
+    for event in _EVENTS:
+        group: Json = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
+        hooks.append(entries.hook(_SETTINGS, event, group | {"hooks": [handler]}))
+    return [*hooks, Entry(_SETTINGS, ("mcpServers", "basecoat"), entries.server(), {})]
 
 
 def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
     names = ["GEMINI.md"]
     for folder in (Path.home(), root):
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-            chosen = json.loads((folder / ".gemini/settings.json").read_bytes())["context"]["fileName"]
+            chosen = json.loads((folder / _SETTINGS).read_bytes())["context"]["fileName"]
             names = [chosen] if isinstance(chosen, str) else [str(name) for name in chosen]
     return imports.followed(root, [path for name in names for path in imports.down_to(root, cwd, name)])
 
 
+class Transcript(Reader):
+    """A message is written again each time it changes, so the latest ones are held back until the file ends."""
+
+    host = "gemini"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._latest: dict[str, list[Event]] = {}
+        for folder in path.parents[1:3]:
+            with suppress(OSError, ValueError):
+                self.enter((folder / ".project_root").read_text("utf-8").strip())
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "projectHash" in record or "$set" in record or record.get("type") == "gemini"
+
+    def feed(self, record: Record) -> Iterable[Event]:
+        if "projectHash" in record:
+            self.subagent = record.get("kind") == "subagent"
+            nested = self.subagent and self.path.parent.parent.name == "chats"
+            self.session = self.path.parent.name if nested else record["sessionId"]
+        # `$patch` and `$rewindTo` change what the model is shown, not what happened.
+        for message in record.get("messages") or (record.get("$set") or {}).get("messages") or (record,):
+            events = list(self._events(message)) if message.get("type") in ("user", "gemini") else []
+            if events:
+                self._latest[message["id"]] = events
+        settled = list(islice(self._latest, max(len(self._latest) - _HELD, 0)))
+        return [event for id in settled for event in self._latest.pop(id)]
+
+    def _events(self, message: Record) -> Iterator[Event]:
+        id, time, content = message["id"], message["timestamp"], message.get("content")
+        if isinstance(content, list):
+            content = [part for part in content if "text" in part]
+        yield from self.message(id, time, "user" if message["type"] == "user" else "assistant", text_of(content))
+        for at, call in enumerate(message.get("toolCalls") or ()):
+            if call.get("status") in ("success", "error", "cancelled"):
+                self.called(call["id"], call["name"], call.get("args") or {})
+                ok = call["status"] == "success"
+                yield self.returned(f"{id}.{at}", call.get("timestamp") or time, call["id"], call.get("result"), ok)
+
+    def finish(self) -> Iterable[Event]:
+        return (event for events in self._latest.values() for event in events)
+
+
 HOST = Host(
-    "gemini",
-    ("SessionStart", "BeforeAgent", "AfterTool", "PreCompress", "AfterAgent", "SessionEnd"),
-    _loads,
+    name="gemini",
+    title="Gemini CLI",
+    programs=("gemini",),
+    folder=".gemini",
+    session_variable="GEMINI_SESSION_ID",
+    agent_variables=("GEMINI_CLI",),
+    entries=_entries,
+    approval="start at the repository's root, trust the folder, and accept the project's hooks",
+    loads=_loads,
     descends=True,
-    hold=lambda event, reason: {"decision": "deny", "reason": reason},
+    events=_EVENTS,
+    matchers=tuple(_MATCHERS.items()),
+    sent=lambda route, payload: route == "gemini" and "timestamp" in payload,
     forgets=("start", "prompt"),
+    hold=lambda event, reason: {"decision": "deny", "reason": reason},
     cap=50_000,
-    # With the trigger "auto" it fires before every model call, whether or not anything is compressed.
-    matchers=(("PreCompress", "manual"),),
+    reader=Transcript,
+    transcripts=lambda: (home("GEMINI_CLI_HOME") / ".gemini").glob("tmp/*/chats/**/*.json*"),
 )

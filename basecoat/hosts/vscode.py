@@ -1,12 +1,60 @@
-"""GitHub Copilot in VS Code."""
+"""GitHub Copilot in VS Code. It shares its instruction files and its transcripts' format with Copilot CLI."""
 
-from basecoat.hosts import Host, copilot
+from collections.abc import Iterator
+from pathlib import Path
+
+from basecoat.hosts import copilot, entries
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.record import Host, Json
+
+_EVENTS = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PostToolUse": "tool",
+    "PreCompact": "compact",
+    "Stop": "stop",
+}
+
+
+def _entries() -> list[Entry]:
+    command = entries.hook_command("vscode")
+    portable = entries.in_any_shell(command)
+    handler = entries.handler(command) | {"windows": portable, "powershell": portable}
+    hooks = [entries.hook(".github/hooks/basecoat-vscode.json", event, handler, version=1) for event in _EVENTS]
+    return [*hooks, Entry(".vscode/mcp.json", ("servers", "basecoat"), entries.editor_server(), {})]
+
+
+def _sent(route: str, payload: Json) -> bool:
+    return copilot.sent_by_either(route, payload) and not copilot.sent_by_cli(route, payload)
+
+
+def _hold(event: str, reason: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "decision": "block", "reason": reason}}
+
+
+def _transcripts() -> Iterator[Path]:
+    from platformdirs import user_config_path  # Slow to import, and no hook needs it.
+
+    editors = [user_config_path(name, appauthor=False, roaming=True) for name in ("Code", "Code - Insiders")]
+    for editor in (*editors, Path.home() / ".vscode-server" / "data"):
+        yield from editor.glob("User/workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl")
+
 
 HOST = Host(
-    "vscode",
-    ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop"),
-    copilot.loads,
+    name="vscode",
+    title="VS Code",
+    programs=("code", "code-insiders"),
+    folder=".vscode",
+    agent_variables=("COPILOT_AGENT",),
+    entries=_entries,
+    approval="trust this workspace, and start the `basecoat` server (MCP: List Servers)",
+    loads=copilot.loads,
     agents=(".github/agents/", ".claude/agents/"),
-    hold=lambda event, reason: {"hookSpecificOutput": {"hookEventName": event, "decision": "block", "reason": reason}},
+    events=_EVENTS,
+    sent=_sent,
+    hold=_hold,
     exit_codes=False,
+    reader=copilot.Transcript,
+    transcripts=_transcripts,
 )

@@ -14,12 +14,14 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from basecoat import files
+from basecoat import files, hosts
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
-from basecoat.hosts.entries import GUARD, SETUPS, STAND_IN, Entry
+from basecoat.hosts import NAMES
+from basecoat.hosts.entries import GUARD, Entry, stand_in
 from basecoat.installers import json_edit, toml_edit
 from basecoat.model import one_line
 from basecoat.repo import Repo
@@ -91,12 +93,12 @@ class _File:
     def inline_stand_in(self) -> None:
         """Swap the end of 0.1.0's command, so that whatever a person added to the entry stays."""
         if self.text:
-            self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(STAND_IN)[1:])
+            self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(stand_in())[1:])
 
     def without_ours(self, text: str | None) -> str | None:
         scratch = copy.copy(self)
         scratch.text = text
-        for entry in _entries(SETUPS):
+        for entry in _entries(NAMES):
             if entry.file == self.name:
                 scratch.remove(entry)
         return scratch.text
@@ -151,7 +153,7 @@ class _Files:
 
     def servers(self) -> Iterator[_File]:
         """The readable files that may hold a server entry."""
-        for entry in _entries(SETUPS):
+        for entry in _entries(NAMES):
             with suppress(BasecoatError, OSError):
                 if not entry.is_hook:
                     yield self[entry.file]
@@ -167,14 +169,14 @@ class _Files:
                     files.remove(script, up_to=self.repo.root)
 
     def outcome(self, host: str, notes: list[str]) -> Outcome:
-        names = dict.fromkeys(entry.file for entry in SETUPS[host].entries)
+        names = dict.fromkeys(entry.file for entry in _entries_of(host))
         return {"host": host, "files": [name for name in names if self[name] in self.changed()], "notes": notes}
 
 
-def install(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
+def install(repo: Repo, names: Sequence[str]) -> list[Outcome]:
     """Add what is missing for these hosts, and replace the unsafe server entry of any host."""
     opened = _Files(repo)
-    for entry in _entries(hosts):
+    for entry in _entries(names):
         opened[entry.file].add(entry)
     for file in opened.servers():
         file.inline_stand_in()
@@ -182,7 +184,7 @@ def install(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
         with suppress(OSError):
             file.keep_original()
     opened.save()
-    return [opened.outcome(host, [f"In {SETUPS[host].title}, {SETUPS[host].approval}."]) for host in hosts]
+    return [opened.outcome(host, [f"In {hosts.get(host).title}, {hosts.get(host).approval}."]) for host in names]
 
 
 def running_old_script(repo: Repo) -> list[str]:
@@ -190,28 +192,28 @@ def running_old_script(repo: Repo) -> list[str]:
     return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
 
 
-def uninstall(repo: Repo, hosts: Sequence[str]) -> list[Outcome]:
+def uninstall(repo: Repo, names: Sequence[str]) -> list[Outcome]:
     opened = _Files(repo)
-    staying = [host for host in SETUPS if host not in hosts and opened.hold_ours(_own(host))]
-    for entry in _entries(hosts):
+    staying = [host for host in NAMES if host not in names and opened.hold_ours(_own(host))]
+    for entry in _entries(names):
         if entry not in _entries(staying):
             opened[entry.file].remove(entry)
     for file in opened.changed():
         file.restore_original()
     opened.save()
-    return [opened.outcome(host, _left_behind(opened, host, staying)) for host in hosts]
+    return [opened.outcome(host, _left_behind(opened, host, staying)) for host in names]
 
 
 def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, str]]:
     """A status and a message for each thing to know about one host. A malformed settings file raises."""
-    opened, setup = _Files(repo), SETUPS[host]
+    opened, setup = _Files(repo), hosts.get(host)
     last = f"a hook last fired at {time.strftime('%Y-%m-%d %H:%M', time.localtime(fired))}" if fired else ""
     is_here = any(map(shutil.which, setup.programs))
     if not any(opened[entry.file].find(entry) for entry in _own(host)):
         advice = f"run `basecoat install {host}`" if is_here else ""
         yield "off", "; ".join(filter(None, ["not installed", last, advice]))
         return
-    lacking = [f"`{'.'.join(e.keys)}` in {e.file}" for e in setup.entries if not opened[e.file].find(e)]
+    lacking = [f"`{'.'.join(e.keys)}` in {e.file}" for e in _entries_of(host) if not opened[e.file].find(e)]
     if lacking:
         yield "warning", f"partly installed, without {one_line(', '.join(lacking))}; run `basecoat install {host}`"
     elif fired:
@@ -224,40 +226,45 @@ def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, st
 def installed(repo: Repo) -> list[str]:
     """The hosts whose entries, between them, are all that we have in the settings."""
     opened = _Files(repo)
-    hosts = [host for host in SETUPS if opened.hold_ours(_own(host))]
-    for host, setup in SETUPS.items():
-        if opened.hold_ours(entry for entry in setup.entries if entry not in _entries(hosts)):
-            hosts.append(host)
-    return hosts
+    names = [host for host in NAMES if opened.hold_ours(_own(host))]
+    for host in NAMES:
+        if opened.hold_ours(entry for entry in _entries_of(host) if entry not in _entries(names)):
+            names.append(host)
+    return names
 
 
 def found(repo: Repo) -> list[str]:
     """The hosts that this user or this project appears to use."""
     return [
         host
-        for host, setup in SETUPS.items()
-        if any(map(shutil.which, setup.programs))
-        or any((place / setup.folder).is_dir() for place in (repo.root, Path.home()))
+        for host in NAMES
+        if any(map(shutil.which, hosts.get(host).programs))
+        or any((place / hosts.get(host).folder).is_dir() for place in (repo.root, Path.home()))
     ]
 
 
-def _entries(hosts: Iterable[str]) -> list[Entry]:
-    """Always in one order, so that a file which is linked between hosts is always edited under the same name."""
-    wanted = set(hosts)
-    return [entry for host, setup in SETUPS.items() if host in wanted for entry in setup.entries]
+@cache
+def _entries_of(host: str) -> list[Entry]:
+    return hosts.get(host).entries()
+
+
+def _entries(names: Iterable[str]) -> list[Entry]:
+    """The entries of these hosts, in a fixed order, so that a linked file is always edited under one name."""
+    wanted = set(names)
+    return [entry for host in NAMES if host in wanted for entry in _entries_of(host)]
 
 
 def _own(host: str) -> list[Entry]:
     """The entries that no other host shares, and which therefore show that this one was installed."""
-    others = _entries(other for other in SETUPS if other != host)
-    return [entry for entry in SETUPS[host].entries if entry not in others]
+    others = _entries(other for other in NAMES if other != host)
+    return [entry for entry in _entries_of(host) if entry not in others]
 
 
 def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
     notes = []
-    for entry in SETUPS[host].entries:
+    for entry in _entries_of(host):
         if opened[entry.file].find(entry):
-            users = " and ".join(other for other in staying if entry in SETUPS[other].entries)
+            users = " and ".join(other for other in staying if entry in _entries_of(other))
             reason = f"{users} still uses it" if users else "`basecoat install` did not write it"
             notes.append(f"Left basecoat in {entry.file}: {reason}.")
     return list(dict.fromkeys(notes))

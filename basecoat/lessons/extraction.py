@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 from basecoat import files, safety
 from basecoat.authoring import meaning
 from basecoat.errors import FormatError
+from basecoat.events import SUBAGENT
 from basecoat.lessons import classify, remedies, statements, typed
 from basecoat.lessons.classify import Label
 from basecoat.model import Item
 from basecoat.repo import Repo
 from basecoat.sessions import learning, units
 from basecoat.sessions.database import Store
-from basecoat.sessions.turns import SUBAGENT, Turn
+from basecoat.sessions.turns import Turn
 
 PREFIX = "lesson/"
 SKILL_SESSIONS = 2

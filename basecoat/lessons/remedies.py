@@ -10,10 +10,11 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from basecoat.events import SUBAGENT
 from basecoat.lessons import typed
 from basecoat.model import one_line
 from basecoat.sessions import units
-from basecoat.sessions.turns import SUBAGENT, Turn
+from basecoat.sessions.turns import Turn
 
 MAX_STEPS = 8
 _MAX_REMEDIES = 3

@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from basecoat import hosts
 from basecoat.errors import FormatError
+from basecoat.hosts.transcripts import Neutral, Reader, Record
 from basecoat.repo import Repo
-from basecoat.sessions.transcripts import READERS
-from basecoat.sessions.transcripts.base import Reader, Record
 
 MAX_LINE = 25_000_000
 UNREADABLE = (FormatError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -47,7 +47,12 @@ def decode(line: bytes) -> Record:
 
 
 def reader_for(record: Record, path: Path) -> Reader | None:
-    return next((kind(path) for kind in READERS if kind.recognises(record)), None)
+    """A reader for the file that holds this record, if its format is known."""
+    # The first host's test is the loosest, so it is tried last.
+    for reader in (Neutral, *(host.reader for host in reversed(hosts.every()))):
+        if reader and reader.recognises(record):
+            return reader(path)
+    return None
 
 
 def worktrees(repo: Repo) -> list[str]:
@@ -73,7 +78,7 @@ def belongs(folder: str, roots: list[str]) -> bool:
 
 def transcripts(roots: list[str]) -> list[Path]:
     """What the hosts on this machine have written about these working trees."""
-    found = [(path, *_peek(path)) for kind in READERS for path in sorted(kind.find())]
+    found = [(path, *_peek(path)) for host in hosts.every() for path in sorted(host.transcripts())]
     return [path for path, cwd, _ in sorted(found, key=lambda entry: entry[2]) if belongs(cwd, roots)]
 
 

@@ -14,10 +14,10 @@ from typing import IO, TypedDict
 from basecoat import files, safety
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.events import Event
+from basecoat.hosts.transcripts import Neutral, Reader
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.sessions import discovery, journal, layout, privacy
-from basecoat.sessions.transcripts.base import Neutral, Reader
 
 SEGMENT_BYTES = 2_000_000
 TRANSCRIPT_LAG = 1.0

@@ -32,7 +32,6 @@ COLUMNS = f"""
     ok, coalesce(command, ''), files, changed, refs, memories, privacy, coalesce(host, ''), n
 """
 """What makes a `Turn` of a row."""
-SUBAGENT = "subagent"
 SUMMARY = "unit summary"
 """The speaker of a turn that stands, in an export, for a unit whose own turns retention has removed."""
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from basecoat.events import SUBAGENT
 from basecoat.model import one_line
 from basecoat.sessions import privacy
-from basecoat.sessions.turns import SUBAGENT, SUMMARY, Turn
+from basecoat.sessions.turns import SUMMARY, Turn
 
 MAX_TURNS, MAX_TEXT = 1000, 4_000_000
 """A task is cut when it has this many turns or characters."""

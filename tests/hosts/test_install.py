@@ -10,7 +10,7 @@ import pytest
 from basecoat import hosts
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import SETUPS, STAND_IN
+from basecoat.hosts.entries import stand_in
 from basecoat.installers import json_edit
 from basecoat.installers.host_settings import OLD_SCRIPT
 from tests.support import Project
@@ -42,7 +42,7 @@ def commands(value):
 @pytest.mark.parametrize("host", NAMES)
 def test_install_registers_each_event_once_and_says_what_to_approve(project, host):
     (outcome,) = project.json("install", host)
-    written = json.loads(project.read(SETUPS[host].entries[0].file))["hooks"]
+    written = json.loads(project.read(hosts.get(host).entries()[0].file))["hooks"]
     assert {event: len(hooks) for event, hooks in written.items()} == dict.fromkeys(hosts.get(host).events, 1)
     assert sorted(outcome["files"]) == sorted(name for name, data in tree(project).items() if data)
     assert "trust" in outcome["notes"][0]
@@ -219,7 +219,7 @@ def test_every_hook_command_is_silent_without_basecoat_and_reaches_it_when_there
         done = subprocess.run(command, shell=True, cwd=project.root, env=env, input=b"{}", capture_output=True)
         return done.returncode, done.stdout + done.stderr
 
-    registered = [(host, command) for host in NAMES for command in set(commands(SETUPS[host].entries[0].value))]
+    registered = [(host, command) for host in NAMES for command in set(commands(hosts.get(host).entries()[0].value))]
     assert {run(command) for _, command in registered} == {(0, b"")}
     (bare_path / "basecoat").write_text('#!/bin/sh\nread -r payload; echo "$payload $1 $2"\n')
     (bare_path / "basecoat").chmod(0o755)
@@ -271,7 +271,7 @@ def test_a_server_entry_that_ran_a_script_is_replaced_and_keeps_its_edits(projec
     project.write(".mcp.json", project.read(".mcp.json").replace('"alwaysLoad"', '"env": {"A": "1"}, "alwaysLoad"'))
     wanted = tree(project)
     for path in (".mcp.json", ".codex/config.toml", ".gemini/settings.json"):
-        project.write(path, project.read(path).replace(json.dumps(STAND_IN)[1:-1], f"exec sh {OLD_SCRIPT}"))
+        project.write(path, project.read(path).replace(json.dumps(stand_in())[1:-1], f"exec sh {OLD_SCRIPT}"))
         assert OLD_SCRIPT in project.read(path)
     project.write(OLD_SCRIPT, "exit")
     project.ws.install(["claude"]) if repair == "install" else project.ws.doctor()

@@ -1,24 +1,22 @@
-"""pi: a tree of entries. Abandoned branches are kept, since what was tried there did happen."""
+"""pi. Only its transcripts are read."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
+from basecoat import state
 from basecoat.events import Event
+from basecoat.hosts.record import Host
 from basecoat.hosts.tool_calls import text_of
-from basecoat.sessions import layout
-from basecoat.sessions.transcripts.base import Reader, Record, blocks, home
+from basecoat.hosts.transcripts import Reader, Record, blocks, home
 
 
-class Pi(Reader):
+class Transcript(Reader):
+    """A tree of entries. Abandoned branches are kept, since what was tried there did happen."""
+
     host = "pi"
 
     @staticmethod
     def recognises(record: Record) -> bool:
         return record.get("type") == "session" or (record.get("type") == "message" and "parentId" in record)
-
-    @staticmethod
-    def find() -> Iterable[Path]:
-        return home("PI_CODING_AGENT_DIR", ".pi", "agent").glob("sessions/*/*.jsonl")
 
     def feed(self, record: Record) -> Iterator[Event]:
         if record.get("type") == "session":
@@ -28,7 +26,7 @@ class Pi(Reader):
             return
         time, message = record["timestamp"], record["message"]
         # The first version of the format has no ids, and pi adds random ones when it next opens the file.
-        id = layout.key(f"{time} {message['role']} {message.get('toolCallId')} {text_of(message)[:200]}")
+        id = state.key(f"{time} {message['role']} {message.get('toolCallId')} {text_of(message)[:200]}")
         role, content = message["role"], message.get("content")
         if role in ("user", "assistant"):
             yield from self.message(id, time, role, text_of(blocks(content, "text")))
@@ -39,3 +37,11 @@ class Pi(Reader):
         elif role == "bashExecution":
             self.called(id, "bash", {"command": message["command"]})
             yield self.returned(id, time, id, message.get("output"), message.get("exitCode") == 0, sure=True)
+
+
+HOST = Host(
+    name="pi",
+    title="pi",
+    reader=Transcript,
+    transcripts=lambda: home("PI_CODING_AGENT_DIR", ".pi", "agent").glob("sessions/*/*.jsonl"),
+)

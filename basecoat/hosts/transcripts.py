@@ -1,4 +1,4 @@
-"""What the readers share. A reader is fed a file's records in order, and may raise on one that it cannot read."""
+"""What the transcript readers share, and the reader of the neutral format."""
 
 import os
 import re
@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from basecoat import events
-from basecoat.events import TRANSCRIPT, Event
+from basecoat.events import SUBAGENT, TRANSCRIPT, Event
 from basecoat.hosts import tool_calls
-from basecoat.sessions.turns import SUBAGENT
 
 Record = dict[str, Any]
 
 
 class Reader:
+    """Turns one file's records into events. It is fed them in order, and may raise on one that it cannot read."""
+
     host = ""
 
     def __init__(self, path: Path) -> None:
@@ -35,7 +36,7 @@ class Reader:
 
     @session.setter
     def session(self, name: object) -> None:
-        """A bad name must spoil only the record that gives it."""
+        """Refuse an id that is not text, so that it spoils only the record that gives it."""
         if not isinstance(name, str):
             raise TypeError("the session's id is not text")
         self._session = name
@@ -44,11 +45,6 @@ class Reader:
     def recognises(record: Record) -> bool:
         raise NotImplementedError
 
-    @staticmethod
-    def find() -> Iterable[Path]:
-        """This host's transcripts on this machine, for all projects."""
-        return ()
-
     def feed(self, record: Record) -> Iterable[Event]:
         raise NotImplementedError
 
@@ -56,13 +52,13 @@ class Reader:
         return ()
 
     def enter(self, cwd: object, root: object = None) -> None:
-        """The conversation is in this folder. The first one stands for its repository, unless that is given too."""
+        """Note the conversation's folder. The first one is taken as the repository's root, unless that is given."""
         if cwd and isinstance(cwd, str):
             self.cwd = cwd
             self.root = self.root or (root if root and isinstance(root, str) else cwd)
 
     def message(self, id: str, time: str, role: str, text: str) -> Iterator[Event]:
-        """A prompt or a reply. A subagent's prompt was written by a model, and is in its parent's tool call."""
+        """The event for a prompt or a reply. A subagent's prompt is left out: it is in its parent's tool call."""
         if text.strip() and not (self.subagent and role == "user"):
             yield self._stamped(Event(self.session, id, time, role, text))
 
@@ -70,7 +66,7 @@ class Reader:
         self._calls[call] = tool, arguments
 
     def returned(self, id: str, time: str, call: str, output: object, ok: bool | None, *, sure: bool = False) -> Event:
-        """A call's result. With `sure`, `ok` is the host's verdict on a command, and its output is not searched."""
+        """The event for a call's result. With `sure`, `ok` stands whatever exit code the output seems to hold."""
         tool, arguments = self._calls.pop(call, ("unknown", None))
         # Without the call, nothing says that the output is not a sensitive file.
         text = "" if arguments is None else tool_calls.text_of(output)
@@ -97,7 +93,7 @@ class Neutral(Reader):
 
 
 def home(variable: str, *default: str) -> Path:
-    """A host's own folder."""
+    """The folder that a variable names, or else `default` under the home folder."""
     return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser()
 
 

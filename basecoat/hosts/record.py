@@ -1,0 +1,78 @@
+"""The record that says how one host differs from the others."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from basecoat.hosts.entries import Entry
+from basecoat.hosts.transcripts import Reader
+
+Json = dict[str, Any]
+
+
+def _nested_context(event: str, text: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _block(event: str, reason: str) -> Json:
+    return {"decision": "block", "reason": reason}
+
+
+class Host(NamedTuple):
+    """What takes time to work out is a function, because every hook loads a record."""
+
+    name: str
+    title: str
+
+    # How to tell that it is there.
+    programs: tuple[str, ...] = ()
+    """Its programs' names on PATH."""
+    folder: str = ""
+    """Its folder in a project or the home folder."""
+    session_variable: str = ""
+    """The environment variable that names the conversation to the agent's commands."""
+    agent_variables: tuple[str, ...] = ()
+    """Other variables that only the agent's commands have."""
+    shared_variables: tuple[str, ...] = ()
+    """Variables that an IDE also sets in a person's terminals."""
+
+    # Installing.
+    entries: Callable[[], list[Entry]] = list
+    """What to write into its settings."""
+    approval: str = ""
+    """What the user must still do in the host."""
+
+    # What it reads by itself.
+    loads: Callable[[Path, Path], tuple[str, ...]] = lambda root, cwd: ()
+    """From the root and the current folder, the files and `folders/` of rules that it loads."""
+    descends: bool = False
+    """Whether reading a file also loads what starting in that file's folder would."""
+    agents: tuple[str, ...] = ()
+    """The folders in which it finds agents."""
+
+    # Hooks.
+    events: dict[str, str] = {}  # noqa: RUF012
+    """Each event to register, with its kind: start, subagent, prompt, tool, compact, stop or end."""
+    matchers: tuple[tuple[str, str], ...] = ()
+    """Events that count only with a certain `trigger`."""
+    sent: Callable[[str, Json], bool] = lambda route, payload: False
+    """Whether a payload is surely this host's, given the host that the hook was installed for."""
+    injects: tuple[str, ...] = ("start", "subagent", "prompt", "tool")
+    """The kinds of event whose answer can add context."""
+    forgets: tuple[str, ...] = ()
+    """The kinds of event whose context is missing from a resumed conversation."""
+    context: Callable[[str, str], Json] = _nested_context
+    """From an event's name and some text, the answer that adds that text to the context."""
+    hold: Callable[[str, str], Json] = _block
+    """From a stop event's name and a reason, the answer that makes the agent go on."""
+    notifies: bool = True
+    """Whether it shows a `systemMessage` to the user."""
+    cap: int = 9_500
+    """The most bytes of context that it passes on whole."""
+    exit_codes: bool = True
+    """Whether a hook is told that a command failed."""
+
+    # Transcripts.
+    reader: type[Reader] | None = None
+    transcripts: Callable[[], Iterable[Path]] = list
+    """Its transcripts on this machine, for all projects."""
