@@ -65,8 +65,9 @@ def _takes_moves(repo: Repo) -> bool:
 def staging_command(repo: Repo, result: Judged) -> str:
     """The command that stages the hook's changes to files without unstaged work, if there are any."""
     paths = {*result["changed"], *(move["path"] for move in result["moves"])} - set(result["partly_staged"])
-    # `git add` refuses what lies outside a sparse checkout.
-    command = ["update-index", "--add", "--remove"] if Absent(repo.root).skipped else ["add"]
+    # `git add` refuses what lies outside a sparse checkout, and what the user's own ignore rules cover.
+    is_refused = Absent(repo.root).skipped or git.ignoring(repo.root, paths)
+    command = ["update-index", "--add", "--remove"] if is_refused else ["add"]
     return shlex.join(["git", *command, *sorted(paths)]) if paths else ""
 
 
