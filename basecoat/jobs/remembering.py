@@ -106,7 +106,11 @@ def remember_many(
             if ws.progress:
                 ws.progress(done, len(numbered))
         store.flush(ws.repo, touched)
-    ignoring.require_committed(ws.repo, touched)
+    try:
+        ignoring.require_committed(ws.repo, touched)
+    except BasecoatError as error:
+        refusals = [f"Line {refusal['line']} was not stored: {refusal['reason']}" for refusal in result["refused"]]
+        raise BasecoatError("\n".join([str(error), *refusals])) from None
     result["problems"] += touched.problems
     return result
 
