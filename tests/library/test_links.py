@@ -143,3 +143,9 @@ def test_eject_turns_no_memory_into_a_file_that_git_ignores(project):
     with pytest.raises(BasecoatError, match="narrow the rule"):
         project.ws.eject()
     assert project.read(HOT) == "Use pnpm.\n"
+
+
+def test_a_batch_that_git_ignores_still_names_its_refused_lines(project):
+    project.write(".gitignore", ".basecoat/\n")
+    with pytest.raises(BasecoatError, match=r"(?s)--scope personal.*Line 2 was not stored"):
+        project.ws.remember_many(['{"text": "Use pnpm."}', "not JSON"])
