@@ -39,6 +39,11 @@ DELETED = "deleted with its session"
 CLEARED = "deleted, whichever session it was"
 REWRITTEN = "rewritten without it"
 
+STORE_DAMAGED = (
+    "was damaged and has been set aside; `basecoat session import` restores what your transcripts and exports hold. "
+    "Delete it when you no longer need it"
+)
+
 
 class Roots(Protocol):
     """What a place needs to know of a `Repo`."""
@@ -131,6 +136,27 @@ class Place(NamedTuple):
             data = files.sealed(data)
         files.write_atomic(self.prepare(repo, *keys), data, mode=0o600, durable=durable)
 
+    def update(self, repo: Roots, changes: Mapping[str, Any]) -> None:
+        """Change some keys of the file's JSON object, under its lock. None removes a key."""
+        with self.locked(repo):
+            merged = self.read(repo) | dict(changes)
+            self.write(repo, {name: value for name, value in merged.items() if value is not None})
+
+    def delete(self, repo: Roots, *keys: str) -> None:
+        """Delete the file or folder with these keys. With none, delete all of this kind, and their extras."""
+        import shutil
+
+        root = _root(repo, self.root)
+        if keys:
+            found = [self.path(repo, *keys)]
+        else:
+            found = [path for pattern in (self.name, *self.extras) for path in root.glob(pattern.removesuffix("/"))]
+        for path in found:
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
+
     def append(self, repo: Roots, record: object, *keys: str, limit: int = 0) -> int:
         """Add a line of JSON to a log, and return the log's size. Past `limit` bytes it loses its older half."""
         line = json.dumps(record, separators=(",", ":"))
@@ -175,6 +201,8 @@ VERDICTS = Place(CLONE, "lessons/verdicts-1.json", "the verdicts on lessons", RE
 HEARSAY = Place(CLONE, "lessons/hearsay-1.json", "the list of lessons from agents' imports", REFUSED,
                 lock="lessons/lock")
 LABELS = Place(CLONE, "lessons/labels-1.json", "Claude's labels of lessons", REFUSED, lock="lessons/lock")
+CLAUDE_PAUSE = Place(CLONE, "lessons/breaker-1.json", "when and why calls to Claude were paused", EMPTY,
+                     lock="lessons/lock")
 
 STORE = Place(CLONE, "sessions/sessions.duckdb", "sessions, turns and units", SET_ASIDE, REWRITTEN,
               lock="sessions/lock", extras=("sessions/sessions.duckdb.wal",))
@@ -237,7 +265,8 @@ CRASH_LOG = Place(USER, "crash.log", "the last traceback, redacted")
 
 ORG_MIRROR = Place(ORG, "clone.git/", "a bare copy of it", REBUILT, lock="clone.lock")
 ORG_COPIES = Place(ORG, "copy-*/", "its files at one commit", REBUILT, lock="clone.lock")
-ORG_TREE = Place(ORG, "tree/", "a link to the copy that is served", REBUILT, lock="clone.lock", extras=("next",))
+ORG_TREE = Place(ORG, "tree/", "a link to the copy that is served", REBUILT, lock="clone.lock")
+ORG_NEXT = Place(ORG, "next", "the link that is about to replace it", lock="clone.lock")
 ORG_SYNCED = Place(ORG, "synced", "when a pull last succeeded")
 ORG_CHECKED = Place(ORG, "checked", "when a pull was last tried, and what went wrong")
 ORG_ALLOWED = Place(ORG, "allowed/*", "a mark for each URL that may be pulled without asking")
@@ -294,6 +323,20 @@ def forgotten(repo: Roots, sessions: Iterable[str]) -> set[str]:
     """Return those of many sessions that are forgotten."""
     keys = set(FORGOTTEN.names(repo))
     return {session for session in sessions if key(session) in keys} if keys else set()
+
+
+def forget_session(repo: Roots, session: str) -> None:
+    """Delete every file that belongs to one session."""
+    for place in places():
+        if place.forgetting == DELETED:
+            place.delete(repo, key(session))
+
+
+def clear_shared(repo: Roots) -> None:
+    """Delete every file that may hold text of any session."""
+    for place in places():
+        if place.forgetting == CLEARED:
+            place.delete(repo)
 
 
 def _root(repo: Roots, root: str) -> Path:
