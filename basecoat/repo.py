@@ -8,10 +8,9 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from basecoat import files, settings
+from basecoat import files, settings, state
 from basecoat.errors import BasecoatError, UnsafeError, UsageError
 
-STATE_FORMAT = 1
 CONFIG = ".basecoat/config.yaml"
 MEMORIES = ".basecoat/memories"
 ORG_FOLDER = "basecoat-memory"
@@ -50,10 +49,9 @@ class Repo:
             raise BasecoatError(f"{root / '.git'} points to a missing folder; run `git worktree repair`")
         shared = self.git_dir / "commondir"
         self.common_dir = files.follow(shared) if shared.exists() else self.git_dir
-        self.state = self.common_dir / "basecoat"
+        self.state = state.in_git_dir(self.common_dir)
         with suppress(OSError, ValueError):
-            if (found := int((self.state / "format").read_bytes())) > STATE_FORMAT:
-                raise BasecoatError(f"{self.state} was written by a newer basecoat (format {found}); upgrade basecoat")
+            state.require_version(self.state, int(state.VERSION.path(self).read_bytes()), state.FORMAT)
 
     @cached_property
     def home(self) -> Path:
@@ -61,7 +59,7 @@ class Repo:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.load(files.inside(self.root, CONFIG), self.home / "config.yaml", self.state)
+        return settings.load(files.inside(self.root, CONFIG), state.USER_SETTINGS.path(self), self.state)
 
     def reload(self) -> None:
         """Forget the settings, and what follows from them."""
@@ -72,7 +70,7 @@ class Repo:
         """A folder of the private state, created if need be."""
         if not os.path.exists(f"{self.state}/format"):
             self.state.mkdir(mode=0o700, exist_ok=True)
-            files.write_atomic(self.state / "format", f"{STATE_FORMAT}\n")
+            files.write_atomic(self.state / "format", f"{state.FORMAT}\n")
         folder = self.state.joinpath(*parts)
         if not os.path.isdir(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -84,7 +82,7 @@ class Repo:
         self.settings.require_version()
         files.clear_leftovers(self.git_dir)
         try:
-            path = self.private() / "write.lock"
+            path = state.WRITE_LOCK.prepare(self)
             open(path, "ab").close()
         except OSError:
             # Sandboxes often allow writes to the working tree but not to .git.
@@ -137,13 +135,14 @@ class Repo:
     def org_cache(self) -> Path | None:
         """The user's folder for the configured org repository. Its files are in `tree/` once synced."""
         url = self.settings["org.url"]
-        url = os.path.normpath(self.root / url) if url.startswith(".") else url
-        return self.home / "org" / folder_name(url) if url else None
+        if url.startswith("."):
+            url = os.path.normpath(self.root / url)
+        return state.org_folder(self.home, folder_name(url)) if url else None
 
     @property
     def everywhere(self) -> Path:
         """The user's memories for all projects."""
-        return self.home / "memories"
+        return state.EVERYWHERE.path(self)
 
     def is_everywhere(self, path: str) -> bool:
         """Whether a memory's path is among those for all projects."""
@@ -152,7 +151,7 @@ class Repo:
     @cached_property
     def personal(self) -> Path:
         """The user's memories for this project. Named after the remote, so that a new clone finds them."""
-        projects, pointer = self.home / "projects", self.state / "project"
+        projects, pointer = state.PERSONAL.folder(self), state.PROJECT.path(self)
         recorded = None
         with suppress(OSError):
             recorded = pointer.read_text("ascii", errors="replace").strip()
@@ -170,6 +169,6 @@ class Repo:
         """Record where the personal memories are, so that they survive a move or a new remote."""
         files.private_folder(self.home)
         with suppress(OSError):
-            pointer = self.private() / "project"
+            pointer = state.PROJECT.prepare(self)
             if not pointer.exists() or pointer.read_bytes() != self.personal.name.encode():
                 files.write_atomic(pointer, self.personal.name)

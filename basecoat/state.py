@@ -122,7 +122,11 @@ class Place(NamedTuple):
             return self._decode(path)
         except (FileNotFoundError, NotADirectoryError):
             return {}
-        except (OSError, ValueError, TypeError, LookupError, RecursionError):
+        except OSError:
+            if self.damage == REFUSED:
+                raise
+            return {}
+        except (ValueError, TypeError, LookupError, RecursionError):
             if self.damage == REFUSED:
                 raise FormatError(f"{path} is damaged; restore it, or delete it and do without {self.holds}") from None
             return {}
@@ -182,6 +186,7 @@ class Place(NamedTuple):
 VERSION = Place(CLONE, "format", "the version of this folder", EMPTY, version=FORMAT)
 WRITE_LOCK = Place(CLONE, "write.lock", "the lock on memory files and generated files")
 PROBE = Place(CLONE, "probe", "for a moment, `doctor`'s test that there is room")
+SETTINGS_CACHE = Place(CLONE, "project-settings", "the project's settings, parsed", REBUILT)
 PROJECT = Place(CLONE, "project", "which personal memories are this clone's", REBUILT)
 TOLD = Place(CLONE, "told", "that the user has heard of recording")
 TRAIL = Place(CLONE, "trail-1.jsonl", "who changed which memory file", SKIPPED)

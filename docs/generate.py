@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from basecoat import cli
+from basecoat import cli, state
 from basecoat.settings import SETTINGS
 
 MARKER = "<!-- The rest of this page is written by docs/generate.py. -->\n"
@@ -38,8 +38,23 @@ def settings() -> Iterator[str]:
         yield f"| `{key}` | `{json.dumps(setting.default)}` | {setting.owner} | {setting.help}{choices} |\n"
 
 
+def private_state() -> Iterator[str]:
+    for root in (state.CLONE, state.WORKTREE, state.USER, state.ORG):
+        yield f"\n{root}:\n\n| Path | Holds | Lock | Version | If damaged | On forgetting a session |\n"
+        yield "|---|---|---|--:|---|---|\n"
+        for place in state.places():
+            if place.root == root:
+                lock = f"`{place.lock}`" if place.lock else ""
+                cells = (f"`{place.name}`", place.holds, lock, str(place.version), place.damage, place.forgetting)
+                yield f"| {' | '.join(cells)} |\n"
+
+
 def pages() -> dict[Path, str]:
-    generated = {"cli.md": commands(typer.main.get_command(cli.build())), "settings.md": settings()}
+    generated = {
+        "cli.md": commands(typer.main.get_command(cli.build())),
+        "settings.md": settings(),
+        "architecture.md": private_state(),
+    }
     paths = {Path(__file__).with_name(name): lines for name, lines in generated.items()}
     return {
         path: path.read_text("utf-8").partition(MARKER)[0] + MARKER + "".join(lines) for path, lines in paths.items()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from basecoat import caller
+from basecoat import caller, state
 from basecoat.authoring import pending
 from tests.world import turns
 
@@ -168,7 +168,7 @@ def test_a_change_that_was_queued_without_a_folder_can_be_accepted(project):
     project.ws.remember("Tabs.", subject="a:b", pin=True)
     old = {"action": "replace", "memory": "a:b", "was": "Tabs.", "text": "Spaces.", "options": {"cite": []}}
     id = pending.Change(**old).id
-    (project.ws.repo.private("pending-1") / f"{id}.json").write_text(json.dumps(old))
+    state.PENDING.prepare(project.ws.repo, id).write_text(json.dumps(old))
     project.ws.accept(id)
     assert project.ws.show("a:b")["text"] == "Spaces."
     assert pending.waiting(project.ws.repo) == []

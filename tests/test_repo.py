@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from basecoat import BasecoatError, files, git
+from basecoat import BasecoatError, files, git, state
 from basecoat.repo import Repo, folder_name
 from tests.support import Project
 
@@ -18,7 +18,7 @@ def test_worktrees_and_subfolders_share_the_private_state(project, tmp_path):
     project.git("worktree", "add", "-q", tmp_path / "other")
     other = Repo(tmp_path / "other" / "src")
     assert (other.root, other.state) == ((tmp_path / "other").resolve(), project.root / ".git/basecoat")
-    assert os.name == "nt" or stat.S_IMODE(other.private().stat().st_mode) == 0o700
+    assert os.name == "nt" or stat.S_IMODE(state.VERSION.prepare(other).parent.stat().st_mode) == 0o700
 
 
 def test_state_from_a_newer_version_is_refused(project):

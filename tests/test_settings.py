@@ -1,6 +1,6 @@
 import pytest
 
-from basecoat import BasecoatError, settings
+from basecoat import BasecoatError, settings, state
 from basecoat.repo import CONFIG, Repo
 
 
@@ -19,7 +19,7 @@ def user_says(home, text):
 )
 def test_a_file_reads_the_same_however_it_is_saved(project, text):
     project.write(CONFIG, text)
-    Repo(project.root).private()
+    state.VERSION.prepare(Repo(project.root))
     for _ in range(2):
         found = Repo(project.root).settings
         assert (found["promote.writer"], found["promote.l2_uses"], found.ignored) == ("ci", 4, [])

@@ -3,7 +3,7 @@
 import platform
 import traceback
 
-from basecoat import __version__, files, safety
+from basecoat import __version__, files, safety, state
 from basecoat.model import one_line
 from basecoat.repo import user_home
 
@@ -13,10 +13,10 @@ def report(error: BaseException, command: str) -> str:
     cause = one_line(safety.redact(f"{type(error).__name__}: {error}"))
     versions = f"basecoat {__version__} {command}, Python {platform.python_version()}, {platform.platform()}"
     try:
-        home = files.private_folder(user_home())
+        log = state.CRASH_LOG.under(files.private_folder(user_home()))
         text = safety.redact(f"{versions}\n\n{''.join(traceback.format_exception(error))}")
-        files.write_atomic(home / "crash.log", text.encode(errors="replace"), mode=0o600)
-        details = str(home / "crash.log")
+        files.write_atomic(log, text.encode(errors="replace"), mode=0o600)
+        details = str(log)
     except OSError:
         place = traceback.extract_tb(error.__traceback__)[-1]
         details = f"the place, {place.filename}:{place.lineno}"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import UsageError
@@ -61,9 +61,7 @@ def report(
 
 def _usual_place(repo: Repo, private: bool) -> Path:
     """Where git cannot commit it. A private report goes when any session is forgotten."""
-    from basecoat.sessions import layout
-
-    return (layout.derived_folder(repo) if private else repo.private()) / "report.html"
+    return (state.PRIVATE_REPORT if private else state.REPORT).prepare(repo)
 
 
 def _write(file: Path, text: str, private: bool) -> None:

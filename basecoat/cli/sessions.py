@@ -8,12 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
-from basecoat.sessions import layout
 from basecoat.workspace import Workspace
 
 app = typer.Typer()
@@ -66,7 +65,7 @@ def import_(
     for problem in result["problems"][:10]:
         output.note(f"{problem['path']}:{problem['line']}: {problem['message']}")
     if result["malformed"]:
-        folder = layout.place(ws.repo, "rejected")
+        folder = state.REJECTED.folder(ws.repo)
         output.note(f"Skipped {counted(result['malformed'], 'malformed line')}, set aside (redacted) in {folder}.")
     if result["forgotten"]:
         output.note(
@@ -246,8 +245,8 @@ def _warn(ws: Workspace) -> None:
     """Say why an answer may be incomplete."""
     from basecoat.sessions import journal
 
-    for file in layout.set_aside(ws.repo):
-        output.note(f"{file} {layout.DAMAGED}.")
+    for file in state.DAMAGED_STORES.paths(ws.repo):
+        output.note(f"{file} {state.STORE_DAMAGED}.")
     if waiting := journal.backlog(ws.repo):
         output.note(f"{counted(waiting, 'event')} still in the journal, to be stored when the database is free.")
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple, TypedDict
 
+from basecoat import state
 from basecoat.delivery.fence import fence
 from basecoat.hosts import Host
 from basecoat.repo import Repo
@@ -63,7 +64,7 @@ def policy() -> str:
 
 
 def notice(repo: Repo) -> str:
-    return NOTICE.format(config=repo.home / "config.yaml")
+    return NOTICE.format(config=state.USER_SETTINGS.path(repo))
 
 
 def relayed_notice(repo: Repo) -> str:

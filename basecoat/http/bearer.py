@@ -6,7 +6,7 @@ import re
 import secrets
 from typing import Literal, NamedTuple
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.errors import BasecoatError
 from basecoat.repo import Repo
 
@@ -39,8 +39,8 @@ class Tokens:
 def _load(repo: Repo, variable: str, name: str) -> Token:
     if given := os.environ.get(variable, "").strip():
         return _checked(Token(given, variable))
-    file = repo.private("http") / name
-    with files.lock(file.with_name("lock")), files.naming(file):
+    file = state.TOKENS.path(repo, name)
+    with state.TOKENS.locked(repo), files.naming(file):
         if not file.exists():
             files.write_atomic(file, secrets.token_urlsafe(32) + "\n", mode=0o600)
         file.chmod(0o600)

@@ -11,9 +11,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from basecoat import background
+from basecoat import background, state
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.sessions import database, layout
+from basecoat.sessions import database
 from basecoat.workspace import Workspace
 
 _UPKEEP_SECONDS = 60
@@ -23,7 +23,7 @@ _QUALITY = "SELECT count(*) AS units, coalesce(avg(quality), 0) AS quality FROM 
 def drain(ws: Workspace) -> dict[str, Any]:
     started = time.perf_counter()
     done: dict[str, Any] = ws.drain(wait=True) | {"seconds": time.perf_counter() - started}
-    if layout.has_store(ws.repo):
+    if state.STORE.exists(ws.repo):
         with suppress(BusyError):
             done |= database.run(ws.repo, lambda opened: opened.records(_QUALITY)[0], wait=0, read_only=True)
     return done

@@ -4,13 +4,12 @@ The commands go where they will last: into husky's or lefthook's own files if th
 rewrite git's scripts, and otherwise into the folder that git runs hooks from.
 """
 
-import json
 import os
 import shlex
 import sys
 from pathlib import Path
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.installers import hook_script, lefthook
 from basecoat.repo import Repo
 
@@ -77,7 +76,7 @@ class GitHooks:
 
     def other_users(self) -> list[str]:
         """The git folders of the other repositories that installed these shared hooks, and still exist."""
-        users = self._users().get(str(self.folder), [])
+        users = state.SHARED_HOOKS.read(self.repo).get(str(self.folder), [])
         return [user for user in users if user != str(self.repo.common_dir) and os.path.isdir(user)]
 
     def _scripts(self) -> list[Path]:
@@ -124,12 +123,6 @@ class GitHooks:
         changed = [file for file, content in before.items() if hook_script.read(file) != content]
         return [(file.relative_to(root) if file.is_relative_to(root) else file).as_posix() for file in changed]
 
-    def _users(self) -> dict[str, list[str]]:
-        try:
-            return dict(json.loads((self.repo.home / "shared-hooks").read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
-            return {}
-
     def _set_users(self, users: list[str]) -> None:
-        record = self._users() | {str(self.folder): users}
-        files.write_atomic(files.private_folder(self.repo.home) / "shared-hooks", json.dumps(record))
+        record = state.SHARED_HOOKS.read(self.repo) | {str(self.folder): users}
+        state.SHARED_HOOKS.write(self.repo, record)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from basecoat import state
 from basecoat.authoring import pending
 from basecoat.authoring.pending import Change
 from basecoat.errors import BasecoatError, UsageError
@@ -20,7 +21,7 @@ from basecoat.jobs import (
     sharing,
 )
 from basecoat.jobs.checkout import Checkout
-from basecoat.lessons import extraction, skills
+from basecoat.lessons import skills
 from basecoat.lessons.review_rows import Verdict
 from basecoat.library import frontmatter, store, trail
 from basecoat.model import AGENT, Item, Memory
@@ -59,7 +60,7 @@ def accept(
             )
             made, path = stored["id"], stored["path"]
             counting.carry_usage(ws, [best.id], ws.catalog().memory(made))
-        extraction.verdicts(ws.repo).update({best.id: "accepted"})
+        state.VERDICTS.update(ws.repo, {best.id: "accepted"})
     recording.drain(ws)
     return {"id": best.id, "outcome": "accepted", "memory": made, "path": path}
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypedDict
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
 from basecoat.hosts import NAMES
@@ -80,19 +80,20 @@ def _check_settings(ws: Checkout) -> Findings:
 
 
 def _check_state(ws: Checkout) -> Findings:
-    state = ws.repo.state
+    folder = ws.repo.state
     try:
-        files.write_atomic(probe := ws.repo.private() / "probe", bytes(_ROOM))
+        probe = state.PROBE.prepare(ws.repo)
+        files.write_atomic(probe, bytes(_ROOM))
         probe.unlink()
     except OSError as error:
         fix = "free some space or correct its permissions, then run `basecoat doctor` again"
-        yield "error", f"{state} cannot be written ({error.strerror}); {fix}"
+        yield "error", f"{folder} cannot be written ({error.strerror}); {fix}"
         return
-    if os.name != "nt" and state.stat().st_mode & 0o077:
-        state.chmod(0o700)
-        yield "repaired", f"{state} was open to other users; it is private again"
+    if os.name != "nt" and folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
+        yield "repaired", f"{folder} was open to other users; it is private again"
     else:
-        yield "ok", f"{state} is private and writable"
+        yield "ok", f"{folder} is private and writable"
     for file in pending.damaged(ws.repo):
         yield "warning", f"{file}: an agent's proposed change cannot be read; look at it, then delete it"
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from basecoat import state
 from basecoat.errors import UsageError
 from basecoat.jobs import compiling, counting, promoting, recording, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
@@ -13,7 +14,7 @@ from basecoat.library import store
 from basecoat.model import Several, several
 from basecoat.org import repository
 from basecoat.ranking.semantic import Semantic
-from basecoat.sessions import draining, layout
+from basecoat.sessions import draining
 
 
 def forget(ws: Checkout, id: str, reason: str = "") -> dict[str, Any]:
@@ -43,7 +44,7 @@ def session_forget(
         raise UsageError("name the sessions to forget, or give everything=True")
     result = _forget_sessions(ws, None if everything else ids)
     result |= {"deleted": [], "kept": [], "unknown": []}
-    for damaged in layout.set_aside(ws.repo):
+    for damaged in state.DAMAGED_STORES.paths(ws.repo):
         if confirm and confirm(damaged):
             draining.delete_set_aside(damaged)
         result["kept" if damaged.exists() else "deleted"].append(str(damaged))
@@ -64,7 +65,7 @@ def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]
     for memory in orphans:
         forget(ws, memory.id)
     if orphans:
-        extraction.verdicts(ws.repo).update({gone[memory.text]: None for memory in orphans})
+        state.VERDICTS.update(ws.repo, {gone[memory.text]: None for memory in orphans})
         ws.files.rebuild()
     return {"forgotten": forgotten, "memories": [memory.id for memory in orphans]}
 

@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from basecoat import state
 from basecoat.errors import UsageError
 from basecoat.jobs import recording
 from basecoat.jobs.checkout import Checkout
 from basecoat.ranking.semantic import Indexed, Semantic
-from basecoat.sessions import draining, layout
+from basecoat.sessions import draining
 from basecoat.sessions.turn_index import open_index
 
 
@@ -23,7 +24,7 @@ def index(ws: Checkout, *, semantic: bool | None = None, model: str | None = Non
         ws.kept(Semantic).turn_off()
     if rebuild:
         ws.files.rebuild()
-        if layout.has_store(ws.repo):
+        if state.STORE.exists(ws.repo):
             draining.reindex(ws.repo, wait=60, progress=ws.progress)
     recording.drain(ws, wait=True)
     embedded = embed(ws, most=None, wait=3600)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from basecoat import state
 from basecoat.errors import UsageError
 from basecoat.jobs import compiling, counting, moving, recording, reviewing
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.mover import MoveRecord, Promoted
-from basecoat.lessons import extraction
 from basecoat.library import store, trail
 from basecoat.model import today
 from basecoat.search import tags
@@ -66,8 +66,8 @@ def _graduate(ws: Checkout, dry_run: bool) -> dict[str, MoveRecord]:
     if not (items := index.items(mark=tags.OWN_WORDS, id=used) if index else []):
         return {}
     moves: dict[str, MoveRecord] = {}
-    verdicts, known = extraction.verdicts(ws.repo), reviewing.already_said(ws, [item.text for item in items])
-    barred = verdicts.read() | extraction.hearsay(ws.repo).read()
+    known = reviewing.already_said(ws, [item.text for item in items])
+    barred = state.VERDICTS.read(ws.repo) | state.HEARSAY.read(ws.repo)
     with compiling.locked(ws, unless=dry_run):
         catalog = ws.catalog()
         for item in items:
@@ -82,7 +82,7 @@ def _graduate(ws: Checkout, dry_run: bool) -> dict[str, MoveRecord]:
                     memory = store.create(ws.repo, "personal", subject, item.text, header)
                 path = memory.path
                 counting.carry_usage(ws, [item.id], memory)
-                verdicts.update({item.id: LEARNED})
+                state.VERDICTS.update(ws.repo, {item.id: LEARNED})
             id, to = f"me/{subject}", "L2" if dry_run else "L4"
             moves[id] = {"id": id, "from": "L3", "to": to, "reason": reason, "path": path}
     if moves and not dry_run:

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from basecoat import caller
+from basecoat import caller, state
 from basecoat.errors import BusyError
 from basecoat.events import Event, parse
 from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import extraction
 from basecoat.model import Several, several
-from basecoat.sessions import ahead, database, draining, forgetting, importing, ingest, journal, layout, privacy
+from basecoat.sessions import database, draining, forgetting, importing, ingest, journal, privacy
 from basecoat.sessions.database import Store
 from basecoat.sessions.importing import Imported
 
@@ -73,13 +73,13 @@ def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) 
     is_hearsay = bool(named) and caller.is_agent()
     said = _own_words(ws) if is_hearsay else set()
     importer = importing.Importer(ws.repo, ws.progress, restore=restore)
-    result = ahead.read(importer, importer.find(named), extraction.learn)
+    result = importer.read(importer.find(named))
     # A folder may hold other files too.
     result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
     drained = drain(ws, wait=True)
-    result["events"], result["waiting"] = result["events"] + drained["events"], drained["waiting"]
+    result["events"], result["waiting"] = drained["events"], drained["waiting"]
     if is_hearsay:
-        extraction.hearsay(ws.repo).update(dict.fromkeys(_own_words(ws) - said, True))
+        state.HEARSAY.update(ws.repo, dict.fromkeys(_own_words(ws) - said, True))
     return result
 
 
@@ -106,8 +106,7 @@ def _own_words(ws: Checkout) -> set[str]:
 
 
 def has_sessions(ws: Checkout) -> bool:
-    waiting = (layout.names(layout.place(ws.repo, folder)) for folder in ("journal", "follow"))
-    return layout.has_store(ws.repo) or any(waiting)
+    return state.STORE.exists(ws.repo) or bool(state.JOURNAL.names(ws.repo)) or importing.is_following(ws.repo)
 
 
 def used_units(ws: Checkout) -> list[str]:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from basecoat import state
 from basecoat.authoring import pending
 from basecoat.authoring.meaning import gist
 from basecoat.errors import NotFoundError
@@ -33,7 +34,7 @@ def reject(ws: Checkout, id: str) -> Verdict:
         pending.remove(ws.repo, pending.get(ws.repo, id))
     else:
         id = find_lesson(ws, id).id
-        extraction.verdicts(ws.repo).update({id: "rejected"})
+        state.VERDICTS.update(ws.repo, {id: "rejected"})
         recording.drain(ws)
     return {"id": id, "outcome": "rejected", "memory": None, "path": None}
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from basecoat import background
+from basecoat import background, state
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import counting
@@ -21,7 +21,6 @@ from basecoat.ranking.semantic import Semantic
 from basecoat.repo import Repo
 from basecoat.search import dates, tags
 from basecoat.search.index import either, where
-from basecoat.sessions import layout
 
 _COUNTED_HITS = 3
 
@@ -128,7 +127,7 @@ def _start_upkeep(ws: Checkout, needed: bool) -> None:
         return
     recent.upkeep_checked = time.monotonic()
     with suppress(OSError, BasecoatError):
-        is_due = needed or layout.names(layout.place(ws.repo, "journal")) or schedule.is_due(ws.repo)
+        is_due = needed or state.JOURNAL.names(ws.repo) or schedule.is_due(ws.repo)
         if is_due and os.access(ws.repo.state, os.W_OK):
             background.start(ws.repo.root)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from basecoat import background, files, settings
+from basecoat import background, files, settings, state
 from basecoat.errors import BasecoatError
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Problem
@@ -39,7 +39,7 @@ def sync(
 
 def sync_before_push(ws: Checkout) -> None:
     """What the pre-push hook does: nothing before this clone's first `sync`, and after it, no waiting."""
-    if not any((ws.repo.state / "sync").glob("joined/*")):
+    if not state.JOINED.names(ws.repo):
         return
     if ws.repo.settings["background"]:
         background.start(ws.repo.root, "sync", "--unattended")

@@ -1,19 +1,16 @@
 """The heavy work that hooks leave to a background process."""
 
-import json
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from basecoat import files
+from basecoat import state
 from basecoat.errors import BusyError
 from basecoat.jobs import indexing, promoting, recording, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.org import schedule
 from basecoat.sessions import hook_log, importing
-
-_FAILURES = "maintain-1.json"
 
 
 def maintain(ws: Checkout, *, rebuild: bool = False) -> dict[str, Any]:
@@ -21,15 +18,15 @@ def maintain(ws: Checkout, *, rebuild: bool = False) -> dict[str, Any]:
 
     Returns whether it `ran`, and the jobs that `failed`, each with its reason, which are also kept for `doctor`.
     """
-    wanted = ws.repo.private() / "maintain.wanted"
+    wanted = state.MAINTAIN_WANTED.prepare(ws.repo)
     wanted.touch()
     ran, failed = False, {}
     try:
         while wanted.exists():
-            with files.lock(wanted.with_suffix(".lock"), wait=0):
+            with state.MAINTAIN_WANTED.locked(ws.repo, wait=0):
                 wanted.unlink(missing_ok=True)
                 failed = _upkeep(ws, rebuild and not ran)
-                files.write_atomic(ws.repo.state / _FAILURES, json.dumps(failed), durable=False)
+                state.MAINTAIN_FAILURES.write(ws.repo, failed, durable=False)
             ran = True
     except BusyError:
         pass
@@ -38,10 +35,7 @@ def maintain(ws: Checkout, *, rebuild: bool = False) -> dict[str, Any]:
 
 def failures(ws: Checkout) -> dict[str, str] | None:
     """The jobs that failed the last time that `maintain` ran, or None if it never has."""
-    try:
-        return dict(json.loads((ws.repo.state / _FAILURES).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return None
+    return state.MAINTAIN_FAILURES.read(ws.repo) if state.MAINTAIN_FAILURES.exists(ws.repo) else None
 
 
 def _drain_late_turns(ws: Checkout) -> None:

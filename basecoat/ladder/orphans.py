@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from basecoat.ladder import rules, usage_log, usage_record, usage_store
+from basecoat import state
+from basecoat.ladder import rules, usage_log, usage_record
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.ladder.usage_counts import entry_name
 from basecoat.library.memory import digest
@@ -90,11 +91,11 @@ def _adopt(repo: Repo, memory: Memory, idle_since: int) -> None:
 
 
 def _load(repo: Repo, scope: str) -> dict[str, _Resident]:
-    saved = usage_store.load(repo, f"residents-{scope}.json").get("residents", {})
+    saved = state.RESIDENTS.read(repo, scope).get("residents", {})
     return {name: _Resident(*fields) for name, fields in saved.items()}
 
 
 def _save(repo: Repo, scope: str, residents: dict[str, _Resident]) -> None:
     """A sandbox may forbid the write; the next run then notes the same."""
     with suppress(OSError):
-        usage_store.save(repo, f"residents-{scope}.json", {"residents": residents})
+        state.RESIDENTS.write(repo, {"residents": residents}, scope)

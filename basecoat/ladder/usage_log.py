@@ -1,26 +1,20 @@
 """The usage log, and the logs of moves and missed lookups beside it. Hooks call this: no lock, no heavy import."""
 
-import json
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from basecoat import files
+from basecoat import state
 from basecoat.model import LOADED, Item
 from basecoat.repo import Repo
 from basecoat.search import tags
 
-FOLDER = "usage"
-LIVE = "journal.jsonl"
 WAYS = ("lookup", "helpful", "fetch", "hook", "cited-edit")
 
 _FOLD_AT_BYTES = 400_000
 _MAX_NAME = 200
-_MOVES = "moves.jsonl"
-_MISSES = "misses.jsonl"
 
 
 def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, query: str | None) -> None:
@@ -63,7 +57,7 @@ def conversation(repo: Repo, connection: str | None = None) -> str:
 
 def note(repo: Repo, how: str, **fields: object) -> None:
     """Append one entry to the usage log, and fold the log if no reader has kept it short."""
-    if _append(repo.private(FOLDER) / LIVE, {"how": how, **fields}) > _FOLD_AT_BYTES:
+    if _append(repo, state.USAGE_LOG, {"how": how, **fields}) > _FOLD_AT_BYTES:
         from basecoat.ladder.usage_store import CountsReader
 
         CountsReader(repo).refresh()
@@ -72,45 +66,29 @@ def note(repo: Repo, how: str, **fields: object) -> None:
 def note_move(repo: Repo, move: Mapping[str, Any]) -> None:
     """Log a move for the report. A sandbox that forbids the write does not stop the moves."""
     with suppress(OSError):
-        _append(repo.private(FOLDER) / _MOVES, move, limit=1_000_000)
+        _append(repo, state.MOVES, move, limit=1_000_000)
 
 
 def moves(repo: Repo) -> list[dict[str, Any]]:
     """Return the moves made in this clone, oldest first: `time` in seconds, `id`, `from`, `to` and `reason`."""
-    return _read_log(repo.state / FOLDER / _MOVES)
+    return state.MOVES.records(repo)
 
 
 def misses(repo: Repo) -> list[dict[str, Any]]:
     """Return the latest lookups that found nothing, oldest first: `time` in seconds and the redacted `query`."""
-    from basecoat.sessions import layout
-
-    return _read_log(layout.place(repo, "derived", _MISSES))
+    return state.MISSES.records(repo)
 
 
 def _note_miss(repo: Repo, query: str, session: str) -> None:
     """Log a query that found nothing, in the folder that forgetting a session clears."""
-    from basecoat.sessions import layout, privacy
+    from basecoat.sessions import privacy
 
-    if layout.is_forgotten(repo, session):
+    if state.is_forgotten(repo, session):
         return
     text = privacy.screen(query, repo.settings["privacy"])
     if text:
-        _append(layout.derived_folder(repo) / _MISSES, {"query": text[:200]}, limit=100_000)
+        _append(repo, state.MISSES, {"query": text[:200]}, limit=100_000)
 
 
-def _read_log(path: Path) -> list[dict[str, Any]]:
-    return list(parse(path.read_bytes())) if path.is_file() else []
-
-
-def parse(data: bytes) -> Iterator[dict[str, Any]]:
-    """Yield the entries of a log, skipping torn lines."""
-    for line in filter(None, data.split(b"\n")):
-        with suppress(ValueError):
-            entry = json.loads(line)
-            if isinstance(entry, dict):
-                yield entry
-
-
-def _append(path: Path, entry: Mapping[str, Any], limit: int = 0) -> int:
-    line = json.dumps({"time": int(time.time()), **entry}, separators=(",", ":"))
-    return files.append(path, f"\n{line}\n".encode(), limit=limit)
+def _append(repo: Repo, log: state.Place, entry: Mapping[str, Any], limit: int = 0) -> int:
+    return log.append(repo, {"time": int(time.time()), **entry}, limit=limit)

@@ -4,7 +4,6 @@ The counts are a snapshot plus the log since. To fold the log in, it is renamed,
 renamed file was read. So a writer that still had the file open loses nothing, and nor does a crash.
 """
 
-import json
 import os
 import re
 import time
@@ -13,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from basecoat import files
-from basecoat.errors import BasecoatError, BusyError, FormatError
-from basecoat.ladder import silence, usage_log, usage_record
+from basecoat import files, state
+from basecoat.errors import BusyError, FormatError
+from basecoat.ladder import silence, usage_record
 from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.silence import Heard, LastSync
 from basecoat.ladder.usage_counts import UsageCounts
@@ -23,10 +22,7 @@ from basecoat.ladder.usage_record import UsageRecord
 from basecoat.model import Problem
 from basecoat.repo import Repo
 
-_SNAPSHOT = "snapshot.json"
-_TEAM = "team.json"
-_SYNCED = "synced.json"
-_SETTLED = "settled.json"
+_LIVE = os.path.basename(state.USAGE_LOG.name)
 _FOLD_AT_BYTES = 12_000
 _GRACE_SECONDS = 5
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError)
@@ -44,54 +40,56 @@ class CountsReader:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.folder = repo.state / usage_log.FOLDER
+        self.folder = state.USAGE_LOG.folder(repo)
+        self._snapshot = state.USAGE_SNAPSHOT.path(repo)
         self._layout: _Layout | None = None
         self._read: dict[str, int] = {}
 
     def refresh(self) -> UsageCounts:
         """Return the counts, reading only what is new. A long log is folded into the snapshot."""
         self._catch_up()
-        if self._read.get(usage_log.LIVE, 0) > _FOLD_AT_BYTES:
-            with suppress(OSError, BusyError), files.lock(self.folder / "fold.lock", wait=0):
+        if self._read.get(_LIVE, 0) > _FOLD_AT_BYTES:
+            with suppress(OSError, BusyError), state.USAGE_SNAPSHOT.locked(self.repo, wait=0):
                 self._fold()
         return self._counts
 
     def repair(self) -> list[Problem]:
         """Set damaged files aside, and say what was wrong."""
         found = {}
-        live = self.folder / usage_log.LIVE
-        with files.lock(self.repo.private(usage_log.FOLDER) / "fold.lock"):
+        live = self.folder / _LIVE
+        with state.USAGE_SNAPSHOT.locked(self.repo):
             self._catch_up()
             data = live.read_bytes() if live.exists() else b""
             lines = [line for line in data.split(b"\n") if line]
-            torn = len(lines) - len(list(usage_log.parse(data)))
+            torn = len(lines) - len(state.parse_log(data))
             if torn:
                 found[live] = f"had {torn} torn {'line' if torn == 1 else 'lines'}; every other use is counted"
             if self._is_damaged:
-                found[self.folder / _SNAPSHOT] = "was damaged and is set aside; older uses no longer count"
+                found[self._snapshot] = "was damaged and is set aside; older uses no longer count"
             if found:
                 live.touch()
                 self._fold()
             if has_team(self.repo) and not team_records(self.repo):
-                found[_set_aside(self.folder / _TEAM)] = "was damaged and is set aside; run `basecoat sync --force`"
+                team = _set_aside(state.TEAM_USAGE.path(self.repo))
+                found[team] = "was damaged and is set aside; run `basecoat sync --force`"
         return [(str(path), "warning", message) for path, message in found.items()]
 
     def _catch_up(self) -> None:
         """Count the unread entries, and start again if another process folded the log meanwhile."""
         while True:
             layout = self._look()
-            has_shrunk = _size(self.folder / usage_log.LIVE) < self._read.get(usage_log.LIVE, 0)
+            has_shrunk = _size(self.folder / _LIVE) < self._read.get(_LIVE, 0)
             if layout != self._layout or has_shrunk:
                 self._restore()
                 self._layout = layout
             self._counts.settings = self.repo.settings
-            for name in (*layout.folded, usage_log.LIVE):
+            for name in (*layout.folded, _LIVE):
                 self._replay(name)
             if self._look() == layout:
                 return
 
     def _restore(self) -> None:
-        saved = load(self.repo, _SNAPSHOT)
+        saved = state.USAGE_SNAPSHOT.read(self.repo)
         try:
             self._counts = UsageCounts(self.repo.settings, saved)
             self._read = dict(saved.get("read", {}))
@@ -99,14 +97,14 @@ class CountsReader:
             saved = {}
             self._counts = UsageCounts(self.repo.settings, saved)
             self._read = {}
-        self._is_damaged = not saved and (self.folder / _SNAPSHOT).exists()
+        self._is_damaged = not saved and self._snapshot.exists()
 
     def _look(self) -> _Layout:
         """Return the snapshot's stamp and the names of the renamed logs."""
         stamp, folded = None, []
         with suppress(OSError):
             folded = sorted(name for name in os.listdir(self.folder) if name.endswith(".folded"))
-            found = (self.folder / _SNAPSHOT).stat()
+            found = self._snapshot.stat()
             stamp = found.st_ino, found.st_mtime_ns, found.st_size
         return _Layout(stamp, folded)
 
@@ -117,7 +115,7 @@ class CountsReader:
             data = file.read()
             whole = data[: data.rfind(b"\n") + 1]
             self._read[name] = self._read.get(name, 0) + len(whole)
-            for entry in usage_log.parse(whole):
+            for entry in state.parse_log(whole):
                 with suppress(*_DAMAGE):
                     self._counts.add(entry)
 
@@ -125,30 +123,30 @@ class CountsReader:
         """Rename the log, write a snapshot that includes it, and delete the logs that nobody can still have open."""
         self._catch_up()
         if self._is_damaged:
-            _set_aside(self.folder / _SNAPSHOT)
+            _set_aside(self._snapshot)
         older = self._look().folded
         done = [name for name in older if abs(time.time() - (self.folder / name).stat().st_mtime) > _GRACE_SECONDS]
         renamed = f"{time.time_ns():020}.folded"
-        os.rename(self.folder / usage_log.LIVE, self.folder / renamed)
+        os.rename(self.folder / _LIVE, self.folder / renamed)
         self._layout = None
-        self._read[renamed] = self._read.pop(usage_log.LIVE, 0)
+        self._read[renamed] = self._read.pop(_LIVE, 0)
         for name in (*older, renamed):
             self._replay(name)
         read = {name: self._read[name] for name in (*older, renamed)}
-        save(self.repo, _SNAPSHOT, self._counts.saved() | {"read": read})
+        state.USAGE_SNAPSHOT.write(self.repo, self._counts.saved() | {"read": read})
         for name in done:
             (self.folder / name).unlink()
 
 
 def contributor(repo: Repo) -> str:
     """Return this clone's random name in the team, making one on first use."""
-    path = repo.state / usage_log.FOLDER / "contributor"
+    path = state.CONTRIBUTOR.path(repo)
 
     def is_named() -> bool:
         return path.exists() and bool(re.fullmatch(rb"[0-9a-f]{16}", path.read_bytes().strip()))
 
     if not is_named():
-        with files.lock(repo.private(usage_log.FOLDER) / "contributor.lock"):
+        with state.CONTRIBUTOR.locked(repo):
             if not is_named():
                 files.write_atomic(path, os.urandom(8).hex())
     return path.read_text("ascii").strip()
@@ -176,14 +174,14 @@ def store_team(repo: Repo, blobs: Mapping[str, bytes]) -> list[str]:
     team_days = {one.contributor: one.team_day for one in records if one.team_day}
     if team_days:
         fields["team_days"] = team_days
-    save(repo, _TEAM, fields)
+    state.TEAM_USAGE.write(repo, fields)
     return warnings
 
 
 def team_records(repo: Repo) -> list[UsageRecord]:
     """Return the other contributors' records; none if our copy is damaged."""
     with suppress(*_DAMAGE):
-        saved = load(repo, _TEAM)
+        saved = state.TEAM_USAGE.read(repo)
         team_days = saved.get("team_days", {})
         return [
             UsageRecord(name, sessions, day, usage_record.restore(memories), team_days.get(name, 0))
@@ -194,7 +192,7 @@ def team_records(repo: Repo) -> list[UsageRecord]:
 
 def last_sync(repo: Repo) -> LastSync:
     """Return what the last sync heard from each contributor."""
-    saved = load(repo, _SYNCED)
+    saved = state.LAST_SYNC.read(repo)
     if "heard" not in saved:
         return silence.NEVER
     return LastSync(saved["day"], saved["sessions"], {name: Heard(*row) for name, row in saved["heard"].items()})
@@ -204,7 +202,7 @@ def mark_synced(repo: Repo) -> None:
     """Measure and save everyone's silence. It stands until the next sync."""
     sessions = CountsReader(repo).refresh().sessions
     measured = silence.measure(last_sync(repo), team_records(repo), today=usage_record.today(), sessions=sessions)
-    save(repo, _SYNCED, measured._asdict())
+    state.LAST_SYNC.write(repo, measured._asdict())
 
 
 def all_records(repo: Repo, own: UsageRecord) -> list[UsageRecord]:
@@ -215,19 +213,19 @@ def all_records(repo: Repo, own: UsageRecord) -> list[UsageRecord]:
 
 def settled(repo: Repo) -> PackedRows:
     """Return, by entry name, each rung that our own uses had earned and that the last `promote` could not give."""
-    return PackedRows(str(load(repo, _SETTLED).get("rungs", "")))
+    return PackedRows(str(state.SETTLED.read(repo).get("rungs", "")))
 
 
 def settle(repo: Repo, rungs: PackedRows) -> None:
     """Save what `settled` returns."""
     if rungs.saved() != settled(repo).saved():
         with suppress(OSError):
-            save(repo, _SETTLED, {"rungs": rungs.saved()})
+            state.SETTLED.write(repo, {"rungs": rungs.saved()})
 
 
 def has_team(repo: Repo) -> bool:
     """Return whether our copy of the team's usage holds anyone, without reading it."""
-    return _size(repo.state / usage_log.FOLDER / _TEAM) > len(files.sealed(b'{"format":1,"ledgers":[]}'))
+    return _size(state.TEAM_USAGE.path(repo)) > len(files.sealed(b'{"format":1,"ledgers":[]}'))
 
 
 def _set_aside(path: Path) -> Path:
@@ -236,22 +234,8 @@ def _set_aside(path: Path) -> Path:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
-
-
-def load(repo: Repo, name: str) -> dict[str, Any]:
-    """Read a file of the usage folder. A damaged one reads as empty: without evidence nothing is demoted."""
-    path = repo.state / usage_log.FOLDER / name
-    with suppress(FileNotFoundError, NotADirectoryError, *_DAMAGE):
-        data = path.read_bytes()
-        saved: dict[str, Any] = json.loads(data.partition(b"\n")[0])
-        if saved["format"] > usage_record.FORMAT:
-            raise BasecoatError(f"{path} was written by a newer basecoat; upgrade basecoat")
-        return saved if files.unsealed(data) else {}
-    return {}
-
-
-def save(repo: Repo, name: str, fields: dict[str, Any]) -> None:
-    """Write a file of the usage folder, with its format and a checksum."""
-    data = json.dumps({"format": usage_record.FORMAT, **fields}, separators=(",", ":")).encode()
-    files.write_atomic(repo.private(usage_log.FOLDER) / name, files.sealed(data))
+    """Return 0 for a missing file: another process may rename the log at any moment."""
+    try:
+        return path.stat().st_size
+    except (FileNotFoundError, NotADirectoryError):
+        return 0

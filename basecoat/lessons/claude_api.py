@@ -7,7 +7,7 @@ import json
 import time
 from collections.abc import Sequence
 
-from basecoat import safety
+from basecoat import safety, state
 from basecoat.lessons import extraction
 from basecoat.lessons.classify import CONCEPTS, Label
 from basecoat.model import CATEGORIES
@@ -29,12 +29,12 @@ _SYSTEM = (
 
 def classify(repo: Repo, found: Sequence[extraction.Lesson]) -> str:
     """Label those that Claude has not seen. Returns why it fell short, if it did. A retry counts as a call."""
-    marks, breaker = extraction.labels(repo), extraction.Marks(repo, "breaker")
-    known = marks.read()
+    known = state.LABELS.read(repo)
     todo = [lesson for lesson in found if lesson.id not in known]
     if not todo:
         return ""
-    if (tripped := breaker.read()) and 0 <= time.time() - tripped["time"] < PAUSE_SECONDS:
+    tripped = state.CLAUDE_PAUSE.read(repo)
+    if tripped and 0 <= time.time() - tripped["time"] < PAUSE_SECONDS:
         return f"Claude is paused for {PAUSE_SECONDS // 60} minutes after {tripped['reason']}"
     try:
         import anthropic
@@ -51,11 +51,11 @@ def classify(repo: Repo, found: Sequence[extraction.Lesson]) -> str:
             failures += MAX_FAILURES if status in (400, 401, 403, 404) else 1
             if failures >= MAX_FAILURES:
                 reason = _reason(error, status)
-                breaker.update({"time": time.time(), "reason": reason})
+                state.CLAUDE_PAUSE.update(repo, {"time": time.time(), "reason": reason})
                 return f"Claude is paused for {PAUSE_SECONDS // 60} minutes after {reason}"
             time.sleep(BACKOFF_SECONDS * 2 ** (failures - 1))
             continue
-        marks.update({lesson.id: label for lesson, label in zip(batch, labels, strict=True)})
+        state.LABELS.update(repo, {lesson.id: label for lesson, label in zip(batch, labels, strict=True)})
         failures, todo = 0, todo[BATCH:]
         if not todo:
             return ""

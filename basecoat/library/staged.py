@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.repo import Repo
 
 _LINK_MODE = "120000"
@@ -33,10 +33,8 @@ def checkout(repo: Repo, places: Sequence[str]) -> Iterator[Repo]:
 
     Its HEAD is the coming commit. Whatever is written there is gone at the next call.
     """
-    folder, commit = repo.git_dir / "basecoat" / "staged", _commit(repo)
-    repo.private()
-    files.private_folder(folder.parent)
-    with files.lock(folder.with_suffix(".lock")):
+    folder, commit = state.STAGED.path(repo), _commit(repo)
+    with state.STAGED.locked(repo):
         try:
             _fill(repo, folder, commit, places)
         except (git.GitError, OSError):

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.errors import UnsafeError
 from basecoat.library import sources
 from basecoat.repo import MEMORIES, ORG_FOLDER, Repo
@@ -60,7 +60,7 @@ class Sweep:
         self.repo = repo
         self.root = f"{repo.root}/"
         self.personal = (f"{repo.personal.as_posix()}/", f"{repo.everywhere.as_posix()}/")
-        self.org = f"{repo.org_cache.as_posix()}/tree/" if repo.org_cache and not repo.is_org else ""
+        self.org = f"{state.ORG_TREE.under(repo.org_cache).as_posix()}/" if repo.org_cache and not repo.is_org else ""
         self.excludes = os.path.relpath(repo.common_dir / "info" / "exclude", repo.root)
         self.places = [ROOT, *self.personal, self.org, "org" if repo.is_org else ""]
         self._never_ignored = (".basecoat/", f"{ORG_FOLDER}/", *(["memories/"] if repo.is_org else []))

@@ -6,15 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import files
+from basecoat import state
 from basecoat.library import frontmatter
 from basecoat.repo import Repo
 
 PERSON = "you"
-_FILE = "trail-1.jsonl"
 _MAX_BYTES = 4_000_000
 _FLAGS = {"pinned": ("pinned", "unpinned"), "disputed": ("disputed", "cleared the dispute")}
 
@@ -41,16 +39,13 @@ def because(why: str, who: str = "") -> Iterator[None]:
 def note(repo: Repo, path: str, what: str, who: str = "", why: str = "") -> None:
     """A log that cannot be written, as in a sandbox, never stops the change itself."""
     named, reason = _cause.get()
-    record = json.dumps([path, time.time(), named or who or PERSON, what, reason or why])
+    record = [path, time.time(), named or who or PERSON, what, reason or why]
     with suppress(OSError):
-        log = _log(repo, path)
-        if not log.parent.exists():
-            repo.private()
-        files.append(log, f"\n{record}".encode(), limit=_MAX_BYTES)
+        _log(path).append(repo, record, limit=_MAX_BYTES)
 
 
 def read(repo: Repo, path: str) -> list[Entry]:
-    log, start, entries = _log(repo, path), f"[{json.dumps(path)},".encode(), []
+    log, start, entries = _log(path).path(repo), f"[{json.dumps(path)},".encode(), []
     for line in log.read_bytes().split(b"\n") if log.is_file() else ():
         with suppress(ValueError, TypeError):
             if line.startswith(start):
@@ -74,6 +69,6 @@ def difference(before: str, after: str, *, moves: bool = True) -> tuple[str, str
     return "; ".join(said), str(new.data.get("disputed") or "") if "disputed" in keys else ""
 
 
-def _log(repo: Repo, path: str) -> Path:
-    """A personal memory outlives a clone, and so does its trail."""
-    return (repo.home if os.path.isabs(path) else repo.state) / _FILE
+def _log(path: str) -> state.Place:
+    """Return the log for a memory file. A personal memory outlives a clone, and so does its trail."""
+    return state.PERSONAL_TRAIL if os.path.isabs(path) else state.TRAIL

@@ -11,14 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import files
-from basecoat.errors import BasecoatError
+from basecoat import files, state
 from basecoat.git import GitError
 from basecoat.library import sources
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org
 
-FORMAT = 1
 MAX_FILES = 200_000
 MAX_BYTES = 500_000_000
 HEAD = "refs/basecoat/default"
@@ -31,15 +29,14 @@ class Copy(NamedTuple):
 
 
 def mirror(org: Org, patience: Patience) -> Mirror:
-    return Mirror(org.cache / "clone.git", org.remote, patience)
+    return Mirror(state.ORG_MIRROR.under(org.cache), org.remote, patience)
 
 
 def served(folder: Path) -> Copy:
     """Return the commit and files of the copy in use; an empty `Copy` if there is none."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        found = json.loads((folder / "tree" / _MANIFEST).read_bytes())
-        if found["format"] > FORMAT:
-            raise BasecoatError(f"{folder} was written by a newer basecoat; upgrade basecoat")
+        found = json.loads((state.ORG_TREE.under(folder) / _MANIFEST).read_bytes())
+        state.require_version(folder, found["format"], state.ORG_TREE.version)
         return Copy(str(found["commit"]), dict(found["blobs"]))
     return Copy("", {})
 
@@ -49,15 +46,16 @@ def pull(org: Org, clone: Mirror, *, force: bool = False) -> tuple[Listing, int,
 
     `synced` is touched on success. `checked` is touched on every attempt, and holds what went wrong.
     """
+    checked = state.ORG_CHECKED.under(org.cache)
     try:
-        files.write_atomic(org.cache / "checked", "a sync is running, or was interrupted", durable=False)
+        files.write_atomic(checked, "a sync is running, or was interrupted", durable=False)
         result = _pull(org, clone, force)
     except RemoteError as error:
-        kept = "; the last good copy still serves" if (org.cache / "tree").exists() else ""
-        files.write_atomic(org.cache / "checked", f"{error}{kept}", durable=False)
+        kept = "; the last good copy still serves" if state.ORG_TREE.under(org.cache).exists() else ""
+        files.write_atomic(checked, f"{error}{kept}", durable=False)
         raise RemoteError(f"{error}{kept}") from None
-    for stamp in ("synced", "checked"):
-        files.write_atomic(org.cache / stamp, "", durable=False)
+    for stamp in (state.ORG_SYNCED.under(org.cache), checked):
+        files.write_atomic(stamp, "", durable=False)
     return result
 
 
@@ -129,12 +127,12 @@ def _is_portable(path: str) -> bool:
 
 def _build(folder: Path, clone: Mirror, copy: Copy, reusable: dict[str, str]) -> Path:
     """Write a new copy beside the served one, linking the `reusable` files. Returns its folder."""
-    current = os.path.realpath(folder / "tree")
+    current = os.path.realpath(state.ORG_TREE.under(folder))
     # The copy that was served before this one stayed until now, for a reader that was still in it.
-    for old in folder.glob("copy-*"):
+    for old in folder.glob(state.ORG_COPIES.name):
         if os.path.realpath(old) != current:
             shutil.rmtree(old, ignore_errors=True)
-    new = folder / f"copy-{os.urandom(6).hex()}"
+    new = state.ORG_COPIES.under(folder, os.urandom(6).hex())
     for parent in {"", *map(os.path.dirname, copy.blobs)}:
         os.makedirs(new / parent, exist_ok=True)
     wanted = []
@@ -149,7 +147,7 @@ def _build(folder: Path, clone: Mirror, copy: Copy, reusable: dict[str, str]) ->
         # Where two names differ only in case, the second must not write through a link into the served copy.
         with suppress(FileExistsError), open(f"{new}/{path}", "xb") as file:
             file.write(content)
-    files.write_atomic(new / _MANIFEST, json.dumps({"format": FORMAT, **copy._asdict()}))
+    files.write_atomic(new / _MANIFEST, json.dumps({"format": state.ORG_TREE.version, **copy._asdict()}))
     return new
 
 
@@ -163,7 +161,7 @@ def _linked(old: str, new: str) -> bool:
 
 def _serve(folder: Path, copy: Path) -> None:
     """Make `tree` point at a finished copy."""
-    tree, link = folder / "tree", folder / "next"
+    tree, link = state.ORG_TREE.under(folder), state.ORG_NEXT.under(folder)
     link.unlink(missing_ok=True)
     try:
         link.symlink_to(copy.name, target_is_directory=True)

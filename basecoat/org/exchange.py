@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import __version__, files, git
-from basecoat.ladder import usage_log, usage_record, usage_store
+from basecoat import __version__, files, git, state
+from basecoat.ladder import usage_record, usage_store
 from basecoat.library import memory, sources
 from basecoat.org.mirror import USAGE, Listing, Mirror, RemoteError
 from basecoat.org.remotes import Remote
@@ -26,13 +26,9 @@ class LastPull(NamedTuple):
     warnings: list[str]
 
 
-def team_file(repo: Repo) -> Path:
-    return repo.state / usage_log.FOLDER / "pulled.json"
-
-
 def last_pull(repo: Repo) -> LastPull:
     with suppress(OSError, ValueError, TypeError):
-        return LastPull(*json.loads(files.unsealed(team_file(repo).read_bytes())))
+        return LastPull(*json.loads(files.unsealed(state.LAST_PULL.path(repo).read_bytes())))
     return LastPull("", {}, {}, [])
 
 
@@ -55,7 +51,7 @@ def pull(repo: Repo, mirror: Mirror, listing: Listing, *, force: bool = False) -
         else:
             usage_store.store_team(repo, {})
             team = LastPull(__version__, {}, {}, [])
-    files.write_atomic(team_file(repo), files.sealed(json.dumps(team).encode()), durable=False)
+    files.write_atomic(state.LAST_PULL.prepare(repo), files.sealed(json.dumps(team).encode()), durable=False)
     usage_store.mark_synced(repo)
     return team
 

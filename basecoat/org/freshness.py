@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
+from basecoat import state
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_store
 from basecoat.model import counted
-from basecoat.org import exchange, remotes
+from basecoat.org import remotes
 from basecoat.repo import ORG_FOLDER, Repo
 
 
@@ -32,11 +33,11 @@ def status(repo: Repo) -> OrgStatus:
     except BasecoatError as refusal:
         org, error = None, str(refusal)
     if org and repo.org_cache:
-        url, age = org.remote.shown, _age(org.cache / "synced")
+        url, age = org.remote.shown, _age(state.ORG_SYNCED.under(org.cache))
         with suppress(OSError):
-            error = (org.cache / "checked").read_text("utf-8", errors="replace")
-        state = "not synced yet; run `basecoat sync`" if age is None else f"synced {_spoken(age)} ago"
-        summary.append(f"Org: {url}, {state}")
+            error = state.ORG_CHECKED.under(org.cache).read_text("utf-8", errors="replace")
+        when = "not synced yet; run `basecoat sync`" if age is None else f"synced {_spoken(age)} ago"
+        summary.append(f"Org: {url}, {when}")
     if (repo.root / ORG_FOLDER).is_dir():
         is_empty = not any((repo.root / ORG_FOLDER).iterdir())
         summary.append(
@@ -44,7 +45,7 @@ def status(repo: Repo) -> OrgStatus:
         )
     if error:
         summary.append(f"Org: {error}")
-    contributors, pulled = _active(repo), _age(exchange.team_file(repo))
+    contributors, pulled = _active(repo), _age(state.LAST_PULL.path(repo))
     if pulled is not None:
         summary.append(f"Team: {counted(contributors, 'active contributor')}, synced {_spoken(pulled)} ago")
     return {

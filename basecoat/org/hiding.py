@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from basecoat import files, safety
+from basecoat import files, safety, state
 from basecoat.model import Item, one_line
 from basecoat.repo import Repo
 
@@ -19,12 +19,12 @@ def hide(repo: Repo, item: Item, reason: str) -> dict[str, Any]:
 
 
 def reveal(repo: Repo, item: Item) -> None:
-    if (repo.home / "hidden").exists():
+    if state.HIDDEN.exists(repo):
         _change(repo, lambda ids: ids - {item.id})
 
 
 def _change(repo: Repo, change: Callable[[set[str]], set[str]]) -> None:
-    path = files.private_folder(repo.home) / "hidden"
-    with files.lock(repo.home / "hidden.lock"):
+    path = state.HIDDEN.path(repo)
+    with state.HIDDEN.locked(repo):
         ids = set(path.read_text("utf-8", errors="replace").split()) if path.exists() else set()
         files.write_atomic(path, "".join(f"{id}\n" for id in sorted(change(ids))))

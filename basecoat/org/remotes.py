@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.errors import UnsafeError
 from basecoat.repo import ORG_FOLDER, Repo, folder_name
 
@@ -98,28 +98,28 @@ def of_org(repo: Repo) -> Org | None:
     folder = repo.root / ORG_FOLDER
     if (folder / ".git").exists() and (remote := of_clone(folder)):
         url = org_url(remote.url, folder)
-        return Org(Remote(url, folder), repo.home / "org" / folder_name(url))
+        return Org(Remote(url, folder), state.org_folder(repo.home, folder_name(url)))
     return None
 
 
 def allow(org: Org) -> None:
     """Record that this user has run `sync` for the org's URL."""
-    files.write_atomic(org.cache / "allowed" / org.remote.key, "", durable=False)
+    files.write_atomic(state.ORG_ALLOWED.under(org.cache, org.remote.key), "", durable=False)
 
 
 def is_allowed(org: Org) -> bool:
     """Whether this user has run `sync` for this very URL."""
-    return (org.cache / "allowed" / org.remote.key).exists()
+    return state.ORG_ALLOWED.under(org.cache, org.remote.key).exists()
 
 
 def note_named(repo: Repo, remote: Remote) -> None:
     """Record that this user gave the URL themselves."""
-    (repo.private("sync", "named") / remote.key).touch()
+    state.NAMED_ORGS.touch(repo, remote.key)
 
 
 def is_named(repo: Repo, remote: Remote) -> bool:
     """Whether this user gave the org's URL themselves, rather than finding it in a cloned repository."""
-    return bool(os.environ.get("BASECOAT_SHARED_MEMORY_REPO")) or (repo.state / "sync" / "named" / remote.key).exists()
+    return bool(os.environ.get("BASECOAT_SHARED_MEMORY_REPO")) or state.NAMED_ORGS.exists(repo, remote.key)
 
 
 def may_pull(repo: Repo) -> bool:

@@ -3,6 +3,7 @@
 import os
 import time
 
+from basecoat import state
 from basecoat.repo import Repo
 
 _RETRY_HOURS = 1
@@ -13,7 +14,7 @@ def is_due(repo: Repo) -> bool:
     if not repo.org_cache:
         return False
     try:
-        checked = os.stat(repo.org_cache / "checked")
+        checked = os.stat(state.ORG_CHECKED.under(repo.org_cache))
     except OSError:
         return False
     hours = repo.settings["org.refresh_hours"]

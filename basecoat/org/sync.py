@@ -7,10 +7,9 @@ this clone push to those very URLs. One remote failing does not stop the other.
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TypedDict
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.ladder import orphans, rules, silence, usage_log, usage_record, usage_store
@@ -18,7 +17,7 @@ from basecoat.ladder.tiered import TieredMemories
 from basecoat.org import cache, exchange, remotes
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org, Remote
-from basecoat.repo import ORG_FOLDER, Repo
+from basecoat.repo import ORG_FOLDER
 
 UNATTENDED = Patience(dialogs=False)
 HURRIED = Patience(2, 3, dialogs=False)
@@ -94,19 +93,19 @@ class Sync:
             self.result["errors"].append(str(error))
 
     def _mirror(self, remote: Remote) -> Mirror:
-        return Mirror(self.repo.private("sync") / "usage.git", remote, self.patience)
+        return Mirror(state.USAGE_MIRROR.prepare(self.repo), remote, self.patience)
 
     def _join(self, remote: Remote) -> bool:
         """Record consent if a person asked for this sync. Returns whether this clone may sync with the remote."""
         if self.asked:
-            (self.repo.private("sync", "joined") / remote.key).touch()
-        return _joined(self.repo, remote).exists()
+            state.JOINED.touch(self.repo, remote.key)
+        return state.JOINED.exists(self.repo, remote.key)
 
     def _leave(self, mirror: Mirror) -> None:
         # Pushing stops at once, and `leaving` lets a second try reach a remote that was down.
-        leaving = self.repo.private("sync", "leaving") / mirror.remote.key
+        leaving = state.LEAVING.prepare(self.repo, mirror.remote.key)
         with suppress(FileNotFoundError):
-            _joined(self.repo, mirror.remote).replace(leaving)
+            state.JOINED.path(self.repo, mirror.remote.key).replace(leaving)
         if leaving.exists():
             with mirror.held():
                 if exchange.withdraw(self.repo, mirror):
@@ -194,7 +193,7 @@ class Sync:
 
     def _may_push(self, remote: Remote) -> bool:
         """Return whether usage may be pushed. Call it under the mirror's lock, as `--leave` may have come first."""
-        return not usage_log.in_ci() and _joined(self.repo, remote).exists()
+        return not usage_log.in_ci() and state.JOINED.exists(self.repo, remote.key)
 
     def _push(self, mirror: Mirror, listing: Listing, content: bytes) -> bool:
         # A record this old would only be pruned again.
@@ -205,7 +204,3 @@ class Sync:
         except RemoteError as error:
             self.result["warnings"].append(f"your usage was not shared, but pulling worked: {error}")
             return False
-
-
-def _joined(repo: Repo, remote: Remote) -> Path:
-    return repo.state / "sync" / "joined" / remote.key

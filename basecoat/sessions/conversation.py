@@ -7,11 +7,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from basecoat import caller, files
+from basecoat import caller, files, state
 from basecoat.repo import Repo
 
 ACTIVE_SECONDS = 12 * 3600
-_FOLDER = "hooks-1"
 _SHELLS = ("sh", "bash", "dash", "zsh", "ash", "fish")
 _LAUNCHERS = ("env", "git", "uv", "uvx", "timeout", "basecoat")
 
@@ -24,16 +23,16 @@ def fired(repo: Repo, host: str, session: str) -> None:
     """Record that a hook ran, and which conversation its host's process is having."""
     process = next((pid for pid, name in _ancestors(os.getppid()) if not _only_launches(pid, name)), 0)
     for name in (f"host-{host}", f"process-{process}", f"tree-{_checksum(str(repo.root))}"):
-        path = repo.state / _FOLDER / name
+        path = state.CONVERSATIONS.path(repo, name)
         if _session_in(path) == session:
             os.utime(path)
         else:
-            files.write_atomic(repo.private(_FOLDER) / name, session.encode(errors="replace"), durable=False)
+            files.write_atomic(state.CONVERSATIONS.prepare(repo, name), session.encode(errors="replace"), durable=False)
 
 
 def ended(repo: Repo, session: str) -> None:
     """Forget this conversation, and those that fell silent without an end."""
-    for path in (repo.state / _FOLDER).glob("[!.]*-*"):
+    for path in state.CONVERSATIONS.paths(repo):
         if not path.name.startswith("host-") and _session_in(path) in (session, ""):
             path.unlink(missing_ok=True)
 
@@ -41,7 +40,7 @@ def ended(repo: Repo, session: str) -> None:
 def last_fired(repo: Repo, host: str) -> float | None:
     """When a hook last ran for a host, in seconds since the epoch."""
     with suppress(OSError):
-        return (repo.state / _FOLDER / f"host-{host}").stat().st_mtime
+        return state.CONVERSATIONS.path(repo, f"host-{host}").stat().st_mtime
     return None
 
 
@@ -50,7 +49,7 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
 
     `agent` says that the caller is surely an agent, so the working tree's latest conversation is a fair last guess.
     """
-    folder = f"{repo.state}/{_FOLDER}"
+    folder = state.CONVERSATIONS.folder(repo)
     # The process comes first: a server keeps the variables that it started with after its host has moved on.
     for pid, _ in _ancestors(os.getppid()):
         if session := _session_in(f"{folder}/process-{pid}"):
@@ -64,11 +63,11 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
 
 def untold(repo: Repo) -> bool:
     """Whether the user has yet to hear that sessions are recorded."""
-    return bool(repo.settings["record"]) and not (repo.state / "told").exists()
+    return bool(repo.settings["record"]) and not state.TOLD.exists(repo)
 
 
 def told(repo: Repo) -> None:
-    (repo.private() / "told").touch()
+    state.TOLD.touch(repo)
 
 
 def _session_in(path: Path | str) -> str:

@@ -10,10 +10,10 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-from basecoat import files
+from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.repo import Repo
-from basecoat.sessions import engine, layout, turn_index
+from basecoat.sessions import engine, turn_index
 from basecoat.sessions.schema import MIGRATIONS
 
 T = TypeVar("T")
@@ -125,8 +125,8 @@ class Store:
 
     def rewrite(self) -> None:
         """Copy the live rows to a new file, since deleted text stays in the old one."""
-        path = layout.place(self.repo, layout.DATABASE)
-        fresh = _scratch(path)
+        path = state.STORE.path(self.repo)
+        fresh = _scratch(self.repo)
         name, memory = self.rows("SELECT current_database(), current_setting('memory_limit')")[0]
         self.rows("CHECKPOINT")
         self.rows(f"ATTACH {quoted(fresh)} AS fresh (STORAGE_VERSION '{CONFIG['storage_compatibility_version']}')")
@@ -178,18 +178,18 @@ def run(repo: Repo, job: Callable[[Store], T], *, wait: float = PATIENCE, read_o
 
     Raises BusyError if another program has the file open, or another process of ours for longer than `wait`.
     """
-    path = repo.private("sessions") / layout.DATABASE
-    with files.lock(path.with_name("lock"), wait):
+    path = state.STORE.path(repo)
+    with state.STORE.locked(repo, wait):
         try:
             return _attempt(repo, path, job, read_only)
         except _DamagedError:
-            aside = path.with_name(f"damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.duckdb")
+            aside = state.DAMAGED_STORES.path(repo, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
             if (log := Path(f"{path}.wal")).exists():
                 log.rename(f"{aside}.wal")
             path.rename(aside)
             if read_only:
                 _create(repo, path)
-                raise BasecoatError(f"{aside} {layout.DAMAGED}") from None
+                raise BasecoatError(f"{aside} {state.STORE_DAMAGED}") from None
             return _attempt(repo, path, job, read_only)
 
 
@@ -229,26 +229,23 @@ def _explained(error: "engine.Error", path: Path) -> BasecoatError:
 def _create(repo: Repo, path: Path) -> None:
     """Built under another name, so that a kill never leaves half a header. What described the last store goes."""
     turn_index.create(repo)
-    for stale in (layout.place(repo, layout.CURSORS), Path(f"{path}.wal")):
+    for stale in (state.CURSORS.path(repo), Path(f"{path}.wal")):
         stale.unlink(missing_ok=True)
-    fresh = _scratch(path)
+    fresh = _scratch(repo)
     with engine.connect(fresh, config=CONFIG) as db:
         _migrate(Store(repo, db), fresh)
     os.replace(fresh, path)
 
 
-def _scratch(path: Path) -> Path:
-    fresh = path.with_name("next.duckdb")
-    for leftover in (fresh, Path(f"{fresh}.wal")):
-        leftover.unlink(missing_ok=True)
-    return fresh
+def _scratch(repo: Repo) -> Path:
+    state.NEXT_STORE.delete(repo)
+    return state.NEXT_STORE.path(repo)
 
 
 def _migrate(store: Store, path: Path) -> None:
     known = store.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'migrations'")
     version = store.rows("SELECT coalesce(max(version), 0) FROM migrations")[0][0] if known else 0
-    if version > len(MIGRATIONS):
-        raise BasecoatError(f"{path} was written by a newer basecoat (format {version}); upgrade basecoat")
+    state.require_version(path, version, len(MIGRATIONS))
     for number, change in enumerate(MIGRATIONS[version:], version + 1):
         with store.transaction():
             store.rows("CREATE TABLE IF NOT EXISTS migrations (version INTEGER)")

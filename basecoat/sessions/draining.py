@@ -1,33 +1,20 @@
 """Bringing the store and its index up to date with the journal, and repairing them."""
 
-import gc
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index
-from basecoat.sessions import database, forgetting, journal, layout, privacy, queries, turn_index
+from basecoat.sessions import database, forgetting, journal, privacy, queries, turn_index
 from basecoat.sessions.database import Store
 from basecoat.sessions.derive import derive
 from basecoat.sessions.ingest import ingest
 
 
-@contextmanager
-def _few_collections() -> Iterator[None]:
-    """Pages of rows hold no cycles, and looking for some in them costs a tenth of an import."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_few_collections()
 def update(opened: Store, progress: Progress | None = None, learn: Callable[[Store], None] | None = None) -> int:
     """Store the journal, purge what was forgotten, call `learn`, and index. Returns how many turns were new."""
     added = ingest(opened, progress)
@@ -59,13 +46,13 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
     """
 
     def is_known(session: str) -> bool:
-        return layout.is_forgotten(repo, session) or layout.session_folder(repo, session, create=False).exists()
+        return state.is_forgotten(repo, session) or state.NOTES.exists(repo, state.key(session))
 
     def job(opened: Store) -> None:
         ingest(opened)
         if given is None:
             sessions = [session for (session,) in opened.rows("SELECT id FROM sessions ORDER BY number")]
-            shutil.rmtree(layout.place(repo, "notes"), ignore_errors=True)
+            state.NOTES.delete(repo)
         else:
             sessions = [name if is_known(name) else queries.session_id(opened, name) for name in names]
         forgetting.mark(repo, sessions)
@@ -78,8 +65,7 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
         database.run(repo, job)
     except BusyError:
         raise BusyError(
-            f"another program has {layout.place(repo, layout.DATABASE)} open, so nothing was forgotten; "
-            "close it and run this again"
+            f"another program has {state.STORE.path(repo)} open, so nothing was forgotten; close it and run this again"
         ) from None
     return list(dict.fromkeys(forgotten))
 
@@ -103,14 +89,14 @@ def repair(repo: Repo, progress: Progress | None = None) -> list[tuple[str, str,
             problems.append((str(turn_index.folder(repo)), "warning", "was damaged, and has been rebuilt"))
 
     problems: list[tuple[str, str, str]] = []
-    path = str(layout.place(repo, layout.DATABASE))
+    path = str(state.STORE.path(repo))
     try:
         database.run(repo, check, wait=5)
     except BusyError as error:
         problems.append((path, "warning", f"{journal.backlog(repo)} events are waiting: {error}"))
     except (BasecoatError, OSError) as error:
         problems.append((path, "error", str(error)))
-    return problems + [(str(file), "warning", layout.DAMAGED) for file in layout.set_aside(repo)]
+    return problems + [(str(file), "warning", state.STORE_DAMAGED) for file in state.DAMAGED_STORES.paths(repo)]
 
 
 def _index_is_sound(opened: Store) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from basecoat import events
+from basecoat import events, state
 from basecoat.errors import FormatError
 from basecoat.events import LIVE, TRANSCRIPT, Event
 from basecoat.model import Progress
-from basecoat.sessions import engine, journal, layout
+from basecoat.sessions import engine, journal
 from basecoat.sessions.database import Store
 
 BATCH_BYTES = 4_000_000
@@ -103,7 +103,7 @@ def _salvaged(store: Store, file: Path) -> str:
             kept.append(events.parse(dict(zip(Event._fields, cells, strict=True))))
             at = end + 1
     except (ValueError, TypeError, FormatError):
-        file.replace(store.repo.private("sessions", "rejected") / file.name)
+        file.replace(state.REJECTED.prepare(store.repo, file.name))
     return json.dumps(kept)
 
 
@@ -113,7 +113,7 @@ def _store(store: Store, segments: list[str]) -> int:
     store.insert_json("incoming", f"[{','.join(filter(None, (text[1:-1] for text in segments)))}]", first)
     sessions = store.rows("SELECT session, count(*), bool_or(source IS NOT NULL) FROM incoming GROUP BY session")
     from_hosts = any(hosted for _, _, hosted in sessions)
-    if gone := layout.forgotten(store.repo, [session for session, _, _ in sessions]):
+    if gone := state.forgotten(store.repo, [session for session, _, _ in sessions]):
         store.select(gone)
         store.rows("DELETE FROM incoming WHERE session IN (FROM chosen)")
     (oldest,) = store.rows("SELECT min(first_n) FROM sessions WHERE id IN (SELECT session FROM incoming)")[0]

@@ -1,14 +1,12 @@
 """The pulse: an agent's note of a session's goal, progress and next steps, which outlasts compaction."""
 
-import json
 from contextlib import suppress
-from pathlib import Path
 from typing import TypedDict
 
-from basecoat import files
+from basecoat import state
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.repo import Repo
-from basecoat.sessions import layout, privacy
+from basecoat.sessions import privacy
 
 MAX_BYTES = 1_200
 """For each part, so that a whole pulse always fits in a hook's answer."""
@@ -25,13 +23,11 @@ _LABELS = {"goal": "Goal", "progress": "Progress", "next_steps": "Next steps"}
 
 
 def is_kept(repo: Repo, session: str) -> bool:
-    return repo.settings["privacy"] != "block" and not layout.is_forgotten(repo, session)
+    return repo.settings["privacy"] != "block" and not state.is_forgotten(repo, session)
 
 
 def read(repo: Repo, session: str) -> Pulse:
-    stored = {}
-    with suppress(OSError, ValueError, TypeError):
-        stored = dict(json.loads(_path(repo, session).read_bytes()))
+    stored = state.PULSE.read(repo, state.key(session))
     goal, progress, steps = (privacy.screen(str(stored.get(part, "")), repo.settings["privacy"]) for part in _LABELS)
     return Pulse(session=session, goal=goal, progress=progress, next_steps=steps)
 
@@ -45,21 +41,16 @@ def write(repo: Repo, session: str, **parts: str) -> None:
         if len(text.encode(errors="replace")) > MAX_BYTES:
             raise UsageError(f"the pulse's {part} is longer than {MAX_BYTES:,} bytes; say it in a few sentences")
         stored[part] = privacy.screen(text.strip(), repo.settings["privacy"]) or stored[part]
-    layout.session_folder(repo, session)
-    files.write_atomic(_path(repo, session), json.dumps({part: stored[part] for part in _LABELS}), mode=0o600)
+    state.PULSE.write(repo, {part: stored[part] for part in _LABELS}, state.key(session))
 
 
 def version(repo: Repo, session: str) -> int:
     """A number that changes with every write; 0 before the first."""
     with suppress(OSError):
-        found = _path(repo, session).stat()
+        found = state.PULSE.path(repo, state.key(session)).stat()
         return found.st_mtime_ns + found.st_ino
     return 0
 
 
 def lines(pulse: Pulse) -> list[str]:
     return [f"{label}: {text}" for part, label in _LABELS.items() if (text := pulse.get(part))]
-
-
-def _path(repo: Repo, session: str) -> Path:
-    return layout.session_folder(repo, session, create=False) / "pulse-1.json"

@@ -6,11 +6,11 @@ from datetime import datetime
 from itertools import chain
 from typing import Any, TextIO, cast
 
-from basecoat import events
+from basecoat import events, state
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.events import Event
 from basecoat.model import one_line
-from basecoat.sessions import engine, layout, privacy
+from basecoat.sessions import engine, privacy
 from basecoat.sessions.database import CONFIG, Store, quoted
 from basecoat.sessions.schema import PUBLIC
 from basecoat.sessions.turns import SUMMARY, TURN_ID
@@ -147,13 +147,13 @@ def sql(store: Store, query: str) -> list[Record]:
     if not stricter and mode != "block":
         return _select(store.db, query)
     store.db.close()
-    with engine.connect(config=CONFIG | {"temp_directory": str(layout.derived_folder(store.repo) / "sql")}) as db:
+    with engine.connect(config=CONFIG | {"temp_directory": str(state.SQL_SPILL.prepare(store.repo))}) as db:
         _copy_screened(Store(store.repo, db), mode)
         return _select(db, query)
 
 
 def _copy_screened(copy: Store, mode: str) -> None:
-    copy.rows(f"ATTACH {quoted(layout.place(copy.repo, layout.DATABASE))} AS stored (READ_ONLY)")
+    copy.rows(f"ATTACH {quoted(state.STORE.path(copy.repo))} AS stored (READ_ONLY)")
     for table in PUBLIC:
         copy.rows(f"CREATE TABLE {table} AS FROM stored.{table}")
     copy.rows("CREATE TABLE screened (n BIGINT, text VARCHAR, command VARCHAR, speaker VARCHAR)")

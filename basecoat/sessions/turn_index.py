@@ -4,11 +4,11 @@ from pathlib import Path
 
 from tantivy import DocAddress
 
+from basecoat import state
 from basecoat.model import Item
 from basecoat.repo import Repo
 from basecoat.search import tags
-from basecoat.search.index import VERSION, DamagedError, Index
-from basecoat.sessions import layout
+from basecoat.search.index import DamagedError, Index
 
 
 class _Redacting(Index):
@@ -28,15 +28,12 @@ _open: dict[tuple[Path, str], tuple[tuple[int, int], Index]] = {}
 
 
 def folder(repo: Repo) -> Path:
-    return layout.place(repo, f"index-{VERSION}")
+    return state.TURN_INDEX.path(repo)
 
 
 def create(repo: Repo) -> Index:
     """An empty index. Those of other versions go: they would miss what is stored, and keep what is forgotten."""
-    import shutil
-
-    for other in layout.place(repo).glob("index-*"):
-        shutil.rmtree(other, ignore_errors=True)
+    state.TURN_INDEX.delete(repo)
     return Index(folder(repo), create=True)
 
 
@@ -51,7 +48,7 @@ def open_index(repo: Repo) -> Index | None:
     try:
         meta = (path / "meta.json").stat()
     except FileNotFoundError:
-        if layout.has_store(repo):
+        if state.STORE.exists(repo):
             raise DamagedError("the index of sessions is missing; run `basecoat doctor`") from None
         return None
     stamp, known = (meta.st_mtime_ns, meta.st_ino), _open.get((path, mode))

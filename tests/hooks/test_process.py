@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.delivery import message
 from basecoat.search.index import Index
 from basecoat.sessions import journal
@@ -88,7 +88,7 @@ def test_held_locks_are_not_waited_for(stocked):
 def test_while_another_process_builds_the_first_index_memory_still_arrives(project, begun):
     memory(project, "style:money", "Money is kept in integer cents.")
     ws = project.ws
-    ws.repo.private()
+    state.VERSION.prepare(ws.repo)
     if begun:
         Index(ws.files.folder, create=True)
     with files.lock(ws.files.folder.with_suffix(".lock")):
@@ -169,7 +169,7 @@ def test_the_end_of_a_turn_starts_upkeep_that_finishes_by_itself(stocked):
 
 
 def test_upkeep_runs_one_at_a_time(project):
-    with files.lock(project.ws.repo.private() / "maintain.lock"):
+    with state.MAINTAIN_WANTED.locked(project.ws.repo):
         assert project.json("maintain")["ran"] is False
 
 

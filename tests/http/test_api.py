@@ -8,10 +8,9 @@ import httpx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat import events
+from basecoat import events, state
 from basecoat.http.arrivals import Arrivals
 from basecoat.model import tokens
-from basecoat.sessions import layout
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -165,7 +164,7 @@ def test_a_killed_server_has_lost_no_acknowledged_event(project, serve):
 def test_a_long_backlog_gets_429_until_it_has_drained(project, serve):
     project.ws.record([event(0)])
     project.ws.drain()
-    with duckdb.connect(layout.place(project.ws.repo, layout.DATABASE)):
+    with duckdb.connect(state.STORE.path(project.ws.repo)):
         server = serve("--max-backlog", "3")
         assert server.send([event(1), event(2), event(3)]).status_code == 200
         refused = server.send(event(4))

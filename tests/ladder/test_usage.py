@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from basecoat import BasecoatError
+from basecoat import BasecoatError, state
 from basecoat.ladder import packed_rows, usage_log, usage_store
 from basecoat.ladder.usage_record import MAX_RECORD_BYTES, UsageRecord, Use, decode, encode, key, today
 from basecoat.model import Item
@@ -143,7 +143,7 @@ def test_a_fold_that_is_killed_halfway_loses_nothing(project, monkeypatch):
     use(project, A, ["one"] * 5)
     with monkeypatch.context() as patch:
         patch.setattr(usage_store, "_FOLD_AT_BYTES", 1)
-        patch.setattr(usage_store, "save", lambda *_: sys.exit())
+        patch.setattr(state.Place, "write", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             project.ws.uses()
     use(project, A, ["two"])

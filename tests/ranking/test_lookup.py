@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat import Workspace, background
+from basecoat import Workspace, background, state
 from basecoat.errors import UsageError
 from basecoat.model import Item, tokens
 from basecoat.ranking import disclosure
@@ -155,7 +155,7 @@ def test_confident_hits_count_until_a_move_is_earned(project):
 
 def test_a_lookup_that_cannot_be_counted_answers_and_says_so(project):
     memory(project, "a:pnpm", "Use pnpm.")
-    (project.ws.repo.private() / "usage").write_text("in the way")
+    state.VERSION.prepare(project.ws.repo).with_name("usage").write_text("in the way")
     result = project.ws.lookup("pnpm")
     assert result["hits"]
     assert "not counted" in result["degraded"][0]

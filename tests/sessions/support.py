@@ -6,8 +6,9 @@ from pathlib import Path
 
 import duckdb
 
+from basecoat import state
 from basecoat.search.index import Index
-from basecoat.sessions import layout, turn_index
+from basecoat.sessions import turn_index
 
 CAPTURES = Path(__file__).with_name("captures")
 
@@ -59,7 +60,7 @@ def exported(project, *sessions):
 
 
 def store_file(project):
-    return layout.place(project.ws.repo, layout.DATABASE)
+    return state.STORE.path(project.ws.repo)
 
 
 def indexed(project, *tags):
@@ -72,7 +73,7 @@ def everything(project):
     """All bytes under the state folder, and, as both compress, all that the tables and the index hold."""
     repo = project.ws.repo
     found = [file.read_bytes().decode("latin-1") for file in repo.state.rglob("*") if file.is_file()]
-    if layout.has_store(repo):
+    if state.STORE.exists(repo):
         with duckdb.connect(store_file(project), read_only=True) as db:
             found += [repr(db.sql(f"FROM {table}").fetchall()) for (table,) in db.sql("SHOW TABLES").fetchall()]
         search = Index(turn_index.folder(repo))

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
+from basecoat import state
 from basecoat.errors import NotFoundError
-from basecoat.sessions import database, forgetting, journal, layout, pulse
+from basecoat.sessions import database, forgetting, journal, pulse
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 
 
@@ -15,8 +16,8 @@ def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(project):
     ws.session_import([file])
     ws.record([event("late", "walrus in the journal", session="gone")])
     pulse.write(ws.repo, "gone", goal="feed the walrus")
-    (layout.derived_folder(ws.repo) / "vectors").write_text("walrus")
-    layout.place(ws.repo, "journal", ".killed.basecoat-tmp").write_text('[["gone","x","walrus')
+    state.TURN_VECTORS.prepare(ws.repo).write_text("walrus")
+    state.JOURNAL.path(ws.repo, ".killed.basecoat-tmp").write_text('[["gone","x","walrus')
     ws.lookup("walrusless", session="gone")
     before = exported(project, "s1")
 
@@ -96,7 +97,7 @@ def test_a_backup_restores_units_and_their_pins(project, monkeypatch, days):
     project.ws.session_pin(units[1]["id"])
     monkeypatch.setenv("BASECOAT_RETENTION_COMPRESS_DAYS", days)
     project.run("session", "export", "-o", backup := project.root.parent / "backup.jsonl")
-    shutil.rmtree(layout.place(project.ws.repo))
+    shutil.rmtree(state.STORE.folder(project.ws.repo))
     project.ws.session_import([backup])
     assert project.ws.session_sql("SELECT id, text, changed, refs FROM units ORDER BY started") == units
     assert [project.ws.session_show(unit["id"])["pinned"] for unit in units] == [False, True]

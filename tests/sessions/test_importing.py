@@ -1,12 +1,12 @@
 import json
-import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from basecoat import state
 from basecoat.errors import BasecoatError
-from basecoat.sessions import ahead, database, derive, discovery, layout
+from basecoat.sessions import database, derive, discovery
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 from tests.support import Project
 
@@ -52,7 +52,7 @@ def test_a_bad_line_is_reported_and_set_aside_and_loses_nothing_else(project):
     done = project.run("session", "import", file, "--json")
     assert [problem["line"] for problem in json.loads(done.stdout)["problems"]] == [2, 3, 4, 5, 7]
     assert "log.jsonl:7: is only half written" in done.stderr
-    assert "use [redacted] for it" in next(layout.place(project.ws.repo, "rejected").iterdir()).read_text()
+    assert "use [redacted] for it" in next(state.REJECTED.folder(project.ws.repo).iterdir()).read_text()
     assert secret[4:] not in everything(project) + done.stdout + done.stderr
 
     file.write_text("\n".join([*lines, last]) + "\n")
@@ -117,18 +117,6 @@ def test_any_text_comes_back_as_it_went_in(tmp_path_factory, words):
 def test_half_a_surrogate_pair_loses_no_event(project):
     load(project, [event("\ud83d", "cut \ud83d here", speaker="\ud83d", files=["\ud83d"])])
     assert column(project, "SELECT text FROM turns") == ["cut ? here"]
-
-
-@pytest.mark.parametrize("python", [sys.executable, "no-such-python"], ids=["works", "fails"])
-def test_a_large_import_is_the_same_whether_or_not_its_second_process_works(project, monkeypatch, python):
-    monkeypatch.setattr(ahead, "WORTH_BYTES", 1)
-    monkeypatch.setattr(sys, "executable", python)
-    monkeypatch.setenv("BASECOAT_PRIVACY", "allow")
-    result = load(project, [*fix(), {"session": "s1"}, event(9, "write to ann@example.org", minute=9)])
-    assert (result["events"], result["malformed"], result["waiting"]) == (10, 1, 0)
-    assert texts(project)[-1] == "write to ann@example.org"
-    assert len(indexed(project, "kind:turn")) == 8
-    assert project.ws.session_import([project.root.parent / "events.jsonl"])["unchanged"] == 1
 
 
 def test_sessions_come_out_whole_however_small_the_pages_and_commits(project, monkeypatch):

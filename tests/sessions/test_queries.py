@@ -1,8 +1,9 @@
 import pytest
 
+from basecoat import state
 from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.model import Item
-from basecoat.sessions import database, draining, layout, learning
+from basecoat.sessions import database, draining, learning
 from tests.sessions.support import column, event, everything, fix, indexed, load, store_file
 
 
@@ -16,7 +17,7 @@ def history(project):
 def test_with_no_sessions_nothing_is_listed_or_created(project):
     assert project.json("session", "list") == []
     assert project.ws.drain() == {"events": 0, "waiting": 0}
-    assert not layout.has_store(project.ws.repo)
+    assert not state.STORE.exists(project.ws.repo)
     assert column(project, "SELECT count(*) FROM turns") == [0]
 
 

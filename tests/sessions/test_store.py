@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
+from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.sessions import database, journal, layout, turn_index
+from basecoat.sessions import database, journal, turn_index
 from tests.sessions.support import column, event, everything, fix, indexed, jsonl, load, store_file, texts
 
 
@@ -54,7 +55,7 @@ def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, dam
     store_file(project).write_bytes(broken := damage(store_file(project).read_bytes()))
     project.ws.record([event(1, "meanwhile", session="s2")])
     assert "set aside" in project.run("session", "import", project.root.parent / "events.jsonl").stderr
-    assert [file.read_bytes() for file in layout.set_aside(project.ws.repo)] == [broken]
+    assert [file.read_bytes() for file in state.DAMAGED_STORES.paths(project.ws.repo)] == [broken]
     assert column(project, "SELECT count(*) FROM turns") == [10]
     aside = [path for path, _, _ in project.ws.session_repair()]
     forgotten = project.ws.session_forget(["s1"], confirm=lambda _: True)
@@ -93,7 +94,7 @@ def test_a_damaged_journal_file_loses_nothing_else(project):
     first.write_bytes(b"")
     second.write_bytes(second.read_bytes()[:-30])
     assert texts(project) == ["turn 1a", "turn 2a", "turn 2b"]
-    assert layout.names(layout.place(project.ws.repo, "rejected")) == [second.name]
+    assert state.REJECTED.names(project.ws.repo) == [second.name]
 
 
 @contextmanager
@@ -158,7 +159,7 @@ def test_no_acknowledged_event_is_lost_or_doubled_when_processes_are_killed(proj
     assert set(stored) > set((tmp_path / "acks").read_text().splitlines()) != set()
     assert sum(name.startswith("imported") for name in stored) == 900
     assert len(indexed(project, "kind:turn")) == len(stored) - 200
-    assert layout.set_aside(project.ws.repo) == []
+    assert state.DAMAGED_STORES.paths(project.ws.repo) == []
 
 
 def test_rows_too_wide_for_the_usual_memory_are_still_stored(project, monkeypatch):
