@@ -12,13 +12,15 @@ from basecoat.library import sources
 from basecoat.model import counted
 
 if TYPE_CHECKING:
-    from basecoat.check.checker import CheckResult, Issue
+    from basecoat.check.checker import CheckResult
+    from basecoat.check.issues import Issue
 
 app = typer.Typer()
 
 SHOWN = 5
 # Every broken header is named, since a host may be dropping that file's rules.
-_NEVER_FOLDED = ("header", "file")
+# Drift and contradictions are what a person runs `check` to see.
+_NEVER_FOLDED = ("header", "file", "drift", "conflict")
 _RULE_FORMS = ("instructions", "hot-index", "folder-rule", "claude-rule", "cursor-rule")
 
 
@@ -26,10 +28,14 @@ _RULE_FORMS = ("instructions", "hot-index", "folder-rule", "claude-rule", "curso
 def check(
     fix: Annotated[bool, typer.Option("--fix", help="Repair what has only one right answer.")] = False,
     everything: Annotated[bool, typer.Option("--all", help=f"Show every warning, not {SHOWN} of a kind.")] = False,
+    staged: Annotated[bool, typer.Option("--staged", help="Check what is staged, and what it breaks.")] = False,
+    diff: Annotated[
+        str | None, typer.Option("--diff", metavar="BASE", help="Check what the change since BASE breaks.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Validate headers, globs, citations, secrets and budgets. Exits 1 on errors, but not on warnings."""
-    result = workspace().check(fix=fix)
+    """Find drift, contradictions, secrets and faults in headers, globs and budgets. Exits 1 on errors only."""
+    result = workspace().check(fix=fix, staged=staged, diff=diff)
     if as_json:
         output.data(result)
     else:

@@ -1,15 +1,29 @@
 """Validating files, and matching paths to rules."""
 
+from contextlib import nullcontext
+
 from basecoat.check import checker
+from basecoat.check.change import Change, since, staged_catalog
 from basecoat.check.checker import CheckResult
 from basecoat.jobs import compiling, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import compiler
+from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
 from basecoat.model import Several, several
 
 
-def check(ws: Checkout, *, fix: bool = False) -> CheckResult:
-    """What is wrong in the files. With `fix`, first repair what has only one right answer."""
+def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | None = None) -> CheckResult:
+    """What is wrong in the files. With `fix`, first repair what has only one right answer.
+
+    `staged` checks the files as they are staged, and `diff` names the branch or commit that a change starts from.
+    With either, drift is only what that change causes.
+    """
+    change = None
+    if diff is not None:
+        change = since(ws.repo, diff, is_staged=staged)
+    elif staged:
+        change = Change(ws.repo, staged=True)
     fixed = []
     if fix:
         with ws.repo.writing():
@@ -18,8 +32,9 @@ def check(ws: Checkout, *, fix: bool = False) -> CheckResult:
             ws.files.invalidate()
             if fixed:  # A citation that moved to another file changes the scope of an L1 rule.
                 fixed = sorted({*fixed, *compiling.recompile(ws)["changed"]})
-    others = {"ladder": compiling.ladder_problems(ws), "org": syncing.org_problems(ws)}
-    return checker.run(ws.catalog(), others, fixed)
+    with staged_catalog(ws.repo) if staged else nullcontext(ws.files) as catalog:
+        others = {"ladder": compiler.check(TieredMemories.swept(catalog)), "org": syncing.org_problems(ws)}
+        return checker.run(catalog, others, fixed, change)
 
 
 def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:

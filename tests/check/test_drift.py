@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from basecoat import state
 from basecoat.check.drift import findings, messages
 from basecoat.check.drift.references import references
+from basecoat.repo import Repo
 from tests.support import Project
 
 BODY = "".join(f"value_{number} = {number}\n" for number in range(20))
@@ -16,7 +18,7 @@ def documents(project, *paths):
 
 
 def report(project, *paths):
-    return findings.in_history(project.root, documents(project, *paths), project.root / ".git/drift")
+    return findings.in_history(Repo(project.root), documents(project, *paths))
 
 
 def names(project, *paths):
@@ -177,7 +179,8 @@ def test_the_cache_follows_branches_and_survives_damage(project):
     project.git("checkout", "-qb", "other", "HEAD^")
     remove(project, "src/b.py")
     assert names(project) == ["src/b.py"]
-    project.write(".git/drift", project.read(".git/drift").replace("src/b", "src/c"))
+    cache = state.REMOVALS.path(Repo(project.root))
+    cache.write_bytes(cache.read_bytes().replace(b"src/b", b"src/c"))
     assert names(project) == ["src/b.py"]
 
 

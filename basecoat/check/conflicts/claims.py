@@ -109,6 +109,12 @@ def claims(sentence: str) -> list[Claim]:
     return found
 
 
+def rivals_of(text: str) -> list[str]:
+    """Return the tools and styles that compete with those which a text names."""
+    groups = {_RIVALS[term] for term in _terms(text) if term in _RIVALS}
+    return [name for group in groups for name in group.split("/")]
+
+
 def _as_words(span: re.Match[str]) -> str:
     """Return code so that its punctuation ends no clause, and `any` or `in` is not taken for a small word."""
     code = re.sub(r"[,;:!?()\"']+", "", span[1])

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     line: int = 1
     id: str = ""  # A memory's.
     globs: tuple[str, ...] = ()  # Where it applies; nothing for everywhere.
+    agents: tuple[str, ...] = ()  # Whom it is for; nothing for all.
 
 
 class Statement(NamedTuple):
@@ -40,21 +41,18 @@ class Conflict(NamedTuple):
     reason: str
 
 
-def find(sources: Iterable[Source]) -> list[Conflict]:
-    """Return the contradictions among the sources: for each sentence, at most one with a sentence before it."""
+def find(sources: Iterable[Source], most: int = 1) -> list[Conflict]:
+    """Return the contradictions among the sources: for each sentence, up to `most` with sentences before it."""
     answers: dict[object, list[tuple[Claim, Statement]]] = defaultdict(list)
-    found = []
+    found: list[Conflict] = []
     for statement in _statements(sources):
         said = claims.claims(statement.text)
-        clashes = (
-            Conflict(other, statement, claim.reason)
-            for claim in said
-            for answer, other in answers.get((claim.reason, claim.question), ())
-            if _clash(answer, claim) and _hold_together(other, statement, claim.reason)
-        )
-        first = next(clashes, None)
-        if first:
-            found.append(first)
+        reasons: dict[Statement, str] = {}
+        for claim in said:
+            for answer, other in answers.get((claim.reason, claim.question), ()):
+                if len(reasons) < most and _clash(answer, claim) and _hold_together(other, statement, claim.reason):
+                    reasons.setdefault(other, claim.reason)
+        found += [Conflict(other, statement, reason) for other, reason in reasons.items()]
         for claim in said:
             _keep(answers[claim.reason, claim.question], claim, statement)
     return found
@@ -112,6 +110,8 @@ def _endings(source: Source) -> set[str]:
 
 
 def _overlap(first: Source, second: Source) -> bool:
+    if first.agents and second.agents and set(first.agents).isdisjoint(second.agents):
+        return False
     ours, theirs = _endings(first), _endings(second)
     if ours and theirs and ours.isdisjoint(theirs):
         return False

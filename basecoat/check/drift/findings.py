@@ -16,6 +16,7 @@ from basecoat.check.drift.removals import Removal, defined_names
 from basecoat.git import GitError
 from basecoat.library import sources
 from basecoat.project.kinds import kinds_of
+from basecoat.repo import Repo
 
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md")
 _SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|third.party|vendor|node_modules)_*(?:/|$)")
@@ -55,13 +56,16 @@ class _Suspect(NamedTuple):
     has_namesake: bool = False  # It may mean a file in a deeper folder, unless its very line is older.
 
 
-def in_history(root: Path, documents: Iterable[Document], cache: Path | None = None) -> Report:
+def in_history(repo: Repo, documents: Iterable[Document]) -> Report:
     """Return what the documents name that any commit, or the working tree's own changes, took away."""
-    git = Git(root)
+    named = [(document, references(document.text)) for document in documents]
+    if not any(found for _, found in named):
+        return Report([])
+    git = Git(repo.root)
     present = Present(git)
-    past = history.load(git, cache)
+    past = history.load(git, repo)
     judge = _Judge(git, present, Past([*present.removals(), *past.removals]), "HEAD")
-    return Report(judge.findings(documents), past.limit)
+    return Report(judge.findings(named), past.limit)
 
 
 def in_change(root: Path, documents: Iterable[Document], *, base: str = "HEAD", staged: bool = False) -> Report:
@@ -71,7 +75,8 @@ def in_change(root: Path, documents: Iterable[Document], *, base: str = "HEAD", 
     removed = present.removals()
     if not removed:
         return Report([])
-    return Report(_Judge(git, present, Past(removed), base).findings(documents))
+    named = [(document, references(document.text)) for document in documents]
+    return Report(_Judge(git, present, Past(removed), base).findings(named))
 
 
 class _Judge:
@@ -81,8 +86,8 @@ class _Judge:
         self._past = past
         self._base = base
 
-    def findings(self, documents: Iterable[Document]) -> list[Finding]:
-        suspects = [suspect for document in documents for suspect in self._suspects(document)]
+    def findings(self, named: list[tuple[Document, list[Reference]]]) -> list[Finding]:
+        suspects = [suspect for document, found in named for suspect in self._suspects(document, found)]
         suspects = self._absent(suspects)
         commits = self._describe({suspect.removal.commit for suspect in suspects})
         earlier = self._earlier_texts(suspects)
@@ -90,20 +95,17 @@ class _Judge:
         for suspect in suspects:
             date, subject = commits.get(suspect.removal.commit, ("", ""))
             removal = self._followed(suspect.removal)
-            written = suspect.document.written
-            if written and (written <= date or not date):
-                before = suspect.line
-            else:
-                before = "\n".join(earlier.get(name, "") for name in self._earlier_names(suspect))
+            before = "\n".join(earlier.get(name, "") for name in self._earlier_names(suspect))
+            before += _dated_words(suspect, date)
             if _is_expected(suspect, before, renamed=bool(removal.successor)):
                 replacement = _replacement(suspect, removal.successor) if removal.sure else ""
                 found.append(Finding(suspect.document.path, suspect.reference, removal, replacement, date, subject))
         return found
 
-    def _suspects(self, document: Document) -> Iterator[_Suspect]:
+    def _suspects(self, document: Document, found: list[Reference]) -> Iterator[_Suspect]:
         lines = document.text.split("\n")
         examples = defined_names(document.text)
-        for reference in references(document.text):
+        for reference in found:
             line = lines[reference.line - 1]
             if reference.kind in ("path", "link"):
                 yield from self._path_suspect(document, line, reference)
@@ -201,11 +203,13 @@ def _is_portable(document: Document) -> bool:
 def _sought(suspect: _Suspect) -> str:
     """Return the word that clears a suspect if the code still has it, or nothing if no word does.
 
-    A short path that the code names is one that the program reads or writes when it runs, or no path at all.
+    A short path or a hidden folder that the code names is one that the program uses when it runs, or no path at all.
     """
     name = suspect.reference.name
     if suspect.removal.kind == "symbol":
         return name
+    if suspect.removal.kind == "folder" and suspect.removal.name.startswith("."):
+        return name.strip("/")
     is_short = suspect.doubtful or "/" not in name
     return name.strip("/") if suspect.reference.kind == "path" and is_short and suspect.removal.kind == "file" else ""
 
@@ -218,9 +222,17 @@ def _bases(path: str, reference: Reference) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
+def _dated_words(suspect: _Suspect, removed: str) -> str:
+    """Return what a text's own date shows it to have said before a removal. On the same day, that is only the name."""
+    written = suspect.document.written
+    if not written or (removed and removed < written):
+        return ""
+    return suspect.line if written < removed else suspect.reference.written
+
+
 def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     """Return whether the text counts on what was removed. `before` is what it said while that still existed."""
-    line, reference = suspect.line, suspect.reference
+    document, line, reference = suspect.document, suspect.line, suspect.reference
     was_named = reference.written in before
     is_untouched = was_named and line.strip() in before
     if (suspect.doubtful and not was_named) or (suspect.has_namesake and not is_untouched):
@@ -228,7 +240,7 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     if is_untouched and renamed:
         return True
     names_successor = bool(suspect.removal.successor) and f"`{suspect.removal.successor}" in line
-    if not is_untouched and (names_successor or wording.is_history(line)):
+    if not is_untouched and (names_successor or wording.is_history(document.path, document.text, reference)):
         return False
     if (suspect.doubtful or not was_named or reference.kind == "symbol") and wording.is_example(line, reference):
         return False

@@ -1,23 +1,21 @@
 """Everything that the commits before HEAD removed. Each commit is read once, and kept in a cache."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import files
+from basecoat import state
 from basecoat.check.drift import removals
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.removals import Removal
 from basecoat.git import GitError
+from basecoat.repo import Repo
 
 MAX_COMMITS = 20_000
-_CACHE_VERSION = 1
 _COMMITS_A_CALL = 250
 _MAX_WORKERS = 4
 
@@ -30,25 +28,25 @@ class History(NamedTuple):
     limit: str  # What could not be seen and what to do about it, if anything.
 
 
-def load(git: Git, cache: Path | None) -> History:
+def load(git: Git, repo: Repo) -> History:
     """Return what HEAD's history removed. Merges are left out, as their sides hold the same changes."""
     # The first commit of a shallow clone has no parent yet, so it is read only once the clone is deepened.
     listing = ("rev-list", "--date-order", "--min-parents=1", "--max-parents=1", f"--max-count={MAX_COMMITS}", "HEAD")
     commits = git.ask(*listing, "--").split()
     clone_filter = git.ask("config", "--get-regexp", r"^remote\..*\.partialclonefilter$")
     lacks_contents = "blob:none" in clone_filter or "tree:" in clone_filter
-    version = f"{_CACHE_VERSION} {clone_filter}"
-    known = _cached(cache, version)
+    cached = state.REMOVALS.read(repo)
+    known: dict[str, _Rows] = cached["commits"] if cached.get("filter") == clone_filter else {}
     new = [commit for commit in commits if commit not in known]
     batches = [new[start : start + _COMMITS_A_CALL] for start in range(0, len(new), _COMMITS_A_CALL)]
     with ThreadPoolExecutor(min(_MAX_WORKERS, os.cpu_count() or 1)) as pool:
         for batch in pool.map(partial(_read_names if lacks_contents else _read, git), batches):
             known.update(batch)
-    if new and cache:
+    if new:
         if len(known) > 2 * MAX_COMMITS:
             known = {commit: known[commit] for commit in commits}
         with suppress(OSError):  # A sandbox may not let us write to git's folder.
-            files.write_atomic(cache, files.sealed(json.dumps({version: known}).encode()), durable=False)
+            state.REMOVALS.write(repo, {"filter": clone_filter, "commits": known}, durable=False)
     found = [Removal._make((*row, commit)) for commit in commits for row in known[commit]]
     return History(found, _limit(git, lacks_contents))
 
@@ -65,13 +63,6 @@ def _limit(git: Git, lacks_contents: bool) -> str:
             "check in a clone made without `--filter`"
         )
     return ""
-
-
-def _cached(cache: Path | None, version: str) -> dict[str, _Rows]:
-    with suppress(OSError, ValueError, KeyError):
-        if cache:
-            return dict(json.loads(files.unsealed(cache.read_bytes()))[version])
-    return {}
 
 
 def _read(git: Git, commits: list[str]) -> dict[str, _Rows]:

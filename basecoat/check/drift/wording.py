@@ -13,6 +13,10 @@ _PAST = re.compile(
     |still\ contains|git\ (?:log|show|history)|re-?introduce|re-?add|re-?create)\b
     |已删除|已移除|已废弃|不再|旧|削除|廃止"""
 )
+_GUIDE = re.compile(r"(?i)migrat(?:ion|ing)\b|upgrad|changelog|breaking|removed|deprecat|history|what changed")
+_HEADING = re.compile(r"#{1,6} ")
+_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)]) ")
+_PARAGRAPH_LINES = 8
 _FORBIDS = re.compile(
     r"(?i)(?:\b(?:never|not|no|avoid|instead of|rather than|without|forbidden)\b|n['’]t\b|❌|禁止|不要|不得)"
     r"(?:(?!\b(?:use|see|run|but|instead)\b(?<!never use)(?<!not use)(?<!n't use)(?<!never run)(?<!not run))[^:—(])*$"
@@ -27,9 +31,19 @@ _PRODUCES = re.compile(
 _EXAMPLE = re.compile(r"(?i)(?:\be\.g\b|\bexamples?\b|\bsuch as\b|\blike\b|例如)")
 
 
-def is_history(line: str) -> bool:
-    """Return whether the line tells of the past, as in "`a.py` was removed"."""
-    return bool(_PAST.search(_CODE.sub(" ", line)))
+def is_history(path: str, text: str, reference: Reference) -> bool:
+    """Return whether the name is part of the past: "`a.py` was removed", a list of what went, or a migration guide."""
+    *above, line = text.split("\n")[: reference.line]
+    heading = next((earlier for earlier in reversed(above) if _HEADING.match(earlier)), "")
+    if _GUIDE.search(f"{path} {heading}"):
+        return True
+    paragraph = [line]
+    while above and above[-1].strip() and len(paragraph) < _PARAGRAPH_LINES and not _ITEM.match(paragraph[-1]):
+        paragraph.append(above.pop())
+    introduction = next((earlier for earlier in reversed(above) if earlier.strip() and not _ITEM.match(earlier)), "")
+    if introduction.rstrip("*\r ").endswith(":"):
+        paragraph.append(introduction)
+    return any(_PAST.search(_CODE.sub(" ", part)) for part in paragraph)
 
 
 def is_forbidden(line: str, reference: Reference) -> bool:

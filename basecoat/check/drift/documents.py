@@ -1,0 +1,96 @@
+"""Drift in the files of a catalog: its problems for `check`, and their repair."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+
+from basecoat import files, safety
+from basecoat.catalog import Catalog
+from basecoat.check.change import Change
+from basecoat.check.drift import findings, messages
+from basecoat.check.drift.findings import Document, Finding
+from basecoat.check.issues import Issue, issue
+from basecoat.errors import BasecoatError
+from basecoat.library import blocks, citations, store
+from basecoat.model import Memory
+from basecoat.repo import Repo
+from basecoat.search import tags
+
+_HEADER = re.compile(r"(?s)\A\ufeff?---[ \t]*\r?\n.*?\n---")
+_NOT_APPLY_TO = re.compile(r"(?im)^(?!applyTo:).*")
+
+
+def problems(catalog: Catalog, change: Change | None = None) -> list[Issue]:
+    """Return the references that no longer hold, or with a change, those that it breaks."""
+    documents = _documents(catalog)
+    if change:
+        report = findings.in_change(change.repo.root, documents, base=change.base, staged=change.staged)
+    else:
+        report = findings.in_history(catalog.repo, documents)
+    describe = messages.describe_change if change else messages.describe
+    is_error = catalog.repo.settings["check.drift"] == "error"
+    found = []
+    for finding in messages.distinct(report.findings):
+        message = safety.mask(describe(finding))
+        fixable = bool(finding.replacement)
+        found.append(issue("drift", finding.path, message, finding.reference.line, error=is_error, fixable=fixable))
+    if report.limit:
+        found.insert(0, issue("drift", ".git", report.limit))
+    return found
+
+
+def fix(catalog: Catalog) -> list[str]:
+    """Apply the sure renames, and return the files changed. The caller holds `repo.writing()`."""
+    repo = catalog.repo
+    by_path: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings.in_history(repo, _documents(catalog)).findings:
+        if finding.replacement:
+            by_path[finding.path].append(finding)
+    memories = {memory.path: memory for memory in catalog.memories()} if by_path else {}
+    fixed = []
+    for path, found in by_path.items():
+        with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
+            text = files.read_text(repo.root / path)
+            repaired = messages.repaired(text, found)
+            if repaired == text:
+                continue
+            if path in memories:
+                store.rewrite(repo, memories[path], repaired)
+            else:
+                files.write_atomic(files.inside(repo.root, path), repaired)
+            fixed.append(path)
+    return fixed
+
+
+def lost_names(repo: Repo, memories: list[Memory]) -> dict[str, list[str]]:
+    """Return, by a memory's path, what its text names that is gone."""
+    documents = [_of_memory(memory, memory.text) for memory in memories if citations.is_about_this_tree(repo, memory)]
+    lost = defaultdict(list)
+    for finding in messages.distinct(findings.in_history(repo, documents).findings):
+        lost[finding.path].append(finding.reference.name)
+    return lost
+
+
+def _documents(catalog: Catalog) -> list[Document]:
+    """Return the instruction files, skills, agents and memories that are served and are about this repository."""
+    repo, hidden = catalog.repo, catalog.hidden()
+    documents = []
+    for head in catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD):
+        if head.scope != "org":
+            documents.append(Document(head.path, blocks.strip(_read(repo, head.path))))
+    for memory in catalog.memories():
+        if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
+            # Citations have a check of their own.
+            text = _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), _read(repo, memory.path))
+            documents.append(_of_memory(memory, text))
+    return documents
+
+
+def _of_memory(memory: Memory, text: str) -> Document:
+    return Document(memory.path, text, written=memory.created)
+
+
+def _read(repo: Repo, path: str) -> str:
+    with suppress(BasecoatError, OSError):  # The catalog names a file that cannot be read.
+        return files.read_text(repo.root / path)
+    return ""
