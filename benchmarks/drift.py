@@ -18,8 +18,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from basecoat.check.drift import findings
-from basecoat.library import sources
+from basecoat import Workspace
 
 MAIN_FILES = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
 AGES = (0.0, 0.33, 0.66)
@@ -40,11 +39,8 @@ def git(clone, *args):
 
 
 def ours(clone):
-    paths = [path for path in git(clone, "ls-files", "-z").split("\0") if sources.form(path) not in (None, "doc")]
-    texts = {path: (clone / path).read_bytes().decode() for path in paths if not (clone / path).is_symlink()}
-    documents = [findings.Document(path, text) for path, text in texts.items()]
-    report = findings.in_history(clone, documents, clone / ".git/drift.json")
-    return [(one.path, one.reference.line, f"{one.reference.name} {one.removal.name}") for one in report.findings]
+    problems = Workspace(clone).check()["problems"]
+    return [(one["path"], one["line"], one["message"]) for one in problems if one["kind"] == "drift" and one["line"]]
 
 
 def ctxlint(program, clone):

@@ -9,6 +9,17 @@ from basecoat.ladder.compiler import Fault
 from basecoat.ladder.tier_status import TierStatus
 from basecoat.library import citations, fields
 from basecoat.model import Item, Memory
+from basecoat.search import tags
+
+
+class Contradiction(TypedDict):
+    """A statement that a memory contradicts. `id` is a memory's, or an instruction file's path and line."""
+
+    id: str
+    path: str
+    line: int
+    text: str
+    reason: str
 
 
 class Stored(fields.Values):
@@ -21,6 +32,7 @@ class Stored(fields.Values):
     text: str
     outcome: str
     problems: list[Fault]
+    conflicts: list[Contradiction]
 
 
 class Refusal(TypedDict):
@@ -51,6 +63,7 @@ class MemoryFields(fields.Values):
 
 
 class MemoryView(MemoryFields, TierStatus):
+    drift: NotRequired[list[str]]  # What its text names that is gone; only when stale ones are listed.
     history: NotRequired[list[Row]]
 
 
@@ -81,7 +94,13 @@ def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stor
         **fields.to_json(memory),
         "outcome": outcome,
         "problems": list(problems),
+        "conflicts": [],
     }
+
+
+def warning(id: str, conflict: Contradiction) -> str:
+    """Return the sentence that tells whoever wrote a memory what it contradicts."""
+    return f'{id} contradicts {conflict["id"]}, "{conflict["text"]}": {conflict["reason"]}; change one of them'
 
 
 def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]) -> MemoryFields:
@@ -104,7 +123,7 @@ def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]
 
 def of_item(item: Item, catalog: Catalog) -> ItemView:
     """A file's first section stands for all of it."""
-    text = catalog.text(item.path) if "head" in item.tags else item.text
+    text = catalog.text(item.path) if tags.HEAD in item.tags else item.text
     return ItemView(
         id=item.id, kind=item.kind, tier=item.tier, scope=item.scope, path=item.path, line=item.line, title=item.title,
         text=text, apply_to=list(item.globs), uses=0, sessions=0, stale=False,

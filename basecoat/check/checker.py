@@ -14,27 +14,26 @@ from basecoat import files, safety
 from basecoat.authoring import options
 from basecoat.catalog import Catalog
 from basecoat.check import budgets
+from basecoat.check.change import Change
+from basecoat.check.conflicts import served
+from basecoat.check.drift import documents
+from basecoat.check.issues import Issue, issue
 from basecoat.check.reach import Tree, listed
 from basecoat.errors import BasecoatError
 from basecoat.library import citations, frontmatter, globs, ignoring, store
 from basecoat.library.sweep import Sweep
-from basecoat.model import Memory, Problem
+from basecoat.model import LOADED, Memory, Problem
+from basecoat.search import tags
 
-KINDS = ("file", "header", "subject", "settings", "safety", "citation", "ladder", "org", "glob", "budget")
+KINDS = (
+    "file", "header", "subject", "settings", "safety", "drift", "citation", "conflict", "expired", "ladder", "org",
+    "glob", "budget",
+)  # fmt: skip
 """In the order in which they are reported."""
 
 _APPLY_TO_FORMS = ("instructions", "hot-index")
 _HOST_FORMS = (*_APPLY_TO_FORMS, "claude-rule", "agent", "skill")
 _NOT_APPLY_TO = ("apply_to", "apply-to", "apply to", "appliesto", "globs", "paths")
-
-
-class Issue(TypedDict):
-    path: str
-    line: int | None
-    severity: str
-    kind: str
-    message: str
-    fixable: bool
 
 
 class CheckResult(TypedDict):
@@ -45,24 +44,29 @@ class CheckResult(TypedDict):
     warnings: int
 
 
-def run(catalog: Catalog, others: Mapping[str, Iterable[Problem]], fixed: list[str]) -> CheckResult:
-    """Check every file. `others` holds what other parts found, by kind."""
+def run(
+    catalog: Catalog, others: Mapping[str, Iterable[Problem]], fixed: list[str], change: Change | None = None
+) -> CheckResult:
+    """Check every file, and what a change does to them. `others` holds what other parts found, by kind."""
     repo, memories = catalog.repo, catalog.memories()
     sound, tree = _sound_files(catalog), Tree(repo.root)
-    skipped = set(catalog.problems("skipped"))
+    skipped = set(catalog.problems(skipped=True))
     found = [
         *(problem for path, form in sound.items() for problem in _header(catalog, path, form)),
         *(_reported("file" if entry in skipped else "safety", *entry) for entry in catalog.problems()),
-        *(_problem("file", path, reason) for path, reason in catalog.unread_folders()),
+        *(issue("file", path, reason) for path, reason in catalog.unread_folders()),
         *_subjects(catalog, memories),
         *(
-            _problem("settings", repo.relative(file) if file.is_relative_to(repo.root) else str(file), reason)
+            issue("settings", repo.relative(file) if file.is_relative_to(repo.root) else str(file), reason)
             for file, reason in repo.settings.ignored
         ),
+        *documents.problems(catalog, change),
         *_citations(catalog, memories, sound),
+        *served.problems(catalog),
+        *_expired(catalog),
         *(_reported("settings", *entry) for entry in ignoring.problems(repo, memories)),
         *_reach(catalog, tree, memories),
-        *(_problem("budget", path, message) for path, message in budgets.over(catalog, memories)),
+        *(issue("budget", path, message) for path, message in budgets.over(catalog, memories)),
         *(_reported(kind, *entry) for kind, entries in others.items() for entry in entries),
     ]
     unique: dict[object, Issue] = {}
@@ -76,7 +80,10 @@ def run(catalog: Catalog, others: Mapping[str, Iterable[Problem]], fixed: list[s
 
 
 def fix(catalog: Catalog) -> list[str]:
-    """Repair headers and re-point moved citations. Returns the files changed. The caller holds `repo.writing()`."""
+    """Repair headers, and follow moved citations and renames. Returns the files changed.
+
+    The caller holds `repo.writing()`.
+    """
     repo, sound, fixed = catalog.repo, _sound_files(catalog), []
     for path in (path for path, form in sound.items() if form in _HOST_FORMS):
         with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
@@ -90,20 +97,13 @@ def fix(catalog: Catalog) -> list[str]:
             with suppress(BasecoatError, OSError):
                 store.update(repo, memory, {"citations": [places.get(old) or old for old in memory.citations]})
                 fixed.append(memory.path)
-    return sorted(fixed)
-
-
-def _problem(
-    kind: str, path: str, message: str, line: int | None = None, *, error: bool = False, fixable: bool = False
-) -> Issue:
-    severity = "error" if error and not os.path.isabs(path) else "warning"
-    return Issue(path=path, line=line, severity=severity, kind=kind, message=message, fixable=fixable)
+    return sorted({*fixed, *documents.fix(catalog)})
 
 
 def _reported(kind: str, path: str, severity: str, message: str) -> Issue:
     place = re.match(r"line (\d+):? ", message)
     line, message = (int(place[1]), message[place.end() :]) if place else (None, message)
-    return _problem(kind, path, message, line, error=severity == "error")
+    return issue(kind, path, message, line, error=severity == "error")
 
 
 def _sound_files(catalog: Catalog) -> dict[str, str]:
@@ -126,7 +126,7 @@ def _header(catalog: Catalog, path: str, form: str) -> list[Issue]:
     unfixed = {fault.message for fault in lasting}
     broken = _broken_guards(path, text) if form in ("memory", "org-memory") else []
     return broken + [
-        _problem("header", path, safety.mask(fault.message), fault.line, fixable=fault.message not in unfixed)
+        issue("header", path, safety.mask(fault.message), fault.line, fixable=fault.message not in unfixed)
         for fault in faults
     ]
 
@@ -137,7 +137,7 @@ def _broken_guards(path: str, text: str) -> list[Issue]:
         return []
     line = frontmatter.key_line(text, "guards")
     faults = options.guard_faults(frontmatter.parse(text).data)
-    return [_problem("header", path, safety.mask(fault), line, error=True) for fault in faults]
+    return [issue("header", path, safety.mask(fault), line, error=True) for fault in faults]
 
 
 def _faults(text: str, form: str) -> list[frontmatter.Fault]:
@@ -163,7 +163,7 @@ def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
         other = first.setdefault((memory.id, folder), memory.path)
         if other != memory.path:
             message = f"has the same subject, {memory.subject}, as {other}; give it its own, or merge the two"
-            yield _problem("subject", memory.path, message, error=True)
+            yield issue("subject", memory.path, message, error=True)
 
 
 def _displaced(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[Memory, dict[str, str | None]]]:
@@ -187,18 +187,27 @@ def _citations(catalog: Catalog, memories: list[Memory], sound: dict[str, str]) 
                 f"is stale: {listed(gone)} changed or went; if it still holds, cite the code again with "
                 f"`basecoat edit {memory.id} --cite PATH:LINES`, or else `basecoat forget {memory.id}`"
             )
-            stale.append(_problem("citation", memory.path, message))
+            stale.append(issue("citation", memory.path, message))
         if moves := [f"{place(old)} is now {place(now)}" for old, now in places.items() if now]:
             message = f"cites code that moved: {listed(moves)}; `basecoat check --fix` follows it"
-            moved.append(_problem("citation", memory.path, message, fixable=memory.path in sound))
+            moved.append(issue("citation", memory.path, message, fixable=memory.path in sound))
     return stale + moved
 
 
+def _expired(catalog: Catalog) -> Iterator[Issue]:
+    for memory in catalog.expired():
+        if memory.scope != "org" or catalog.repo.is_org:
+            advice = f"`basecoat forget {memory.id}`, or renew it with `basecoat edit {memory.id} --until DATE`"
+            if memory.tier in LOADED:
+                advice = f"`basecoat promote` takes it out of the generated files; then {advice}"
+            yield issue("expired", memory.path, f"expired after {memory.until}, so it is not served; {advice}")
+
+
 def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
-    scopes = {item.path: item.globs for item in catalog.items("kind:rule", "head")}
+    scopes = {item.path: item.globs for item in catalog.items(kind="rule", mark=tags.HEAD)}
     scopes |= {
         memory.path: memory.apply_to for memory in memories if citations.is_about_this_tree(catalog.repo, memory)
     }
     for path, scope in sorted(scopes.items()):
         if message := tree.unreached(scope):
-            yield _problem("glob", path, message)
+            yield issue("glob", path, message)

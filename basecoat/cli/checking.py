@@ -52,7 +52,7 @@ def match(
     """Show which instruction files apply to a path, and by which glob, narrowest first."""
     ws = workspace(max_age=60)
     found = ws.match(paths)
-    for path, _, message in ws.catalog().problems("skipped"):
+    for path, _, message in ws.catalog().problems(skipped=True):
         if sources.form(path) in _RULE_FORMS:
             output.note(f"warning: {path}: {message}")
     if as_json:

@@ -11,6 +11,7 @@ from basecoat.ladder import compiler
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
 from basecoat.model import Several, several
+from basecoat.search import tags
 
 
 def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | None = None) -> CheckResult:
@@ -27,9 +28,7 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
     fixed = []
     if fix:
         with ws.repo.writing():
-            ws.files.invalidate()
             fixed = checker.fix(ws.catalog())
-            ws.files.invalidate()
             if fixed:  # A citation that moved to another file changes the scope of an L1 rule.
                 fixed = sorted({*fixed, *compiling.recompile(ws)["changed"]})
     with staged_catalog(ws.repo) if staged else nullcontext(ws.files) as catalog:
@@ -39,7 +38,7 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
 
 def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:
     """For each path, the instruction files that apply to it and the glob that brings each in, narrowest first."""
-    rules = ws.catalog().items("kind:rule", "head")
+    rules = ws.catalog().items(kind="rule", mark=tags.HEAD)
     found = {}
     for path in several(paths):
         relative = ws.repo.relative(path)

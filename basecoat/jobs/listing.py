@@ -28,7 +28,19 @@ def memories(
         category=_chosen("category", categories, CATEGORIES),
     )
     found.sort(key=lambda memory: (TIERS.index(memory.tier), memory.id))
-    return [view for view in memory_views(ws, found, catalog.hidden()) if view["stale"] or not stale]
+    listed = memory_views(ws, found, catalog.hidden())
+    return _stale(ws, found, listed) if stale else listed
+
+
+def _stale(ws: Checkout, memories: list[Memory], listed: list[MemoryView]) -> list[MemoryView]:
+    """Return the views of those whose cited code changed, or whose text names what is gone."""
+    from basecoat.check.drift.documents import lost_names  # A plain `list` need not load the shell parser.
+
+    lost = lost_names(ws.repo, memories)
+    for view in listed:
+        view["drift"] = lost.get(view["path"], [])
+        view["stale"] = view["stale"] or bool(view["drift"])
+    return [view for view in listed if view["stale"]]
 
 
 def skipped(ws: Checkout) -> list[Problem]:

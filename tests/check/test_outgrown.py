@@ -28,7 +28,12 @@ def test_check_needs_no_set_up_and_fixes_a_rename(shop):
     shop.git("mv", "src/pay.py", "src/billing.py")
     shop.commit("Rename")
     [problem] = of_kind(shop.json("check"), "drift")
-    assert (problem["path"], problem["line"], problem["severity"], problem["fixable"]) == ("AGENTS.md", 3, "warning", True)
+    assert (problem["path"], problem["line"], problem["severity"], problem["fixable"]) == (
+        "AGENTS.md",
+        3,
+        "warning",
+        True,
+    )
     assert shop.git("status", "--porcelain") == ""
     result = shop.ws.check(fix=True)
     assert (result["fixed"], result["problems"]) == (["AGENTS.md"], [])
@@ -44,9 +49,13 @@ def test_a_memory_is_watched_without_a_citation(shop):
     shop.git("mv", "src", "lib")
     shop.write("lib/pay.py", BODY.replace("charge_card", "take_payment"))
     shop.commit()
-    assert {problem["path"] for problem in of_kind(ws.check(), "drift")} == {"AGENTS.md", by_path["path"], by_name["path"]}
-    assert ws.show(by_name["id"])["drift"] == ["charge_card"]
-    assert {memory["id"] for memory in ws.memories(stale=True)} == {by_path["id"], by_name["id"]}
+    assert {problem["path"] for problem in of_kind(ws.check(), "drift")} == {
+        "AGENTS.md",
+        by_path["path"],
+        by_name["path"],
+    }
+    stale = {memory["id"]: memory["drift"] for memory in ws.memories(stale=True)}
+    assert stale == {by_path["id"]: ["src/pay.py"], by_name["id"]: ["charge_card"]}
     ws.check(fix=True)
     mended = ws.show(by_path["id"])
     assert (mended["text"], mended["apply_to"]) == ("Refunds start in lib/pay.py.", ["lib/**"])
