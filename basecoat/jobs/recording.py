@@ -34,9 +34,13 @@ def record(
     kept = {(event.session, event.id): event for event in journal.append(ws.repo, given)}
     found = [kept.get((privacy.name(event.session), privacy.name(event.id))) for event in given]
     return [
-        {"id": old.id, "session": old.session, "stored": bool(new), "redacted": bool(new and new.text != old.text)}
+        {"id": old.id, "session": old.session, "stored": bool(new), "redacted": _is_redacted(old, new)}
         for old, new in zip(given, found, strict=True)
     ]
+
+
+def _is_redacted(given: Event, kept: Event | None) -> bool:
+    return kept is not None and (kept.text, kept.command) != (given.text, given.command)
 
 
 def drain(ws: Checkout, wait: bool = False) -> dict[str, int]:

@@ -134,3 +134,9 @@ def test_a_plain_word_is_masked_where_only_a_password_can_stand(template):
 )
 def test_other_words_beside_a_hint_stay(text):
     assert redact(text) == text
+
+
+def test_a_receipt_says_when_only_the_command_was_redacted(project):
+    commands = ["sudo ls", f"echo {STRONG} | sudo -S ls"]
+    events = [{"session": "s", "id": str(at), "role": "tool", "command": one} for at, one in enumerate(commands)]
+    assert [receipt["redacted"] for receipt in project.ws.record(events)] == [False, True]
