@@ -203,15 +203,15 @@ def _is_portable(document: Document) -> bool:
 def _sought(suspect: _Suspect) -> str:
     """Return the word that clears a suspect if the code still has it, or nothing if no word does.
 
-    A short path or a hidden folder that the code names is one that the program uses when it runs, or no path at all.
+    A short or hidden path that the code names is one that the program uses when it runs, or no path at all.
     """
-    name = suspect.reference.name
-    if suspect.removal.kind == "symbol":
-        return name
-    if suspect.removal.kind == "folder" and suspect.removal.name.startswith("."):
-        return name.strip("/")
-    is_short = suspect.doubtful or "/" not in name
-    return name.strip("/") if suspect.reference.kind == "path" and is_short and suspect.removal.kind == "file" else ""
+    reference, removal = suspect.reference, suspect.removal
+    if removal.kind == "symbol":
+        return reference.name
+    is_short = removal.kind == "file" and (suspect.doubtful or "/" not in reference.name)
+    if reference.kind == "path" and (is_short or removal.name.startswith(".")):
+        return reference.name.strip("/")
+    return ""
 
 
 def _bases(path: str, reference: Reference) -> list[str]:
