@@ -6,6 +6,7 @@ from typing import Unpack
 
 from tantivy import Query
 
+from basecoat import state
 from basecoat.catalog import overrides
 from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
@@ -66,7 +67,7 @@ class Catalog(FreshIndex):
         hidden = self.derived("hidden", lambda: overrides.read(self.index))
         with suppress(OSError):
             if not self.repo.is_org and self.index.frequency(scope="org"):
-                return hidden.union((self.repo.home / "hidden").read_text("utf-8", errors="replace").split())
+                return hidden.union(state.HIDDEN.path(self.repo).read_text("utf-8", errors="replace").split())
         return hidden
 
     def scopes_for(self, path: str) -> dict[str, str]:

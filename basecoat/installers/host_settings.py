@@ -18,7 +18,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from basecoat import files, hosts
+from basecoat import files, hosts, state
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
 from basecoat.hosts.entries import GUARD, Entry, stand_in
@@ -106,14 +106,14 @@ class _File:
     def original(self, stripped: str | None) -> Path:
         """Where the first text is kept when removing our entries would not give it back, as with `"hooks": {}`."""
         key = json.dumps([os.path.relpath(self.repo.git_dir, self.repo.common_dir), self.name, stripped])
-        return self.repo.state / "installs" / hashlib.sha256(key.encode()).hexdigest()[:24]
+        return state.ORIGINALS.path(self.repo, hashlib.sha256(key.encode()).hexdigest()[:24])
 
     def keep_original(self) -> None:
         if self.without_ours(self.before) == self.before:
             stripped = self.without_ours(self.text)
             self.original(stripped).unlink(missing_ok=True)
             if self.before is not None and stripped != self.before:
-                self.repo.private("installs")
+                state.ORIGINALS.prepare(self.repo, self.original(stripped).name)
                 files.write_atomic(self.original(stripped), self.before, mode=0o600)
 
     def restore_original(self) -> None:

@@ -4,22 +4,19 @@ Text is kept only in the session store, in rows that go when their session is fo
 alone, so a rejection outlives both the session and the store.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from basecoat import files, safety
+from basecoat import safety, state
 from basecoat.authoring import meaning
 from basecoat.errors import FormatError
 from basecoat.events import SUBAGENT
 from basecoat.lessons import classify, remedies, statements, typed
 from basecoat.lessons.classify import Label
 from basecoat.model import Item
-from basecoat.repo import Repo
 from basecoat.sessions import learning, units
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import Turn
@@ -55,41 +52,6 @@ class Lesson(NamedTuple):
     @property
     def id(self) -> str:
         return self.best.id
-
-
-class Marks:
-    """A small private file of values by lesson id. A damaged one is refused, or every rejection would come back."""
-
-    def __init__(self, repo: Repo, name: str) -> None:
-        self.repo, self.path = repo, Path(repo.state, "lessons", f"{name}-1.json")
-
-    def read(self) -> dict[str, Any]:
-        if not self.path.exists():
-            return {}
-        with suppress(ValueError):
-            if isinstance(marks := json.loads(self.path.read_bytes()), dict):
-                return marks
-        raise FormatError(f"{self.path} is damaged; restore it, or delete it and review those lessons again")
-
-    def update(self, changes: dict[str, Any]) -> None:
-        """None removes a mark."""
-        with files.lock(self.repo.private("lessons") / "lock"):
-            marks = {id: value for id, value in (self.read() | changes).items() if value is not None}
-            files.write_atomic(self.path, json.dumps(marks))
-
-
-def verdicts(repo: Repo) -> Marks:
-    return Marks(repo, "verdicts")
-
-
-def hearsay(repo: Repo) -> Marks:
-    """The lessons that came from files which an agent imported. Use alone never makes them memories."""
-    return Marks(repo, "hearsay")
-
-
-def labels(repo: Repo) -> Marks:
-    """What Claude made of each lesson."""
-    return Marks(repo, "labels")
 
 
 def learn(store: Store) -> None:
@@ -156,7 +118,7 @@ def sightings(store: Store) -> list[Sighting]:
 
 def waiting(store: Store) -> list[Lesson]:
     """The candidates that have no verdict."""
-    judged, known, found = verdicts(store.repo).read(), labels(store.repo).read(), []
+    judged, known, found = state.VERDICTS.read(store.repo), state.LABELS.read(store.repo), []
     for id, group in groupby(sightings(store), key=lambda seen: seen.id):
         seen = list(group)
         best = max(seen, key=lambda one: (one.own, len(one.text)))

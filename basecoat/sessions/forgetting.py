@@ -1,15 +1,15 @@
 """Forgetting and retention. Each leaves a marker until its text is out of every file, so a kill only delays it."""
 
 import json
-import shutil
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
+from basecoat import state
 from basecoat.errors import NotFoundError
 from basecoat.events import TRANSCRIPT
 from basecoat.repo import Repo
-from basecoat.sessions import journal, layout, turn_index
+from basecoat.sessions import journal, turn_index
 from basecoat.sessions.database import Store
 
 _DAY = 86_400
@@ -35,17 +35,18 @@ _EXPIRED = """
 def mark(repo: Repo, sessions: Iterable[str]) -> None:
     """From now on these sessions are not recorded, and the next drain purges them."""
     for session in sessions:
-        for folder in ("purge", "forgotten"):
-            (repo.private("sessions", folder) / layout.key(session)).touch()
-        shutil.rmtree(layout.session_folder(repo, session, create=False), ignore_errors=True)
+        state.PURGING.touch(repo, state.key(session))
+        state.FORGOTTEN.touch(repo, state.key(session))
+        state.forget_session(repo, session)
 
 
 def purge(store: Store) -> None:
     """Finish what `mark` and `retain` began. The index is left empty, and every session dirty."""
     repo = store.repo
-    if not (markers := layout.names(layout.place(repo, "purge"))):
+    markers = state.PURGING.paths(repo)
+    if not markers:
         return
-    gone = layout.forgotten(repo, [session for (session,) in store.rows("SELECT id FROM sessions")])
+    gone = state.forgotten(repo, [session for (session,) in store.rows("SELECT id FROM sessions")])
     store.select(gone)
     with store.transaction():
         # Only ids are kept, so that a fork of the conversation does not bring its words back.
@@ -58,7 +59,7 @@ def purge(store: Store) -> None:
     store.rewrite()
     _sweep(repo, gone)
     for marker in markers:
-        layout.place(repo, "purge", marker).unlink()
+        marker.unlink()
 
 
 def _delete_chosen(store: Store, *, but: Collection[str] = ()) -> None:
@@ -70,12 +71,10 @@ def _delete_chosen(store: Store, *, but: Collection[str] = ()) -> None:
 
 
 def _sweep(repo: Repo, gone: Collection[str]) -> None:
-    """Set-aside lines cannot all be traced to a session, and the files they came from still have them."""
-    home = layout.place(repo)
-    for folder in (home / "rejected", home / "derived", home / f"{layout.DATABASE}.tmp"):
-        shutil.rmtree(folder, ignore_errors=True)
+    """Delete what cannot be traced to one session, and half-written journal files that may hold these."""
+    state.clear_shared(repo)
     names = [json.dumps(session, ensure_ascii=False).encode() for session in gone]
-    for unfinished in home.glob("journal/.*"):
+    for unfinished in state.JOURNAL.folder(repo).glob(".*"):
         with suppress(OSError):
             data = unfinished.read_bytes()
             if time.time() - unfinished.stat().st_mtime > 600 or any(name in data for name in names):
@@ -92,10 +91,11 @@ def pin(store: Store, unit: str, pinned: bool) -> None:
 
 def restore_pins(store: Store) -> None:
     """Pin the units that an imported export has asked for, now that they have been worked out."""
-    folder = layout.place(store.repo, "pinning")
-    if wanted := set(layout.names(folder)):
+    folder = state.PINNING.folder(store.repo)
+    wanted = set(state.PINNING.names(store.repo))
+    if wanted:
         for unit, session, event in store.rows("SELECT id, session, event FROM units"):
-            if (name := layout.event_key(session, event)) in wanted:
+            if (name := state.event_key(session, event)) in wanted:
                 pin(store, unit, True)
                 wanted.remove(name)
                 (folder / name).unlink()
@@ -128,7 +128,7 @@ def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False
         store.set_counter("retention", today)
         turns, units = (was - left for was, left in zip(start, counts(), strict=True))
         if turns or units:
-            (repo.private("sessions", "purge") / "retention").touch()
+            state.PURGING.touch(repo, "retention")
     return {"turns": turns, "units": units}
 
 
@@ -145,4 +145,4 @@ def _expire(store: Store, before: int, used: list[str]) -> None:
     _delete_chosen(store, but=("units", "pins"))
     store.rows("UPDATE sessions SET horizon = ended, dirty = true WHERE id IN (FROM chosen)")
     for session in expired:
-        shutil.rmtree(layout.session_folder(store.repo, session, create=False), ignore_errors=True)
+        state.forget_session(store.repo, session)

@@ -9,12 +9,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from basecoat import state
 from basecoat.repo import Repo
-from basecoat.sessions import layout
 
 KEPT_SECONDS = 90 * 86400
 _SAME_ANSWER_SECONDS = 3
-_NAME = "hooks-1.log"
 
 
 class Log:
@@ -22,8 +21,8 @@ class Log:
 
     def __init__(self, repo: Repo, session: str, subagent: str = "") -> None:
         self.repo, self.session = repo, session
-        self.path = layout.session_folder(repo, session, create=False) / _NAME
-        self.context = layout.key(subagent) if subagent else "main"
+        self.path = state.HOOK_LOG.path(repo, state.key(session))
+        self.context = state.key(subagent) if subagent else "main"
         self.writable = True
         self._text = ""
 
@@ -64,7 +63,7 @@ class Log:
     def inherit(self, last_answer: float) -> None:
         """A fork holds what its parent did. A host names no parent, so it is the session that last answered then."""
         parents = []
-        for path in layout.place(self.repo, "notes").glob(f"*/{_NAME}"):
+        for path in state.HOOK_LOG.paths(self.repo):
             if path.stat().st_mtime >= last_answer - _SAME_ANSWER_SECONDS:
                 text = path.read_bytes().decode(errors="surrogateescape")
                 when = text.rpartition("\nanswered\t")[2].partition("\t")[0]
@@ -94,7 +93,7 @@ class Log:
         data = line.encode(errors="surrogateescape")
         try:
             if not self.path.parent.is_dir():
-                layout.session_folder(self.repo, self.session)
+                state.HOOK_LOG.prepare(self.repo, state.key(self.session))
             with open(self.path, "a+b") as file:
                 file.write(data)
                 file.seek(0)
@@ -109,7 +108,7 @@ class Log:
 
 
 def prune(repo: Repo) -> None:
-    for path in layout.place(repo, "notes").glob(f"*/{_NAME}"):
+    for path in state.HOOK_LOG.paths(repo):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > KEPT_SECONDS:
                 path.unlink()

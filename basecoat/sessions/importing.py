@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypedDict
 
-from basecoat import files, safety
+from basecoat import files, safety, state
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.events import Event
 from basecoat.hosts.transcripts import Neutral, Reader
 from basecoat.model import Progress
 from basecoat.repo import Repo
-from basecoat.sessions import discovery, journal, layout, privacy
+from basecoat.sessions import discovery, journal, privacy
 
 SEGMENT_BYTES = 2_000_000
 TRANSCRIPT_LAG = 1.0
@@ -85,11 +85,10 @@ class Importer:
                 self.result["failed"].append(Problem(path=str(path), line=0, message=str(error)))
         self._flush()
         for event in self._pinned:
-            name = layout.event_key(privacy.name(event.session), privacy.name(event.id))
-            (self.repo.private("sessions", "pinning") / name).touch()
+            name = state.event_key(privacy.name(event.session), privacy.name(event.id))
+            state.PINNING.touch(self.repo, name)
         if self._reached:
-            cursors = json.dumps(self._cursors() | self._reached)
-            files.write_atomic(self.repo.private("sessions") / layout.CURSORS, cursors, durable=False)
+            state.CURSORS.write(self.repo, self._cursors() | self._reached, durable=False)
         if self.progress:
             self.progress(self._total, self._total)
         self.result["sessions"] = len(self._sessions)
@@ -97,10 +96,8 @@ class Importer:
 
     def _cursors(self) -> dict[str, list[int]]:
         """For each file: its size and time when it was read, and the length and checksum of its whole lines."""
-        with suppress(OSError, ValueError, AttributeError, TypeError):
-            cursors = json.loads(layout.place(self.repo, layout.CURSORS).read_bytes())
-            return {key: cursor for key, cursor in cursors.items() if len(cursor) == 4}
-        return {}
+        cursors = state.CURSORS.read(self.repo)
+        return {key: cursor for key, cursor in cursors.items() if isinstance(cursor, list) and len(cursor) == 4}
 
     def _file(self, path: Path) -> None:
         if str(path) == "-":
@@ -170,10 +167,10 @@ class Importer:
 
     def _flush(self) -> None:
         sessions = {privacy.name(session) for session in {event.session for event in self._batch}}
-        gone = layout.forgotten(self.repo, sessions)
+        gone = state.forgotten(self.repo, sessions)
         if self.restore:
             for session in gone:
-                layout.place(self.repo, "forgotten", layout.key(session)).unlink(missing_ok=True)
+                state.FORGOTTEN.path(self.repo, state.key(session)).unlink(missing_ok=True)
         elif gone:
             self.result["forgotten"] += sum(privacy.name(event.session) in gone for event in self._batch)
         kept = journal.append(self.repo, self._batch)
@@ -193,14 +190,14 @@ class Importer:
             {**problem, "path": safety.mask(problem["path"]), "text": self._remains(reader, line)}
             for problem, (_, _, line) in zip(problems, bad, strict=True)
         ]
-        file = self.repo.private("sessions", "rejected") / f"{layout.key(str(path))}-{bad[0][0]}.jsonl"
+        file = state.REJECTED.prepare(self.repo, f"{state.key(str(path))}-{bad[0][0]}.jsonl")
         files.write_atomic(file, "".join(json.dumps(entry) + "\n" for entry in kept), durable=False)
 
     def _remains(self, reader: Reader, line: bytes) -> str:
         """A broken line, redacted. If it could be a tool's output, blocked or forgotten, only its place is kept."""
         text = line.decode(errors="replace")
         session = re.search(r'"session"\s*:\s*"([^"]*)"', text)
-        if layout.is_forgotten(self.repo, privacy.name(session[1] if session else reader.session)):
+        if state.is_forgotten(self.repo, privacy.name(session[1] if session else reader.session)):
             return ""
         if re.search(r'(?i)"(?:tool|function|command|file|privacy)|_output"|\\u00[0-7]', text):
             return ""
@@ -210,7 +207,7 @@ class Importer:
 
 
 def _key(path: Path) -> str:
-    return layout.key(os.path.realpath(path))
+    return state.key(os.path.realpath(path))
 
 
 def _size(path: Path) -> int:
@@ -234,7 +231,7 @@ def _checksum(stream: IO[bytes], length: int) -> int:
 
 
 def is_following(repo: Repo) -> bool:
-    return bool(layout.names(layout.place(repo, "follow")))
+    return bool(state.FOLLOWED.names(repo))
 
 
 def follow(repo: Repo) -> None:
@@ -243,11 +240,11 @@ def follow(repo: Repo) -> None:
     A host may write its last answer a moment after its hook has fired, so a young note stays for another reading.
     """
     paths = []
-    for name in layout.names(folder := layout.place(repo, "follow")):
+    for note in state.FOLLOWED.paths(repo):
         with suppress(OSError, ValueError):
-            path = Path((folder / name).read_text("utf-8"))
-            if abs(time.time() - (folder / name).stat().st_mtime) >= TRANSCRIPT_LAG:
-                (folder / name).unlink()
+            path = Path(note.read_text("utf-8"))
+            if abs(time.time() - note.stat().st_mtime) >= TRANSCRIPT_LAG:
+                note.unlink()
             paths += [path, *(path.with_suffix("") / "subagents").glob("*.jsonl")] if path.is_file() else []
     if paths:
         Importer(repo).read(discovery.oldest_first(dict.fromkeys(paths)))

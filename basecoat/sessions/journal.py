@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.events import Event
 from basecoat.repo import Repo
-from basecoat.sessions import layout, privacy
+from basecoat.sessions import privacy
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -26,13 +26,13 @@ def append(repo: Repo, events: Iterable[Event]) -> list[Event]:
         cleaned = privacy.clean(event, mode, root)
         if cleaned.text or not event.text or cleaned.role == "tool" or cleaned.privacy == "block":
             kept.append(cleaned)
-    if gone := layout.forgotten(repo, {event.session for event in kept}):
+    if gone := state.forgotten(repo, {event.session for event in kept}):
         kept = [event for event in kept if event.session not in gone]
     if kept:
-        folder = repo.private("sessions", "journal")
         name = f"{time.time_ns():020}-{os.urandom(4).hex()}-{len(kept)}.json"
-        files.write_atomic(folder / name, _encode(kept).encode(errors="replace"), mode=0o600)
-        _sync(folder)
+        path = state.JOURNAL.prepare(repo, name)
+        files.write_atomic(path, _encode(kept).encode(errors="replace"), mode=0o600)
+        _sync(path.parent)
     return kept
 
 
@@ -48,16 +48,15 @@ def _sync(folder: Path) -> None:
 
 def segments(repo: Repo) -> list[Path]:
     """The waiting files, oldest first. Each is a JSON list of events, and each event a list in `Event`'s order."""
-    folder = layout.place(repo, "journal")
-    return [folder / name for name in layout.names(folder)]
+    return state.JOURNAL.paths(repo)
 
 
 def backlog(repo: Repo) -> int:
     """How many events are waiting."""
-    counts = (name[:-5].rpartition("-")[2] for name in layout.names(layout.place(repo, "journal")))
+    counts = (name[:-5].rpartition("-")[2] for name in state.JOURNAL.names(repo))
     return sum(int(count) for count in counts if count.isdecimal())
 
 
 def follow(repo: Repo, transcript: str) -> None:
     """Have the next drain import a host's transcript, which holds what its hooks are not told."""
-    files.write_atomic(repo.private("sessions", "follow") / layout.key(transcript), transcript, durable=False)
+    files.write_atomic(state.FOLLOWED.prepare(repo, state.key(transcript)), transcript, durable=False)
