@@ -133,8 +133,9 @@ class Memory(NamedTuple):
     until: str = ""  # YYYY-MM-DD
     follows: str = ""  # The instruction file that still holds this text.
     guards: tuple[Guard, ...] = ()
+    inferred: tuple[str, ...] = ()  # The header keys of the cues that nobody gave. They only add ways to arrive.
 
-    def packed(self) -> tuple[object, ...]:
+    def packed(self) -> tuple[Any, ...]:
         """Return the memory as plain tuples, which `marshal` can store."""
         return tuple(self._replace(guards=())), tuple(map(tuple, self.guards))
 
@@ -166,6 +167,7 @@ class Item(NamedTuple):
     event: str = ""
     time: int = 0
     order: int = 0
+    task: int = 0
     stamp: int = 0
     tags: tuple[str, ...] = ()
     memory: Memory | None = None

@@ -6,101 +6,70 @@ Without BASECOAT_TEST_DATA only the cases in quality_cases.yaml are run.
 """
 
 import argparse
-import json
 import os
-import subprocess
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import mean
-from typing import Any
-
-import yaml
 
 from basecoat import Workspace
 from basecoat.cli import output
+from benchmarks import labelled
+from benchmarks.labelled import CASES, SETS, Group, Record, store
 from benchmarks.stores import memory_texts
 
-SETS = ("locomo", "cosqa", "bugdup", "awsdocs")
-CASES = yaml.safe_load(Path(__file__).with_name("quality_cases.yaml").read_text("utf-8"))
-
-Record = dict[str, Any]
-
-
-class Group:
-    """One repository of a labelled set, with its queries. LoCoMo is loaded as sessions, the others as docs."""
-
-    def __init__(self, root: Path, documents: list[Record], queries: list[Record]) -> None:
-        self.queries = queries
-        self.sessions = {document["id"]: document["session"] for document in documents if "session" in document}
-        self.ids = {f"docs/{number}.md": document["id"] for number, document in enumerate(documents)}
-        is_new = not root.exists()
-        self.ws = repository(root)
-        if is_new and self.sessions:
-            self.ws.record({"role": "user"} | {key: turn[key] for key in turn if key != "group"} for turn in documents)
-            self.ws.drain(wait=True)
-        elif is_new:
-            (root / "docs").mkdir()
-            for path, document in zip(self.ids, documents, strict=True):
-                (root / path).write_text(document["text"], "utf-8")
-
-    def hits(self, query: str, mode: str, limit: int = 10) -> list[Any]:
-        return self.ws.lookup(query, limit=limit, budget=0, mode=mode, count=False)["hits"]
-
-    def recalls(self, mode: str, by_session: bool = False) -> Iterator[float]:
-        names = self.sessions if by_session else {}
-        for query in self.queries:
-            hits = self.hits(query["text"], mode, 100 if by_session else 10)
-            found = [hit.get("event") or self.ids[hit["path"]] for hit in hits]
-            top = list(dict.fromkeys(names.get(id, id) for id in found))[:10]
-            relevant = {names.get(id, id) for id in query["relevant"]}
-            yield len(relevant.intersection(top)) / len(relevant)
-
-    def confident(self, queries: Iterable[str], mode: str) -> list[bool]:
-        return [any(hit["confident"] for hit in self.hits(query, mode, 5)) for query in queries]
-
-
-def repository(root: Path) -> Workspace:
-    subprocess.run(["git", "init", "-q", root], check=True)
-    return Workspace(root, max_age=3600)
-
-
-def groups(data: Path, name: str, scratch: Path) -> list[Group]:
-    parts: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for part in ("corpus", "queries"):
-        with open(data / "retrieval" / name / f"{part}.jsonl", encoding="utf-8") as lines:
-            for record in map(json.loads, lines):
-                parts[record.get("group", "all")][part].append(record)
-    return [Group(scratch / f"{name}-{key}", part["corpus"], part["queries"]) for key, part in parts.items()]
+FOREIGN_QUERIES = 500
+"""How many queries of another set a set is asked, at most."""
 
 
 def percent(values: Iterable[float]) -> str:
     return f"{100 * mean(values):.1f}"
 
 
+def recalls(group: Group, mode: str, *, by_session: bool) -> Iterator[float]:
+    """Each query's Recall@10. Sessions are ranked from the first 100 hits."""
+    names = group.sessions if by_session else {}
+    for query in group.queries:
+        found = map(group.id_of, group.hits(query["text"], mode, 100 if by_session else 10))
+        top = list(dict.fromkeys(names.get(id, id) for id in found))[:10]
+        relevant = {names.get(id, id) for id in query["relevant"]}
+        yield len(relevant.intersection(top)) / len(relevant)
+
+
 def recall_row(sets: dict[str, list[Group]], mode: str) -> list[str]:
-    columns = [("locomo", False), ("locomo", True), *((name, False) for name in SETS[1:])]
-    return [mode, *(percent(r for group in sets[name] for r in group.recalls(mode, by)) for name, by in columns)]
+    row = [mode]
+    for name, by_session in [("locomo", False), ("locomo", True), *((name, False) for name in SETS[1:])]:
+        row.append(percent(recall for group in sets[name] for recall in recalls(group, mode, by_session=by_session)))
+    return row
+
+
+def task_rows(groups: list[Group], mode: str) -> Iterator[list[str]]:
+    """How often the right task is first, and in the first five."""
+    for held_out, name in ((False, "fitted on"), (True, "held out")):
+        ranks = [
+            [group.answers(query, hit) for hit in group.hits(query["text"], mode, 5)]
+            for group in groups
+            for query in group.queries
+            if query.get("held_out", False) == held_out
+        ]
+        yield [f"{len(ranks)} {name}", mode, percent(any(rank[:1]) for rank in ranks), percent(map(any, ranks))]
+
+
+def confident(group: Group, queries: list[Record], mode: str) -> list[bool]:
+    return [any(hit["confident"] for hit in group.hits(query["text"], mode, 5)) for query in queries]
 
 
 def set_rows(sets: dict[str, list[Group]], mode: str) -> Iterator[list[str]]:
     """For each set: its own queries, then everyday ones, then those of each other set."""
-    for name, members in sets.items():
-        own = [sure for group in members for sure in group.confident((q["text"] for q in group.queries), mode)]
-        foreign = [CASES["off_topic"]]
-        foreign += [[query["text"] for group in sets[other] for query in group.queries[:100]] for other in SETS]
-        fired = [
-            "" if source == name else percent(sure for group in members for sure in group.confident(queries, mode))
-            for source, queries in zip(("everyday", *SETS), foreign, strict=True)
-        ]
-        yield [name, mode, percent(own), *fired]
-
-
-def store(root: Path, memories: list[Record]) -> Workspace:
-    ws = repository(root)
-    ws.remember_many(json.dumps({"subject": memory["subject"], "text": memory["text"]}) for memory in memories)
-    return ws
+    sources = {"everyday": [{"text": text} for text in CASES["off_topic"]]}
+    sources |= {name: [query for group in sets[name] for query in group.queries][:FOREIGN_QUERIES] for name in SETS}
+    for name, groups in sets.items():
+        own = [sure for group in groups for sure in confident(group, group.queries, mode)]
+        row = [name, mode, percent(own) if own else ""]
+        for source, queries in sources.items():
+            shares = (confident(group, queries[at :: len(groups)], mode) for at, group in enumerate(groups))
+            row.append("" if source == name else percent(sure for share in shares for sure in share))
+        yield row
 
 
 def case_row(name: str, stores: list[tuple[Workspace, list[Record]]], mode: str, half: int) -> list[str]:
@@ -141,16 +110,20 @@ def case_rows(scratch: Path, modes: list[str]) -> Iterator[list[str]]:
 
 
 def main(scratch: Path, semantic: bool) -> None:
-    os.environ.update(BASECOAT_HOME=str(scratch / "home"), BASECOAT_BACKGROUND="false")
+    labelled.use_scratch(scratch)
     modes = ["keyword", "hybrid"] if semantic else ["keyword"]
     columns = ["Asked", "Asked loosely", "Off-topic", "One word shared", "Prompts", "Unrelated prompts"]
     output.table(["Confident, %", "Mode", *columns], list(case_rows(scratch, modes)))
     if data := os.environ.get("BASECOAT_TEST_DATA"):
-        sets = {name: groups(Path(data), name, scratch) for name in SETS}
+        sets = labelled.load(Path(data), scratch)
         for group in (group for members in sets.values() for group in members if semantic):
             group.ws.index(semantic=True)
         print()
         output.table(["Recall@10", "LoCoMo turns", "LoCoMo sessions", *SETS[1:]], [recall_row(sets, m) for m in modes])
+        if "tasks" in sets:
+            print()
+            rows = [row for mode in modes for row in task_rows(sets["tasks"], mode)]
+            output.table(["Questions on past tasks", "Mode", "First", "In the first five"], rows)
         print()
         rows = [row for mode in modes for row in set_rows(sets, mode)]
         output.table(["Confident, %", "Mode", "Own queries", "Everyday", *SETS], rows)

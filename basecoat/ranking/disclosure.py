@@ -6,6 +6,7 @@ from typing import NotRequired, TypedDict
 
 from basecoat.model import iso_time, one_line, tokens
 from basecoat.ranking.request import Match
+from basecoat.search.tags import value_of
 
 RESERVE = 500
 """A further text is shown whole only while more than this many tokens remain."""
@@ -49,6 +50,7 @@ Line = list[tuple[str, str]]
 
 
 def as_hit(match: Match, *, stale: bool) -> Hit:
+    """A match as the caller sees it."""
     item = match.item
     hit = Hit(
         id=item.id,
@@ -64,9 +66,11 @@ def as_hit(match: Match, *, stale: bool) -> Hit:
     if item.session:
         hit["session"], hit["event"] = item.session, item.event
         hit["time"] = iso_time(max(item.time, 0))
-    if item.kind == "turn" and (speaker := item.title or item.tags[0].removeprefix("role:") if item.tags else ""):
+    speaker = item.title or value_of(item, "role")
+    if item.kind == "turn" and speaker:
         hit["speaker"] = speaker
-    if (summary := one_line(item.text if item.session else item.summary or item.text)) != hit["text"]:
+    summary = one_line(item.text if item.session else item.summary or item.text)
+    if summary != hit["text"]:
         hit["summary"] = summary
     if match.reason:
         hit["reason"] = match.reason
@@ -105,12 +109,13 @@ def disclose(hits: Sequence[Hit], degraded: Sequence[str], budget: int, *, plain
 
 
 def _fitted(hits: Sequence[Hit], room: int, size: Callable[[Hit], int]) -> list[Hit]:
-    """`room` is in bytes."""
+    """As many hits as fit in `room` bytes as one line each, with the first ones then made whole."""
     shown: list[Hit] = []
     for hit in hits:
         brief = _brief(hit)
         if not shown:
-            brief = _cut(brief, max(room, size({**brief, "text": brief["text"][:_SHORTEST_LINE], "more": True})), size)
+            least = size({**brief, "text": brief["text"][:_SHORTEST_LINE], "more": True})
+            brief = _cut(brief, max(room, least), size)
         if size(brief) > room:
             break
         shown.append(brief)
@@ -124,6 +129,7 @@ def _fitted(hits: Sequence[Hit], room: int, size: Callable[[Hit], int]) -> list[
 
 
 def _brief(hit: Hit) -> Hit:
+    """The hit as its one line."""
     brief = hit.copy()
     if "summary" in brief:
         brief["text"], brief["more"] = brief.pop("summary"), True
@@ -140,15 +146,21 @@ def _cut(hit: Hit, room: int, size: Callable[[Hit], int]) -> Hit:
 
 
 def _abridged(notes: Sequence[str], budget: int) -> list[str]:
-    """Trouble may take a quarter of the budget."""
-    kept, room = [], budget // 4 - 6
+    """As many of the notes as fit in a quarter of the budget, and a count of the rest."""
+    kept: list[str] = []
+    room = budget // 4 - 6
     for note in notes:
-        if room < 8 or tokens(_encode(note := one_line(note, 3 * room))) + 3 > room:
+        if room < 8:
             break
-        kept.append(note)
-        room -= tokens(_encode(note)) + 3
+        line = one_line(note, 3 * room)
+        room -= tokens(_encode(line)) + 3
+        if room < 0:
+            break
+        kept.append(line)
     left = len(notes) - len(kept)
-    return [*kept, f"{left} more" if kept else f"{left} notes"] if left and budget >= 24 else kept
+    if left and budget >= 24:
+        kept.append(f"{left} more" if kept else f"{left} notes")
+    return kept
 
 
 def lines(result: LookupResult) -> Iterator[Line]:

@@ -23,11 +23,16 @@ _CACHED_LOOKUPS = 128
 _ALWAYS_JUDGED = 5
 """So that a lower limit gives the first of the same hits."""
 _ANSWERS_ABOVE_CHATTER = 3
+_AS_FULL = 0.7
+"""A page goes above talk only if it holds this much of the share of the query that the talk does."""
+_JUST_BELOW = 0.95
+_AT_EVEN_ODDS, _BY_ODDS, _ODDS_SCALE = 0.85, 0.3, 10
+"""What a file keeps of its score at even odds, and the most that its odds add or take away, and how soon."""
 _SECONDS_TO_LOAD_A_MODEL = 0.3
 
 
 class Finder:
-    """One lookup. `deadline` is a time of `time.monotonic`; `behind` says that vectors are waiting to be made."""
+    """Runs one lookup. `deadline` is a time of `time.monotonic`; `behind` says that vectors are waiting to be made."""
 
     def __init__(self, catalog: Catalog, semantic: Semantic, request: Request, deadline: float | None) -> None:
         self.catalog, self.semantic, self.request, self.deadline = catalog, semantic, request, deadline
@@ -36,13 +41,11 @@ class Finder:
         self.mode = self._mode()
 
     def matches(self, cache: Cache) -> list[Match]:
-        """`cache` keeps the latest complete results, under a key that any write changes."""
-        sessions = (
-            self._tier("L3", lambda: self._repairing(lambda index: index)) if self.request.wants_sessions else None
-        )
-        vectors = [self.semantic.version(name) for name in ("files", "sessions") if self.mode != "keyword"]
-        state = self.catalog.generation, self.catalog.hidden(), sessions and (type(sessions), sessions.version)
-        key = self.request, self.mode, *state, *vectors, time.localtime().tm_yday
+        """The best matches in order. `cache` keeps the latest complete results, under a key that any write changes."""
+        sessions = None
+        if self.request.wants_sessions:
+            sessions = self._tier("L3", lambda: self._repairing(lambda index: index))
+        key = self._cache_key(sessions)
         matches = cache.pop(key, None)
         if matches is None:
             matches = self._ranked(with_sessions=sessions is not None)
@@ -51,6 +54,13 @@ class Finder:
             if len(cache) > _CACHED_LOOKUPS:
                 del cache[next(iter(cache))]
         return matches
+
+    def _cache_key(self, sessions: Index | None) -> object:
+        files = self.catalog.generation, self.catalog.hidden()
+        turns = sessions and (type(sessions), sessions.version)
+        vectors = tuple(self.semantic.version(name) for name in ("files", "sessions") if self.mode != "keyword")
+        # "Yesterday" means something else tomorrow.
+        return self.request, self.mode, files, turns, vectors, time.localtime().tm_yday
 
     def _ranked(self, with_sessions: bool) -> list[Match]:
         curated = history = None
@@ -75,6 +85,7 @@ class Finder:
         return (wanted or "hybrid") if has_time else "keyword"
 
     def _tier(self, name: str, search: Callable[[], T]) -> T | None:
+        """The result of one tier's search, or None after noting why it failed."""
         try:
             return search()
         except (BasecoatError, OSError) as error:
@@ -106,10 +117,9 @@ class Finder:
                 return curated.listing()
             keywords = self._keywords("files", self.catalog.index)
             keywords.reword()
-            # A few more than were asked for, since reading them changes their order.
-            matches = Judge(keywords).judged(
-                curated.search(keywords)[: max(self.request.limit, _ALWAYS_JUDGED) * 3 // 2]
-            )
+            # A few more than were asked for, since judging them changes their order.
+            count = max(self.request.limit, _ALWAYS_JUDGED) * 3 // 2
+            matches = Judge(keywords).judged(curated.search(keywords)[:count])
         if self.mode != "keyword":
             return matches
         # A word of like meaning can lift a hit, but does not make one.
@@ -144,17 +154,17 @@ class Finder:
 
 
 def _by_odds(match: Match) -> Match:
-    """BM25 does not see whether the words are together, and lets a text with half of them beat one with all."""
-    return match._replace(score=match.score * (0.85 + 0.3 * tanh(match.odds / 10)))
+    """The match with its score adjusted by its odds, as BM25 does not see whether the words are together."""
+    return match._replace(score=match.score * (_AT_EVEN_ODDS + _BY_ODDS * tanh(match.odds / _ODDS_SCALE)))
 
 
 def _below_answers(history: list[Match], curated: list[Match]) -> list[Match]:
-    """Talk repeats a question's words better than its answer does, so what was written down and answers goes first."""
+    """The turns, scored below the files that answer. Talk repeats a question's words better than its answer does."""
     if not history:
         return []
-    needed = 0.7 * max(match.share for match in history)
+    needed = _AS_FULL * max(match.share for match in history)
     answers = [match for match in curated if match.confident and (match.item.kind == "memory" or match.share >= needed)]
     if not answers or not history[0].score:
         return history
-    scale = min(1, 0.95 * answers[:_ANSWERS_ABOVE_CHATTER][-1].score / history[0].score)
+    scale = min(1, _JUST_BELOW * answers[:_ANSWERS_ABOVE_CHATTER][-1].score / history[0].score)
     return [match._replace(score=match.score * scale) for match in history]

@@ -1,182 +1,172 @@
-"""Ranking past sessions. A turn is read with its neighbours: an answer seldom repeats the words of its question."""
+"""Ranking past sessions: find candidate turns and units, weigh their features, and keep the best."""
 
 import re
-from collections import defaultdict
-from math import prod
-from typing import NamedTuple
+from math import exp
+from operator import add
 
-from tantivy import DocAddress, Query
+from tantivy import Query
 
+from basecoat.ranking import turn_features, weights
 from basecoat.ranking.request import SESSION_KINDS, Match, Request
+from basecoat.ranking.turn_features import WEEK, Candidate, Hints
 from basecoat.search import dates, vocabulary
-from basecoat.search.index import WORDED, Index, between, both, one_of, tagged
+from basecoat.search.index import Index, between, both, either, one_of, where
 from basecoat.search.keywords import Found, Keywords
-from basecoat.search.shape import ADDRESSES, ASKS, DATED, LENGTH, SPECIFIC, VOICE, voice
+from basecoat.search.shape import voice
+from basecoat.search.tags import WORDED
 
-_POSITION_BITS = 24
-_SHARPNESS = 1.2
-"""Scores are raised to this before they are added up, so that many weak matches do not outweigh one exact one."""
-_NEIGHBOURS = ((1, 0.35), (2, 0.45), (-1, 0.2), (-2, 0.25))
-"""What a matching turn lends to the turns so many places after it."""
-_ANSWER = 0.4
-"""A question lends this much more to the next turn."""
-_SESSION = 0.9
-_UNIT = 2.4
-"""A unit has no neighbours, because it sums them up."""
-_OPENING, _SPEAKER, _TOUCHED = 1.2, 1.9, 1.5
-_TRAITS = {SPECIFIC: 1.25, DATED: 1.15, ADDRESSES: 0.8}
-"""Turns that state facts are worth more than those that keep the talk going."""
-_BY_TRAITS = {
-    bits: prod(factor for bit, factor in _TRAITS.items() if bits & bit) for bits in range(0, 2 * ADDRESSES, SPECIFIC)
-}
-_IN_PERIOD, _TOLD_LATER = 1.4, 0.6
-_WEEK = 7 * 86400
-_BY_LENGTH = [(max(length, 30) / 150) ** 0.2 for length in range(LENGTH + 1)]
-_HITS_A_SESSION, _BEYOND_THOSE = 2, 0.88
-"""Further hits of one session count for less and less, so that one conversation does not take every place."""
+_STEPS = (-1, 1, 2)
+"""Where the turns are that borrow from a match."""
+_TOUCHED = 1.5
+"""Multiplies the keyword scores in a session that touched a file in play."""
+_NEAR = 1
+"""With a `meaning` above this, a turn matches the query without sharing a word with it."""
+_HITS_A_SESSION = 2
+_BEYOND_THOSE = 0.2
+"""Each further hit of one session loses this much more, so that one conversation does not take every place."""
 _CHATTER = 0.8
-"""What the best of the sessions keeps of its score, beside what somebody chose to write down."""
-
-
-class _Candidate(NamedTuple):
-    """`order` is negative for a unit."""
-
-    order: int
-    address: DocAddress
-    shape: int
-    dated: float
+"""What the best hit keeps of the best keyword score, beside what somebody chose to write down."""
+_FALL = 4
+"""A hit whose weighted sum is this much below the best gets 1/e of its score."""
 
 
 class History:
+    """One request against the index of sessions."""
+
     def __init__(self, index: Index, request: Request) -> None:
         self.index, self.request = index, request
         self.filters = request._replace(tiers=(), scopes=()).filters(SESSION_KINDS)
-        self.periods: list[dates.Period] = []
-        self.voices: set[int] = set()
+        self.hints = Hints([], set())
+        self._best_score = 1.0
 
     def listing(self) -> list[Match]:
         """With no query: the latest of each session that touched the files, or simply the latest."""
-        if self.request.agent and not self.request.files:
+        if self.request.files:
+            return self._touching()
+        if self.request.agent:
             return []
-        files = tagged([f"file:{path}" for path in self.request.files]) if self.request.files else None
-        latest = self._latest(20 * self.request.limit if files else self.request.limit, files)
+        latest = self._latest(self.request.limit, None)[: self.request.limit]
+        return [Match(0, self.index.item(address)) for _, address in latest]
+
+    def search(self, keywords: Keywords) -> list[Match]:
+        """The best turns and units, best first."""
+        candidates = self.candidates(keywords)
+        if not candidates:
+            return []
+        columns = turn_features.by_words(candidates, self.hints)
+        sums = weights.totals(weights.TURN, columns)
+        if meanings := turn_features.by_meaning(candidates, columns):
+            sums = list(map(add, sums, weights.totals(weights.MEANING, meanings)))
+        ranked = _spread(self._led_by_a_match(sums, candidates))[: self.request.limit]
+        top = ranked[0][0]
+        scale = _CHATTER * self._best_score
+        return [
+            Match(scale * exp((total - top) / _FALL), self.index.item(one.address), reason=self._reason(one))
+            for total, one in ranked
+        ]
+
+    def candidates(self, keywords: Keywords) -> list[Candidate]:
+        """What matches the query's words, meaning or date, and the neighbours of the best of that."""
+        self._read_hints(keywords)
+        keywords.widen()
+        limit = self.request.limit
+        depth = 3 * limit + 10
+        worded = sorted(self._by_words(keywords, depth), key=lambda hit: -hit[0])
+        near = keywords.by_meaning(depth, *self.filters)
+        self._best_score = max((score for score, _ in worded[:1] + near[:1]), default=0) or 1
+        best = (worded[0][0] if worded else 0) or 1
+        by_words = self._read([(score / best, address) for score, address in worded], keywords)
+        by_meaning = self._read([(0, address) for _, address in near], keywords)
+        # Of an item that was found twice, the first and better finding stays.
+        known = {one.order: one for one in reversed(by_words + by_meaning)}
+        leading = [one.order for one in by_words[:limit] if one.words] + [one.order for one in by_meaning[:limit]]
+        unread = list({order + step for order in leading if order > 0 for step in _STEPS} - known.keys())
+        neighbours = self.index.search(both(one_of("order", unread), *self.filters), len(unread)) if unread else []
+        return [*known.values(), *self._read([(0, address) for _, address in neighbours], keywords)]
+
+    def _read_hints(self, keywords: Keywords) -> None:
+        """Take a date or a speaker's name in the query as where to look, rather than what to look for."""
+        phrases = []
+        periods, phrase = dates.find(self.request.query)
+        if periods and self.index.search(_within(periods, WEEK), 1):
+            self.hints.periods.extend(periods)
+            phrases.append(phrase)
+        for word in set(re.findall(r"\w+", self.request.query.lower())):
+            if self.index.frequency(speaker=word) and vocabulary.weight(word) == 1:
+                self.hints.voices.add(voice(word))
+                phrases.append(word)
+        if phrases:
+            keywords.mute(phrases)
+
+    def _by_words(self, keywords: Keywords, depth: int) -> Found:
+        """The best matches overall, in sessions that touched the files in play, and in the named time."""
+        found = keywords.by_words(depth, *self.filters)
+        if self.request.files:
+            sessions = where(session=[match.item.session for match in self._touching()])
+            found += [(_TOUCHED * score, at) for score, at in keywords.by_words(depth, sessions, *self.filters)]
+        if periods := self.hints.periods:
+            found += keywords.by_words(depth, _within(periods, WEEK), *self.filters)
+            found += [(0, address) for _, address in self._latest(self.request.limit, _within(periods))]
+        return found
+
+    def _touching(self) -> list[Match]:
+        """The latest item of each session that touched a file in play."""
+        files = where(file=self.request.files)
         matches: dict[str, Match] = {}
-        for item in (self.index.item(address) for _, address in latest):
-            touched = next((f"touched {path}" for path in self.request.files if path in item.files), "")
-            matches.setdefault(item.session if files else item.id, Match(0.5 if files else 0, item, reason=touched))
+        for _, address in self._latest(20 * self.request.limit, files):
+            item = self.index.item(address)
+            reason = next((f"touched {path}" for path in self.request.files if path in item.files), "")
+            matches.setdefault(item.session, Match(0.5, item, reason=reason))
             if len(matches) == self.request.limit:
                 break
         return list(matches.values())
 
-    def search(self, keywords: Keywords) -> list[Match]:
-        self._read_hints(keywords)
-        keywords.widen()
-        found = self._found(keywords, 3 * self.request.limit + 10)
-        if not found:
-            return []
-        best = max(score for score, _ in found) or 1
-        candidates = self._candidates(found)
-        own: dict[int, float] = {}
-        for (score, _), candidate in zip(found, candidates, strict=True):
-            own[candidate.order] = max((score / best) ** _SHARPNESS, own.get(candidate.order, 0))
-        known = {candidate.order: candidate for candidate in candidates}
-        scores = _in_context(own, known)
-        unread = sorted((order for order in scores if order not in known), key=scores.__getitem__, reverse=True)
-        if unread := unread[: 2 * self.request.limit + 5]:
-            neighbours = self.index.search(both(one_of("order", unread), *self.filters), len(unread))
-            known |= {candidate.order: candidate for candidate in self._candidates(neighbours)}
-        ranked = self._ranked(scores, own, known)
-        scale = _CHATTER * best / (ranked[0][0] or 1)
-        return [self._match(score * scale, known[order], order in own) for score, order in ranked]
-
-    def _read_hints(self, keywords: Keywords) -> None:
-        """A date or a speaker's name in the query says where to look, rather than what to look for."""
-        periods, words = dates.find(self.request.query)
-        if periods and self.index.search(_within(periods, _WEEK), 1):
-            self.periods = periods
-            keywords.mute(words)
-        for word in set(re.findall(r"\w+", self.request.query.lower())):
-            if self.index.searcher.doc_freq("tags", f"speaker:{word}") and vocabulary.weight(word) == 1:
-                self.voices.add(voice(word))
-                keywords.mute(word)
-
-    def _found(self, keywords: Keywords, depth: int) -> Found:
-        found = keywords.find(depth, *self.filters)
-        if self.request.files and (touched := [f"session:{match.item.session}" for match in self.listing()]):
-            found += [(_TOUCHED * score, at) for score, at in keywords.find(depth, tagged(touched), *self.filters)]
-        if self.periods:
-            found += keywords.find(depth, _within(self.periods, _WEEK), *self.filters)
-            found += [(0, address) for _, address in self._latest(self.request.limit, _within(self.periods))]
-        return found
-
     def _latest(self, count: int, only: Query | None) -> Found:
-        """Units first, since they sum up their turns."""
-        queries = (both(tagged(f"kind:{kind}", WORDED), only, *self.filters) for kind in ("unit", "turn"))
+        """The latest units, which sum up their turns, and then the latest turns."""
+        queries = (both(where(kind=kind, mark=WORDED), only, *self.filters) for kind in ("unit", "turn"))
         return [hit for query in queries for hit in self.index.search(query, count, newest=True)]
 
-    def _candidates(self, found: Found) -> list[_Candidate]:
-        orders, shapes = self.index.numbers("order", found), self.index.numbers("shape", found)
-        dated = map(self._dated, self.index.numbers("time", found)) if self.periods else [0] * len(found)
-        return [
-            _Candidate(order or ~(address.segment_ord << 32 | address.doc), address, shape, bonus)
-            for (_, address), order, shape, bonus in zip(found, orders, shapes, dated, strict=True)
-        ]
+    def _read(self, found: Found, keywords: Keywords) -> list[Candidate]:
+        if not found:
+            return []
+        numbers = [self.index.numbers(field, found) for field in ("order", "task", "shape", "time")]
+        candidates = []
+        for (words, address), meaning, order, task, shape, time in zip(
+            found, keywords.nearness(found), *numbers, strict=True
+        ):
+            order = order or ~(address.segment_ord << 32 | address.doc)
+            candidates.append(Candidate(order, task or order, shape, time, address, words, meaning))
+        return candidates
 
-    def _dated(self, time: int) -> float:
-        if any(start <= time <= end for start, end in self.periods):
-            return _IN_PERIOD
-        # Things are often told a few days after they happen.
-        return _TOLD_LATER * any(end < time <= end + _WEEK for _, end in self.periods)
+    def _led_by_a_match(self, sums: list[float], candidates: list[Candidate]) -> list[tuple[float, Candidate]]:
+        """The candidates with their sums, where one that is only near a match never comes first."""
+        pairs = list(zip(sums, candidates, strict=True))
+        ceiling = max((total for total, one in pairs if self._is_match(one)), default=max(sums)) - 0.01
+        return [(total if total < ceiling or self._is_match(one) else ceiling, one) for total, one in pairs]
 
-    def _ranked(
-        self, scores: dict[int, float], own: dict[int, float], known: dict[int, _Candidate]
-    ) -> list[tuple[float, int]]:
-        final = {}
-        for order, _, shape, dated in known.values():
-            score = (
-                (scores[order] + dated)
-                * _BY_LENGTH[shape & LENGTH]
-                * _BY_TRAITS[shape & (SPECIFIC | DATED | ADDRESSES)]
-            )
-            score *= _SPEAKER if shape & VOICE in self.voices else 1
-            final[order] = score * (1 if order & (1 << _POSITION_BITS) - 1 else _OPENING)
-        # A turn that is only near a match never comes first.
-        ceiling = 0.99 * max(final[order] for order in own)
-        ranked = [(score if order in own else min(score, ceiling), order) for order, score in final.items()]
-        taken: dict[int, int] = defaultdict(int)
-        for place, (score, order) in enumerate(sorted(ranked, reverse=True)):
-            taken[session := _session(order)] += 1
-            ranked[place] = score * _BEYOND_THOSE ** max(0, taken[session] - _HITS_A_SESSION), order
-        return sorted(ranked, reverse=True)[: self.request.limit]
+    def _is_match(self, candidate: Candidate) -> bool:
+        return bool(candidate.words) or (candidate.meaning or 0) > _NEAR or self.hints.is_in_period(candidate.time)
 
-    def _match(self, score: float, candidate: _Candidate, has_words: bool) -> Match:
-        reason = "from that time" if candidate.dated == _IN_PERIOD else "" if has_words else "near a match"
-        return Match(score, self.index.item(candidate.address), reason=reason)
+    def _reason(self, candidate: Candidate) -> str:
+        if self.hints.is_in_period(candidate.time):
+            return "from that time"
+        return "" if self._is_match(candidate) else "near a match"
 
 
-def _in_context(own: dict[int, float], known: dict[int, _Candidate]) -> dict[int, float]:
-    """Each turn's score with what its neighbours and its whole session lend it."""
-    scores: dict[int, float] = defaultdict(float)
-    sessions: dict[int, float] = defaultdict(float)
-    for order, score in own.items():
-        if order < 0:
-            scores[order] = _UNIT * score
-            continue
-        scores[order] += score
-        sessions[order >> _POSITION_BITS] += score * score
-        for step, share in _NEIGHBOURS if score else ():
-            scores[order + step] += share * score
-        if known[order].shape & ASKS and score:
-            scores[order + 1] += _ANSWER * score
-    top = max(sessions.values(), default=0) or 1
-    lent = {session: _SESSION * (total / top) ** 0.5 for session, total in sessions.items()}
-    return {order: score + lent.get(order >> _POSITION_BITS, 0) for order, score in scores.items()}
+def _spread(scored: list[tuple[float, Candidate]]) -> list[tuple[float, Candidate]]:
+    """The candidates best first, after further hits of one session have been marked down."""
+    taken: dict[int, int] = {}
+    spread = []
+    for total, one in sorted(scored, key=_best_first):
+        count = taken[one.session] = taken.get(one.session, 0) + 1
+        spread.append((total - _BEYOND_THOSE * max(0, count - _HITS_A_SESSION), one))
+    return sorted(spread, key=_best_first)
 
 
-def _session(order: int) -> int:
-    return order >> _POSITION_BITS if order > 0 else order
+def _best_first(pair: tuple[float, Candidate]) -> tuple[float, int]:
+    return -pair[0], -pair[1].order
 
 
 def _within(periods: list[dates.Period], later: int = 0) -> Query:
-    first, *others = (between(start, end + later) for start, end in periods)
-    return first.or_should_match(*others)
+    """A filter for these periods, each made longer by so many seconds."""
+    return either(*(between(start, end + later) for start, end in periods))

@@ -2,8 +2,9 @@
 
 from basecoat.catalog import Catalog
 from basecoat.model import Item
-from basecoat.ranking.confidence import Judge
+from basecoat.ranking.concern import Concern
 from basecoat.ranking.curated import Curated
+from basecoat.ranking.reading import Reader
 from basecoat.ranking.request import Request
 from basecoat.search.index import guarded
 from basecoat.search.keywords import Keywords
@@ -13,8 +14,11 @@ _ENDS = 1500
 
 
 def recall(catalog: Catalog, request: Request) -> list[Item]:
+    """The items that the request's text is surely about, the surest first."""
     text = request.query
+    if len(text) > 2 * _ENDS:
+        text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
     with guarded():
-        keywords = Keywords(catalog.index, text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
+        keywords = Keywords(catalog.index, text)
         found = [match.item for match in Curated(catalog, request).search(keywords)]
-        return Judge(keywords).concerned(found)[: request.limit]
+        return Concern(Reader(keywords)).among(found)[: request.limit]

@@ -7,7 +7,7 @@ from tantivy import Query
 
 from basecoat.errors import UsageError
 from basecoat.model import CATEGORIES, KINDS, SCOPES, TIERS, Item, choice
-from basecoat.search.index import between, tagged
+from basecoat.search.index import between, where
 
 MAX_QUERY = 100_000
 """Characters."""
@@ -18,24 +18,25 @@ _UNIT_TYPES = ("bugfix", "feature", "refactor", "discovery")
 
 
 class Match(NamedTuple):
-    """`share` is how much of the query the item holds, and `odds` are the log-odds that it is the answer.
-
-    `reason` is what brought it in besides its words.
-    """
+    """An item that a lookup found."""
 
     score: float
     item: Item
     confident: bool = False
     share: float = 0
+    """How much of the query the item holds."""
     odds: float = 0
+    """The log-odds that it is the answer."""
     reason: str = ""
+    """What brought it in besides its words."""
 
     def rank(self) -> tuple[float, int, int, str]:
+        """The sort key: by score, then the hotter tier, then the later item."""
         return -round(self.score, 5), TIERS.index(self.item.tier), -self.item.time, self.item.id
 
 
 class Request(NamedTuple):
-    """`files` are repository-relative. An empty filter allows everything."""
+    """A lookup's arguments. `files` are repository-relative. An empty filter allows everything."""
 
     query: str
     files: tuple[str, ...] = ()
@@ -67,10 +68,18 @@ class Request(NamedTuple):
 
     def filters(self, held: Sequence[str]) -> list[Query]:
         """The filters, for an index that holds these kinds. One that excludes nothing would only slow the search."""
-        kinds = () if set(held) <= set(self.kinds) else self.kinds
-        filters = {"tier": self.tiers, "kind": kinds, "scope": self.scopes, "category": self.categories}
-        tags = [[f"{name}:{value}" for value in values] for name, values in filters.items() if values]
-        return [*map(tagged, tags), *([] if self.since is None else [between(max(self.since, 1))])]
+        filters = []
+        if self.tiers:
+            filters.append(where(tier=self.tiers))
+        if self.kinds and not set(held) <= set(self.kinds):
+            filters.append(where(kind=self.kinds))
+        if self.scopes:
+            filters.append(where(scope=self.scopes))
+        if self.categories:
+            filters.append(where(category=self.categories))
+        if self.since is not None:
+            filters.append(between(max(self.since, 1)))
+        return filters
 
     @property
     def wants_sessions(self) -> bool:

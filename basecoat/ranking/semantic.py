@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 _SWITCH = "semantic"
 _EMBEDDED_IN_A_LOOKUP = 24
-_MEANING = {"files": 0.65, "sessions": 0.25}
-"""The share of a hybrid score that comes from vectors. A turn says little on its own, and names matter in it."""
 
 
 class Indexed(TypedDict):
@@ -99,12 +97,12 @@ class Semantic:
         if not self.is_behind(name, index):
             return 0
         model, path = self.model(), self._path(name)
-        model.embed("test")
+        model.load()
         from basecoat.search import vectors
 
         files.private_folder(path.parent)
         with files.lock(self._lock(name), wait):
-            added, left = vectors.update(path, model, index, most, progress)
+            added, left = vectors.update(path, model, index, most=most, progress=progress)
             if not left:
                 files.write_atomic(path.with_suffix(".done"), self._state(name, index), durable=False)
         return added
@@ -123,7 +121,7 @@ class Semantic:
     def keywords(self, name: str, index: Index, query: str, mode: str) -> Keywords:
         """A query weighed by words and meaning. A few new memories are embedded at once, so that they can be found."""
         model = self.model()
-        vector = model.embed(query)
+        model.load()
         from basecoat.search.hybrid import Hybrid
         from basecoat.search.vectors import Vectors
 
@@ -134,11 +132,9 @@ class Semantic:
         if name not in self._vectors or self._vectors[name][0] != version:
             self._vectors[name] = version, Vectors(self._path(name), model)
         vectors = self._vectors[name][1]
-        return (
-            Hybrid(index, query, vectors, vector, 1 if mode == "semantic" else _MEANING[name])
-            if len(vectors.rows)
-            else Keywords(index, query)
-        )
+        if not len(vectors.rows):
+            return Keywords(index, query)
+        return Hybrid(index, query, model=model, vectors=vectors, uses_words=mode != "semantic")
 
     def version(self, name: str) -> int:
         return stamp(str(self._path(name)))

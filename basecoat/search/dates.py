@@ -73,7 +73,8 @@ def _spans(parts: dict[str, str], today: date) -> list[tuple[date, date]]:
     """Each span's first day and the day after its last, the latest span first."""
     if named := parts.get("named"):
         back = int(named in ("yesterday", "last night"))
-        if (weekday := named.split()[-1]) in _WEEKDAYS:
+        weekday = named.split()[-1]
+        if weekday in _WEEKDAYS:
             back = (today.weekday() - _WEEKDAYS.index(weekday)) % 7 or 7
         return [(today - timedelta(back), today - timedelta(back - 1))]
     if "unit" in parts:
@@ -90,7 +91,8 @@ def _spans(parts: dict[str, str], today: date) -> list[tuple[date, date]]:
 
 
 def _absolute(year: int, parts: dict[str, str]) -> tuple[date, date]:
-    if not (name := parts.get("month")):
+    name = parts.get("month")
+    if not name:
         return date(year, 1, 1), date(year + 1, 1, 1)
     month = int(name) if name.isdecimal() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
     if "day" in parts:
@@ -102,18 +104,28 @@ def _absolute(year: int, parts: dict[str, str]) -> tuple[date, date]:
 def _relative(parts: dict[str, str], today: date) -> tuple[date, date]:
     unit, word = parts["unit"], parts.get("count", "")
     days = _DAYS[unit]
-    count = int(word) if word.isdecimal() else _COUNTS.index(word) + 1 if word in _COUNTS else 0
-    count = count or {"few": 4, "couple of": 2}.get(word, 1)
+    count = _count(word)
     if "ago" in parts:
-        then, slack = today - timedelta(count * days), 2 if word == "few" else 0
-        return then - timedelta(days * 2 // 3 + slack * days), then + timedelta(days * 2 // 3 + slack * days + 1)
+        then = today - timedelta(count * days)
+        slack = timedelta(days * 2 // 3 + (2 * days if word == "few" else 0))
+        return then - slack, then + slack + timedelta(1)
     if word or parts["which"] == "past":
         return today - timedelta(count * days), today + timedelta(1)
     start = _start_of(unit, today)
     if parts["which"] == "this":
         return start, today + timedelta(1)
     # "Last week" is the calendar's to some people and the last seven days to others, so it is both, but for today.
-    return _start_of(unit, start - timedelta(1)), max(start, today - timedelta(1)) if unit == "week" else start
+    end = max(start, today - timedelta(1)) if unit == "week" else start
+    return _start_of(unit, start - timedelta(1)), end
+
+
+def _count(word: str) -> int:
+    """The number that a word such as "3", "three" or "few" stands for; 1 for any other."""
+    if word.isdecimal():
+        return max(int(word), 1)
+    if word in _COUNTS:
+        return _COUNTS.index(word) + 1
+    return {"few": 4, "couple of": 2}.get(word, 1)
 
 
 def _start_of(unit: str, day: date) -> date:

@@ -82,6 +82,11 @@ class Model:
     def is_loaded(self) -> bool:
         return "_parts" in self.__dict__
 
+    def load(self) -> None:
+        """Load the model now. Raises ModelError if it, or a library that it needs, is missing or broken."""
+        with _failing(f"the model in {self.folder} cannot be run", _FIX):
+            _ = self._parts
+
     def embed(self, text: str) -> "Vector":
         """A unit vector. Texts go one at a time: a quantised model's result depends on the rest of its batch."""
         with _failing(f"the model in {self.folder} cannot be run", _FIX):

@@ -18,12 +18,12 @@ from tantivy import DocAddress, FieldType, Occur, Query
 
 from basecoat.errors import BasecoatError
 from basecoat.model import Item, Memory
-from basecoat.search import shape, tags, text
+from basecoat.search import languages, shape, tags, text
 from basecoat.search.tags import EVERY as EVERY
 from basecoat.search.tags import WORDED as WORDED
 from basecoat.search.tags import Where
 
-VERSION = 10
+VERSION = 11
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 _UNWRITABLE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)")
@@ -39,6 +39,7 @@ def _schema() -> tantivy.Schema:
     builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("time", fast=True)
     builder.add_integer_field("order", fast=True, indexed=True)
+    builder.add_integer_field("task", fast=True)
     builder.add_integer_field("shape", fast=True)
     builder.add_integer_field("digest", fast=True, indexed=True)
     builder.add_bytes_field("item", stored=True)
@@ -179,6 +180,7 @@ def where(**conditions: Unpack[Where]) -> Query:
 
 
 def one_of(field: str, values: Sequence[str] | Sequence[int]) -> Query:
+    """A query for any of these values of a field."""
     # A set query starts by building an automaton, which takes longer than a whole search for a few terms.
     if len(values) > 500:
         return Query.term_set_query(SCHEMA, field, values)
@@ -191,6 +193,7 @@ def between(start: int, end: int = 2**62) -> Query:
 
 
 def both(query: Query, *filters: Query | None, without: Query | None = None) -> Query:
+    """The query, kept to the items that pass all the filters and do not pass `without`."""
     clauses = [(Occur.Must, part) for part in filters if part] + ([(Occur.MustNot, without)] if without else [])
     return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
@@ -200,13 +203,20 @@ def wording(item: Item) -> str:
     return "\n".join([item.title, *item.triggers, item.text])
 
 
+def languages_of(item: Item) -> list[str]:
+    """The languages besides English in which an item is stemmed. A tool's output is seldom prose, and has none."""
+    if item.kind == "turn" and shape.TOOL_TAG in item.tags:
+        return []
+    return languages.detect(item.text)
+
+
 def heading(item: Item) -> str:
     """What an item is called."""
     return f"{item.title}\n{_opening(item)}"
 
 
 def digest(item: Item) -> int:
-    """Equal for items with the same wording, and stable, so that what is computed from a text can be kept."""
+    """A stable hash of an item's wording, under which what is computed from the text can be kept."""
     data = wording(item).encode(errors="replace")
     return zlib.crc32(data) << 31 ^ zlib.crc32(data[::-1])
 
@@ -217,18 +227,22 @@ def shadow(folder: Path) -> Path:
     import shutil
     import tempfile
 
-    copy = Path(tempfile.mkdtemp(prefix="basecoat-"))
-    atexit.register(shutil.rmtree, copy, ignore_errors=True)
-    (copy := copy / folder.name).mkdir()
+    parent = Path(tempfile.mkdtemp(prefix="basecoat-"))
+    atexit.register(shutil.rmtree, parent, ignore_errors=True)
+    copy = parent / folder.name
+    copy.mkdir()
+    link = shutil.copy if os.name == "nt" else os.symlink
     for file in folder.glob("*"):
         if file.suffix != ".lock":
-            (shutil.copy if os.name == "nt" else os.symlink)(file, copy / file.name)
+            link(file, copy / file.name)
     return copy
 
 
 def _opening(item: Item) -> str:
     """The first line of a page without a heading. It stands in for one, so it counts twice as a heading does."""
-    line, more, _ = item.text.lstrip().partition("\n") if item.kind == "doc" else ("", "", "")
+    if item.kind != "doc":
+        return ""
+    line, more, _ = item.text.lstrip().partition("\n")
     return line if more and len(line) < 200 and not line.startswith("#") else ""
 
 
@@ -245,10 +259,14 @@ def _document(item: Item) -> tantivy.Document:
         document.add_text("tags", tag)
     if item.text.strip() or (item.summary and item.kind in ("agent", "skill")):
         document.add_text("words", text.expand(f"{wording(item)}\n{_opening(item)}"))
+        for language in languages_of(item):
+            document.add_text("words", languages.stemmed(wording(item), language))
+            document.add_text("tags", *tags.spelled(language=language))
         document.add_text("tags", WORDED)
         document.add_integer("digest", digest(item))
     document.add_integer("time", _day_of(item.memory) if item.memory else item.time)
     document.add_integer("order", item.order)
+    document.add_integer("task", item.task)
     document.add_integer("shape", shape.of(item))
     document.add_bytes("item", marshal.dumps((*item[:-1], item.memory and item.memory.packed())))
     return document

@@ -6,107 +6,164 @@ from math import log
 from tantivy import DocAddress, Occur, Query
 
 from basecoat.model import Item
-from basecoat.search import text, vocabulary
-from basecoat.search.index import EVERY, SCHEMA, WORDED, Index, both, one_of, tagged
+from basecoat.search import languages, tags, text, vocabulary
+from basecoat.search.index import SCHEMA, Index, both, one_of, where
 
 MAX_TERMS = 64
 """A longer query is searched by its most telling terms."""
-_VARIANT, _RELATED = 0.5, 0.25
-"""What a term's variant, and a word of like meaning, are worth beside the term itself."""
+_VARIANT = 0.5
+"""What another form of a term is worth beside the term itself."""
+_RELATED = 0.25
+"""The same for a word of like meaning."""
 _TEMPER = 0.8
 """Rarity is raised to this in ranking, since the rarest word of a question is often an accident of its wording."""
 _MUTED = 0.1
+"""What a muted term keeps of its rarity."""
 _STEM, _ENDING = 4, 4
+"""For `widen`: the fewest letters that two forms share, and the most by which they differ."""
 _IMAGINED_ITEMS = 20
 """Added to the size of an index, since a small one says little about how rare a word is."""
+_SHORT_QUERY = 20
+"""Up to this many terms, a query is stemmed in every language of the index, since its own is hard to tell."""
 
 Found = list[tuple[float, DocAddress]]
 
 
 class Keywords:
-    """Scores are BM25 as a share of what an average item holding every term would get, so indexes can be compared.
+    """A query against one index. Scores are BM25 as a share of what an average item with every term would get.
 
-    `terms` are those of `sequence`, once each, and `forms` leads from each of their variants back to them.
-    `rarity` goes from near 0 for a term in every item to 1 for a term in none.
+    That lets the scores of two indexes be compared.
     """
+
+    sequence: list[str]
+    """The query's terms in order."""
+    terms: list[str]
+    """The same, once each."""
+    forms: dict[str, str]
+    """Leads from each abbreviation, spelling or foreign stem back to its term."""
+    rarity: dict[str, float]
+    """From near 0 for a term in every item to 1 for a term in none."""
+    languages: list[str]
+    """Those languages of the index, besides English, in which the query is stemmed."""
 
     def __init__(self, index: Index, query: str) -> None:
         self.index, self.text = index, query
-        self.sequence = text.terms(query)
-        self.terms = list(dict.fromkeys(self.sequence))
-        self.forms = {form: term for term in self.terms for form in vocabulary.variants(term)}
-        self.muted: set[str] = set()
         self._frequency = index.searcher.doc_freq
-        self.size = self._frequency("tags", WORDED)
+        self.size = index.frequency(mark=tags.WORDED)
+        self.sequence = text.terms(query)
+        self.languages = index.values("language")
+        if self.languages:
+            self._read_language()
+        self.terms = list(dict.fromkeys(self.sequence))
+        self._variants = {term: vocabulary.variants(term) for term in self.terms}
+        if self.languages:
+            self._add_stems()
+        self.forms = {form: term for term, forms in self._variants.items() for form in forms}
         self._counts = {form: self._frequency("words", form) for form in self.forms}
-        self.rarity = {
-            term: _rarity(max(map(self._counts.__getitem__, vocabulary.variants(term))), self.size)
-            for term in self.terms
-        }
+        self.rarity = {term: _rarity(self._count(term), self.size) for term in self.terms}
+        self.muted: set[str] = set()
         self._relatives: dict[str, tuple[str, float]] = {}
         self._counts_by_kind: dict[tuple[str, str], int] = {}
 
-    def mute(self, words: str) -> None:
-        """Let these words count for little, as they select items in another way. Call it before searching."""
-        for term in set(text.terms(words)).intersection(self.terms) - self.muted:
+    def mute(self, phrases: list[str]) -> None:
+        """Let these parts of the query count for little, as they select items in another way. Call it before `find`."""
+        for term in set(text.terms(" ".join(phrases))).intersection(self.terms) - self.muted:
             self.muted.add(term)
             self.rarity[term] *= _MUTED
 
     def widen(self) -> None:
         """Also search for longer and shorter forms that stemming keeps apart, such as child and childhood."""
         for term in self.terms:
-            if len(term) >= _STEM and term.isalpha() and term not in self.muted and vocabulary.weight(term) == 1:
-                shorter = [term[:end] for end in range(max(_STEM, len(term) - _ENDING), len(term))]
-                forms = [(form, self._frequency("words", form)) for form in shorter]
-                for form, count in forms + self.index.searcher.terms_with_prefix("words", term, limit=4):
-                    if form.isalpha() and len(form) <= len(term) + _ENDING:
-                        self._add(form, count, term, _VARIANT)
+            if len(term) < _STEM or not term.isalpha() or term in self.muted or vocabulary.weight(term) < 1:
+                continue
+            for end in range(max(_STEM, len(term) - _ENDING), len(term)):
+                self._add(term[:end], self._frequency("words", term[:end]), term=term, worth=_VARIANT)
+            for form, count in self.index.searcher.terms_with_prefix("words", term, limit=4):
+                if form.isalpha() and len(form) <= len(term) + _ENDING:
+                    self._add(form, count, term=term, worth=_VARIANT)
 
     def reword(self) -> None:
         """Also search for words of like meaning, such as upgrade and bump."""
         for term in self.terms:
             for form in vocabulary.related(term):
-                self._add(form, self._frequency("words", form), term, _RELATED)
-
-    def _add(self, form: str, count: int, term: str, worth: float) -> None:
-        if count and form not in self._counts:
-            self._counts[form], self._relatives[form] = count, (term, worth)
+                self._add(form, self._frequency("words", form), term=term, worth=_RELATED)
 
     def size_of(self, kind: str) -> int:
-        return self._frequency("tags", f"kind:{kind}")
+        """How many items of this kind the index holds."""
+        return self.index.frequency(kind=kind)
 
     def rarity_among(self, kind: str, term: str) -> float:
-        """A word that fills the docs can still single out one memory."""
-        if (size := self.size_of(kind)) > 0.8 * self.size:
+        """A term's rarity among the items of one kind. A word that fills the docs can still single out one memory."""
+        size = self.size_of(kind)
+        if size > 0.8 * self.size:
             return self.rarity[term]
         if (kind, term) not in self._counts_by_kind:
-            query = both(one_of("words", vocabulary.variants(term)), tagged(f"kind:{kind}"))
+            query = both(one_of("words", self._variants[term]), where(kind=kind))
             self._counts_by_kind[kind, term] = self.index.count(query)
         return _rarity(self._counts_by_kind[kind, term], size)
 
     @cached_property
     def query(self) -> Query:
+        """The tantivy query for any of the terms and their other forms."""
         weights = {term: rarity**_TEMPER * vocabulary.emphasis(term) for term, rarity in self.rarity.items()}
-        total, searched = sum(weights.values()), self._frequency("tags", EVERY)
+        total = sum(weights.values())
         forms = {form: _VARIANT * weights[term] for form, term in self.forms.items()} | weights
         for form, (term, worth) in self._relatives.items():
             forms[form] = worth * min(weights[term], _rarity(self._counts[form], self.size) ** _TEMPER)
         present = [(weight, form) for form, weight in forms.items() if self._counts[form]]
+        searched = self.index.frequency(mark=tags.EVERY)
         clauses = []
         for weight, form in sorted(present, reverse=True)[:MAX_TERMS]:
             # tantivy multiplies by an idf of its own, which the boost takes out again.
-            own = log((searched + 1) / (self._counts[form] + 0.5))
+            idf = log((searched + 1) / (self._counts[form] + 0.5))
             clause = Query.term_query(SCHEMA, "words", form, "freq")
-            clauses.append((Occur.Should, Query.boost_query(clause, weight / total / own)))
+            clauses.append((Occur.Should, Query.boost_query(clause, weight / total / idf)))
         return Query.boolean_query(clauses)
 
     def find(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
         """The best items that pass the filters, best first."""
+        return self.by_words(depth, *filters, without=without)
+
+    def by_words(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
+        """The items that best match the query's words and pass the filters, best first."""
         return self.index.search(both(self.query, *filters, without=without), depth)
 
+    def by_meaning(self, depth: int, *filters: Query | None) -> Found:
+        """The items nearest in meaning that pass the filters, nearest first. Without vectors there are none."""
+        return []
+
+    def nearness(self, found: Found) -> list[float | None]:
+        """How many standard deviations nearer in meaning than the average each item is, where that is known."""
+        return [None] * len(found)
+
     def similarity(self, item: Item) -> float | None:
-        """How near an item is in meaning, if that is known."""
+        """The cosine between the query and an item, if that is known."""
         return None
+
+    def _read_language(self) -> None:
+        """Drop the function words of the query's language, and the languages that a long query is not in."""
+        detected = [name for name in languages.detect(self.text) if name in self.languages]
+        if len(self.sequence) > _SHORT_QUERY:
+            self.languages = detected
+        for name in detected:
+            telling = [term for term in self.sequence if term not in languages.function_terms(name)]
+            self.sequence = telling or self.sequence
+
+    def _add_stems(self) -> None:
+        """Make each word's stems in other languages variants of its term."""
+        for word in dict.fromkeys(languages.words_of(self.text)):
+            for term in self._variants.keys() & text.terms(word)[:1]:
+                stems = [stem for name in self.languages for stem in languages.stems(word, name)]
+                self._variants[term] = (*self._variants[term], *stems)
+
+    def _count(self, term: str) -> int:
+        """How many items hold the term's commonest form."""
+        return max(self._counts[form] for form in self._variants[term])
+
+    def _add(self, form: str, count: int, *, term: str, worth: float) -> None:
+        if count and form not in self._counts:
+            self._counts[form] = count
+            self._relatives[form] = term, worth
 
 
 def _rarity(count: int, size: int) -> float:

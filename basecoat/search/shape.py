@@ -1,39 +1,60 @@
-"""What ranking wants to know of an item before reading it, packed into one number."""
+"""The traits of an item that ranking needs before it reads the item, packed into one number."""
 
 import re
 import zlib
 from string import ascii_lowercase, ascii_uppercase
 
 from basecoat.model import Item
+from basecoat.search import tags
 
 LENGTH = 0x1FF
-"""In characters, up to this many."""
-ASKS, SPECIFIC, DATED, ADDRESSES = 0x200, 0x400, 0x800, 0x1000
-"""A turn asks a question; names a thing or a number; says when; is more about its listener than its speaker."""
-VOICE = 0xFFFF << 13
+"""The bits that hold the number of characters, up to this many."""
+ASKS = 1 << 9
+"""A turn that asks a question."""
+SPECIFIC = 1 << 10
+"""A turn that holds a name or a number."""
+DATED = 1 << 11
+"""A turn that says when something happened."""
+PROMPT = 1 << 12
+"""A turn of the user's."""
+TOOL = 1 << 13
+"""A tool's call and its output."""
+_VOICE_SHIFT = 14
+VOICE = 0xFFFF << _VOICE_SHIFT
+"""The bits that hold a hash of the speaker's first name."""
 
+TOOL_TAG, _USER_TAG = tags.spelled(role=["tool", "user"])
 _READ = 300
 _WORDS = bytes.maketrans(f"{ascii_uppercase}.,!?'".encode(), f"{ascii_lowercase}     ".encode())
 """To lower case without punctuation. An import does this for every turn, and bytes are twice as quick as text."""
-_DIGIT, _NAME = re.compile("[0-9]"), re.compile(' [a-z]++ ["`]?[A-Z][a-z]')
-"""A name is a capital in the middle of a sentence. Two searches are quicker than one for either."""
+_DIGIT = re.compile("[0-9]")
+_NAME = re.compile(' [a-z]++ ["`]?[A-Z][a-z]')
+"""A capital in the middle of a sentence."""
 _TIMES = frozenset(b"ago last month next recently today tomorrow week weekend year years yesterday".split())
-_SELF, _OTHER = frozenset(b"i me my our we".split()), frozenset(b"you your".split())
 
 
 def of(item: Item) -> int:
+    """An item's length, and for a turn its other traits too."""
     shape = min(len(item.text), LENGTH)
-    if item.kind != "turn" or "role:tool" in item.tags:
+    if item.kind != "turn":
         return shape
+    if TOOL_TAG in item.tags:
+        return shape | TOOL
     start = item.text[:_READ]
-    words = start.encode(errors="replace").translate(_WORDS).split()
-    shape |= ASKS * ("?" in item.text[-200:]) | SPECIFIC * bool(_DIGIT.search(start) or _NAME.search(start))
-    shape |= DATED * (not _TIMES.isdisjoint(words))
-    if not _OTHER.isdisjoint(words):
-        shape |= ADDRESSES * (sum(map(words.count, _OTHER)) > sum(map(words.count, _SELF)))
-    return shape | voice(item.title) if item.title else shape
+    if _USER_TAG in item.tags:
+        shape |= PROMPT
+    if "?" in item.text[-200:]:
+        shape |= ASKS
+    if _DIGIT.search(start) or _NAME.search(start):
+        shape |= SPECIFIC
+    if not _TIMES.isdisjoint(start.encode(errors="replace").translate(_WORDS).split()):
+        shape |= DATED
+    if item.title:
+        shape |= voice(item.title)
+    return shape
 
 
 def voice(speaker: str) -> int:
-    """Equal for speakers of one first name."""
-    return zlib.crc32(speaker.lower().partition(" ")[0].encode(errors="replace")) << 13 & VOICE
+    """The `VOICE` bits for a speaker. They are equal for speakers of one first name."""
+    first_name = speaker.lower().partition(" ")[0]
+    return zlib.crc32(first_name.encode(errors="replace")) << _VOICE_SHIFT & VOICE

@@ -53,6 +53,8 @@ class Where(TypedDict, total=False):
     session: Values
     speaker: Values
     role: Values
+    language: Values
+    """One besides English, whose stems the index holds for the item."""
     subject: Values
     same: Values
     """The digest of a memory's text."""

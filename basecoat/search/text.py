@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from unicodedata import normalize
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -15,10 +16,19 @@ your
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z][a-z])")
 _CAMEL = re.compile(r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*")
+# These are compiled on first use, which spares a hook the time.
+_PLUS_PLUS = r"\+\+(?<=\b[cCgG]\+\+)"
+_SHARP = r"#(?<=\b[cCfF]#)(?![a-zA-Z])"
+_NEEDS_FOLDING = "[İ\u0300-\u0bff\u1f00-\u1fff]"
+_MARKS = "[\u0300-\u036f\u0640\u064b-\u0655\u093c\u094d\u0bcd]"
+"""Accents, Arabic vowel signs, and the Indic signs at which the tokenizer would cut a word."""
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
+"""Thai, Japanese, Chinese and Korean."""
 
 
 @cache
 def analyzer() -> TextAnalyzer:
+    """The tokenizer of every index: lower case, no accents, no English stop words, English stems."""
     builder = TextAnalyzerBuilder(Tokenizer.simple())
     for step in (
         Filter.remove_long(80),
@@ -32,31 +42,54 @@ def analyzer() -> TextAnalyzer:
 
 
 def expand(text: str) -> str:
-    """Add the words inside camelCase names, and cut scripts without spaces into characters and pairs."""
-    pieces, done = list[str](), 0
-    # A hump is found several times faster than the name around it.
-    while (hump := _HUMP.search(text, done)) and (
-        name := _CAMEL.search(text, max(done, text.rfind(" ", done, hump.start())))
-    ):
-        pieces += text[done : name.end()], " ", " ".join(_PART.findall(name[0]))
-        done = name.end()
-    text = "".join(pieces) + text[done:]
+    """The text as the analyzer should get it: with names split and spelled out, and other scripts made searchable."""
+    text = _with_name_parts(text)
+    if "++" in text:
+        text = re.sub(_PLUS_PLUS, "pp ", text)
+    if "#" in text:
+        text = re.sub(_SHARP, "sharp ", text)
     if text.isascii():
         return text
-    from unicodedata import normalize
+    text = fold(composed(text))
+    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in set(text)):
+        text = re.sub(_UNSPACED, _pairs, text)
+    return text
 
-    text = normalize("NFKC", text.encode(errors="replace").decode())
-    if text.isascii() or not any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in set(text)):
+
+def composed(text: str) -> str:
+    """The text with one spelling for each character, and no lone surrogates."""
+    return normalize("NFKC", text.encode(errors="replace").decode())
+
+
+def fold(text: str) -> str:
+    """The text without the differences of case and accent that the analyzer keeps, such as İ, ς, ά and ё."""
+    if text.isascii() or not re.search(_NEEDS_FOLDING, text):
         return text
-    return re.sub("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+", _pairs, text)
+    return normalize("NFC", re.sub(_MARKS, "", normalize("NFD", text.casefold())))
+
+
+def _with_name_parts(text: str) -> str:
+    """The text with each camelCase name followed by its words."""
+    pieces: list[str] = []
+    done = 0
+    # A hump is found several times faster than the name around it.
+    while hump := _HUMP.search(text, done):
+        name = _CAMEL.search(text, max(done, text.rfind(" ", done, hump.start())))
+        if not name:
+            break
+        pieces += text[done : name.end()], " ", " ".join(_PART.findall(name[0]))
+        done = name.end()
+    return "".join(pieces) + text[done:]
 
 
 def _pairs(match: re.Match[str]) -> str:
+    """A run of a script without spaces, as its characters and their pairs."""
     run = match[0]
     return f" {' '.join(run)} {' '.join(run[at : at + 2] for at in range(len(run) - 1))} "
 
 
 def terms(text: str) -> list[str]:
+    """The search terms of a text, in order."""
     return analyzer().analyze(expand(text))
 
 
@@ -66,5 +99,9 @@ def parts(text: str) -> dict[str, tuple[str, float]]:
         return {}
     analyze = analyzer().analyze
     whole = set(analyze(text))
-    split = (("".join(analyze(name)[-1:]), analyze(" ".join(_PART.findall(name)))) for name in _CAMEL.findall(text))
-    return {term: (name, 1 / len(terms)) for name, terms in split for term in terms if term not in whole}
+    found = {}
+    for name in _CAMEL.findall(text):
+        own_term = "".join(analyze(name)[-1:])
+        inside = analyze(" ".join(_PART.findall(name)))
+        found |= {term: (own_term, 1 / len(inside)) for term in inside if term not in whole}
+    return found

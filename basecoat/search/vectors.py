@@ -18,7 +18,8 @@ from tantivy import DocAddress
 from basecoat import files
 from basecoat.model import Progress
 from basecoat.search.embedding import Model
-from basecoat.search.index import WORDED, Index, guarded, tagged, wording
+from basecoat.search.index import Index, guarded, where, wording
+from basecoat.search.tags import WORDED
 
 Array = np.ndarray[Any, Any]
 
@@ -29,7 +30,7 @@ _ROWS_AT_ONCE = 256
 
 
 class Vectors:
-    """The file as it was when this was made. One of another model or format counts as empty."""
+    """The rows of a file of vectors, read once. A file of another model or format counts as empty."""
 
     def __init__(self, path: Path, model: Model) -> None:
         header, rows = _read(path)
@@ -47,20 +48,22 @@ class Vectors:
         return cosines[self._order]
 
 
-def update(path: Path, model: Model, index: Index, most: int | None, progress: Progress | None) -> tuple[int, int]:
+def update(path: Path, model: Model, index: Index, *, most: int | None, progress: Progress | None) -> tuple[int, int]:
     """Drop the vectors of what has gone, and embed at `most` so many new texts. Returns how many it added and left."""
     live = _live(index)
     _keep(path, list(live))
     known = set(Vectors(path, model).digests.tolist())
     missing = [(digest, address) for digest, address in live.items() if digest not in known]
-    if now := missing[:most]:
+    now = missing[:most]
+    if now:
         dimensions = len(model.embed("test"))
         if not known:
             files.write_atomic(path, _HEADER.pack(_FORMAT, model.id, dimensions), mode=0o600, durable=False)
         with open(path, "r+b", buffering=0) as file:
             # A killed process can leave half a row, which this writes over.
             size = _row(dimensions).itemsize
-            file.seek(_HEADER.size + (os.fstat(file.fileno()).st_size - _HEADER.size) // size * size)
+            whole_rows = (os.fstat(file.fileno()).st_size - _HEADER.size) // size
+            file.seek(_HEADER.size + whole_rows * size)
             for done, row in enumerate(_embedded(model, index, now), 1):
                 file.write(row)
                 if progress:
@@ -86,7 +89,8 @@ def _live(index: Index) -> dict[int, DocAddress]:
     """An item for each digest: memories first, then other files, or the latest turns first."""
     with guarded():
         size = index.searcher.num_docs
-        found = index.search(tagged(WORDED, "kind:memory"), size) + index.search(tagged(WORDED), size, newest=True)
+        found = index.search(where(mark=WORDED, kind="memory"), size)
+        found += index.search(where(mark=WORDED), size, newest=True)
         return {digest: address for digest, (_, address) in zip(index.numbers("digest", found), found, strict=True)}
 
 

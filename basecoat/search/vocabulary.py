@@ -94,7 +94,11 @@ reverse invert flip, wait sleep pause, plot draw, limit quota, email mail, termi
 """
 
 FILLER, GENERAL, COMMON = 0.05, 0.3, 0.6
-_ASIDE, _PRIOR = 0.4, 0.2
+"""The weights of the three lists of words that say little."""
+_ASIDE = 0.4
+"""The emphasis of a word that is not what a question is about."""
+_PRIOR = 0.2
+"""Any other word's emphasis is its weight raised to this."""
 
 
 @cache
@@ -104,7 +108,8 @@ def _weights() -> dict[str, float]:
 
 
 @cache
-def _asides() -> frozenset[str]:
+def programming_languages() -> frozenset[str]:
+    """The terms that name one."""
     return frozenset(analyzer().analyze(_LANGUAGES))
 
 
@@ -136,11 +141,13 @@ def weight(term: str) -> float:
 
 
 def emphasis(term: str) -> float:
-    """How much a term counts in ranking, where everyday words matter: they are what most questions are made of.
+    """How much a term counts in ranking. Everyday words count nearly in full, as most questions are made of them.
 
     The name of a language is seldom the subject of a question, and code hardly ever says which language it is in.
     """
-    return _ASIDE if weight(term) == FILLER or term in _asides() else weight(term) ** _PRIOR
+    if weight(term) == FILLER or term in programming_languages():
+        return _ASIDE
+    return float(weight(term) ** _PRIOR)
 
 
 def variants(term: str) -> tuple[str, ...]:

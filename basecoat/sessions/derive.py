@@ -115,15 +115,17 @@ def _items(store: Store, numbers: dict[str, int], advance: Callable[[int], None]
             mentioned = [(session, turn.event, turn.time, *ref) for turn in task for ref in refs_in(turn)]
             unit = units.summarise(task, [f"{kind}:{value}" for *_, kind, value in mentioned])
             found.append(unit)
+            first = order
             refs += mentioned
             # A question and its answer are found as turns; their unit would only say it again.
             if unit.text and (unit.files or unit.validation or unit.type != "discovery"):
-                yield _unit_item(
+                item = _unit_item(
                     unit.id, session, unit.event, unit.started, unit.text, unit.task, unit.type, unit.files
                 )
+                yield item._replace(task=first)
             for turn in task:
                 if turn.text or (turn.command and not privacy.is_ours(turn.tool, turn.command)):
-                    yield _turn_item(turn, order)
+                    yield _turn_item(turn, order, first)
                     order += 1
             advance(len(task))
             if len(found) + len(refs) >= _BUFFER_ROWS:
@@ -150,7 +152,7 @@ def _unit_item(id: str, session: str, event: str, time: int, text: str, task: st
     )
 
 
-def _turn_item(turn: Turn, order: int) -> Item:
+def _turn_item(turn: Turn, order: int, task: int) -> Item:
     return Item(
         turn.id,
         "turn",
@@ -163,5 +165,6 @@ def _turn_item(turn: Turn, order: int) -> Item:
         event=turn.event,
         time=turn.time // 10**6,
         order=order,
+        task=task,
         tags=spelled(role=turn.role, mark=UNREDACTED if turn.privacy == "allow" else None),
     )

@@ -1,0 +1,117 @@
+"""The features of past turns and units, which `weights.TURN` and `weights.MEANING` describe.
+
+A turn is read with its neighbours and its task, because an answer seldom repeats the words of its question.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import log
+from typing import NamedTuple
+
+from tantivy import DocAddress
+
+from basecoat.ranking.weights import Columns
+from basecoat.search.dates import Period
+from basecoat.search.shape import ASKS, DATED, LENGTH, PROMPT, SPECIFIC, TOOL, VOICE
+
+WEEK = 7 * 86400
+_POSITION_BITS = 24
+"""The low bits of an order are a turn's place in its session, and the others the session's number."""
+_SHORT, _USUAL = 30, 150
+"""Lengths in characters. Shorter than short makes no difference."""
+
+
+class Candidate(NamedTuple):
+    """A turn or a unit that may be ranked, as far as it is known without reading it."""
+
+    order: int
+    """A turn's neighbours are one less and one more. A unit gets a negative number."""
+    task: int
+    """The order of its task's first turn."""
+    shape: int
+    time: int
+    address: DocAddress
+    words: float
+    """Its keyword score, as a share of the best."""
+    meaning: float | None
+
+    @property
+    def session(self) -> int:
+        return self.task >> _POSITION_BITS if self.task > 0 else self.task
+
+
+class Hints(NamedTuple):
+    """The times and the speakers that a query names."""
+
+    periods: list[Period]
+    voices: set[int]
+
+    def is_in_period(self, time: int) -> bool:
+        return any(start <= time <= end for start, end in self.periods)
+
+    def is_soon_after(self, time: int) -> bool:
+        return not self.is_in_period(time) and any(end < time <= end + WEEK for _, end in self.periods)
+
+
+def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
+    """The features of `weights.TURN`. Those that no candidate can have for this query are left out."""
+    orders, tasks, shapes, times, _, words, _ = zip(*candidates, strict=True)
+    matched = [one for one in candidates if one.words]
+    by_order = {one.order: one.words for one in matched if one.order > 0}
+    questions = {one.order: one.words for one in matched if one.shape & ASKS}
+    columns: Columns = {
+        "words": words,
+        "words_1_before": _at(by_order, orders, -1),
+        "words_2_before": _at(by_order, orders, -2),
+        "words_1_after": _at(by_order, orders, 1),
+        "question_words": _at(questions, orders, -1),
+        "task_words": _at(_best((one.task, one.words) for one in matched), tasks),
+        "prompt_words": _at(_best((one.task, one.words) for one in matched if one.shape & PROMPT), tasks),
+        "length": [log(max(shape & LENGTH, _SHORT) / _USUAL) for shape in shapes],
+        "asks": _has(ASKS, shapes),
+        "specific": _has(SPECIFIC, shapes),
+        "dated": _has(DATED, shapes),
+        "opening": [order > 0 and order % (1 << _POSITION_BITS) == 0 for order in orders],
+        "unit": [order < 0 for order in orders],
+        "tool": _has(TOOL, shapes),
+    }
+    if hints.voices:
+        columns["speaker"] = [shape & VOICE in hints.voices for shape in shapes]
+    if hints.periods:
+        columns["in_period"] = [hints.is_in_period(time) for time in times]
+        columns["told_later"] = [hints.is_soon_after(time) for time in times]
+    return columns
+
+
+def by_meaning(candidates: Sequence[Candidate], columns: Columns) -> Columns:
+    """The features of `weights.MEANING`, given those of `by_words`. Empty if no candidate has a vector."""
+    known = [one.meaning for one in candidates if one.meaning is not None]
+    if not known:
+        return {}
+    # A turn that is not embedded yet is taken to be as near as its words suggest.
+    nearest = max(known)
+    meanings = [nearest * one.words if one.meaning is None else one.meaning for one in candidates]
+    orders = [one.order for one in candidates]
+    by_order = {order: meaning for order, meaning in zip(orders, meanings, strict=True) if order > 0}
+    questions = {one.order: by_order[one.order] for one in candidates if one.shape & ASKS}
+    return {
+        "meaning": meanings,
+        "meaning_2_before": _at(by_order, orders, -2),
+        "meaning_1_after": _at(by_order, orders, 1),
+        "question_meaning": _at(questions, orders, -1),
+        "words": columns["words"],
+        "task_words": columns["task_words"],
+    }
+
+
+def _at(values: dict[int, float], keys: Iterable[int], step: int = 0) -> list[float]:
+    """The value so many steps from each key, or 0."""
+    return [values.get(key + step, 0.0) for key in keys]
+
+
+def _best(pairs: Iterable[tuple[int, float]]) -> dict[int, float]:
+    """The highest value for each key."""
+    return dict(sorted(pairs))
+
+
+def _has(trait: int, shapes: Iterable[int]) -> list[float]:
+    return [1.0 if shape & trait else 0.0 for shape in shapes]

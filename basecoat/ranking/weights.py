@@ -1,0 +1,104 @@
+"""The weights of the ranking. Each is named after the feature that it multiplies.
+
+`python -m benchmarks.fit --write` fits TURN, MEANING and ANSWER on labelled queries, and says what each feature earns.
+CONCERN and FILE are set by judgement, as no public set has labels for them.
+"""
+
+from collections.abc import Mapping, Sequence
+from operator import mul
+
+Features = dict[str, float]
+"""The features of one candidate."""
+Columns = dict[str, Sequence[float]]
+"""The features of many candidates, as a list of values for each name."""
+
+# A past turn or unit scores the sum of these. "Words" are a keyword score, as a share of the best one.
+TURN = {
+    "words": 2.65,  # its own
+    "words_1_before": 0.53,  # those of the turn before it
+    "words_2_before": 1.01,
+    "words_1_after": 0.56,
+    "question_words": 1.3,  # those of the turn before it, if that asks a question
+    "task_words": 3.17,  # the best in its task
+    "prompt_words": 1.39,  # the best among its task's prompts
+    "length": 0.58,  # the logarithm of its length
+    "asks": -0.49,  # it asks a question
+    "specific": 0.97,  # it holds a name or a number
+    "dated": 0.71,  # it says when
+    "opening": 0.88,  # it is the first of its session
+    "unit": 2.34,  # it is a unit
+    "tool": -2.01,  # it is a tool's output
+    "speaker": 2.25,  # the query names who said it
+    "in_period": 3.77,  # it is from the time that the query names
+    "told_later": 0.92,  # it is from the week after
+}
+
+# With search by meaning, these are added. "Meaning" is a cosine, in standard deviations above the average.
+MEANING = {
+    "meaning": 0.5,  # its own
+    "meaning_2_before": 0.1,
+    "meaning_1_after": 0.2,
+    "question_meaning": 0.2,  # that of the turn before it, if that asks a question
+    "words": -1.2,  # its words then count for less
+    "task_words": 0.0,
+}
+
+# The log-odds that a hit answers a query. From 0 up it is confident.
+ANSWER = {
+    "base": -2.3,
+    "held": 0.75,  # how many of the query's terms it holds
+    "telling": 1.12,  # the same, with everyday words counting for little
+    "rarest": 2.56,  # the weight of the rarest of them
+    "phrases": 1.8,  # how many pairs of them follow each other as in the query
+    "nearby": 1.9,  # the largest share of the query's weight that it holds in one place
+    "heading": 1.98,  # the share that is in its heading
+    "speaker": 3.06,  # the query names who said it
+    "missing": -2.48,  # the weight of the terms that it lacks
+    "rarest_missing": 1.82,  # that of the rarest of them
+    "names_missing": -0.9,  # it has none of the names in the query, such as Redis or S3
+    "other_language": -3.0,  # the query names a programming language, and this is prose that does not
+    "code_asked_for": 3.01,  # the query names one, and this is code
+    "code": -2.25,  # it is code, whose identifiers are everyday words
+    "length": -3.68,  # a long text holds many words by chance
+    "crowd_short_query": -2.08,  # so does some item of a large index, if the query has few
+}
+
+# How surely a prompt is about an item, in the stretch of the prompt that fits best. From 1 up it is recalled.
+CONCERN = {
+    "rarest": 0.645,  # the weight of the rarest term that they share
+    "others": 1.613,  # that of the other shared terms; any one word can be shared by chance
+    "subject": 0.742,  # that of the rarest one in the item's subject
+    "name": 0.323,  # that of the rarest one that the prompt writes as a name
+    "share": 0.403,  # the share of the stretch's weight that the item holds
+    "length": -0.484,  # a long item holds many words by chance
+    "crowd": -0.04,  # so does one of many items
+    "stretches": -0.194,  # and a long prompt has many chances
+}
+
+# A memory's or a section's keyword score is multiplied by each of these that applies.
+FILE = {
+    "L0": 1.06,  # the hotter tier wins a tie
+    "L1": 1.05,
+    "L2": 1.04,
+    "L2s": 1.03,
+    "L4": 1.01,
+    "memory": 1.2,  # it states one fact on purpose, where a page mentions many in passing
+    "disputed": 0.6,  # in place of that, once it is reported as wrong
+    "aimed": 1.8,  # it is for the agent in play, or for the file or its folder
+    "of_its_type": 1.4,  # it is for all files of that type
+    "everywhere": 1.15,  # it is for all files
+    "elsewhere": 0.7,  # it is for other files
+    "linked": 1.12,  # a better memory has its domain or cites one of its files
+    "same_file": 0.5,  # once for each better section of its file
+}
+
+
+def total(weights: Mapping[str, float], features: Features) -> float:
+    """The weighted sum of one candidate's features."""
+    return sum([weights[name] * value for name, value in features.items()])
+
+
+def totals(weights: Mapping[str, float], columns: Columns) -> list[float]:
+    """The weighted sum for each of many candidates."""
+    factors = [weights[name] for name in columns]
+    return [sum(map(mul, factors, row)) for row in zip(*columns.values(), strict=True)]
