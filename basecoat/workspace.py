@@ -72,6 +72,7 @@ class Workspace(Checkout):
     check = _job(lambda: jobs.checking.check)
     match = _job(lambda: jobs.checking.match)
     adopt = _job(lambda: jobs.adopting.adopt)
+    add_cues = _job(lambda: jobs.adopting.add_cues)
     eject = _job(lambda: jobs.adopting.eject)
     doctor = _job(lambda: jobs.diagnosing.doctor)
 
@@ -90,6 +91,7 @@ class Workspace(Checkout):
     interview = _job(lambda: jobs.interviewing.interview)
     skipped = _job(lambda: jobs.listing.skipped)
     add_agents = _job(lambda: jobs.initialising.add_agents)
+    add_adopt_skill = _job(lambda: jobs.adopting.add_adopt_skill)
     hosts_found = _job(lambda: jobs.installing.hosts_found)
     hosts_installed = _job(lambda: jobs.installing.hosts_installed)
     embed = _job(lambda: jobs.indexing.embed)

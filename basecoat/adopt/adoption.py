@@ -1,237 +1,194 @@
-"""Turning an existing file into memories. Text leaves the file only after its memory has been written."""
+"""Adopting one file: deciding where its passages go, and then writing that."""
 
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple, TypedDict
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
-from basecoat import files, git, safety
-from basecoat.adopt import rule_cutting, stores
-from basecoat.adopt.rule_cutting import Rule
-from basecoat.authoring.storing import Draft, Writer
+from basecoat import files, safety
+from basecoat.adopt import cutting, guarding, planning, records, restoring, rewriting
+from basecoat.adopt.cutting import Passage
+from basecoat.adopt.following import holder
+from basecoat.adopt.originals import Original
+from basecoat.adopt.placing import REFERENCE, STAY
+from basecoat.adopt.planning import Entry
+from basecoat.adopt.rewriting import Line
 from basecoat.authoring.views import Refusal
 from basecoat.catalog import Catalog
-from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import blocks, frontmatter, globs, ignoring, memory, sources, store
-from basecoat.model import tokens
-from basecoat.repo import MEMORIES, Repo
-
-WHO_LOSES = (
-    "Moved rules reach only agents that run basecoat. Teammates without it, and cloud agents such as Copilot's coding "
-    "agent and code review, will stop seeing them until a rule earns a place in the prompt. Prohibitions stay."
-)
-_ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
-_RULE_FORMS = ("instructions", "folder-rule", "claude-rule", "cursor-rule")
-_USER_WIDE = (
-    ".claude/CLAUDE.md", ".claude/rules", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".copilot/copilot-instructions.md",
-)  # fmt: skip
+from basecoat.delivery.cues import Cues
+from basecoat.delivery.evidence import Evidence
+from basecoat.errors import BasecoatError
+from basecoat.library import blocks, following, guards, ignoring, memory, store
+from basecoat.model import Guard, Memory, today
 
 
-class AdoptedFile(TypedDict):
-    """`tokens_after` is what the file costs once its rules are moved, whether or not they were."""
+class Adoption:
+    """One file on its way in. Nothing is written before `move` or `copy`, and text leaves the file last of all."""
 
-    path: str
-    scope: str
-    rules: int
-    created: int
-    prohibitions: int
-    refused: list[Refusal]
-    ids: list[str]
-    tokens_before: int
-    tokens_after: int
+    def __init__(self, catalog: Catalog, original: Original) -> None:
+        self.catalog, self.repo, self.original = catalog, catalog.repo, original
+        self.refused: list[Refusal] = []
+        self.copies = [one for one in catalog.memories(scope=original.owner) if self._is_copy(one)]
+        document = cutting.cut(original.text)
+        self.document = document._replace(passages=[self._screened(document, one) for one in document.passages])
+        path = store.place(self.repo, original.owner, f"{original.domain}:x", everywhere=original.is_for_all_projects)
+        self.folder = path.rpartition("/")[0]
 
+    def propose(self, evidence: Evidence, history: guarding.History, reserved: Sequence[str] = ()) -> list[Entry]:
+        """An entry for each passage. `reserved` are the paths of other files' memories that are not written yet."""
+        passages, scope = self.document.passages, self.original.scope
+        taken = self.taken | {name for path in reserved if (name := self._name_at(path))}
+        entries = planning.propose(passages, evidence, scope=scope.globs, taken=taken)
+        stated = guarding.stated(passages, evidence.paths, self.original.text)
+        wanted = [self._guards_of(passage, own) for passage, own in zip(passages, stated, strict=True)]
+        return guarding.guarded(entries, wanted, history, taken)
 
-class Adopted(TypedDict):
-    files: list[AdoptedFile]
-    moved: bool
-    dry_run: bool
-    warning: str
-    tokens_before: int
-    tokens_after: int
+    @cached_property
+    def taken(self) -> set[str]:
+        """The names that other memories have. A project's memory would hide the org's of the same subject."""
+        own = {self._name_at(one.path) for one in self.copies}
+        in_folder = {file.stem for file in (self.repo.root / self.folder).glob("*.md")} - own
+        subjects = (one.subject.partition(":") for one in self.catalog.memories(scope="org"))
+        return in_folder | {name for domain, _, name in subjects if domain == self.original.domain}
 
+    def path_of(self, name: str) -> str:
+        return f"{self.folder}/{name}.md"
 
-class _Source(NamedTuple):
-    file: Path
-    name: str
-    text: str
-    rules: list[Rule]
-    is_store: bool
-    draft: Draft
+    def lines_of(self, group: Sequence[Entry]) -> list[Line]:
+        """The text of the memory that these entries make."""
+        return rewriting.memory_lines(self.document, [entry.passage for entry in group])
 
+    def rest(self, entries: Sequence[Entry]) -> str:
+        """The file's own text once these entries have moved."""
+        return rewriting.as_file(rewriting.rest_lines(self.document, entries, self.folder), self.original.text)
 
-def adopt(catalog: Catalog, paths: Sequence[str], scope: str | None, move: bool, dry_run: bool) -> Adopted:
-    found = [_read(catalog, file, scope) for file in dict.fromkeys(_files(catalog, paths))]
-    if move:
-        for source in found:
-            _require_movable(catalog.repo, source)
-    writer = Writer(catalog.repo, catalog, package="")
-    results = [_adopt(source, writer, move, dry_run) for source in found]
-    return {
-        "files": results,
-        "moved": move and not dry_run,
-        "dry_run": dry_run,
-        "warning": WHO_LOSES if move else "",
-        "tokens_before": sum(result["tokens_before"] for result in results),
-        "tokens_after": sum(result["tokens_after"] for result in results),
-    }
+    def groups(self, entries: Sequence[Entry], *, move: bool) -> dict[str, list[Entry]]:
+        """The memories to write. Without a move, each passage that no memory has yet is copied into one."""
+        if move:
+            return planning.memories(entries)
+        new = [entry for entry in entries if not entry.passage.fixed and not holder(entry.passage, self.copies)]
+        return planning.copies(new, self.taken | {self._name_at(one.path) for one in self.copies})
 
+    def check(self, entries: Sequence[Entry], *, move: bool) -> None:
+        """Raise if any memory could not be written."""
+        for name, group in self.groups(entries, move=move).items():
+            if name in self.taken:
+                raise BasecoatError(f"{self.path_of(name)} exists already; choose another name")
+            text = rewriting.as_text(self.lines_of(group))
+            store.require_storable(text, self._header(group, stays=False), self.original.owner)
 
-def _require_movable(repo: Repo, source: _Source) -> None:
-    """A rule may leave its file only for a memory that reaches the same people and projects."""
-    name, draft = source.name, source.draft
-    if source.is_store:
-        raise UsageError(f"{name} belongs to another tool, so it is never changed; leave out --move")
-    if not source.file.is_relative_to(repo.root) and not draft.everywhere:
-        raise UsageError(f"{source.file} is outside this repository, so others may need its rules; leave out --move")
-    if draft.scope == "personal" and not _is_private(repo, source.file):
-        raise UsageError(f"moving {name} into personal memories would take it from the team; leave out --scope")
-    if draft.scope == "project" and git.ask(repo.root, "check-ignore", "--", f"{MEMORIES}/any/memory.md"):
-        raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
+    def copy(self, entries: Sequence[Entry]) -> list[Memory]:
+        """Write memories that follow the file, which is not touched. Returns all that follow it."""
+        groups = self.groups(entries, move=False)
+        written = [self._write(name, group, stays=True) for name, group in groups.items()]
+        ignoring.require_committed(self.repo, written)
+        return [*self.copies, *written]
 
+    def move(self, entries: Sequence[Entry]) -> list[Memory]:
+        """Write the memories and the record of the move, then the file without their passages."""
+        original, groups = self.original, self.groups(entries, move=True)
+        moves = records.read(self.repo, original.owner)
+        written = [self._write(name, group, stays=group[0].to == STAY) for name, group in groups.items()]
+        ignoring.require_committed(self.repo, written)
+        if any(entry.to != STAY for entry in entries):
+            # A move whose passages are in the file again was interrupted or reverted.
+            back = {restoring.FILE, *(one.path for one in self.copies)}
+            earlier = [move for move in moves.get(original.name, []) if not back.issuperset(move.parts)]
+            records.write(self.repo, original.owner, moves | {original.name: [*earlier, self._record(entries)]})
+            if files.read_text(original.file) != original.on_disk:
+                raise BasecoatError(f"{original.name} changed meanwhile, so it was left alone; run this again")
+            files.write_atomic(original.file, blocks.with_written(original.on_disk, self.rest(entries)))
+        for one in self.copies:
+            if not one.disputed and all(one.path != new.path for new in written):
+                store.delete(self.repo, one)
+        return written
 
-def _require_committed(writer: Writer, ids: list[str]) -> None:
-    """A rule must not leave its file for one that git ignores."""
-    writer.catalog.refresh()
-    ignoring.require_committed(writer.repo, writer.catalog.memories(id=ids))
+    def _is_copy(self, known: Memory) -> bool:
+        """Whether a memory came from this file, which still has all its text."""
+        name = self.original.name
+        is_from_here = name in (known.follows, re.sub(r":\d+$", "", known.source))
+        return is_from_here and following.holds(self.original.text, known.text)
 
+    def _name_at(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        return name.removesuffix(".md") if folder == self.folder else ""
 
-def _files(catalog: Catalog, paths: Sequence[str]) -> Iterator[Path]:
-    repo = catalog.repo
-    for given in paths:
-        path = Path(os.path.normpath(repo.cwd / os.path.expanduser(given)))
-        found = _in_folder(repo, path) if path.is_dir() else [path]
-        if not found or not path.exists():
-            raise BasecoatError(f"{given} is not a file, nor a folder with instruction files; check the path")
-        for file in found:
-            if not file.name.lower().endswith(_ENDINGS):
-                raise UsageError(f"{given} is not Markdown; name an instruction file, such as CLAUDE.md")
-            yield (files.inside(repo.root, file) if file.is_relative_to(repo.root) else file).resolve()
+    def _screened(self, document: cutting.Document, passage: Passage) -> Passage:
+        """The passage, fixed in its file if no memory could stand for it."""
+        if passage.fixed or self.original.scope.fixed:
+            return passage._replace(fixed=passage.fixed or self.original.scope.fixed)
+        if reason := self._refusal(document, passage):
+            self.refused.append({"line": passage.lines.start + 1, "reason": reason})
+            return passage._replace(fixed="no agent would get its memory")
+        return passage
 
-
-def _in_folder(repo: Repo, folder: Path) -> list[Path]:
-    """In the repository, only the files that agents load: a README is for people."""
-    found = sorted([*folder.glob("*.md"), *folder.glob("*.mdc")])
-    if not folder.is_relative_to(repo.root) or (folder / "MEMORY.md").is_file():
-        return found
-    return [file for file in found if sources.form(file.relative_to(repo.root).as_posix()) in _RULE_FORMS]
-
-
-def _is_private(repo: Repo, file: Path) -> bool:
-    if not file.is_relative_to(repo.root) or ".local." in file.name:
-        return True
-    return bool(git.ask(repo.root, "check-ignore", "--", str(file)))
-
-
-def _is_for_all_projects(file: Path) -> bool:
-    return any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)
-
-
-def _read(catalog: Catalog, file: Path, scope: str | None) -> _Source:
-    root = catalog.repo.root
-    name = file.relative_to(root).as_posix() if file.is_relative_to(root) else file.name
-    if sources.form(name) in ("memory", "org-memory", "org-hot-index", "agent", "skill"):
-        raise UsageError(f"{name} is a memory, an agent or a skill, not an instruction file; name another file")
-    with files.naming(name):
-        text = files.read_text(file)
-        if memory.has_conflict(text):
-            raise BasecoatError(f"{name} has an unresolved merge conflict; resolve it first")
-        is_store = stores.entries(file, text) is not None
-        scope = scope or ("personal" if is_store or _is_private(catalog.repo, file) else "project")
-        # Private tags can span several rules, of which only the first would show a tag.
-        usable = text if scope == "personal" else safety.empty_private(text)
-        entries = stores.entries(file, usable)
-        rules = rule_cutting.parse(usable) if entries is None else entries
-        head = catalog.get(name) if file.is_relative_to(root) else None
-        data = frontmatter.parse(text).data if entries is None else {}
-        scoped = head.globs if head else globs.split(data.get("applyto") or data.get("paths") or ())
-    is_about_user = entries is not None and file.name.lower() == "user.md"
-    stem = file.name.partition(".")[0]
-    draft = Draft(
-        "",
-        scope=scope,
-        everywhere=scope == "personal" and (is_about_user or _is_for_all_projects(file)),
-        apply_to=() if globs.is_always(scoped) else [glob.removeprefix("./") for glob in scoped],
-        # No diff shows a personal memory, and the agent may have written the file.
-        source=store.actor() if scope == "personal" else "",
-        domain=None if stem.isupper() or stem == "copilot-instructions" else stem,
-    )
-    return _Source(file, name, text, rules, entries is not None, draft)
-
-
-def _adopt(source: _Source, writer: Writer, move: bool, dry_run: bool) -> AdoptedFile:
-    adopted: list[Rule] = []
-    ids, created = [], 0
-    refused: list[Refusal] = []
-    for rule in source.rules:
+    def _refusal(self, document: cutting.Document, passage: Passage) -> str:
+        known = holder(passage, self.copies)
+        if known and known.disputed:
+            return f"its memory {known.id} is disputed; settle that first"
         try:
-            id, is_new = _store(source, rule, writer, dry_run)
+            text = rewriting.as_text(rewriting.memory_lines(document, [passage]))
+            store.require_storable(text, {}, self.original.owner)
         except BasecoatError as error:
-            refused.append({"line": rule.lines.start + 1, "reason": str(error)})
-            continue
-        adopted.append(rule)
-        if id:
-            ids.append(id)
-        created += is_new
-    if ids and not dry_run:
-        _require_committed(writer, ids)
-    leaving = [] if source.is_store else [span for rule in adopted for span in rule.movable]
-    rest = rule_cutting.without(source.text, leaving) if leaving else source.text
-    if move and not dry_run and rest != source.text:
-        if files.read_text(source.file) != source.text:
-            raise BasecoatError(f"{source.name} changed meanwhile, so it was left alone; run this again")
-        files.write_atomic(source.file, rest)
-    return {
-        "path": source.name,
-        "scope": source.draft.scope,
-        "rules": len(source.rules),
-        "created": created,
-        "prohibitions": sum(rule.is_prohibition for rule in adopted),
-        "refused": refused,
-        "ids": ids,
-        "tokens_before": _cost(source.text),
-        "tokens_after": _cost(rest),
-    }
+            return str(error)
+        # What marks a secret, or a private block, may stand in another passage.
+        if any(document.lines[number].strip() not in self._harmless_lines for number in passage.lines):
+            return "it holds a secret or private text; remove that, or leave it where it is"
+        return ""
 
+    @cached_property
+    def _harmless_lines(self) -> set[str]:
+        masked = safety.mask(self.original.text, shared=self.original.owner != "personal")
+        return {"", *(cutting.bare(line).strip() for line in masked.split("\n"))}
 
-def _store(source: _Source, rule: Rule, writer: Writer, dry_run: bool) -> tuple[str, bool]:
-    """The rule's memory id if that is known, and whether it is new."""
-    draft = source.draft._replace(
-        text=rule.memory_text,
-        category=rule.category,
-        source=source.draft.source or (f"{source.name}:{rule.lines.start + 1}" if rule.lines else source.name),
-        domain=source.draft.domain or rule.heading.partition(" › ")[0],
-    )
-    twin = writer.twin(draft.text, draft.scope, draft, [])
-    if twin and twin.disputed:
-        raise BasecoatError(f"its memory {twin.id} is disputed; settle that first")
-    if not twin and _is_remnant(source, rule, writer.catalog):
-        return "", False
-    if dry_run:
-        store.require_storable(draft.text, {}, draft.scope)
-        return (twin.id, False) if twin else ("", True)
-    stored, outcome = writer.remember(draft)
-    if stored.apply_to and not draft.apply_to:
-        # The same rule came from a narrower file first.
-        writer.remember(draft._replace(apply_to=["**"]))
-    return stored.id, outcome == "created"
+    def _guards_of(self, passage: Passage, stated: tuple[Guard, ...]) -> tuple[Guard, ...]:
+        """A passage keeps the guards that its memory has, since people may have changed them."""
+        known = holder(passage, self.copies)
+        if passage.fixed:
+            return ()
+        if known:
+            is_first = next(one for one in self.document.passages if holder(one, [known])) == passage
+            return known.guards if is_first else ()
+        return stated
 
+    def _header(self, group: list[Entry], *, stays: bool) -> dict[str, Any]:
+        original = self.original
+        cues = planning.joined(entry.cues for entry in group)
+        if original.scope.globs and not cues.apply_to:
+            cues = Cues(apply_to=original.scope.globs, when=cues.when)
+        # No diff shows a personal memory, and the agent may have written the file.
+        author = store.actor() if original.owner == "personal" else ""
+        can_follow = original.owner == "personal" or original.file.is_relative_to(self.repo.root)
+        source = f"{original.name if can_follow else original.file.name}:{group[0].passage.lines.start + 1}"
+        return {
+            "applyTo": ",".join(cues.apply_to) or None,
+            "when": list(cues.when) or None,
+            "commands": list(cues.commands) or None,
+            "triggers": list(cues.triggers) or None,
+            "guards": guards.to_header([*dict.fromkeys(one for entry in group for one in entry.guards)]) or None,
+            "source": author
+            or f"{original.name if can_follow else original.file.name}:{group[0].passage.lines[0] + 1}",
+            "follows": original.name if stays and can_follow else None,
+        }
 
-def _is_remnant(source: _Source, rule: Rule, catalog: Catalog) -> bool:
-    """What an earlier move left of a list or a table is part of that rule's memory already."""
-    if not rule.is_prohibition or rule.spare:
-        return False
-    lines = [line.strip().lstrip("-*+ ") for line in rule.text.split("\n")]
-    known = catalog.derived("adopted", lambda: _by_source(catalog)).get(source.name, ())
-    said = "\n".join(text for text in known if text.startswith(rule.heading))
-    return all(line in said for line in lines)
+    def _write(self, name: str, group: list[Entry], *, stays: bool) -> Memory:
+        original = self.original
+        text, header = rewriting.as_text(self.lines_of(group)), self._header(group, stays=stays)
+        for known in self.copies:
+            if known.path == self.path_of(name):
+                is_same = stays and known.follows and known.text == text.strip()
+                return store.update(self.repo, known, {"guards": header["guards"]} if is_same else header, text)
+        if original.owner == "project":
+            ignoring.admit_domain(self.repo, self.path_of(name))
+        category = "fact" if all(entry.to == REFERENCE for entry in group) else "convention"
+        header = {"category": category, "confidence": 0.8, "created": today(), **header}
+        subject = memory.clean_subject(f"{original.domain}:{name}")
+        return store.create(self.repo, original.owner, subject, text, header, everywhere=original.is_for_all_projects)
 
-
-def _by_source(catalog: Catalog) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for known in catalog.memories(scope=["project", "personal"]):
-        found.setdefault(known.source.rpartition(":")[0], []).append(known.text)
-    return found
-
-
-def _cost(text: str) -> int:
-    return tokens(frontmatter.parse(blocks.strip(text)).body.strip())
+    def _record(self, entries: Sequence[Entry]) -> restoring.Move:
+        parts = {restoring.FILE: rewriting.rest_lines(self.document, entries, self.folder)}
+        for name, group in planning.memories(entry for entry in entries if entry.to != STAY).items():
+            lines = self.lines_of(group)
+            stored = rewriting.as_text(lines).strip().split("\n")
+            parts[self.path_of(name)] = [line._replace(text=text) for line, text in zip(lines, stored, strict=True)]
+        return restoring.record(self.original.text, parts)

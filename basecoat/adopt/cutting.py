@@ -173,7 +173,7 @@ def _why_fixed(group: list[_Block], text: str) -> str:
         return "a marked block, which its own tool rewrites"
     if _IMPORT.search(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)):
         return "makes the host load another file"
-    if ".basecoat/memories/" in text:
+    if wording.points_to_memories(text):
         return "points to memories"
     if re.search(r"(?m)^ {0,3}\[[^\]\n]+\]: ", text):
         return "defines a link that other passages may use"

@@ -1,19 +1,17 @@
-"""Leaving basecoat: memories become plain instruction files, and what we generated goes."""
+"""Leaving basecoat: moved passages go back, other memories become plain instructions, and what we generated goes."""
 
-import os
-import re
 import shutil
-import textwrap
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count
+from collections.abc import Collection, Iterator
 from typing import TypedDict
 
 from basecoat import files, git
+from basecoat.adopt import homes, originals, records, restoring, upgrading, wording
+from basecoat.adopt.restoring import Move
+from basecoat.adopt.scopes import scope_of
 from basecoat.catalog import Catalog
-from basecoat.errors import BasecoatError, FormatError
+from basecoat.errors import BasecoatError
 from basecoat.ladder.layout import Layout
-from basecoat.library import blocks, citations, formatters, frontmatter, globs, memory, store
+from basecoat.library import blocks, citations, following, formatters, frontmatter, store
 from basecoat.model import Memory, tokens
 from basecoat.repo import CONFIG, MEMORIES, ORG_FOLDER, Repo
 
@@ -24,9 +22,10 @@ class Remnant(TypedDict):
 
 
 class Ejected(TypedDict):
-    """`tokens` is what the written files add to every request."""
+    """`restored` files got their passages back. `tokens` is what they and the `written` ones add to every request."""
 
     memories: int
+    restored: list[str]
     written: list[str]
     cleaned: list[str]
     uninstalled: list[str]
@@ -39,78 +38,46 @@ class Ejected(TypedDict):
 class Ejection:
     """Works everything out before it changes anything, so a file that cannot be read stops it with nothing lost."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, hosts: Collection[str]) -> None:
         self.repo, layout = catalog.repo, Layout(catalog)
-        self._left = {path: f"a memory that {why}" for path, level, why in catalog.problems() if level == "error"}
-        self._left = {path: what for path, what in self._left.items() if path.startswith(f"{MEMORIES}/")}
-        checker, hidden = citations.Checker(self.repo), catalog.hidden()
-        for one in (everything := catalog.memories(scope="project")):
-            if one.disputed or one.id in hidden or checker.stale(one):
-                state = "disputed" if one.disputed else "superseded" if one.id in hidden else "stale"
-                self._left[one.path] = f"a {state} memory, which was not made a rule"
-        self.memories = [one for one in everything if one.path not in self._left]
+        self._left = _unusable(catalog)
+        usable = [one for one in catalog.memories(scope=["project", "personal"]) if one.path not in self._left]
+        self.memories = [one for one in usable if one.scope == "project"]
         self.cleaned = dict(_without_blocks(self.repo, layout.places()))
-        self.written: dict[str, str] = {}
+        self.restored: list[str] = []
         self.tokens = 0
-        groups: dict[tuple[str, str], list[str]] = {}
-        for one in self.memories:
-            if not self._is_still_in_its_source(one, catalog):
-                scope = globs.portable(one.apply_to) if one.apply_to else "**"
-                groups.setdefault((one.subject.partition(":")[0], scope), []).append(_bullet(one))
-        for (domain, scope), bullets in sorted(groups.items()):
-            body = f"# {domain.replace('-', ' ').capitalize()}\n\n" + "\n".join(bullets) + "\n"
-            self._place(layout.base, domain, frontmatter.render({"applyTo": scope}, body), bullets)
-            if scope == "**":
-                self.tokens += tokens(body)
+        self._texts = {path: text or "" for path, text in self.cleaned.items()}
+        self._records = {scope: records.read(self.repo, scope) for scope in ("project", "personal")}
+        returned = self._restore_all({one.path: one for one in usable})
+        self.memories += [one for one in usable if one.scope == "personal" and one.path in returned]
+
+        before = dict(self._texts)
+        rest = [one for one in self.memories if one.path not in returned and not self._is_in_its_file(one)]
+        places = homes.Homes(self.repo, hosts, self._texts, layout.base)
+        for one in filter(self._has_conditions, rest):
+            places.append(upgrading.origin(one), homes.bullet(one) + "\n")
+        places.add([one for one in rest if not self._has_conditions(one)])
+        self.written = [path for path, text in self._texts.items() if before.get(path) != text]
+        self.tokens += places.tokens
         self._require_committed()
 
-    def _require_committed(self) -> None:
-        """The team's memories must not turn into files that git ignores."""
-        targets = [files.resolve(self.repo.root, path).as_posix() for path in self.written]
-        for path, rule in git.ignoring(self.repo.root, targets).items():
-            raise BasecoatError(f"git would ignore {path}, so the team would lose its rules; narrow the rule {rule}")
-
-    def _is_still_in_its_source(self, one: Memory, catalog: Catalog) -> bool:
-        from basecoat.adopt import rule_cutting
-
-        path = re.sub(r":\d+$", "", one.source)
-        if path == one.source or not catalog.get(path):
-            return False
-        texts = catalog.derived(
-            f"rules of {path}",
-            lambda: {memory.essence(rule.memory_text) for rule in rule_cutting.parse(catalog.text(path))},
-        )
-        return memory.essence(one.text) in texts
-
-    def _place(self, base: str, domain: str, text: str, bullets: list[str]) -> None:
-        """Plan a new file, unless a run that was interrupted has written one with these rules already."""
-        head = text.partition("\n- ")[0]
-        for number in count(1):
-            path = f"{base}instructions/team-{domain}{f'-{number}' if number > 1 else ''}.instructions.md"
-            if path in self.written:
-                continue
-            if not os.path.lexists(file := files.inside(self.repo.root, path)):
-                self.written[path] = text
-                return
-            with suppress(OSError, FormatError):
-                if (old := files.read_text(file)).startswith(head) and all(f"\n{rule}\n" in old for rule in bullets):
-                    self.written[path] = old
-                    return
-
     def apply(self) -> None:
-        for path, text in (self.written | self.cleaned).items():
-            if text is None:
-                files.remove(self.repo.root / path, up_to=self.repo.root)
-            else:
+        for path, text in self._texts.items():
+            if text or self.cleaned.get(path, "") is not None:
                 files.write_atomic(self.repo.root / path, text)
+            else:
+                files.remove(self.repo.root / path, up_to=self.repo.root)
         for one in self.memories:
             store.remove(self.repo, one.path)
+        records.write(self.repo, "project", {})
+        records.write(self.repo, "personal", self._records["personal"])
         rest = list((self.repo.root / MEMORIES).glob("*"))
         if self.memories and {file.name for file in rest} <= {".gitignore", formatters.SETTINGS_FILE}:
             for file in rest:
                 files.remove(file, up_to=self.repo.root)
 
     def remains(self, purged: bool) -> list[Remnant]:
+        """What is left for the user to keep or delete."""
         repo = self.repo
         known = {
             CONFIG: "the project's settings",
@@ -123,6 +90,54 @@ class Ejection:
         found = self._left | {path: what for path, what in known.items() if (repo.root / path).exists()}
         return [{"path": path, "what": what} for path, what in found.items()]
 
+    def _restore_all(self, memories: dict[str, Memory]) -> set[str]:
+        """Plan each of this repository's files with its passages back. Returns the paths of their memories."""
+        returned = set()
+        for scope, moved in self._records.items():
+            own = {path: one for path, one in memories.items() if one.scope == scope}
+            for path in [path for path in moved if self._is_instruction_file(path)]:
+                moves = moved.pop(path)
+                self._restore(path, moves, own)
+                returned |= {name for move in moves for name in move.parts}
+        return returned
+
+    def _is_instruction_file(self, path: str) -> bool:
+        """Whether a path that a record or a header gives is of a text file in the working tree."""
+        is_named_so = path.lower().endswith(originals.ENDINGS) and ".git" not in path.lower().split("/")
+        return is_named_so and bool(following.source_text(self.repo.root, path, is_personal=False))
+
+    def _restore(self, path: str, moves: list[Move], memories: dict[str, Memory]) -> None:
+        text = before = self._texts.get(path) or files.read_text(self.repo.root / path)
+        for move in reversed(moves):
+            parts = {name: self._body(memories[name]) for name in move.parts if name in memories}
+            # The passages are there already after an interrupted run, or a revert of the file alone.
+            if wording.points_to_memories(text) or not all(following.holds(text, part) for part in parts.values()):
+                text = restoring.restore(move, {restoring.FILE: text} | parts)
+        self._texts[path] = text
+        self.restored.append(path)
+        if not scope_of(path, text).globs:
+            self.tokens += tokens(text) - tokens(before)
+
+    def _body(self, memory: Memory) -> str:
+        """A memory's text as its file has it. The catalog's has secrets masked."""
+        return frontmatter.parse(files.read_text(self.repo.root / memory.path)).body.strip()
+
+    def _is_in_its_file(self, memory: Memory) -> bool:
+        return bool(memory.follows or upgrading.still_in_file(self.repo, memory))
+
+    def _has_conditions(self, memory: Memory) -> bool:
+        """Whether it came from a file that loads only on request or for some agents, and must go back to that."""
+        path = upgrading.origin(memory)
+        if not self._is_instruction_file(path):
+            return False
+        return bool(scope_of(path, files.read_text(self.repo.root / path)).fixed)
+
+    def _require_committed(self) -> None:
+        """The team's memories must not turn into files that git ignores."""
+        targets = [files.resolve(self.repo.root, path).as_posix() for path in self.written]
+        for path, rule in git.ignoring(self.repo.root, targets).items():
+            raise BasecoatError(f"git would ignore {path}, so the team would lose its rules; narrow the rule {rule}")
+
 
 def purge(repo: Repo, dry_run: bool) -> list[str]:
     """Remove the clone's private state, and each worktree's index."""
@@ -131,6 +146,18 @@ def purge(repo: Repo, dry_run: bool) -> list[str]:
         for folder in folders:
             shutil.rmtree(folder)
     return [str(folder) for folder in folders]
+
+
+def _unusable(catalog: Catalog) -> dict[str, str]:
+    """The project's memories that must not become rules, each with why."""
+    errors = ((path, why) for path, level, why in catalog.problems() if level == "error")
+    found = {path: f"a memory that {why}" for path, why in errors if path.startswith(f"{MEMORIES}/")}
+    checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
+    for one in catalog.memories(scope="project"):
+        states = {"disputed": one.disputed, "superseded": one.id in hidden, "stale": checker.stale(one)}
+        if not one.follows and (state := next(filter(states.get, states), "")):
+            found[one.path] = f"a {state} memory, which was not made a rule"
+    return found
 
 
 def _without_blocks(repo: Repo, paths: list[str]) -> Iterator[tuple[str, str | None]]:
@@ -144,12 +171,3 @@ def _without_blocks(repo: Repo, paths: list[str]) -> Iterator[tuple[str, str | N
                 yield path, "\n".join([parts.written or "", *parts.foreign, ""])
             elif parts.generated:
                 yield path, parts.written
-
-
-def _bullet(one: Memory) -> str:
-    places = [found.place if (found := citations.parse(text)) else text for text in one.citations]
-    text = one.text
-    if places:
-        gap = "\n\n" if "\n" in text else " "
-        text += f"{gap}(See {', '.join(places)}.)"
-    return "- " + textwrap.indent(text, "  ").removeprefix("  ")

@@ -35,7 +35,7 @@ def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Pl
     inferred = infer.cues_of(reading, evidence)
     if scope:
         return Placement(MEMORY, "for its file's scope", Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
-    if inferred.is_reference:
+    if inferred.is_reference and any(inferred.cues):
         return Placement(REFERENCE, inferred.reason, inferred.cues)
     if any(inferred.cues):
         return Placement(MEMORY, inferred.reason, inferred.cues)

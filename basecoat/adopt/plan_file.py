@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
-from basecoat import files
+from basecoat import files, safety
 from basecoat.adopt import planning
 from basecoat.adopt.cutting import Passage
 from basecoat.adopt.placing import MEMORY, REFERENCE, STAY
@@ -54,13 +55,18 @@ def dump(planned: Sequence[tuple[str, str, Sequence[Entry]]]) -> str:
     return _ABOUT + yaml.dump(plan, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=200)
 
 
+def is_plan(file: Path) -> bool:
+    """Whether a file is empty, or begins as a plan does."""
+    return file.is_file() and _ABOUT.encode().startswith(file.read_bytes()[:20])
+
+
 def describe(entry: Entry) -> dict[str, Any]:
     """An entry as plain data, without what is empty."""
     passage = entry.passage
     data = {
         "lines": _span(passage),
-        "under": " › ".join(passage.titles),
-        "text": one_line(passage.text, 100),
+        "under": safety.mask(" › ".join(passage.titles)),
+        "text": one_line(safety.mask(passage.text, shared=True), 100),
         "tokens": tokens(passage.text),
         "to": entry.to,
         "why": entry.why,
@@ -79,7 +85,12 @@ def load(text: str) -> list[PlannedFile]:
         plan = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise FormatError(f"is not valid YAML: {one_line(str(error))}") from error
-    if not isinstance(plan, dict) or plan.get("version") != VERSION or not isinstance(plan.get("files"), list):
+    if (
+        not isinstance(plan, dict)
+        or plan.get("version") != VERSION
+        or not isinstance(plan.get("files"), list)
+        or not plan["files"]
+    ):
         raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")
     found = []
     for file in plan["files"]:
@@ -113,7 +124,7 @@ def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
     to, name = data.get("to"), str(data.get("name") or "")
     if to not in (STAY, MEMORY, REFERENCE):
         raise FormatError(f"has `to: {to}`; use {STAY}, {MEMORY} or {REFERENCE}")
-    if passage.fixed and to != STAY:
+    if passage.fixed and (to != STAY or data.get("guards")):
         raise FormatError(f"must stay ({passage.fixed})")
     cues, own_guards = _cues(data), guards.from_header(data.get("guards"))
     for guard in own_guards:

@@ -77,6 +77,20 @@ def memories(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return found
 
 
+def copies(entries: Sequence[Entry], taken: Collection[str]) -> dict[str, list[Entry]]:
+    """The memories that copy these entries without moving them: those of the plan, and one for each other section."""
+    sections: dict[tuple[str, ...], list[Entry]] = {}
+    for entry in entries:
+        if not entry.name:
+            sections.setdefault(entry.passage.titles[:1], []).append(entry)
+    unnamed = [group for section in sections.values() for group in _within_limit(section, MAX_TOKENS)]
+    found: dict[str, list[Entry]] = {}
+    for group in [*memories(entries).values(), *unnamed]:
+        hints = [_first_words(group[0].passage)]
+        found[free_name(group[0].name or title_of(group), {*taken, *found}, hints)] = group
+    return found
+
+
 def joined(cues: Iterable[Cues]) -> Cues:
     """All of several passages' cues."""
     return Cues(*(tuple(dict.fromkeys(value for one in kind for value in one)) for kind in zip(*cues, strict=True)))
@@ -112,11 +126,14 @@ def _first_words(passage: Passage) -> str:
     return " ".join(word[:12] for word in words[:3] if word.lower() != "the")
 
 
+def simplest(cues: Cues) -> Cues:
+    """The cues without the moments that never come before another of theirs."""
+    implied = {later for moment in cues.when for later in _IMPLIED.get(moment, ())}
+    return cues._replace(when=tuple(moment for moment in MOMENTS if moment in cues.when and moment not in implied))
+
+
 def _entry(passage: Passage, placement: Placement) -> Entry:
-    when = placement.cues.when
-    implied = {later for moment in when for later in _IMPLIED.get(moment, ())}
-    cues = placement.cues._replace(when=tuple(moment for moment in MOMENTS if moment in when and moment not in implied))
-    return Entry(passage, placement.to, placement.why, cues=cues)
+    return Entry(passage, placement.to, placement.why, cues=simplest(placement.cues))
 
 
 def _references(entries: list[Entry], evidence: Evidence) -> list[list[Entry]]:
@@ -170,7 +187,7 @@ def _arrival(entry: Entry) -> object:
 
 
 def _with_shared_cues(group: list[Entry]) -> list[Entry]:
-    cues = joined(entry.cues for entry in group)
+    cues = simplest(joined(entry.cues for entry in group))
     return [entry._replace(cues=cues) for entry in group]
 
 

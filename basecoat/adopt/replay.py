@@ -1,9 +1,12 @@
 """Estimating what a request will cost after a move, by replaying the repository's commits as an agent's tasks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+from basecoat import git
 from basecoat.delivery.cues import Cues, Progress, Step, advance, fired
 from basecoat.project.kinds import kinds_of
 from basecoat.shell.command import Command
@@ -22,6 +25,19 @@ class Task(NamedTuple):
     paths: tuple[str, ...]
 
 
+def recent_tasks(root: Path) -> list[Task]:
+    """The latest commits that could be tasks: no merges, nothing by bots, and not the first."""
+    options = (f"--max-count={3 * COMMITS}", "--min-parents=1", "--max-parents=1", "--no-show-signature")
+    log = git.ask(root, "log", *options, "--name-only", "--no-renames", "-z", "--format=%x01%an%x00%B")
+    tasks = []
+    for commit in log.split("\x01")[1:]:
+        author, *fields = commit.split("\0")
+        paths = tuple(path.lstrip("\n") for path in fields[1:] if path.strip())
+        if "[bot]" not in author and 0 < len(paths) <= MAX_FILES:
+            tasks.append(Task(fields[0], paths))
+    return tasks[:COMMITS]
+
+
 def stand_ins(paths: Sequence[str]) -> list[Task]:
     """Tasks for a repository without history: each changes one of its code files, spread evenly over them."""
     code = [path for path in paths if "code" in kinds_of(path)] or ["main.c"]
@@ -38,9 +54,9 @@ def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]
     progress, waiting, arrived = Progress(), list(memories), 0
     for step in _steps(task):
         progress = advance(progress, step)
-        due = [memory for memory in waiting if fired(memory[0], step, progress)]
-        waiting = [memory for memory in waiting if memory not in due]
-        arrived += sum(size + WRAPPING for _, size in due)
+        is_due = [bool(fired(cues, step, progress)) for cues, _ in waiting]
+        arrived += sum(size + WRAPPING for _, size in compress(waiting, is_due))
+        waiting = [memory for memory, due in zip(waiting, is_due, strict=True) if not due]
         yield arrived
 
 

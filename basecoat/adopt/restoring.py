@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from basecoat.adopt import wording
 from basecoat.adopt.cutting import bare, split_lines
 from basecoat.adopt.rewriting import Line, newline_of
 from basecoat.errors import FormatError
@@ -92,7 +93,7 @@ class _Places:
             if change == "equal":
                 self.kept |= {at: text for at, text in zip(origins, new, strict=True) if at is not None}
             elif new:
-                self._change(part, range(start, stop), [text for text in new if ".basecoat/memories/" not in text])
+                self._change(part, range(start, stop), [text for text in new if not wording.points_to_memories(text)])
 
     def _change(self, part: Part, replaced: range, new: list[str]) -> None:
         places = [at for at in part.origins[replaced.start : replaced.stop] if at is not None]
@@ -110,31 +111,27 @@ class _Places:
             self.before.setdefault(next(following, self.length), []).extend(new)
 
 
-def dump(moves: Sequence[Move]) -> str:
-    """The text of the record file, for a file's moves in order."""
-    data = [
-        {
-            "lines": move.length,
-            "parts": {
-                name: f"{','.join(_runs(part.origins))} {''.join(part.digests)}" for name, part in move.parts.items()
-            },
-            "exact": move.exact,
-        }
-        for move in moves
-    ]
+def dump(moved: Mapping[str, Sequence[Move]]) -> str:
+    """The text of the record file, for each file's moves in order."""
     about = "Where `basecoat eject` puts moved passages back. Commit this, and do not edit it."
-    return json.dumps({"about": about, "version": VERSION, "moves": data}, indent=1, ensure_ascii=False) + "\n"
+    data = {path: list(map(_data, moves)) for path, moves in sorted(moved.items())}
+    return json.dumps({"about": about, "version": VERSION, "files": data}, indent=2, ensure_ascii=False) + "\n"
 
 
-def load(text: str) -> list[Move]:
-    """The moves in a record file."""
+def load(text: str) -> dict[str, list[Move]]:
+    """Each file's moves, from the text of the record file."""
     try:
         data = json.loads(text.removeprefix("\ufeff"))
         if data["version"] != VERSION:
             raise FormatError("was written by a newer basecoat; upgrade")
-        return [_move(move) for move in data["moves"]]
+        return {path: list(map(_move, moves)) for path, moves in data["files"].items()}
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise FormatError("is damaged; restore it from git, or delete it to eject into new files") from error
+        raise FormatError("is damaged; restore it from git, or delete it to eject into new places") from error
+
+
+def _data(move: Move) -> dict[str, object]:
+    parts = {name: f"{','.join(_runs(part.origins))} {''.join(part.digests)}" for name, part in move.parts.items()}
+    return {"lines": move.length, "parts": parts, "exact": move.exact}
 
 
 def _move(data: dict[str, object]) -> Move:

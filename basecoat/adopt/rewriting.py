@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from basecoat.adopt import planning
+from basecoat.adopt import planning, wording
 from basecoat.adopt.cutting import Document, Heading, Passage, split_lines
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
@@ -18,6 +18,7 @@ class Line(NamedTuple):
 
 
 _BLANK = Line("")
+_INDEX = "More instructions"
 
 
 def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
@@ -55,7 +56,8 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
         if number in marks:
             lines += [_BLANK, Line(f"(More in `{folder}/`.)")]
             gone.add(number)
-    if moved:
+    is_told = wording.points_to_memories(as_text(lines)) and any(one.title == _INDEX for one in document.headings)
+    if moved and (not is_told or any(entry.to == REFERENCE for entry in moved)):
         while lines and not lines[-1].text.strip():
             lines.pop()
         lines += [_BLANK] * bool(lines) + [Line(text) for text in _index(document, moved, folder)]
@@ -103,6 +105,7 @@ def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
 def _incomplete(entries: Sequence[Entry]) -> set[int]:
     """The last line that stays of each section that loses some of its own passages."""
     losing = {entry.passage.headings for entry in entries if entry.to != STAY}
+    losing -= {entry.passage.headings for entry in entries if wording.points_to_memories(entry.passage.text)}
     last = {entry.passage.headings: entry.passage for entry in entries if entry.to == STAY}
     return {passage.lines[-1] for headings, passage in last.items() if headings in losing and passage.titles}
 
@@ -110,7 +113,7 @@ def _incomplete(entries: Sequence[Entry]) -> set[int]:
 def _index(document: Document, moved: list[Entry], folder: str) -> list[str]:
     """The file's last section, which says where the rest is and lists the reference."""
     level = min((heading.level for heading in document.headings if not heading.is_file_title), default=2)
-    lines = [f"{'#' * level} More instructions", "", f"The rest is in `{folder}/`, and arrives when it applies."]
+    lines = [f"{'#' * level} {_INDEX}", "", f"The rest is in `{folder}/`, and arrives when it applies."]
     listed = planning.memories(entry for entry in moved if entry.to == REFERENCE)
     if listed:
         lines[-1] += " Read these when you need them:"

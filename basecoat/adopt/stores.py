@@ -1,11 +1,15 @@
 """Reading other tools' memory: Claude Code's auto-memory folder and pi-hermes-memory's files."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from basecoat.adopt import rule_cutting
-from basecoat.adopt.rule_cutting import Rule
-from basecoat.library import frontmatter
+from basecoat import safety
+from basecoat.adopt import cutting
+from basecoat.adopt.originals import Original
+from basecoat.authoring.storing import Draft
+from basecoat.library import frontmatter, store
 from basecoat.model import CATEGORIES
 
 _HERMES_FILES = {"memory.md": "fact", "user.md": "preference", "failures.md": "failure"}
@@ -13,32 +17,66 @@ _HERMES_DATES = r"<!-- ?created=[^>]*-->"
 _CLAUDE_TYPES = {"user": "preference", "feedback": "correction", "project": "fact", "reference": "fact"}
 
 
-def entries(file: Path, text: str) -> list[Rule] | None:
-    """The memories in one file of another tool's store, or None if it is an ordinary instruction file."""
+class Note(NamedTuple):
+    """One memory of another tool. `line` counts from 1."""
+
+    text: str
+    category: str
+    line: int = 1
+
+
+def drafts(original: Original) -> Iterator[tuple[int, Draft]]:
+    """A draft for each memory in one file of a store, with its line."""
+    is_personal = original.owner == "personal"
+    text = original.text if is_personal else safety.empty_private(original.text)
+    # No diff shows a personal memory, and the agent may have written the file.
+    source = (store.actor() if is_personal else "") or original.file.name
+    stem = original.file.stem
+    for note in _notes(original.file, text):
+        draft = Draft(note.text, category=note.category, scope=original.owner, source=source)
+        yield (
+            note.line,
+            draft._replace(everywhere=original.is_for_all_projects, domain=None if stem.isupper() else stem),
+        )
+
+
+def _notes(file: Path, text: str) -> list[Note]:
     name = file.name.lower()
     if name in _HERMES_FILES and re.search(rf"(?m)^§\s*$|{_HERMES_DATES}", text):
         parts = re.split(r"(?m)^§\s*$", text.removeprefix("\ufeff").replace("\r\n", "\n"))
         return [_hermes(entry, name) for part in parts if (entry := re.sub(_HERMES_DATES, "", part).strip())]
-    if name not in _HERMES_FILES and not (file.parent.name == "memory" and (file.parent / "MEMORY.md").is_file()):
-        return None
     header = frontmatter.parse(text)
     metadata = header.data.get("metadata")
     kind = str((metadata if isinstance(metadata, dict) else {}).get("type") or header.data.get("type"))
     if kind in _CLAUDE_TYPES:
-        summary, body = str(header.data.get("description") or ""), header.body.strip()
-        return [Rule(body if summary in body else f"{summary}\n\n{body}", category=_CLAUDE_TYPES[kind])]
-    found = [rule._replace(category=_HERMES_FILES.get(name, "fact")) for rule in rule_cutting.parse(text)]
-    return [rule for rule in found if not _only_points(rule, file.parent)]
+        summary, body = _description(text, header), header.body.strip()
+        return [Note(body if summary in body else f"{summary}\n\n{body}", _CLAUDE_TYPES[kind])]
+    passages = [passage for passage in cutting.cut(text).passages if not _only_points(passage.text, file.parent)]
+    return [Note(_said(one), _HERMES_FILES.get(name, "fact"), one.lines.start + 1) for one in passages]
 
 
-def _hermes(entry: str, name: str) -> Rule:
+def _description(text: str, header: frontmatter.Header) -> str:
+    """Claude Code writes it without quotes, so what YAML takes for a comment is part of it."""
+    parsed = str(header.data.get("description") or "")
+    written = re.search(r"(?m)^description:[ \t]*(.*?)[ \t\r]*$", text)
+    return written[1] if written and written[1].startswith((f"{parsed} #", "#")) else parsed
+
+
+def _hermes(entry: str, name: str) -> Note:
     tagged = re.match(r"\[([a-z-]+)\] +(?=\S)", entry)
     if tagged and tagged[1] in CATEGORIES:
-        return Rule(entry[tagged.end() :], category=tagged[1])
-    return Rule(entry, category=_HERMES_FILES[name])
+        return Note(entry[tagged.end() :], tagged[1])
+    return Note(entry, _HERMES_FILES[name])
 
 
-def _only_points(rule: Rule, folder: Path) -> bool:
-    """A line of the index that names a file beside it."""
-    link = re.fullmatch(r"(?:- )?\[[^\]]*\]\(([\w. -]+\.md)\).*", rule.text)
+def _said(passage: cutting.Passage) -> str:
+    """A note without its bullet, after the headings that it stood under."""
+    text = passage.text if "\n" in passage.text else re.sub(r"^\s*[-*+] +", "", passage.text)
+    gap = "\n\n" if "\n" in text else " "
+    return f"{' › '.join(passage.titles)}:{gap}{text}" if passage.titles else text
+
+
+def _only_points(text: str, folder: Path) -> bool:
+    """Whether it is a line of the index that names a file beside it."""
+    link = re.fullmatch(r"(?:- )?\[[^\]]*\]\(([\w. -]+\.md)\).*", text)
     return bool(link and (folder / link[1]).is_file())

@@ -26,6 +26,11 @@ _POINTS_BACK = re.compile(
 )
 
 
+def points_to_memories(text: str) -> bool:
+    """Whether a text holds a line that a move left behind."""
+    return bool(re.search(r"(?m)^(?:\(More|The rest is) in `[^`\n]*/`", text))
+
+
 def is_open(text: str) -> bool:
     """Whether the text ends in a colon."""
     return text.rstrip("*_ \r\n").endswith((":", "："))

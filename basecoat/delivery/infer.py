@@ -250,8 +250,8 @@ def _subject(reading: Reading) -> tuple[str, ...]:
     if not reading.headings:
         return ()
     phrase = re.sub(r"[(（].*|^[\W\d]+|[*`]", "", reading.headings[-1]).strip().lower()
-    is_phrase = re.fullmatch(r"[\w -]{2,}", phrase) and len(phrase.split()) <= _TRIGGER_WORDS
-    return (phrase,) if is_phrase else ()
+    words = re.findall(r"[\w-]+", re.split(r"[:：,&/]| [—–-] ", phrase)[0])
+    return (" ".join(words[:_TRIGGER_WORDS]),) if words else ()
 
 
 def _phrases(reading: Reading, unless: Iterable[str] = ()) -> tuple[str, ...]:

@@ -1,37 +1,104 @@
 """Moving existing instructions in, and everything out."""
 
-from basecoat.adopt import adoption, ejection
-from basecoat.adopt.adoption import Adopted
+from collections.abc import Sequence
+from pathlib import Path
+
+from basecoat import caller, files, templating
+from basecoat.adopt import ejection, following, originals, plan_file, replay, results, stores, upgrading
+from basecoat.adopt.adoption import Adoption
 from basecoat.adopt.ejection import Ejected
-from basecoat.errors import UsageError
+from basecoat.adopt.guarding import History
+from basecoat.adopt.originals import Original
+from basecoat.adopt.planning import Entry
+from basecoat.adopt.results import Adopted, AdoptedFile
+from basecoat.authoring.storing import Writer
+from basecoat.catalog import Catalog
+from basecoat.delivery import message
+from basecoat.delivery.evidence import Evidence
+from basecoat.errors import BasecoatError, UsageError
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.jobs import compiling, installing
 from basecoat.jobs.checkout import Checkout
-from basecoat.model import Several, several
+from basecoat.lessons import skills
+from basecoat.model import Memory, Several, several, tokens
+from basecoat.project.scripts import load_scripts
+from basecoat.repo import Repo
+
+Planned = list[tuple[Adoption, list[Entry]]]
 
 
 def adopt(
-    ws: Checkout, paths: Several, *, scope: str | None = None, move: bool = False, dry_run: bool = False
+    ws: Checkout,
+    paths: Several = (),
+    *,
+    scope: str | None = None,
+    move: bool = False,
+    dry_run: bool = False,
+    plan: str | Path | None = None,
+    apply: str | Path | None = None,
 ) -> Adopted:
-    """Make a memory of each rule in these files. With `move`, all but the prohibitions then leave the files.
+    """Make memories of these files' passages. With `move`, those that a cue will bring back then leave the files.
 
+    `plan` is a file to write the move to instead, and `apply` is such a file to carry out, in place of `paths`.
     Files that the team does not share become personal memories, unless `scope` says otherwise.
     """
-    if scope not in (None, "project", "personal"):
-        raise UsageError(f"{scope!r} is not a scope; use project or personal")
-    with compiling.changing(ws) as (catalog, _):
-        return adoption.adopt(catalog, several(paths), scope, move, dry_run)
+    _check_options(several(paths), scope=scope, plan=plan, apply=apply)
+    move, dry_run = move or bool(plan or apply), dry_run or bool(plan)
+    repo, history = ws.repo, History(ws.repo.root)
+    evidence = _evidence(repo)
+    with compiling.changing(ws) as (catalog, touched):
+        planned_files = _read_plan(repo, apply) if apply else {}
+        found = [originals.read(repo, file, scope) for file in planned_files or originals.find(repo, several(paths))]
+        for original in found if move else ():
+            originals.require_movable(repo, original)
+        if not dry_run:
+            touched += _catch_up(ws, found, evidence)
+        adoptions = [Adoption(ws.catalog(), original) for original in found if not original.is_store]
+        planned = _as_planned(adoptions, planned_files, apply) if apply else _proposed(adoptions, evidence, history)
+        for adoption, entries in planned:
+            adoption.check(entries, move=move)
+
+        tasks = replay.recent_tasks(repo.root)
+        reports = [_store(catalog, original, dry_run=dry_run) for original in found if original.is_store]
+        for adoption, entries in planned:
+            reports.append(results.of_file(adoption, entries, tasks or replay.stand_ins(evidence.paths), move=move))
+            if not dry_run:
+                written = adoption.move(entries) if move else adoption.copy(entries)
+                reports[-1]["ids"] = [memory.id for memory in written]
+                touched += adoption.copies
+        if plan:
+            _write_plan(repo.cwd / plan, planned)
+    result = results.total(reports, overhead=tokens(message.policy()) if planned else 0, commits=len(tasks))
+    result.update({"moved": move and not dry_run, "dry_run": dry_run, "plan": str(plan or "")})
+    result.update({"warning": results.WHO_LOSES if move else "", "dropped_guards": history.dropped})
+    return result
+
+
+def add_cues(ws: Checkout, *, dry_run: bool = False) -> list[upgrading.Cued]:
+    """Give cues to the memories that 0.1.0 adopted, so that they arrive when they apply."""
+    evidence = _evidence(ws.repo)
+    with compiling.changing(ws) as (catalog, touched):
+        waiting = upgrading.without_cues(catalog.memories())
+        touched += [] if dry_run else waiting
+        return [upgrading.add_cues(ws.repo, memory, evidence, dry_run=dry_run) for memory in waiting]
+
+
+def add_adopt_skill(ws: Checkout) -> str:
+    """Write the skill with which an agent improves a plan, and return its path."""
+    with ws.repo.writing():
+        return skills.write(ws.repo, files.read_text(templating.FOLDER / "skills/basecoat-adopt/SKILL.md"))
 
 
 def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejected:
-    """Turn the project's memories into instruction files, and remove our blocks and hooks.
+    """Put moved passages back, turn the project's other memories into instructions, and remove our blocks and hooks.
 
-    `purge` also removes the clone's private state. Personal memories always stay.
+    `purge` also removes the clone's private state. Personal memories stay, unless they return to a file here.
     """
     if ws.repo.is_org:
         raise UsageError("an org repository is plain Markdown already; run eject in each project")
     with compiling.changing(ws) as (catalog, _):
-        plan, hosts = ejection.Ejection(catalog), installing.hosts_installed(ws)
+        hosts = installing.hosts_installed(ws)
+        plan = ejection.Ejection(catalog, hosts)
         remains, hooks = plan.remains(purge), GitHooks(ws.repo)
         if "git" in hosts and hooks.is_shared:
             hosts.remove("git")
@@ -43,7 +110,8 @@ def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejecte
             plan.apply()
     return {
         "memories": len(plan.memories),
-        "written": list(plan.written),
+        "restored": plan.restored,
+        "written": plan.written,
         "cleaned": list(plan.cleaned),
         "uninstalled": hosts,
         "purged": ejection.purge(ws.repo, dry_run) if purge else [],
@@ -51,3 +119,78 @@ def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejecte
         "tokens": plan.tokens,
         "dry_run": dry_run,
     }
+
+
+def _check_options(paths: list[str], *, scope: str | None, plan: object, apply: object) -> None:
+    if scope not in (None, "project", "personal"):
+        raise UsageError(f"{scope!r} is not a scope; use project or personal")
+    if apply and (paths or plan):
+        raise UsageError("a plan names its own files; give --apply alone")
+    if not apply and not paths:
+        raise UsageError("name a file to adopt, such as AGENTS.md, or a folder")
+
+
+def _evidence(repo: Repo) -> Evidence:
+    return Evidence(originals.listed(repo), load_scripts(repo.root))
+
+
+def _catch_up(ws: Checkout, found: Sequence[Original], evidence: Evidence) -> list[Memory]:
+    """Bring the memories of earlier adoptions in line with their files, and return those that changed."""
+    names = {original.name for original in found}
+    changed = following.follow(ws.catalog())
+    for memory in ws.catalog().memories(scope="project"):
+        if upgrading.origin(memory) in names and upgrading.is_old_copy(ws.repo, memory):
+            upgrading.add_cues(ws.repo, memory, evidence, dry_run=False)
+            changed.append(memory)
+    return changed
+
+
+def _proposed(adoptions: Sequence[Adoption], evidence: Evidence, history: History) -> Planned:
+    planned: Planned = []
+    reserved: list[str] = []
+    for adoption in adoptions:
+        entries = adoption.propose(evidence, history, reserved)
+        reserved += [adoption.path_of(entry.name) for entry in entries if entry.name]
+        planned.append((adoption, entries))
+    return planned
+
+
+def _read_plan(repo: Repo, path: str | Path) -> dict[Path, plan_file.PlannedFile]:
+    if not (repo.cwd / path).is_file():
+        raise BasecoatError(f"{path} is not a file; write a plan with `basecoat adopt FILE --plan {path}`")
+    with files.naming(path):
+        listed = plan_file.load(files.read_text(repo.cwd / path))
+    return {originals.find(repo, [str(repo.root / file.path)])[0]: file for file in listed}
+
+
+def _as_planned(adoptions: Sequence[Adoption], listed: dict[Path, plan_file.PlannedFile], path: object) -> Planned:
+    planned: Planned = []
+    for adoption in adoptions:
+        original = adoption.original
+        with files.naming(path):
+            entries = plan_file.entries(listed[original.file], original.text, adoption.document.passages)
+        if caller.is_agent() and any(guard.block for entry in entries for guard in entry.guards):
+            raise BasecoatError("only a person can make a guard block; take `block` out of the plan")
+        planned.append((adoption, entries))
+    return planned
+
+
+def _write_plan(file: Path, planned: Planned) -> None:
+    if file.exists() and not plan_file.is_plan(file):
+        raise BasecoatError(f"{file.name} exists and is not a plan; choose another name, such as plan.yaml")
+    described = [(adoption.original.name, adoption.original.text, entries) for adoption, entries in planned]
+    files.write_atomic(file, plan_file.dump(described))
+
+
+def _store(catalog: Catalog, original: Original, *, dry_run: bool) -> AdoptedFile:
+    """Make a memory of each note in another tool's store."""
+    report, writer = results.empty(original), Writer(catalog.repo, catalog, package="")
+    for line, draft in stores.drafts(original):
+        report["rules"] += 1
+        try:
+            report["created"] += writer.plan(draft).known is None
+            if not dry_run:
+                report["ids"].append(writer.remember(draft)[0].id)
+        except BasecoatError as error:
+            report["refused"].append({"line": line, "reason": str(error)})
+    return report

@@ -115,6 +115,15 @@ def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Se
     return _add_invariants(text[:at] + block + text[at:], invariants, newline)
 
 
+def with_written(before: str, written: str) -> str:
+    """The file with other text of its owner's, and the same generated block at the end."""
+    block = re.search(f"(?m){_BLOCK}", before)
+    if not block:
+        return written
+    newline = "\r\n" if written.endswith("\r\n") else "\n"
+    return written + newline + block[0] + newline
+
+
 def _one_side(text: str, side: int) -> str:
     """The text with one side of each conflict that involves ours. Other conflicts are not ours to resolve."""
 

@@ -11,9 +11,11 @@ from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
 from basecoat import files
-from basecoat.adopt import rule_cutting
+from basecoat.adopt import cutting, placing
 from basecoat.catalog import Catalog
+from basecoat.delivery.evidence import Evidence
 from basecoat.ladder.usage_counts import UsageCounts
+from basecoat.library import blocks
 from basecoat.model import Item, tokens
 from basecoat.report.patterns import Task
 from basecoat.search import tags
@@ -34,7 +36,7 @@ _STANDING = r"""(?ix)\b(?:
 
 
 class RuleFile(TypedDict):
-    """A `standing` file matters without a match. Of an `unused` one, `spare` is the tokens less its prohibitions."""
+    """A `standing` file matters without a match. Of an `unused` one, `spare` is what `adopt --move` would take out."""
 
     path: str
     tokens: int
@@ -107,10 +109,11 @@ def _matches(paths: list[str], tasks: list[Task], matching: Callable[[str], Iter
 
 
 def _spare_tokens(file: Path) -> int:
-    """What `adopt --move` would take out of the file, which is all but its prohibitions."""
-    text = files.read_text(file)
-    leaving = [span for rule in rule_cutting.parse(text) for span in rule.movable]
-    return tokens(text) - tokens(rule_cutting.without(text, leaving))
+    """What `adopt --move` would take out of the file."""
+    text = blocks.strip(files.read_text(file))
+    document = cutting.cut(text)
+    staying = (passage for passage in document.passages if placing.place(passage, Evidence()).to == placing.STAY)
+    return tokens(text) - sum(tokens(passage.text) for passage in staying)
 
 
 def _lookups_since(file: Path, counts: UsageCounts) -> float:

@@ -116,7 +116,7 @@ def _rule_fixes(rules: Rules, budget: int) -> Iterator[Fix]:
     """The command only shows what would move, and never names a standing file."""
     movable = [file["path"] for file in rules["files"] if not file["standing"]]
     command = f"basecoat adopt {_argument(movable[:1], 'FILE')} --move --dry-run"
-    remedy = "Narrow a file's applyTo, or adopt it: its prohibitions stay, and the rest is found on demand."
+    remedy = "Narrow a file's applyTo, or adopt it: conduct stays, and the rest arrives when it applies."
     if unused := sum(file["unused"] for file in rules["files"]):
         problem = f"{rules['unused_tokens']:,} tokens on every request were never relevant"
         advice = f"{counted(unused, 'file')} matched none of {rules['requests']:,} prompts and lookups. {remedy}"

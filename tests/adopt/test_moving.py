@@ -50,7 +50,7 @@ def move(text, entries=None):
     for name, group in planning.memories(entries).items():
         parts[name] = rewriting.memory_lines(document, [entry.passage for entry in group])
         written[name] = rewriting.as_text(parts[name])
-    return restoring.load(restoring.dump([restoring.record(text, parts)]))[0], written
+    return restoring.load(restoring.dump({"a.md": [restoring.record(text, parts)]}))["a.md"][0], written
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_clone_with_other_line_ends_gets_its_own():
     assert restoring.restore(record, crlf) == GUIDE.replace("\n", "\r\n")
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"version": 1, "moves": [{"lines": 1, "parts": {"": "0-9 a"}}]}'])
+@pytest.mark.parametrize("text", ["", "[]", '{"version": 1, "files": {"a": [{"lines": 1, "parts": {"": "0-9 a"}}]}}'])
 def test_a_damaged_record_is_refused(text):
     with pytest.raises(FormatError, match="damaged"):
         restoring.load(text)

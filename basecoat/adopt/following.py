@@ -1,0 +1,70 @@
+"""Bringing the memories that follow a file up to date with it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+
+from basecoat.adopt import cutting, guarding, originals, rewriting
+from basecoat.adopt.cutting import Document, Passage
+from basecoat.catalog import Catalog
+from basecoat.errors import FormatError, UnsafeError
+from basecoat.library import blocks, following, guards, memory, store
+from basecoat.model import Memory
+from basecoat.repo import Repo
+
+_LIKE = 0.6
+"""An edited passage is at least this like the one that it was."""
+
+
+def follow(catalog: Catalog) -> list[Memory]:
+    """Rewrite or delete the memories whose passages have been edited or deleted, and return them as they were."""
+    repo = catalog.repo
+    followers = [one for one in catalog.memories(scope=["project", "personal"]) if one.follows]
+    changed = []
+    for path, scope in dict.fromkeys((one.follows, one.scope) for one in followers):
+        source = following.source_text(repo.root, path, is_personal=scope == "personal")
+        own = [one for one in followers if (one.follows, one.scope) == (path, scope)]
+        outdated = [one for one in own if not following.holds(source, one.text)]
+        if outdated and not memory.has_conflict(source):
+            with suppress(FormatError):
+                _follow_file(repo, cutting.cut(blocks.strip(source)), own, outdated)
+                changed += outdated
+    return changed
+
+
+def holder(passage: Passage, memories: Sequence[Memory]) -> Memory | None:
+    """The memory that has a passage, if one does."""
+    return next((one for one in memories if f"\n{passage.text.strip()}\n" in f"\n{one.text}\n"), None)
+
+
+def _follow_file(repo: Repo, document: Document, followers: list[Memory], outdated: list[Memory]) -> None:
+    free = [passage for passage in document.passages if not holder(passage, followers)]
+    for old in outdated:
+        passages = [passage for passage in document.passages if holder(passage, [old])]
+        for lost in cutting.cut(old.text).passages:
+            if all(lost.text.strip() != kept.text.strip() for kept in passages) and (edited := _likest(lost, free)):
+                free.remove(edited)
+                passages.append(edited)
+        if passages:
+            with suppress(UnsafeError):  # The memory stays withheld until the secret has left the file.
+                _rewrite(repo, old, document, sorted(passages, key=lambda passage: passage.lines.start))
+        else:
+            store.delete(repo, old)
+
+
+def _likest(lost: Passage, passages: Sequence[Passage]) -> Passage | None:
+    words = lost.text.split()
+    likeness = {passage: SequenceMatcher(None, words, passage.text.split()).ratio() for passage in passages}
+    return max((passage for passage in passages if likeness[passage] >= _LIKE), key=likeness.__getitem__, default=None)
+
+
+def _rewrite(repo: Repo, old: Memory, document: Document, passages: list[Passage]) -> None:
+    """Give a memory its new text. A guard that only the old text stated goes, and the new text's own come."""
+    paths, instructions = originals.listed(repo), "\n".join(document.lines)
+    before = guarding.stated(cutting.cut(old.text).passages, paths, f"{instructions}\n{old.text}")
+    stale = {guard[:2] for stated in before for guard in stated}
+    now = [guard for stated in guarding.stated(passages, paths, instructions) for guard in stated]
+    kept = [guard for guard in old.guards if guard[:2] not in stale - {new[:2] for new in now}]
+    added = [guard for guard in now if guard[:2] not in stale]
+    changes = {"guards": guards.to_header([*dict.fromkeys(kept + added)]) or None}
+    store.update(repo, old, changes, rewriting.as_text(rewriting.memory_lines(document, passages)))

@@ -1,0 +1,66 @@
+"""Giving a plan's entries the guards that their texts state, less those that the project's own history breaks."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from basecoat.adopt import planning, propose, trial
+from basecoat.adopt.cutting import Passage
+from basecoat.adopt.placing import STAY
+from basecoat.adopt.planning import Entry
+from basecoat.delivery.firing import Action
+from basecoat.model import Guard, tokens
+
+MAX_REASON = 300
+"""A guard's reason is its memory's text, so in a memory of more tokens a guarded passage is set apart."""
+
+
+class History:
+    """The commits and lines of shell on which guards are tried. `dropped` says which failed, and why."""
+
+    def __init__(self, root: Path, lines: Sequence[str] = ()) -> None:
+        self.root = root
+        self.lines = lines
+        self.dropped: list[str] = []
+
+    @cached_property
+    def commits(self) -> list[Action]:
+        return trial.recent_commits(self.root)
+
+    def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
+        """Whether the project keeps to a guard."""
+        result = trial.try_guard(guard, commits=self.commits, lines=self.lines, apply_to=apply_to)
+        if result.is_noisy:
+            self.dropped.append(f"{guard} {result}")
+        return not result.is_noisy
+
+
+def stated(passages: Sequence[Passage], paths: Sequence[str], instructions: str) -> list[tuple[Guard, ...]]:
+    """The guards that each passage states, read under its headings."""
+    texts = ["".join(f"## {title}\n\n" for title in passage.titles[-1:]) + passage.text for passage in passages]
+    return [tuple(guards) for guards in propose.propose_all(texts, propose.Evidence(paths, instructions))]
+
+
+def guarded(
+    entries: Sequence[Entry], guards: Sequence[tuple[Guard, ...]], history: History, taken: Collection[str]
+) -> list[Entry]:
+    """The entries with their guards. A guarded passage that stays gets a name, for the memory that carries them."""
+    groups = planning.memories(entries)
+    sizes = {name: sum(tokens(entry.passage.text) for entry in group) for name, group in groups.items()}
+    names = {*taken, *groups}
+    found = []
+    for entry, proposed in zip(entries, guards, strict=True):
+        kept = tuple(guard for guard in proposed if history.allows(guard, entry.cues.apply_to))
+        name = entry.name
+        if kept and (entry.to == STAY or sizes[name] > max(MAX_REASON, tokens(entry.passage.text))):
+            name = planning.free_name(f"{planning.title_of([entry])} {_subject(kept[0])}", names)
+            names.add(name)
+        found.append(entry._replace(name=name, guards=kept))
+    return found
+
+
+def _subject(guard: Guard) -> str:
+    """A few words for a memory's name."""
+    if guard.kind in ("forbid-command", "require-command"):
+        return " ".join(guard.pattern.split()[:3])
+    return guard.kind.removeprefix("forbid-") + " guard"

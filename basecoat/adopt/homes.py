@@ -1,0 +1,111 @@
+"""Where ejected memories go that have no place to return to: the files that the team's hosts read."""
+
+import os
+import textwrap
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count
+
+from basecoat import files
+from basecoat.library import citations, frontmatter, globs
+from basecoat.model import Memory, tokens
+from basecoat.repo import Repo
+
+_ROOT_FILES = {"claude": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
+_COPILOTS = ("copilot", "vscode")
+_OCCASIONS = {
+    "code": "writing code",
+    "tests": "writing tests",
+    "docs": "writing docs",
+    "deps": "changing dependencies",
+    "ci": "changing CI",
+    "verify": "testing, linting or building",
+    "commit": "committing",
+    "pr": "opening a pull request",
+}
+
+
+class Homes:
+    """Plans the files. `texts` are those to write, and `tokens` is what they add to every request of one host."""
+
+    def __init__(self, repo: Repo, hosts: Collection[str], texts: dict[str, str], base: str) -> None:
+        self.repo, self.texts, self.base = repo, texts, base
+        self.tokens = 0
+        present = {host for host in ("claude", "gemini", "codex") if (repo.root / _ROOT_FILES[host]).is_file()}
+        if (repo.root / ".cursor/rules").is_dir():
+            present.add("cursor")
+        self.hosts = {host for host in (*hosts, *present) if not host.startswith("git")}
+        has_copilot = (repo.root / ".github/copilot-instructions.md").is_file() or not base
+        if has_copilot or (repo.root / ".github/instructions").is_dir() or not self.hosts:
+            self.hosts.add("copilot")
+
+    def add(self, memories: Sequence[Memory]) -> None:
+        """Give each memory to every host, as a scoped rule where the host has those."""
+        groups: dict[tuple[str, str], list[Memory]] = {}
+        for one in memories:
+            scope = globs.portable(one.apply_to) if one.apply_to else "**"
+            groups.setdefault((one.subject.partition(":")[0], scope), []).append(one)
+        for (domain, scope), group in sorted(groups.items()):
+            title = domain.replace("-", " ").capitalize()
+            bullets = "\n".join(map(bullet, group)) + "\n"
+            self.tokens += tokens(bullets) if scope == "**" else 0
+            roots = self._root_files(is_scoped=scope != "**")
+            for path, header in self._rule_files(domain, scope, roots):
+                self._create(path, frontmatter.render(header, f"# {title}\n\n{bullets}"))
+            for path in roots:
+                self.append(path, f"## {title}{'' if scope == '**' else f' (only for `{scope}`)'}\n\n{bullets}")
+
+    def append(self, path: str, section: str) -> None:
+        """Add a section to a file, unless a run that was interrupted has."""
+        file = self.repo.root / path
+        text = self.texts[path] if path in self.texts else files.read_text(file) if file.exists() else ""
+        newline = "\r\n" if "\r\n" in text else "\n"
+        section = section.replace("\n", newline)
+        if section not in text:
+            gap = "" if not text else newline if text.endswith("\n") else newline * 2
+            self.texts[path] = text + gap + section
+
+    def _root_files(self, *, is_scoped: bool) -> list[str]:
+        """The files at the root, each once. Claude Code's and Gemini's often only link to AGENTS.md or import it."""
+        hosts = self.hosts - set(_COPILOTS) - ({"claude", "cursor"} if is_scoped else set())
+        names = {_ROOT_FILES.get(host, "AGENTS.md") for host in hosts}
+        found = {"AGENTS.md" if self._imports_agents(name) else name for name in names}
+        root = self.repo.root
+        return sorted({files.inside(root, name).resolve().relative_to(root).as_posix() for name in found})
+
+    def _imports_agents(self, name: str) -> bool:
+        file = self.repo.root / name
+        return file.is_file() and any(word in ("@AGENTS.md", "@./AGENTS.md") for word in files.read_text(file).split())
+
+    def _rule_files(self, domain: str, scope: str, roots: list[str]) -> Iterator[tuple[str, dict[str, object]]]:
+        """Each host's own file, with `{}` for a number. Copilot also reads AGENTS.md and Claude Code's rules."""
+        is_scoped = scope != "**"
+        if is_scoped and "claude" in self.hosts:
+            yield f".claude/rules/team-{domain}{{}}.md", {"paths": list(globs.split(scope))}
+        if is_scoped and "cursor" in self.hosts:
+            yield f".cursor/rules/team-{domain}{{}}.mdc", {"globs": scope, "alwaysApply": False}
+        if not self.hosts.isdisjoint(_COPILOTS) and "AGENTS.md" not in roots:
+            yield f"{self.base}instructions/team-{domain}{{}}.instructions.md", {"applyTo": scope}
+
+    def _create(self, pattern: str, text: str) -> None:
+        """Plan a new file, unless a run that was interrupted has written it."""
+        for number in count(1):
+            path = pattern.format(f"-{number}" if number > 1 else "")
+            file = files.inside(self.repo.root, path)
+            is_free = not os.path.lexists(file) or (file.is_file() and file.read_bytes() == text.encode())
+            if path not in self.texts and is_free:
+                self.texts[path] = text
+                return
+
+
+def bullet(memory: Memory) -> str:
+    """A memory as an item of a list, after the occasion that its cues name."""
+    occasions = [_OCCASIONS[moment] for moment in memory.when if moment in _OCCASIONS]
+    occasions += [f"running `{command}`" for command in memory.commands]
+    places = [found.place if (found := citations.parse(text)) else text for text in memory.citations]
+    text = memory.text
+    gap = "\n\n" if "\n" in text else " "
+    if occasions and "start" not in memory.when:
+        text = f"When {', or '.join(occasions)}:{gap}{text}"
+    if places:
+        text += f"{gap}(See {', '.join(places)}.)"
+    return "- " + textwrap.indent(text, "  ").removeprefix("  ")

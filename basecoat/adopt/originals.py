@@ -1,0 +1,135 @@
+"""Finding and reading the files to adopt, and who their rules are for."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from basecoat import files, git
+from basecoat.adopt.scopes import Scope, scope_of
+from basecoat.errors import BasecoatError, UsageError
+from basecoat.library import blocks, memory, sources
+from basecoat.repo import MEMORIES, Repo
+
+ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
+
+_RULE_FILES = ("agents.override.md", ".clinerules", ".cursorrules", ".windsurfrules")
+_RULE_FOLDERS = ("/.claude/rules/", "/.clinerules/", "/.cursor/rules/", "/.kiro/steering/", "/.windsurf/rules/")
+_USER_WIDE = (
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".codex/AGENTS.md",
+    ".gemini/GEMINI.md",
+    ".copilot/copilot-instructions.md",
+)
+
+
+class Original(NamedTuple):
+    """A file to adopt. `text` is what its owner wrote: `on_disk` without our generated block.
+
+    `name` counts from the repository's root, or is absolute. `owner` is the scope of its memories, project or personal.
+    """
+
+    file: Path
+    name: str
+    on_disk: str
+    text: str
+    scope: Scope
+    owner: str
+    is_for_all_projects: bool
+    is_store: bool
+
+    @property
+    def domain(self) -> str:
+        """The folder for its memories: `agents` for AGENTS.md, `web-agents` for web/AGENTS.md."""
+        *folders, name = Path(self.name).parts
+        stem = name.lstrip(".").partition(".")[0]
+        is_nested = stem.isupper() and folders and not os.path.isabs(self.name)
+        domain = memory.slug(f"{folders[-1]} {stem}" if is_nested else stem)
+        return domain if memory.is_name(domain) else memory.DEFAULT_DOMAIN
+
+
+def find(repo: Repo, paths: Sequence[str]) -> list[Path]:
+    """The files that these paths name, each once. A folder stands for the instruction files anywhere in it."""
+    return list(dict.fromkeys(file for given in paths for file in _files(repo, given)))
+
+
+def read(repo: Repo, file: Path, owner: str | None) -> Original:
+    """A file, whose memories belong to `owner` or else to whoever shares the file."""
+    is_inside = file.is_relative_to(repo.root)
+    name = file.relative_to(repo.root).as_posix() if is_inside else file.as_posix()
+    if is_inside and sources.form(name) in ("memory", "org-memory", "org-hot-index", "agent", "skill"):
+        raise UsageError(f"{name} is a memory, an agent or a skill, not an instruction file; name another file")
+    with files.naming(name):
+        on_disk = files.read_text(file)
+        if memory.has_conflict(on_disk):
+            raise BasecoatError(f"{name} has an unresolved merge conflict; resolve it first")
+        text = blocks.take_apart(on_disk).written or ""
+        is_store = _is_store(file)
+        scope = Scope() if is_store else scope_of(name if is_inside else file.name, text)
+    owner = owner or ("personal" if is_store or is_private(repo, file) else "project")
+    is_about_user = is_store and file.name.lower() == "user.md"
+    is_user_wide = any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)
+    is_for_all_projects = owner == "personal" and (is_about_user or is_user_wide)
+    return Original(file, name, on_disk, text, scope, owner, is_for_all_projects, is_store)
+
+
+def require_movable(repo: Repo, original: Original) -> None:
+    """Raise unless the file's rules would go to memories that reach the same people and projects."""
+    name = original.name
+    if original.is_store:
+        raise UsageError(f"{name} belongs to another tool, so it is never changed; leave out --move")
+    if os.path.isabs(name) and not original.is_for_all_projects:
+        raise UsageError(f"{name} is outside this repository, so others may need its rules; leave out --move")
+    if original.owner == "personal" and not is_private(repo, original.file):
+        raise UsageError(f"moving {name} into personal memories would take it from the team; leave out --scope")
+    if original.owner == "project" and git.ask(repo.root, "check-ignore", "--", f"{MEMORIES}/any/memory.md"):
+        raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
+
+
+def is_private(repo: Repo, file: Path) -> bool:
+    """Whether the team does not share a file."""
+    if not file.is_relative_to(repo.root) or ".local." in file.name:
+        return True
+    return bool(git.ask(repo.root, "check-ignore", "--", str(file)))
+
+
+def is_instruction_file(path: str) -> bool:
+    """Whether some host loads the file at a repository-relative path. A README is for people."""
+    lower = f"/{path.lower()}"
+    if sources.form(path) in sources.RULE_FORMS or lower.rpartition("/")[2] in _RULE_FILES:
+        return True
+    is_rule = lower.endswith((".md", ".mdc")) and not lower.endswith("/readme.md")
+    return is_rule and any(folder in lower for folder in _RULE_FOLDERS)
+
+
+def listed(repo: Repo) -> list[str]:
+    """The repository's files that git does not ignore, committed or not."""
+    found = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or ""
+    return sorted(set(filter(None, found.split("\0"))))
+
+
+def _is_store(file: Path) -> bool:
+    """Whether a file holds another tool's memory, rather than instructions."""
+    is_claudes = file.parent.name == "memory" and (file.parent / "MEMORY.md").is_file()
+    return is_claudes or file.name.lower() in ("memory.md", "user.md", "failures.md")
+
+
+def _files(repo: Repo, given: str) -> Iterator[Path]:
+    path = Path(os.path.normpath(repo.cwd / os.path.expanduser(given)))
+    found = _in_folder(repo, path) if path.is_dir() else [path]
+    if not found or not path.exists():
+        raise BasecoatError(f"{given} is not a file, nor a folder with instruction files; check the path")
+    for file in found:
+        if not file.name.lower().endswith(ENDINGS):
+            raise UsageError(f"{given} is not Markdown; name an instruction file, such as CLAUDE.md")
+        yield (files.inside(repo.root, file) if file.is_relative_to(repo.root) else file).resolve()
+
+
+def _in_folder(repo: Repo, folder: Path) -> list[Path]:
+    own = sorted([*folder.glob("*.md"), *folder.glob("*.mdc")])
+    if not folder.is_relative_to(repo.root) or (folder / "MEMORY.md").is_file():
+        return own
+    paths = {*listed(repo), *(file.relative_to(repo.root).as_posix() for file in own)}
+    found = (repo.root / path for path in sorted(paths) if is_instruction_file(path))
+    return [file for file in found if file.is_relative_to(folder) and file.is_file()]
