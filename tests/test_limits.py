@@ -154,7 +154,7 @@ def test_any_markdown_is_cut_without_loss(text):
     assert "".join(section.text for section in sections.split(text)) == text
     assert all(1 <= line <= text.count("\n") + 1 for line, _ in sections.tables(text))
     with suppress(FormatError):
-        assert all(rule.text.strip() for rule in stores.entries(Path("MEMORY.md"), text) or ())
+        assert all(rule.text.strip() for rule in stores.notes(Path("MEMORY.md"), text))
 
 
 @given(texts("src/a.py", ":", "-", "#", "@", "L", "12", "9" * 5000, "²"))

@@ -166,8 +166,7 @@ class Adoption:
             "commands": list(cues.commands) or None,
             "triggers": list(cues.triggers) or None,
             "guards": guards.to_header([*dict.fromkeys(one for entry in group for one in entry.guards)]) or None,
-            "source": author
-            or f"{original.name if can_follow else original.file.name}:{group[0].passage.lines[0] + 1}",
+            "source": author or source,
             "follows": original.name if stays and can_follow else None,
         }
 

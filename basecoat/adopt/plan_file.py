@@ -85,12 +85,7 @@ def load(text: str) -> list[PlannedFile]:
         plan = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise FormatError(f"is not valid YAML: {one_line(str(error))}") from error
-    if (
-        not isinstance(plan, dict)
-        or plan.get("version") != VERSION
-        or not isinstance(plan.get("files"), list)
-        or not plan["files"]
-    ):
+    if not isinstance(plan, dict) or plan.get("version") != VERSION or not isinstance(plan.get("files") or 0, list):
         raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")
     found = []
     for file in plan["files"]:

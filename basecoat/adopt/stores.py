@@ -31,16 +31,14 @@ def drafts(original: Original) -> Iterator[tuple[int, Draft]]:
     text = original.text if is_personal else safety.empty_private(original.text)
     # No diff shows a personal memory, and the agent may have written the file.
     source = (store.actor() if is_personal else "") or original.file.name
-    stem = original.file.stem
-    for note in _notes(original.file, text):
+    domain = None if original.file.stem.isupper() else original.file.stem
+    for note in notes(original.file, text):
         draft = Draft(note.text, category=note.category, scope=original.owner, source=source)
-        yield (
-            note.line,
-            draft._replace(everywhere=original.is_for_all_projects, domain=None if stem.isupper() else stem),
-        )
+        yield note.line, draft._replace(everywhere=original.is_for_all_projects, domain=domain)
 
 
-def _notes(file: Path, text: str) -> list[Note]:
+def notes(file: Path, text: str) -> list[Note]:
+    """The memories in the text of one file of a store."""
     name = file.name.lower()
     if name in _HERMES_FILES and re.search(rf"(?m)^§\s*$|{_HERMES_DATES}", text):
         parts = re.split(r"(?m)^§\s*$", text.removeprefix("\ufeff").replace("\r\n", "\n"))

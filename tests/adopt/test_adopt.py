@@ -1,141 +1,256 @@
 import tarfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from basecoat import BasecoatError
-from basecoat.adopt import rule_cutting
-from basecoat.search import tags
+from basecoat import BasecoatError, Workspace
 from tests.support import Project
 
 GROWN = """# Shop
 
 @docs/setup.md
 
+## Working
+
+- Only commit when the user explicitly asks for it.
+- Never use `npm install`; use `pnpm install`.
+
 ## Commits
 
-- Keep subjects under fifty characters.
-- Never force-push to the main branch.
+- Keep commit subjects under fifty characters.
+
+## Testing
+
+Every fixture lives in `conftest.py`, for these reasons:
+
+- it is found without an import
+- it is shared
 
 ## Releasing
 
 To release:
 
-1. Tag the commit.
-2. Push the tag.
+1. Tag the head of the release line with the version, as the changelog has it.
+2. Upload the archive.
 
 ```sh
-git push --tags
+helm upgrade shop ./chart
 ```
-
-## Avoid
-
-- Floats for amounts of money.
-
-## Review
-
-Check these:
-
-- Tests cover the change.
-- Do not merge your own work.
 """
-MOVED = """# Shop
-
-@docs/setup.md
-
-## Commits
-
-- Never force-push to the main branch.
-
-## Avoid
-
-- Floats for amounts of money.
-
-## Review
-
-Check these:
-
-- Do not merge your own work.
-"""
+RULE = "## Testing\n\nRun `pytest -x` from the root.\n"
 
 
 def texts(project):
     return {memory["text"] for memory in project.ws.memories()}
 
 
-def test_rules_keep_their_heading_scope_and_source_and_the_file_is_untouched(project):
-    project.write("web/AGENTS.md", GROWN)
-    result = project.json("adopt", "web/AGENTS.md")
-    assert project.read("web/AGENTS.md") == GROWN
-    assert result["tokens_after"] < result["tokens_before"]
-    first = project.ws.show(result["files"][0]["ids"][0])
-    assert (first["text"], first["apply_to"], first["source"]) == (
-        "Commits: Keep subjects under fifty characters.",
-        ["web/**"],
-        "web/AGENTS.md:7",
-    )
-    assert "Releasing: To release:\n\n1. Tag the commit.\n2. Push the tag.\n\n```sh\ngit push --tags\n```" in texts(
-        project
-    )
+def status(project):
+    return project.git("status", "--porcelain", "-uall").splitlines()
+
+
+@pytest.fixture
+def grown(project):
+    project.write("CLAUDE.md", GROWN)
+    project.commit()
+    return project
+
+
+def test_a_move_gives_each_passage_its_cues_and_leaves_conduct(grown):
+    assert "cloud agents" in grown.run("adopt", "CLAUDE.md", "--move").stderr
+    found = {memory["id"]: memory for memory in grown.ws.memories()}
+    assert found["claude:commits"]["when"] == ["commit"]
+    assert found["claude:commits"]["source"] == "CLAUDE.md:12"
+    assert found["claude:releasing"]["commands"] == ["helm upgrade"]
+    rest = grown.read("CLAUDE.md")
+    assert [part for part in ("@docs/setup.md", "Only commit when", "`releasing.md`") if part not in rest] == []
+    assert "conftest" not in rest
+
+
+def test_a_rule_that_stays_has_its_guard_carried_by_a_memory_that_follows_it(grown):
+    grown.ws.adopt("CLAUDE.md", move=True)
+    (carrier,) = (memory for memory in grown.ws.memories() if {"forbid-command": "npm install"} in memory["guards"])
+    assert (carrier["follows"], "npm install" in grown.read("CLAUDE.md")) == ("CLAUDE.md", True)
 
 
 @pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n"), ("---\napplyTo: '**'\n---\n", "\n")])
-def test_moving_leaves_prohibitions_and_imports_and_can_be_repeated(project, start, end):
-    project.write("CLAUDE.md", start + GROWN.replace("\n", end))
-    assert "cloud agents" in project.run("adopt", "CLAUDE.md", "--move").stderr
-    assert project.read("CLAUDE.md") == start + MOVED.replace("\n", end)
+def test_a_move_can_be_repeated_and_is_undone_in_another_clone(project, tmp_path, start, end):
+    original = start + GROWN.replace("\n", end)
+    project.write("CLAUDE.md", original)
+    project.ws.adopt("CLAUDE.md", move=True)
     project.commit()
-    project.run("adopt", "CLAUDE.md", "--move")
-    assert project.git("status", "--porcelain") == ""
+    project.ws.adopt("CLAUDE.md", move=True)
+    assert status(project) == []
+    project.git("clone", "-q", ".", str(tmp_path / "clone"))
+    assert Workspace(tmp_path / "clone").eject()["restored"] == ["CLAUDE.md"]
+    assert (tmp_path / "clone/CLAUDE.md").read_bytes() == original.encode()
+    assert not (tmp_path / "clone/.basecoat").exists()
 
 
-def moved(text):
-    return rule_cutting.without(text, [span for rule in rule_cutting.parse(text) for span in rule.movable])
+def test_edits_and_a_second_move_return_to_their_places(grown):
+    grown.ws.adopt("CLAUDE.md", move=True)
+    grown.write("CLAUDE.md", grown.read("CLAUDE.md") + "\n## Code style\n\nNever call `print()`.\n")
+    grown.ws.adopt("CLAUDE.md", move=True)
+    assert "print" not in grown.read("CLAUDE.md")
+    grown.ws.edit("claude:commits", text="## Commits\n\n- Keep commit subjects under seventy characters.")
+    grown.ws.eject()
+    assert grown.read("CLAUDE.md") == GROWN.replace("fifty", "seventy") + "\n## Code style\n\nNever call `print()`.\n"
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "These commands are dangerous. Never run any of them.\n\n- `make drop-all-the-tables --force --yes`\n",
-        "Secrets live in Vault.\n\nNever print them.\n",
-        "- Generated code lives under gen/.\n- Don't edit it.\n",
-        "Never run this\n\n```sh\nmake reset\n```\n",
-        "```sh\nmake reset\n```\n\nDo not run this in production.\n",
-        "```sh\n# never run against production\nmake reset\n```\n",
-        "1. Build the image.\n2. Do not skip the smoke test.\n3. Push the image.\n",
-        "You may skip review if:\n\n- the change is under ten lines\n- no migration is in it\n",
-        "**Never do**\n\n- Rewrite the history of a shared branch\n",
-        "- Never do any of the following:\n- Rewrite the history of a shared branch\n- Delete a tag of a release\n",
-        "<details>\n<summary>Never</summary>\n\n- Rewrite the history of a shared branch\n\n</details>\n",
-        "# What not to do\n\n## Git\n\n- Rewrite the history of a shared branch\n",
-        "## Anti-patterns\n\n- Catching bare exceptions in handlers\n",
-        "- You cannot push to main directly.\n- Refrain from adding dependencies.\n- Ask before deleting a file.\n",
-        "- Niemals direkt auf main pushen.\n",
-        "@README\n",
-    ],
-)
-def test_a_prohibition_stays_with_all_that_it_is_about(text):
-    assert moved(text) == text
+def test_our_generated_block_is_kept_by_a_move_and_gone_after_eject(project):
+    project.write("AGENTS.md", GROWN)
+    project.write(".basecoat/config.yaml", "compile:\n  agents_md: true\n")
+    project.ws.promote(project.ws.remember("Prices are in cents.", subject="money:cents")["id"], to="L0")
+    project.ws.adopt("AGENTS.md", move=True)
+    assert "Prices are in cents." in project.read("AGENTS.md")
+    project.run("compile", "--check")
+    project.ws.eject()
+    assert project.read("AGENTS.md") == GROWN + "\n## Money\n\n- Prices are in cents.\n"
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Only on a release branch, do the following.\n\n- Squash all the migrations.\n- Push to the remote.",
-        "Use the cache for reads.\n\nExcept in billing, where reads must be fresh.",
-        "Parse input strictly.\n\nBad:\n\n```js\neval(input)\n```\n\nGood:\n\n```js\nJSON.parse(input)\n```",
-        "Use @tanstack/react-query for fetching.",
-    ],
-)
-def test_blocks_that_need_each_other_are_one_memory(text):
-    assert [rule.text for rule in rule_cutting.parse(text)] == [text]
+@pytest.mark.parametrize("then", ["adopt", "eject"])
+def test_nothing_is_doubled_after_the_file_alone_was_reverted(grown, then):
+    grown.ws.adopt("CLAUDE.md", move=True)
+    before = texts(grown)
+    grown.write("CLAUDE.md", GROWN)
+    if then == "adopt":
+        assert grown.ws.adopt("CLAUDE.md", move=True)["files"][0]["created"] == 0
+        assert texts(grown) == before
+    grown.ws.eject()
+    assert status(grown) == []
 
 
-def test_a_heading_stays_while_anything_is_under_it():
-    rule = "- Tag the commit before the build.\n\n"
-    for rest in ("@docs/release.md\n", "### Never on a Friday\n"):
-        assert moved(f"## Releases\n\n{rule}{rest}") == f"## Releases\n\n{rest}"
+def test_without_a_move_memories_follow_edits_and_deletions(grown):
+    grown.ws.adopt("CLAUDE.md")
+    assert grown.read("CLAUDE.md") == GROWN
+    assert {memory["follows"] for memory in grown.ws.memories()} == {"CLAUDE.md"}
+    assert grown.ws.adopt("CLAUDE.md")["files"][0]["created"] == 0
+
+    edited = GROWN.replace("fifty", "seventy").replace("- Never use `npm install`; use `pnpm install`.\n", "")
+    grown.write("CLAUDE.md", edited)
+    assert not any("fifty" in hit["text"] for hit in grown.ws.lookup("commit subjects under fifty")["hits"])
+    grown.ws.compile()
+    assert "seventy" in grown.ws.show("claude:commits")["text"]
+    assert not any(memory["guards"] and "npm" in memory["text"] for memory in grown.ws.memories())
+    grown.ws.eject()
+    assert (status(grown), grown.read("CLAUDE.md")) == ([" M CLAUDE.md"], edited)
+
+
+def test_a_move_after_a_copy_leaves_no_copy_of_what_moved(grown):
+    grown.ws.adopt("CLAUDE.md")
+    grown.ws.adopt("CLAUDE.md", move=True)
+    memories = grown.ws.memories()
+    assert [memory["follows"] for memory in memories if "fifty" in memory["text"]] == [""]
+    assert all(memory["guards"] for memory in memories if memory["follows"])
+
+
+def test_a_dry_run_shows_each_passage_with_its_place_and_writes_nothing(grown):
+    shown = grown.run("adopt", "CLAUDE.md", "--move", "--dry-run").stdout
+    assert "CLAUDE.md:7-7  stay" in shown
+    assert "commits (when commit): under “Commits”" in shown
+    assert "Adopt without --move" in shown
+    assert status(grown) == []
+
+
+def test_the_saving_is_replayed_from_commits(project):
+    sections = (f"## Architecture of part {n}\n\n" + f"Part {n} is built of many layers. " * 40 for n in range(9))
+    project.write("CLAUDE.md", "\n\n".join(sections))
+    project.commit()
+    for name in ("a.py", "b.py"):
+        project.write(name, "")
+        project.commit()
+    result = project.ws.adopt("CLAUDE.md", move=True, dry_run=True)
+    assert (result["commits"], result["worth_moving"]) == (2, True)
+    assert result["task_after"] == result["tokens_after"] + result["overhead"]
+
+
+def test_a_plan_changes_nothing_until_it_is_applied_as_edited(grown):
+    grown.run("adopt", "CLAUDE.md", "--plan", "plan.yaml")
+    assert status(grown) == ["?? plan.yaml"]
+    grown.write("plan.yaml", grown.read("plan.yaml").replace("when: [commit]", "commands: [jj describe]"))
+    grown.run("adopt", "--apply", "plan.yaml")
+    assert grown.ws.show("claude:commits")["commands"] == ["jj describe"]
+    assert "write the plan again" in grown.run("adopt", "--apply", "plan.yaml", code=1).stderr
+    assert "not a plan" in grown.run("adopt", "CLAUDE.md", "--plan", "CLAUDE.md", code=1).stderr
+
+
+def test_the_skill_goes_where_the_repository_keeps_skills(project):
+    project.write(".claude/settings.json", "{}")
+    project.run("adopt", "--skill")
+    assert "--apply" in project.read(".claude/skills/basecoat-adopt/SKILL.md")
+
+
+def test_a_guard_that_the_projects_history_breaks_is_not_made(project):
+    project.write("CLAUDE.md", "## Code style\n\nNever call `print()`.\n")
+    project.commit()
+    for number in range(4):
+        project.write(f"m{number}.py", "print(1)\n")
+        project.commit()
+    assert "would have fired on 4 of 4" in project.run("adopt", "CLAUDE.md", "--move").stderr
+    assert [memory["guards"] for memory in project.ws.memories()] == [[]]
+
+
+def test_a_folder_includes_its_nested_files_and_each_keeps_its_scope(project):
+    rule = "Name each handler after its route.\n"
+    files = {
+        "README.md": rule,
+        "web/AGENTS.md": rule,
+        ".kiro/steering/api.md": f"---\ninclusion: fileMatch\nfileMatchPattern: 'api/**'\n---\n{rule}",
+        ".cursor/rules/hotfix.mdc": f"---\ndescription: For a hotfix\n---\n{RULE}",
+    }
+    for path, text in files.items():
+        project.write(path, text)
+    project.commit()
+    assert len(project.ws.adopt(".", move=True)["files"]) == 3
+    assert {memory["id"]: memory["apply_to"] for memory in project.ws.memories()} == {
+        "web-agents:name-each-handler": ["web/**"],
+        "api:name-each-handler": ["api/**"],
+    }
+    project.ws.eject()
+    assert status(project) == []
+
+
+def test_memories_that_the_first_release_adopted_get_cues(project):
+    project.write("CLAUDE.md", "## Git\n\n- Never force-push to main.\n")
+    old = {"a": "Commits: Keep subjects short.", "b": "Working: Only commit when asked.", "c": "Git: Never force-push to main."}
+    for name, text in old.items():
+        project.write(f".basecoat/memories/old/{name}.md", f"---\nsource: CLAUDE.md:3\n---\n{text}\n")
+    assert "adopt --add-cues" in project.run("status").stdout
+    cued = project.json("adopt", "--add-cues")
+    assert sorted((one["id"], one["cues"].get("when"), one["follows"]) for one in cued) == [
+        ("old:a", ["commit"], ""),
+        ("old:b", ["start"], ""),
+        ("old:c", None, "CLAUDE.md"),
+    ]
+    assert project.ws.status()["without_cues"] == []
+
+
+def test_a_description_is_not_cut_at_a_hash(project, home):
+    Project(home).write("memory/MEMORY.md", "")
+    Project(home).write("memory/a.md", "---\ndescription: PR #77 is for uploads\ntype: project\n---\nTry twice.\n")
+    project.ws.adopt(str(home / "memory"))
+    assert texts(project) == {"PR #77 is for uploads\n\nTry twice."}
+
+
+def test_a_private_file_moves_into_personal_memories_and_back(project):
+    project.write("CLAUDE.local.md", RULE)
+    project.ws.adopt("CLAUDE.local.md", move=True)
+    assert [memory["scope"] for memory in project.ws.memories()] == ["personal"]
+    project.ws.eject()
+    assert (project.read("CLAUDE.local.md"), project.ws.memories()) == (RULE, [])
+
+
+def test_a_rule_that_is_refused_stays_in_the_file_and_is_not_shown(project):
+    secret = "gh" + "p_" + "a1B2c3D4e5F6" * 3
+    project.write("CLAUDE.md", f"{RULE}\nLog in with {secret} first.\n")
+    assert secret not in project.run("adopt", "CLAUDE.md", "--dry-run").stdout
+    assert project.ws.adopt("CLAUDE.md", move=True)["files"][0]["refused"][0]["line"] == 5
+    assert (secret in project.read("CLAUDE.md"), texts(project)) == (True, {RULE.strip()})
+
+
+def test_a_rule_does_not_leave_for_a_disputed_memory(project):
+    project.write("AGENTS.md", RULE)
+    project.ws.feedback(project.ws.adopt("AGENTS.md")["files"][0]["ids"][0], wrong=True)
+    assert "disputed" in project.run("adopt", "AGENTS.md", "--move").stderr
+    assert project.read("AGENTS.md") == RULE
 
 
 def test_rules_are_not_moved_to_where_their_readers_would_miss_them(project, home):
@@ -149,7 +264,7 @@ def test_rules_are_not_moved_to_where_their_readers_would_miss_them(project, hom
 
 
 def test_a_file_for_all_of_a_users_projects_stays_for_all(project, home):
-    Project(home).write(".codex/AGENTS.md", "Answer in few words.\n")
+    Project(home).write(".codex/AGENTS.md", RULE)
     (id,) = project.ws.adopt("~/.codex/AGENTS.md", move=True)["files"][0]["ids"]
     assert project.ws.show(id)["path"].startswith(project.ws.repo.everywhere.as_posix())
 
@@ -159,26 +274,6 @@ def test_only_instruction_files_are_adopted(project):
         project.write(name, "Run the linter.\n")
     assert "not Markdown" in project.run("adopt", "package.json", "--move", code=2).stderr
     assert [file["path"] for file in project.ws.adopt(".", move=True)["files"]] == ["AGENTS.md"]
-
-
-def test_a_rule_does_not_leave_for_a_disputed_memory(project):
-    project.write("AGENTS.md", "Run the linter.\n")
-    project.ws.feedback(project.ws.adopt("AGENTS.md")["files"][0]["ids"][0], wrong=True)
-    assert "disputed" in project.run("adopt", "AGENTS.md", "--move").stderr
-    assert project.read("AGENTS.md") == "Run the linter.\n"
-
-
-def test_a_dry_run_writes_nothing(project):
-    project.write("CLAUDE.md", GROWN)
-    assert project.json("adopt", "CLAUDE.md", "--move", "--dry-run")["files"][0]["created"] == 5
-    assert (project.git("status", "--porcelain"), project.read("CLAUDE.md")) == ("?? CLAUDE.md", GROWN)
-
-
-def test_a_rule_that_is_refused_stays_in_the_file(project):
-    secret = "- Log in with gh" + "p_" + "a1B2c3D4e5F6" * 3 + "\n"
-    project.write("CLAUDE.md", secret + "- Run the linter before each commit.\n")
-    assert project.ws.adopt("CLAUDE.md", move=True)["files"][0]["refused"][0]["line"] == 1
-    assert project.read("CLAUDE.md") == secret
 
 
 def test_what_the_team_does_not_share_becomes_personal(project, home):
@@ -213,54 +308,34 @@ def test_other_tools_stores_are_read_and_never_changed(project, home):
     assert "another tool" in project.run("adopt", home / "hermes", "--move", code=2).stderr
 
 
-LINES = [
-    "# T{}",
-    "## H{}",
-    "",
-    "",
-    "- item {} with several words",
-    "  - sub {}",
-    "1. step {}",
-    "Lead {}:",
-    "Never do {}.",
-]
-LINES += [
-    "- never {}",
-    "```",
-    "text {}",
-    "| a{} | b |",
-    "|---|---|",
-    "> quote {}",
-    "---",
-    "<!-- c{} -->",
-    "[r{}]: /x",
-    "-",
-]
-
-
-@given(st.lists(st.sampled_from(LINES), max_size=25))
-def test_every_line_ends_up_in_a_rule_or_stays_in_the_file(forms):
-    lines = [form.format(number) for number, form in enumerate(forms)]
-    text = "Start\n\n" + "\n".join(lines) + "\n"
-    rules = rule_cutting.parse(text)
-    everything = "\n".join([moved(text), *(rule.memory_text for rule in rules)])
-    assert [line for line in lines if line.strip("#- :") not in everything] == []
-
-
-def test_the_real_library_loses_no_text(project, shared):
+def test_the_real_library_comes_back_byte_for_byte(project, shared):
     with tarfile.open(shared / "corpora/base-coat.tar.gz") as archive:
         for member in archive:
             if member.isfile() and "/instructions/" in member.name:
                 project.write(member.name.partition("/")[2], archive.extractfile(member).read())
-    catalog = project.ws.catalog()
-    paths = [item.path for item in catalog.items(mark=tags.HEAD, kind="rule") if item.globs in (("**/*",), ("**",))]
-    before = {path: project.read(path) for path in paths}
-    result = project.ws.adopt(paths, move=True)
-    everything = "\n".join([*texts(project), *map(project.read, paths)])
-    lines = [line.strip().lstrip("#-* ").rstrip(":") for text in before.values() for line in text.splitlines()]
-    assert (len(paths), [line for line in lines if line not in everything]) == (32, [])
-    assert result["tokens_before"] > 5 * result["tokens_after"]
-    assert sum(file["created"] for file in project.ws.adopt(paths, move=True)["files"]) == 0
+    project.commit()
+    result = project.ws.adopt("instructions", move=True)
+    assert result["tokens_after"] < result["tokens_before"] / 2
+    project.ws.eject()
+    assert status(project) == []
+
+
+@pytest.mark.parametrize(
+    ("present", "written"),
+    [
+        ({}, [".github/instructions/team-a.instructions.md", ".github/instructions/team-b.instructions.md"]),
+        ({"CLAUDE.md": "# Guide\n"}, [".claude/rules/team-b.md", "CLAUDE.md"]),
+        ({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "# Guide\n"}, [".claude/rules/team-b.md", "AGENTS.md"]),
+        ({".cursor/rules/x.mdc": "Hello.\n"}, [".cursor/rules/team-b.mdc", "AGENTS.md"]),
+    ],
+)
+def test_other_memories_go_where_the_teams_hosts_read(project, present, written):
+    for path, text in present.items():
+        project.write(path, text)
+    project.ws.remember("Sign the tag.", subject="a:sign", when="commit")
+    project.ws.remember("Quote variables.", subject="b:quote", apply_to="**/*.sh")
+    assert sorted(project.ws.eject()["written"]) == written
+    assert "- When committing: Sign the tag.\n" in "".join(map(project.read, written))
 
 
 def test_ejecting_leaves_plain_files_and_restores_the_users(project):
@@ -277,14 +352,16 @@ def test_ejecting_leaves_plain_files_and_restores_the_users(project):
     ws.remember("I like tabs.", scope="personal")
     ws.promote("build:pnpm", to="L0")
     ws.promote("shell:quote", to="L1")
-    ws.install(["claude", "git"])
+    ws.install(["copilot", "git"])
     before = project.git("status", "--porcelain", "-uall")
     project.run("eject", "--dry-run", "--purge")
     assert project.git("status", "--porcelain", "-uall") == before
 
     result = project.json("eject", "--purge")
     assert project.git("status", "--porcelain", "-uall").splitlines() == [
+        " M CLAUDE.md",
         "?? .basecoat/memories/a/wrong.md",
+        "?? .claude/rules/team-shell.md",
         "?? .github/instructions/team-build.instructions.md",
         "?? .github/instructions/team-shell.instructions.md",
     ]
