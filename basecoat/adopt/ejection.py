@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import TypedDict
 
 from basecoat import files, git
-from basecoat.adopt import homes, originals, records, restoring, upgrading, wording
+from basecoat.adopt import homes, records, restoring, upgrading, wording
 from basecoat.adopt.restoring import Move
 from basecoat.adopt.scopes import scope_of
 from basecoat.catalog import Catalog
@@ -55,7 +55,7 @@ class Ejection:
         rest = [one for one in self.memories if one.path not in returned and not self._is_in_its_file(one)]
         places = homes.Homes(self.repo, hosts, self._texts, layout.base)
         for one in filter(self._has_conditions, rest):
-            places.append(upgrading.origin(one), homes.bullet(one) + "\n")
+            places.append(following.origin(one), homes.bullet(one) + "\n")
         places.add([one for one in rest if not self._has_conditions(one)])
         self.written = [path for path, text in self._texts.items() if before.get(path) != text]
         self.tokens += places.tokens
@@ -103,7 +103,7 @@ class Ejection:
 
     def _is_instruction_file(self, path: str) -> bool:
         """Whether a path that a record or a header gives is of a text file in the working tree."""
-        is_named_so = path.lower().endswith(originals.ENDINGS) and ".git" not in path.lower().split("/")
+        is_named_so = path.lower().endswith(following.ENDINGS) and ".git" not in path.lower().split("/")
         return is_named_so and bool(following.source_text(self.repo.root, path, is_personal=False))
 
     def _restore(self, path: str, moves: list[Move], memories: dict[str, Memory]) -> None:
@@ -127,7 +127,7 @@ class Ejection:
 
     def _has_conditions(self, memory: Memory) -> bool:
         """Whether it came from a file that loads only on request or for some agents, and must go back to that."""
-        path = upgrading.origin(memory)
+        path = following.origin(memory)
         if not self._is_instruction_file(path):
             return False
         return bool(scope_of(path, files.read_text(self.repo.root / path)).fixed)

@@ -11,6 +11,7 @@ from basecoat.errors import FormatError, UnsafeError
 from basecoat.library import blocks, following, guards, memory, store
 from basecoat.model import Memory
 from basecoat.repo import Repo
+from basecoat.search.tags import FOLLOWER
 
 _LIKE = 0.6
 """An edited passage is at least this like the one that it was."""
@@ -18,18 +19,15 @@ _LIKE = 0.6
 
 def follow(catalog: Catalog) -> list[Memory]:
     """Rewrite or delete the memories whose passages have been edited or deleted, and return them as they were."""
-    repo = catalog.repo
-    followers = [one for one in catalog.memories(scope=["project", "personal"]) if one.follows]
-    changed = []
-    for path, scope in dict.fromkeys((one.follows, one.scope) for one in followers):
-        source = following.source_text(repo.root, path, is_personal=scope == "personal")
+    behind, followers = catalog.behind(), catalog.memories(mark=FOLLOWER)
+    for path, scope in dict.fromkeys((one.follows, one.scope) for one in behind):
+        source = following.source_text(catalog.repo.root, path, is_personal=scope == "personal")
         own = [one for one in followers if (one.follows, one.scope) == (path, scope)]
-        outdated = [one for one in own if not following.holds(source, one.text)]
-        if outdated and not memory.has_conflict(source):
+        if not memory.has_conflict(source):
             with suppress(FormatError):
-                _follow_file(repo, cutting.cut(blocks.strip(source)), own, outdated)
-                changed += outdated
-    return changed
+                document = cutting.cut(blocks.strip(source))
+                _follow_file(catalog.repo, document, own, [one for one in own if one in behind])
+    return behind
 
 
 def holder(passage: Passage, memories: Sequence[Memory]) -> Memory | None:

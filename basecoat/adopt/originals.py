@@ -8,10 +8,8 @@ from typing import NamedTuple
 from basecoat import files, git
 from basecoat.adopt.scopes import Scope, scope_of
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import blocks, memory, sources
+from basecoat.library import blocks, following, memory, sources
 from basecoat.repo import MEMORIES, Repo
-
-ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
 
 _RULE_FILES = ("agents.override.md", ".clinerules", ".cursorrules", ".windsurfrules")
 _RULE_FOLDERS = ("/.claude/rules/", "/.clinerules/", "/.cursor/rules/", "/.kiro/steering/", "/.windsurf/rules/")
@@ -121,7 +119,7 @@ def _files(repo: Repo, given: str) -> Iterator[Path]:
     if not found or not path.exists():
         raise BasecoatError(f"{given} is not a file, nor a folder with instruction files; check the path")
     for file in found:
-        if not file.name.lower().endswith(ENDINGS):
+        if not file.name.lower().endswith(following.ENDINGS):
             raise UsageError(f"{given} is not Markdown; name an instruction file, such as CLAUDE.md")
         yield (files.inside(repo.root, file) if file.is_relative_to(repo.root) else file).resolve()
 

@@ -1,7 +1,6 @@
 """Giving cues to the memories that basecoat 0.1.0 adopted, which had none."""
 
 import re
-from collections.abc import Iterable
 from typing import TypedDict
 
 from basecoat.adopt import cutting, placing, planning, rewriting
@@ -12,7 +11,6 @@ from basecoat.library import blocks, following, memory, store
 from basecoat.model import Memory
 from basecoat.repo import Repo
 
-_SOURCE = re.compile(r"(?i)(?!memory\.md:)(.+(?:\.md|\.mdc|\.markdown|\.txt|rules)):\d+")
 _HEADINGS = re.compile(r"([^\n]{1,200}?):(?: |\n\n)(?=\S|\s+\S)")
 
 
@@ -25,21 +23,9 @@ class Cued(TypedDict):
     why: str
 
 
-def without_cues(memories: Iterable[Memory]) -> list[Memory]:
-    """The adopted memories that nothing but their words would bring."""
-    own = (one for one in memories if one.scope != "org" and not one.follows and _SOURCE.fullmatch(one.source))
-    return [one for one in own if not (one.apply_to or one.triggers or one.commands or one.when)]
-
-
-def origin(adopted: Memory) -> str:
-    """The file that a memory was adopted from, if it was."""
-    found = _SOURCE.fullmatch(adopted.source)
-    return found[1] if found else ""
-
-
 def still_in_file(repo: Repo, adopted: Memory) -> str:
     """A memory's text as its file still has it, under its headings, or nothing if it has left."""
-    source = following.source_text(repo.root, origin(adopted), is_personal=False)
+    source = following.source_text(repo.root, following.origin(adopted), is_personal=False)
     if not source or following.holds(source, adopted.text):
         return source and adopted.text
     document = cutting.cut(blocks.strip(source))
@@ -60,7 +46,7 @@ def add_cues(repo: Repo, adopted: Memory, evidence: Evidence, *, dry_run: bool) 
     text = still_in_file(repo, adopted)
     if not any(cues) and not text:
         cues = Cues(when=("start",))
-    follows = origin(adopted) if text else ""
+    follows = following.origin(adopted) if text else ""
     if not dry_run:
         changes = cues.header() | {"applyTo": ",".join(cues.apply_to) or None, "follows": follows or None}
         store.update(repo, adopted, changes, text or None)

@@ -20,6 +20,7 @@ from basecoat.installers.git_hooks import GitHooks
 from basecoat.jobs import compiling, installing
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import skills
+from basecoat.library.following import origin, without_cues
 from basecoat.model import Memory, Several, several, tokens
 from basecoat.project.scripts import load_scripts
 from basecoat.repo import Repo
@@ -78,7 +79,7 @@ def add_cues(ws: Checkout, *, dry_run: bool = False) -> list[upgrading.Cued]:
     """Give cues to the memories that 0.1.0 adopted, so that they arrive when they apply."""
     evidence = _evidence(ws.repo)
     with compiling.changing(ws) as (catalog, touched):
-        waiting = upgrading.without_cues(catalog.memories())
+        waiting = without_cues(catalog.memories())
         touched += [] if dry_run else waiting
         return [upgrading.add_cues(ws.repo, memory, evidence, dry_run=dry_run) for memory in waiting]
 
@@ -139,7 +140,7 @@ def _catch_up(ws: Checkout, found: Sequence[Original], evidence: Evidence) -> li
     names = {original.name for original in found}
     changed = following.follow(ws.catalog())
     for memory in ws.catalog().memories(scope="project"):
-        if upgrading.origin(memory) in names and upgrading.is_old_copy(ws.repo, memory):
+        if origin(memory) in names and upgrading.is_old_copy(ws.repo, memory):
             upgrading.add_cues(ws.repo, memory, evidence, dry_run=False)
             changed.append(memory)
     return changed

@@ -1,11 +1,16 @@
-"""Memories that follow a file: copies of passages which are still in it, so that the file stays their source."""
+"""Adopted memories and their files. One that follows a file is a copy of passages which are still in it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from basecoat import files
 from basecoat.errors import BasecoatError
 from basecoat.library import sources
+from basecoat.model import Memory
+
+ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
+"""Those of the files that can be adopted."""
 
 _HOSTS_OWN = ("agents.override.md", "claude.local.md", ".cursorrules")
 _HOSTS_FOLDERS = ("/.claude/", "/.codex/", "/.copilot/", "/.cursor/", "/.gemini/")
@@ -26,6 +31,32 @@ def source_text(root: Path, follows: str, *, is_personal: bool) -> str:
         return files.read_text(file) if file.is_file() else ""
     except (OSError, BasecoatError):
         return ""
+
+
+def behind(root: Path, followers: Iterable[Memory]) -> list[Memory]:
+    """The followers whose files no longer have all their text."""
+    lines: dict[tuple[str, str], set[str]] = {}
+    found = []
+    for memory in followers:
+        key = memory.follows, memory.scope
+        if key not in lines:
+            lines[key] = _lines(source_text(root, memory.follows, is_personal=memory.scope == "personal"))
+        if not _lines(memory.text) <= lines[key]:
+            found.append(memory)
+    return found
+
+
+def origin(memory: Memory) -> str:
+    """The instruction file that a memory was adopted from, if it was."""
+    path, _, line = memory.source.rpartition(":")
+    is_adopted = line.isdigit() and path.lower().endswith(ENDINGS) and path.lower() != "memory.md"
+    return path if is_adopted else ""
+
+
+def without_cues(memories: Iterable[Memory]) -> list[Memory]:
+    """The adopted memories that nothing but their words would bring, as 0.1.0 made them."""
+    own = (one for one in memories if one.scope != "org" and not one.follows and origin(one))
+    return [one for one in own if not (one.apply_to or one.triggers or one.commands or one.when)]
 
 
 def holds(source: str, text: str) -> bool:
