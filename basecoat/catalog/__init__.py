@@ -10,10 +10,10 @@ from basecoat import state
 from basecoat.catalog import overrides
 from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
-from basecoat.library import globs, sources
+from basecoat.library import following, globs, sources
 from basecoat.library.sweep import Sweep, stamp
 from basecoat.model import Item, Memory, Problem, today
-from basecoat.search.tags import INVARIANT, ROW, SKIPPED, TEMPORARY, Where
+from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 
 
 class Catalog(FreshIndex):
@@ -52,9 +52,14 @@ class Catalog(FreshIndex):
         return [item.memory for item in self.items(*queries, **where) if item.memory]
 
     def hidden(self) -> frozenset[str]:
-        """Ids never to serve: those that are replaced, and those that have expired."""
-        expired = self.expired()
-        return self.replaced().union(memory.id for memory in expired) if expired else self.replaced()
+        """Ids never to serve: those that are replaced, have expired, or say what their file no longer does."""
+        outdated = [*self.expired(), *self.behind()]
+        return self.replaced().union(memory.id for memory in outdated) if outdated else self.replaced()
+
+    def behind(self) -> list[Memory]:
+        """The memories that follow a file in which their text has since been edited or deleted."""
+        followers = self.derived("followers", lambda: self.memories(mark=FOLLOWER, scope=["project", "personal"]))
+        return following.behind(self.repo.root, followers)
 
     def expired(self) -> list[Memory]:
         """The memories whose `until` date has passed. Nothing that is compiled may depend on this."""

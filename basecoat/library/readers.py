@@ -111,6 +111,8 @@ def _item(entry: Memory, line: int) -> Item:
         supersedes=[old for old in entry.supersedes if old != entry.id],
         mark=tags.MERGED if entry.merged else None,
     )
+    if entry.follows:
+        own += tags.spelled(mark=tags.FOLLOWER)
     if entry.until:
         own += tags.spelled(mark=tags.TEMPORARY)
     cited = [citation.path for citation in map(citations.parse, entry.citations) if citation]
