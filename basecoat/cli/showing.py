@@ -98,6 +98,8 @@ def status(data: "Status") -> None:
     falling = [f"{move['id']} ({move['from']} → {move['to']})" for move in data["falling"]]
     _waiting(falling, "due to move down; run `basecoat promote`")
     _waiting(data["stale"], "stale; `basecoat show ID` says why")
+    _waiting(data["behind"], "behind an edit of an instruction file; run `basecoat compile`")
+    _waiting(data["without_cues"], "adopted without cues, so rarely delivered; run `basecoat adopt --add-cues`")
     _waiting(data["disputed"], "disputed; `basecoat show ID` says why")
     _waiting([problem["path"] for problem in data["skipped"]], "not served; `basecoat check` says why")
 

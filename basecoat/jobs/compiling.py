@@ -25,6 +25,10 @@ def compile(ws: Checkout, check: bool = False, *, force: bool = False, if_used: 
     compiled or promoted.
     """
     with locked(ws, unless=check):
+        if not check and ws.catalog().behind():
+            from basecoat.adopt import following  # It loads a Markdown parser, which few compiles need.
+
+            following.follow(ws.catalog())
         compiled = compiler.run(tiered(ws), write=not check, force=force, if_used=if_used)
     if check:
         # A fresh clone never has a generated file that the team ignores.

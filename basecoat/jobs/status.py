@@ -4,6 +4,7 @@ from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
 from basecoat.jobs import listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.library import following
 from basecoat.model import SCOPES, TIERS
 from basecoat.report import costs
 from basecoat.report.status import Earned, Past, Status, Waiting
@@ -28,6 +29,8 @@ def status(ws: Checkout) -> Status:
         "earned": [{"id": view["id"], "from": view["tier"], "to": view["earned"]} for view in live if view["earned"]],
         "falling": _falling(ws),
         "stale": [view["id"] for view in live if view["stale"]],
+        "behind": [memory.id for memory in catalog.behind()],
+        "without_cues": [memory.id for memory in following.without_cues(catalog.memories())],
         "disputed": [view["id"] for view in live if view["disputed"]],
         "skipped": [{"path": path, "message": message} for path, _, message in listing.skipped(ws)],
         "org": org,

@@ -37,6 +37,8 @@ class Status(Summary):
     earned: list[Earned]
     falling: list[Earned]
     stale: list[str]
+    behind: list[str]
+    without_cues: list[str]
     disputed: list[str]
     skipped: list[Skipped]
     org: OrgStatus | None

@@ -131,7 +131,7 @@ def test_without_a_move_memories_follow_edits_and_deletions(grown):
     assert "seventy" in grown.ws.show("claude:commits")["text"]
     assert not any(memory["guards"] and "npm" in memory["text"] for memory in grown.ws.memories())
     grown.ws.eject()
-    assert (status(grown), grown.read("CLAUDE.md")) == ([" M CLAUDE.md"], edited)
+    assert (status(grown), grown.read("CLAUDE.md")) == (["M CLAUDE.md"], edited)
 
 
 def test_a_move_after_a_copy_leaves_no_copy_of_what_moved(grown):
@@ -359,7 +359,7 @@ def test_ejecting_leaves_plain_files_and_restores_the_users(project):
 
     result = project.json("eject", "--purge")
     assert project.git("status", "--porcelain", "-uall").splitlines() == [
-        " M CLAUDE.md",
+        "M CLAUDE.md",
         "?? .basecoat/memories/a/wrong.md",
         "?? .claude/rules/team-shell.md",
         "?? .github/instructions/team-build.instructions.md",
