@@ -130,7 +130,7 @@ class Adoption:
             text = rewriting.as_text(rewriting.memory_lines(document, [passage]))
             store.require_storable(text, {}, self.original.owner)
         except BasecoatError as error:
-            return str(error)
+            return re.sub(r"^Refused the memory: line \d+", "it", str(error))
         # What marks a secret, or a private block, may stand in another passage.
         if any(document.lines[number].strip() not in self._harmless_lines for number in passage.lines):
             return "it holds a secret or private text; remove that, or leave it where it is"

@@ -177,6 +177,8 @@ def _why_fixed(group: list[_Block], text: str) -> str:
         return "points to memories"
     if re.search(r"(?m)^ {0,3}\[[^\]\n]+\]: ", text):
         return "defines a link that other passages may use"
+    if "\r" in text:
+        return "has a stray carriage return, which a memory would not keep"
     if text.lstrip().startswith("<!--") and len(group) == 1:
         return "a comment"
     return ""

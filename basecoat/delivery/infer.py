@@ -179,7 +179,7 @@ def _by_heading(reading: Reading) -> set[str]:
         moments.add("code" if named.shows_code else "verify")
     if reading.is_about_checks and (topics & {"tests", "verify"} or (moments and is_brief)):
         moments.add("verify")
-    if moments == {"docs"} and "order" in says and is_brief:
+    if moments in ({"docs"}, {"deps"}) and "order" in says and is_brief:
         moments.add("verify")
     is_off_topic = not topics & {"tests", "verify"} and not topics & says and not named.commands
     if moments and reading.tokens <= LONG and is_off_topic and (named.shows_code or "code" in says):
@@ -195,7 +195,7 @@ def _by_words(reading: Reading) -> set[str]:
     is_concrete = reading.named.shows_code or reading.named.globs or reading.named.commands
     if not is_concrete and (reading.tokens > _SENTENCE or not reading.is_rule):
         return {"code"} & says
-    moments = says & {"code", "tests", "commit", "pr", "docs", "deps"} | kinds & {"commit", "pr", "deps"}
+    moments = says & {"code", "tests", "commit", "pr", "docs", "deps"} | kinds & {"commit", "pr"}
     if reading.named.shows_code or "with-change" in says:
         moments.add("code")
     if reading.is_about_checks or says & {"changelog", "tests", "docs"}:

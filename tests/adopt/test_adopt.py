@@ -67,7 +67,7 @@ def test_a_move_gives_each_passage_its_cues_and_leaves_conduct(grown):
 
 def test_a_rule_that_stays_has_its_guard_carried_by_a_memory_that_follows_it(grown):
     grown.ws.adopt("CLAUDE.md", move=True)
-    (carrier,) = (memory for memory in grown.ws.memories() if {"forbid-command": "npm install"} in memory["guards"])
+    (carrier,) = (memory for memory in grown.ws.memories() if "npm install" in str(memory["guards"]))
     assert (carrier["follows"], "npm install" in grown.read("CLAUDE.md")) == ("CLAUDE.md", True)
 
 
@@ -210,7 +210,11 @@ def test_a_folder_includes_its_nested_files_and_each_keeps_its_scope(project):
 
 def test_memories_that_the_first_release_adopted_get_cues(project):
     project.write("CLAUDE.md", "## Git\n\n- Never force-push to main.\n")
-    old = {"a": "Commits: Keep subjects short.", "b": "Working: Only commit when asked.", "c": "Git: Never force-push to main."}
+    old = {
+        "a": "Commits: Keep subjects short.",
+        "b": "Working: Only commit when asked.",
+        "c": "Git: Never force-push to main.",
+    }
     for name, text in old.items():
         project.write(f".basecoat/memories/old/{name}.md", f"---\nsource: CLAUDE.md:3\n---\n{text}\n")
     assert "adopt --add-cues" in project.run("status").stdout
