@@ -42,6 +42,12 @@ def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Pl
     return Placement(STAY, "no cue would bring it back")
 
 
+def is_standing(passage: Passage) -> bool:
+    """Whether a passage matters although no task is about it: it forbids something, or bears on all work."""
+    reading = infer.read(passage.text, Evidence(), passage.titles)
+    return bool(passage.fixed or _why_conduct(reading) or reading.says & {"ban", "everywhere"})
+
+
 def _later(when: tuple[str, ...]) -> tuple[str, ...]:
     """The moments, if they all come after the work on files."""
     return when if set(when) <= {"verify", "commit", "pr"} else ()

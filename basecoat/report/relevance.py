@@ -13,9 +13,8 @@ from typing import TypedDict
 from basecoat import files
 from basecoat.adopt import cutting, placing
 from basecoat.catalog import Catalog
-from basecoat.delivery.evidence import Evidence
 from basecoat.ladder.usage_counts import UsageCounts
-from basecoat.library import blocks
+from basecoat.library import blocks, frontmatter
 from basecoat.model import Item, tokens
 from basecoat.report.patterns import Task
 from basecoat.search import tags
@@ -36,7 +35,7 @@ _STANDING = r"""(?ix)\b(?:
 
 
 class RuleFile(TypedDict):
-    """A `standing` file matters without a match. Of an `unused` one, `spare` is what `adopt --move` would take out."""
+    """A `standing` file matters without a match. Of an `unused` one, `spare` is the tokens less its prohibitions."""
 
     path: str
     tokens: int
@@ -109,11 +108,10 @@ def _matches(paths: list[str], tasks: list[Task], matching: Callable[[str], Iter
 
 
 def _spare_tokens(file: Path) -> int:
-    """What `adopt --move` would take out of the file."""
-    text = blocks.strip(files.read_text(file))
-    document = cutting.cut(text)
-    staying = (passage for passage in document.passages if placing.place(passage, Evidence()).to == placing.STAY)
-    return tokens(text) - sum(tokens(passage.text) for passage in staying)
+    """The file less its prohibitions and its rules on conduct."""
+    text = frontmatter.parse(blocks.strip(files.read_text(file))).body
+    passages = cutting.cut(text).passages
+    return tokens(text) - sum(tokens(passage.text) for passage in passages if placing.is_standing(passage))
 
 
 def _lookups_since(file: Path, counts: UsageCounts) -> float:

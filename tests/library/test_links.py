@@ -106,7 +106,7 @@ def test_doctor_names_a_memory_that_git_would_not_commit(project):
 def test_adoption_moves_no_rule_into_a_file_that_git_ignores(project):
     rules = "## Build\n\n- Compile with make all, using four jobs at most.\n"
     project.write("CLAUDE.md", rules)
-    project.write(".gitignore", "*compile*\n*make*\n")
+    project.write(".gitignore", "*build*\n")
     with pytest.raises(BasecoatError, match="ignored by git"):
         project.ws.adopt(["CLAUDE.md"], move=True)
     assert project.read("CLAUDE.md") == rules
@@ -114,9 +114,9 @@ def test_adoption_moves_no_rule_into_a_file_that_git_ignores(project):
 
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
 def test_a_new_domain_is_committed_although_a_rule_matches_its_name(project, rules):
-    project.write(rules, "build/\nlogs\n")
+    project.write(rules, "build/\nclaude\n")
     project.ws.remember("Use pnpm, never npm install.", subject="build:pnpm")
-    project.write("CLAUDE.md", "## Logs\n\n- Write one JSON object a line to standard output.\n")
+    project.write("CLAUDE.md", "## Logs\n\n- Never call `print()` for logs.\n")
     project.ws.adopt(["CLAUDE.md"], move=True)
     project.commit()
     assert len(project.git("ls-files", ".basecoat/memories/*.md").split()) == 2
