@@ -95,7 +95,7 @@ def is_private(repo: Repo, file: Path) -> bool:
 def is_instruction_file(path: str) -> bool:
     """Whether some host loads the file at a repository-relative path. A README is for people."""
     lower = f"/{path.lower()}"
-    if sources.form(path) in sources.RULE_FORMS or lower.rpartition("/")[2] in _RULE_FILES:
+    if sources.form(path) in following.RULE_FORMS or lower.rpartition("/")[2] in _RULE_FILES:
         return True
     is_rule = lower.endswith((".md", ".mdc")) and not lower.endswith("/readme.md")
     return is_rule and any(folder in lower for folder in _RULE_FOLDERS)

@@ -126,7 +126,8 @@ _SENTENCES = {
     "tests": r"""
         \w*tests?\b, testing\b, tdd\b, fixtures?\b, mock, prueba, testes?\b, тест, 测试, 測試, テスト, 테스트""",
     "ban": r"""
-        never\b, don['’]t\b, do not\b, must not\b, forbidden, niemals, nunca, jamais, никогда, 禁止, 不要, 不得, 금지""",
+        never\b, don['’]t\b, do not\b, must not\b, forbidden, niemals, nunca, jamais, никогда, 禁止, 不要, 不得,
+        금지""",
     "checks": r"""
         tests?\b, lint, checks?\b, format, 测试, 检查, テスト, 테스트""",
     "with-change": r"""

@@ -9,6 +9,8 @@ from basecoat.errors import BasecoatError
 from basecoat.library import sources
 from basecoat.model import Memory
 
+RULE_FORMS = ("instructions", "folder-rule", "claude-rule", "cursor-rule")
+"""The forms of the hand-written files that hosts load as instructions."""
 ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
 """Those of the files that can be adopted."""
 
@@ -20,7 +22,7 @@ def is_given_by_host(follows: str) -> bool:
     """Whether agents get the file itself, so that a copy would reach them twice."""
     path = follows.lower()
     is_own = path.rpartition("/")[2] in _HOSTS_OWN or any(folder in f"/{path}" for folder in _HOSTS_FOLDERS)
-    return is_own or sources.form(follows) in sources.RULE_FORMS
+    return is_own or sources.form(follows) in RULE_FORMS
 
 
 def source_text(root: Path, follows: str, *, is_personal: bool) -> str:

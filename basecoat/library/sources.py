@@ -9,8 +9,6 @@ Form = Literal[
     "agent", "skill", "doc",
 ]  # fmt: skip
 
-RULE_FORMS = ("instructions", "folder-rule", "claude-rule", "cursor-rule")
-"""The forms of hand-written files that hosts load as instructions."""
 HOT_INDEX = "memory-index.instructions.md"
 _FOLDER_RULES = ("agents.md", "claude.md", "gemini.md")
 _FOLDERS = (
