@@ -19,7 +19,7 @@ _ABANDONED_SECONDS = 3600
 
 
 def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
-    """The file as UTF-8 with its BOM and line ends still in it, so that an edit can keep every other byte."""
+    """Return the file as UTF-8 with its BOM and line ends still in it, so that an edit can keep every other byte."""
     with open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         # A pipe does not say how much it holds.
@@ -43,6 +43,7 @@ def naming(path: object) -> Iterator[None]:
 
 
 def write_atomic(path: Path, data: str | bytes, *, mode: int = 0o666, durable: bool = True) -> None:
+    """Replace a file's contents in one step. `durable` waits until they are on the disk."""
     with replacing(path, mode=mode, durable=durable) as file:
         file.write(data.encode() if isinstance(data, str) else data)
 
@@ -82,7 +83,7 @@ def replacing(path: Path, *, mode: int = 0o666, durable: bool = True, beside: bo
 
 
 def append(path: Path, data: bytes, *, limit: int = 0) -> int:
-    """Add to a log in one write, and give its size. Past `limit` bytes, it forgets its older half.
+    """Add to a log in one write, and return its size. Past `limit` bytes, it loses its older half.
 
     A record should start with a line break, so that a torn one before it spoils only itself.
     """
@@ -102,9 +103,11 @@ def private_folder(path: Path) -> Path:
 
 
 def _staging(path: Path) -> Path:
+    """Return where to write a file first: git's folder for a working tree's file if we may, else its own."""
     folder = "" if ".git" in path.parts else os.path.dirname(path)
     while folder != os.path.dirname(folder):
-        if os.path.exists(marker := f"{folder}/.git"):
+        marker = f"{folder}/.git"
+        if os.path.exists(marker):
             with suppress(OSError):
                 git_dir = Path(marker) if os.path.isdir(marker) else follow(Path(marker))
                 if os.access(git_dir / "HEAD", os.W_OK) and os.access(git_dir, os.W_OK):
@@ -115,7 +118,7 @@ def _staging(path: Path) -> Path:
 
 
 def follow(pointer: Path) -> Path:
-    """Where one of git's pointer files leads."""
+    """Return where one of git's pointer files leads."""
     target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
     return Path(os.path.realpath(pointer.parent / target))
 
@@ -129,12 +132,12 @@ def clear_leftovers(folder: Path) -> None:
 
 
 def sealed(data: bytes) -> bytes:
-    """With a checksum on a last line, for private files in which damage could still be read, and give wrong results."""
+    """Add a checksum on a last line, for private files whose damage would otherwise go unnoticed."""
     return b"%b\n%08x" % (data, zlib.crc32(data))
 
 
 def unsealed(data: bytes) -> bytes:
-    """Raises ValueError if the data is not as it was sealed."""
+    """Return sealed data without its checksum. Raises ValueError if the two do not match."""
     body, _, checksum = data.rpartition(b"\n")
     if int(checksum, 16) != zlib.crc32(body):
         raise ValueError("the checksum does not match")
@@ -152,7 +155,7 @@ def remove(path: Path, *, up_to: Path) -> None:
 
 
 def inside(root: Path, path: str | Path) -> Path:
-    """`root / path`, refused if it leads out of `root`, into `.git`, or by a link to something that git ignores.
+    """Return `root / path`, unless it leads out of `root`, into `.git`, or by a link to something ignored.
 
     Anyone who can commit can plant a link, so a path of the working tree goes through here before it is opened.
     """
@@ -166,7 +169,7 @@ def inside(root: Path, path: str | Path) -> Path:
 
 
 def resolve(root: Path, path: str | Path) -> Path:
-    """Where `root / path` really is, refused if that is outside `root` or in `.git`."""
+    """Return where `root / path` really is, or raise if that is outside `root` or in `.git`."""
     target, base = Path(os.path.realpath(root / path)), os.path.realpath(root)
     if not target.is_relative_to(base) or ".git" in (part.lower() for part in target.relative_to(base).parts):
         raise UnsafeError(f"{path} leads outside the files of {root}; use a path inside it, not a link to elsewhere")
@@ -174,7 +177,7 @@ def resolve(root: Path, path: str | Path) -> Path:
 
 
 def ignored(root: Path, folder: Path, names: Iterable[str]) -> set[str]:
-    """The names in a folder that git ignores, in the repository at `root` or in one nested in it."""
+    """Return the names in a folder that git ignores, in the repository at `root` or in one nested in it."""
     paths = [(folder / name).as_posix() for name in names]
     tops = [top for top in (folder, *folder.parents) if top.is_relative_to(root) and (top / ".git").exists()]
     return {path.rpartition("/")[2] for top in tops for path in git.ignoring(top, paths)}

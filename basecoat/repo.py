@@ -18,7 +18,9 @@ ORG_HOT_INDEX = "hot-index.md"
 
 
 def user_home() -> Path:
-    if home := os.environ.get("BASECOAT_HOME"):
+    """Return the user's own folder, which all projects share."""
+    home = os.environ.get("BASECOAT_HOME")
+    if home:
         return Path(home).expanduser().absolute()
     from platformdirs import user_data_path
 
@@ -26,9 +28,12 @@ def user_home() -> Path:
 
 
 def folder_name(url: str) -> str:
-    """A readable folder name that is the same for every spelling of one git URL, and holds no credentials."""
-    place = re.sub(r"^(\w+://)?([^/]*@)?", "", url.strip()).rstrip("/").removesuffix(".git").replace(":", "/")
-    return f"{re.sub(r'[^A-Za-z0-9]+', '-', place)[-60:].strip('-')}-{zlib.crc32(place.encode(errors='replace')):08x}"
+    """Return a folder name that is the same for every spelling of one git URL, and holds no credentials."""
+    place = re.sub(r"^(\w+://)?([^/]*@)?", "", url.strip())
+    place = place.rstrip("/").removesuffix(".git").replace(":", "/")
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", place)[-60:].strip("-")
+    checksum = zlib.crc32(place.encode(errors="replace"))
+    return f"{readable}-{checksum:08x}"
 
 
 class Repo:
@@ -62,7 +67,7 @@ class Repo:
         return settings.load(files.inside(self.root, CONFIG), state.USER_SETTINGS.path(self), self.state)
 
     def reload(self) -> None:
-        """Forget the settings, and what follows from them."""
+        """Drop the cached settings and the paths that depend on them."""
         for name in ("settings", "org_cache", "personal", "is_org"):
             self.__dict__.pop(name, None)
 
@@ -102,7 +107,7 @@ class Repo:
         self.writes += 1
 
     def relative(self, path: str | os.PathLike[str]) -> str:
-        """A user's path (absolute, or from the current folder; it need not exist) as a repository-relative one."""
+        """Return a user's path (absolute, or from the current folder; it need not exist) relative to the root."""
         full = os.path.normpath(self.cwd / os.fspath(path).replace("\\", "/"))
         try:
             real = os.path.realpath(full)
@@ -114,7 +119,7 @@ class Repo:
         raise UnsafeError(f"{path} is outside the repository {self.root}; give a path inside it")
 
     def checked(self, path: Path) -> Path:
-        """A file that the user named. It may be anywhere, but a link in the working tree must lead where ours may."""
+        """Return a path that the user named, unless it is a link in the working tree that `files.inside` refuses."""
         full = Path(os.path.abspath(path))
         tree = next((folder for folder in reversed(full.parents) if folder.resolve() == self.root), None)
         if tree and Path(os.path.realpath(full)) != self.root / full.relative_to(tree):

@@ -187,6 +187,7 @@ VERSION = Place(CLONE, "format", "the version of this folder", EMPTY, version=FO
 WRITE_LOCK = Place(CLONE, "write.lock", "the lock on memory files and generated files")
 PROBE = Place(CLONE, "probe", "for a moment, `doctor`'s test that there is room")
 SETTINGS_CACHE = Place(CLONE, "project-settings", "the project's settings, parsed", REBUILT)
+USER_SETTINGS_CACHE = Place(CLONE, "user-settings", "the user's settings, parsed", REBUILT)
 PROJECT = Place(CLONE, "project", "which personal memories are this clone's", REBUILT)
 TOLD = Place(CLONE, "told", "that the user has heard of recording")
 TRAIL = Place(CLONE, "trail-1.jsonl", "who changed which memory file", SKIPPED)

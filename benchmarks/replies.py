@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 from basecoat import Workspace
 from benchmarks.timing import mcp_calls
 
-ROUNDS = 5
+ROUNDS = 9
 SERVE = "import pathlib, basecoat.mcp; basecoat.mcp.serve(pathlib.Path.cwd())"
 SDK_WRITER = "import anyio; run = anyio.run; anyio.run = lambda main, ours: run(main, anyio.wrap_file(ours.wrapped)); "
 PROGRAMS = {"our writer": SERVE, "the SDK's writer": SDK_WRITER + SERVE}
@@ -35,7 +34,7 @@ def main() -> None:
                 timing = mcp_calls([sys.executable, "-c", program], root, dict(os.environ), "session_search", queries)
                 medians[name].append(timing.p50)
     for name, seconds in medians.items():
-        print(f"{name}: {statistics.median(seconds) * 1000:.2f} ms")
+        print(f"{name}: {min(seconds) * 1000:.2f} ms, the median of its least disturbed round")
 
 
 if __name__ == "__main__":

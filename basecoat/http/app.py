@@ -52,10 +52,11 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
         intake.stop()
 
     async def catch_up(asked: schemas.Question) -> None:
-        """Rather than find nothing, wait for events just sent that may be the answer, for half of `time_ms` at most."""
+        """Wait, for half of `time_ms` at most, for just-sent events that may answer an unanswered query."""
         indexed = intake.awaited(asked.query, asked.session)
         if indexed and not await _on(searching, lambda: retrieval.is_answered(asked)):
-            await asyncio.to_thread(indexed.wait, (asked.time_ms / 2 if asked.time_ms else _PATIENCE_MS) / 1000)
+            patience_ms = asked.time_ms / 2 if asked.time_ms else _PATIENCE_MS
+            await asyncio.to_thread(indexed.wait, patience_ms / 1000)
 
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(
@@ -115,7 +116,10 @@ def _experience_body() -> dict[str, Any]:
 
 
 def _described(answer: type | None = None, body: dict[str, Any] | None = None, *statuses: int) -> dict[str, Any]:
-    """Bodies are read by the routes, so that any Content-Type will do and events have one validator everywhere."""
+    """Return a route's OpenAPI arguments.
+
+    Routes read their own bodies, so that any Content-Type will do and events have one validator everywhere.
+    """
     refusals = {code: {"description": _REFUSALS[code]} for code in sorted((401, 403, 422, 503, *statuses))}
     if not answer:
         return {"responses": refusals}
@@ -141,7 +145,7 @@ def _require_owner(request: Request, action: str) -> None:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    """No message quotes a value that failed validation, which could be a secret."""
+    """Turn an error into a response. It never quotes an invalid value, which could be a secret."""
     if isinstance(error, ValidationError | RequestValidationError):
         faults = [f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}" for fault in error.errors()[:5]]
         error = HTTPException(422, one_line("; ".join(faults), 600))

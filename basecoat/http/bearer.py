@@ -14,7 +14,7 @@ Role = Literal["full", "read"]
 
 
 class Token(NamedTuple):
-    """`origin` is the variable or the file that holds it, which is all that is ever printed."""
+    """A secret, and the variable or file that holds it. Only the `origin` is ever printed."""
 
     secret: str
     origin: str

@@ -42,7 +42,7 @@ def refusal(scope: Scope, error: HTTPException) -> JSONResponse:
 
 
 class Guard:
-    """Leaves `request_id` and `role` in the scope."""
+    """Middleware that checks each request, and puts its `request_id` and `role` in the scope."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, metrics: Metrics, routes: Collection[str]) -> None:
         self.app, self.tokens, self.metrics, self.routes = app, tokens, metrics, routes
@@ -82,8 +82,9 @@ class Guard:
         return given if _REQUEST_ID.fullmatch(given) and not self.tokens.appear_in(given) else os.urandom(8).hex()
 
     def _role(self, scope: Scope, headers: Headers) -> Role:
-        """A browser sends a password again by itself, so one opens the report and nothing else.
+        """Return the role of the request's token, or raise a 401.
 
+        A token given as a password opens only the report, since a browser sends passwords again by itself.
         A cookie would not do: browsers hand those to every other port on the same machine.
         """
         is_page = scope["path"] == REPORT
@@ -91,7 +92,8 @@ class Guard:
         secret = offered.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
         if is_page and scheme.lower() == "basic":
             secret = _password(offered)
-        if role := self.tokens.role(secret):
+        role = self.tokens.role(secret)
+        if role:
             return role
         how = "give a token as the password" if is_page else "send `Authorization: Bearer TOKEN`"
         raise HTTPException(
@@ -109,7 +111,7 @@ def _password(encoded: str) -> bytes:
 
 
 def _check_site(headers: Headers) -> None:
-    """A web page can point a name of its own at loopback, but cannot forge Host or Origin."""
+    """Refuse a foreign Host or Origin. A web page can point its own name at loopback, but cannot forge these."""
     host = headers.get("host", "").lower()
     if not _LOOPBACK.fullmatch(host):
         raise HTTPException(403, "the Host header must name 127.0.0.1 or localhost")
@@ -118,7 +120,7 @@ def _check_site(headers: Headers) -> None:
 
 
 def _limited(receive: Receive, headers: Headers) -> Receive:
-    """Refuses a long body before reading it, or if its length is not declared, as soon as it is too long."""
+    """Wrap `receive` to refuse a long body: at once if its length is declared, else as soon as it is too long."""
     size = 0
 
     def check(size: int) -> None:
@@ -130,7 +132,8 @@ def _limited(receive: Receive, headers: Headers) -> Receive:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise HTTPException(400, "the connection closed before the body ended")
-        check(size := size + len(message.get("body", b"")))
+        size += len(message.get("body", b""))
+        check(size)
         return message
 
     check(int(headers.get("content-length", 0)))

@@ -40,12 +40,14 @@ class Intake:
         metrics.backlog.set_function(lambda: journal.backlog(self.repo))
 
     def store(self, body: bytes) -> dict[str, Any]:
-        """All of the events or none. A new Workspace shares nothing between threads, and has today's settings."""
+        """Write all of a body's events to the journal, or none, and return the receipt."""
         if self.backlog >= self.max_backlog and self._recount() >= self.max_backlog:
             message = f"{self.backlog:,} events are waiting to be indexed; send these again shortly"
             raise HTTPException(429, message, {"Retry-After": str(_POLL_SECONDS)})
         with self.metrics.ingest.time():
-            receipts = Workspace(self.repo.root).record(given := _events(body))
+            given = _events(body)
+            # A new Workspace shares nothing between threads, and has the latest settings.
+            receipts = Workspace(self.repo.root).record(given)
         stored = sum(receipt["stored"] for receipt in receipts)
         with self._counting:
             self.backlog += stored
@@ -56,7 +58,7 @@ class Intake:
         return {"id": receipts[-1]["id"], "stored": stored == len(receipts), "events": receipts}
 
     def awaited(self, query: str, session: str | None) -> threading.Event | None:
-        """If events that are not yet searchable may answer the query, what is set once they are."""
+        """Return a flag that is set once the waiting events that may answer a query are indexed; None if none may."""
         with self._counting:
             newest_first = (self._waiting, self._indexing)
         found = (batch for batch in newest_first if not batch.indexed.is_set() and batch.may_answer(query, session))
@@ -70,7 +72,7 @@ class Intake:
         self._arrived.set()
 
     def _supervise(self) -> None:
-        """The worker ends when its input does, so it never outlives a server, even one that was killed."""
+        """Keep a worker running. It ends when its input does, so it never outlives a server, even a killed one."""
         command = [sys.executable, "-P", "-m", "basecoat.http.worker"]
         while not self._stopped.is_set():
             with suppress(OSError, ValueError), Popen(command, cwd=self.repo.root, stdin=PIPE, stdout=PIPE) as worker:
@@ -91,7 +93,8 @@ class Intake:
                 log.error("events wait in the journal: %s", error)
             complaint = error
             # Resting lets events gather, and one pass over many costs little more than a pass over one.
-            self._stopped.wait(_POLL_SECONDS if error else min(max(time.monotonic() - started, 0.2), 0.5))
+            rest = min(max(time.monotonic() - started, 0.2), 0.5)
+            self._stopped.wait(_POLL_SECONDS if error else rest)
 
     def _pass(self, worker: Any) -> str:
         """Have the worker index what has arrived. Returns why it could not, if so."""
@@ -136,7 +139,7 @@ def _events(body: bytes) -> list[events.Event]:
 
 
 def _records(body: bytes) -> Iterator[object]:
-    """From one object, a list, or an object a line as `session export` writes them."""
+    """Yield a body's records: one object, a list, or an object a line as `session export` writes them."""
     try:
         text, at, decoder = body.decode("utf-8-sig"), 0, json.JSONDecoder()
         while start := _START.search(text, at):

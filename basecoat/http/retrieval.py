@@ -44,7 +44,7 @@ class _StrictWorkspace(Workspace):
 
 
 class Retrieval:
-    """For one thread at a time."""
+    """Answers requests for context. Only one thread may use it at a time."""
 
     def __init__(self, root: Path) -> None:
         self._workspaces = {mode: _StrictWorkspace(root, mode) for mode in MODES}
@@ -57,7 +57,7 @@ class Retrieval:
         return any(hit["confident"] for hit in self.answer(trial, "full", 0, time.perf_counter())["hits"])
 
     def answer(self, asked: Question, role: Role, backlog: int, started: float) -> dict[str, Any]:
-        """The read-only token gets no personal memory either, since those are made from the user's own words."""
+        """Search, and return the response. The read-only token gets no sessions and no personal memories."""
         if not (asked.query.strip() or asked.files or asked.agent):
             raise UsageError("give `query`, `files` or `agent`")
         is_owner, spent_ms = role == "full", 1000 * (time.perf_counter() - started)
@@ -94,7 +94,7 @@ class Retrieval:
 
 
 def _reason(hit: Hit, words: dict[str, str]) -> str:
-    """`words` holds the query's words by their search terms."""
+    """Say why a hit was returned. `words` holds the query's words by their search terms."""
     held = set(terms(f"{hit['id']} {hit['text'][:1500]}")) if words else set()
     shared = list(dict.fromkeys(word for term, word in words.items() if term in held))
     parts = [hit.get("reason"), shared and one_line(f"matches {', '.join(shared[:4])}", 60)]

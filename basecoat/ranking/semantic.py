@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.errors import BusyError
 from basecoat.library.sweep import stamp
 from basecoat.model import Progress
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from basecoat.search.embedding import Model
     from basecoat.search.vectors import Vectors
 
-_SWITCH = "semantic"
 _EMBEDDED_IN_A_LOOKUP = 24
 
 
@@ -31,10 +30,13 @@ class Indexed(TypedDict):
     embedded: int
 
 
+_VECTORS = {"files": state.FILE_VECTORS, "sessions": state.TURN_VECTORS}
+
+
 class Semantic:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self._switch = str(repo.state / _SWITCH)
+        self._switch = str(state.SEMANTIC.path(repo))
         self._model: tuple[int, Model] | None = None
         self._vectors: dict[str, tuple[tuple[int, int], Vectors]] = {}
 
@@ -60,13 +62,13 @@ class Semantic:
         except embedding.ModelError:
             if embedding.is_folder(chosen):
                 raise
-            with files.lock(self.repo.private() / "model.lock", wait=600):
+            with state.SEMANTIC.locked(self.repo, wait=600):
                 embedding.fetch(chosen, self.repo.home)
             embedding.Model(folder).embed("test")
         if chosen != self.repo.settings["semantic.model"]:
-            settings.change(self.repo.home / "config.yaml", "semantic.model", chosen)
+            settings.change(state.USER_SETTINGS.path(self.repo), "semantic.model", chosen)
             self.repo.reload()
-        files.write_atomic(self.repo.private() / _SWITCH, "")
+        state.SEMANTIC.touch(self.repo)
 
     def turn_off(self) -> None:
         Path(self._switch).unlink(missing_ok=True)
@@ -101,7 +103,7 @@ class Semantic:
         from basecoat.search import vectors
 
         files.private_folder(path.parent)
-        with files.lock(self._lock(name), wait):
+        with _VECTORS[name].locked(self.repo, wait):
             added, left = vectors.update(path, model, index, most=most, progress=progress)
             if not left:
                 files.write_atomic(path.with_suffix(".done"), self._state(name, index), durable=False)
@@ -113,7 +115,7 @@ class Semantic:
             try:
                 from basecoat.search import vectors
 
-                with files.lock(self._lock("files"), wait=5):
+                with state.FILE_VECTORS.locked(self.repo, wait=5):
                     vectors.prune(path, index)
             except (ImportError, BusyError):
                 path.unlink(missing_ok=True)
@@ -143,12 +145,4 @@ class Semantic:
         return f"{index.version} {self.model().id} {self.version(name)}"
 
     def _path(self, name: str) -> Path:
-        if name == "files":
-            return self.repo.git_dir / "basecoat" / "files.vectors"
-        from basecoat.sessions import layout
-
-        # Forgetting a session empties this folder.
-        return layout.place(self.repo, "derived", "sessions.vectors")
-
-    def _lock(self, name: str) -> Path:
-        return (self.repo.git_dir / "basecoat" if name == "files" else self.repo.state) / f"{name}-vectors.lock"
+        return _VECTORS[name].path(self.repo)

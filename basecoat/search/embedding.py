@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from basecoat import files
+from basecoat import files, state
 from basecoat.errors import BasecoatError
 from basecoat.repo import folder_name
 
@@ -37,7 +37,7 @@ def is_folder(name: str) -> bool:
 
 
 def place(name: str, home: Path) -> Path:
-    return Path(name).expanduser() if is_folder(name) else home / "models" / folder_name(name)
+    return Path(name).expanduser() if is_folder(name) else state.MODELS.under(home, folder_name(name))
 
 
 def fetch(name: str, home: Path) -> None:

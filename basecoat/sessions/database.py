@@ -67,7 +67,7 @@ class Store:
         return [dict(zip(names, row, strict=True)) for row in rows]
 
     def turns(self, columns: str, where: str, *values: object) -> Iterator[tuple[Any, ...]]:
-        """These columns of the committed turns that fit `where`: session by session, each in order of time.
+        """Yield these columns of the committed turns that fit `where`: session by session, in order of time.
 
         Only their numbers are sorted, and their text comes a page at a time, so no session is too large.
         """
@@ -184,7 +184,8 @@ def run(repo: Repo, job: Callable[[Store], T], *, wait: float = PATIENCE, read_o
             return _attempt(repo, path, job, read_only)
         except _DamagedError:
             aside = state.DAMAGED_STORES.path(repo, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
-            if (log := Path(f"{path}.wal")).exists():
+            log = Path(f"{path}.wal")
+            if log.exists():
                 log.rename(f"{aside}.wal")
             path.rename(aside)
             if read_only:
@@ -209,11 +210,15 @@ def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool)
             try:
                 return once(memory)
             except engine.Error as error:
-                if not isinstance(error, engine.OutOfMemoryException) and not any(map(str(error).__contains__, _FULL)):
+                if not _needs_memory(error):
                     raise
         return once(_MEMORY[-1])
     except engine.Error as error:
         raise _explained(error, path) from error
+
+
+def _needs_memory(error: Exception) -> bool:
+    return isinstance(error, engine.OutOfMemoryException) or any(sign in str(error) for sign in _FULL)
 
 
 def _explained(error: "engine.Error", path: Path) -> BasecoatError:
@@ -227,7 +232,7 @@ def _explained(error: "engine.Error", path: Path) -> BasecoatError:
 
 
 def _create(repo: Repo, path: Path) -> None:
-    """Built under another name, so that a kill never leaves half a header. What described the last store goes."""
+    """Create an empty store and index, and drop the old import cursors. A kill never leaves half a file."""
     turn_index.create(repo)
     for stale in (state.CURSORS.path(repo), Path(f"{path}.wal")):
         stale.unlink(missing_ok=True)

@@ -33,7 +33,7 @@ _EXPIRED = """
 
 
 def mark(repo: Repo, sessions: Iterable[str]) -> None:
-    """From now on these sessions are not recorded, and the next drain purges them."""
+    """Mark sessions as forgotten: they are no longer recorded, and the next drain purges them."""
     for session in sessions:
         state.PURGING.touch(repo, state.key(session))
         state.FORGOTTEN.touch(repo, state.key(session))
@@ -95,7 +95,8 @@ def restore_pins(store: Store) -> None:
     wanted = set(state.PINNING.names(store.repo))
     if wanted:
         for unit, session, event in store.rows("SELECT id, session, event FROM units"):
-            if (name := state.event_key(session, event)) in wanted:
+            name = state.event_key(session, event)
+            if name in wanted:
                 pin(store, unit, True)
                 wanted.remove(name)
                 (folder / name).unlink()
@@ -133,7 +134,7 @@ def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False
 
 
 def _expire(store: Store, before: int, used: list[str]) -> None:
-    """The session's row stays, with a horizon that keeps its transcript from being imported again."""
+    """Delete old sessions but for their used and pinned units. A horizon keeps them from being imported again."""
     store.select(used)
     expired = [session for (session,) in store.rows(_EXPIRED, before)]
     store.rows(

@@ -16,7 +16,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=
 
 
 def append(repo: Repo, events: Iterable[Event]) -> list[Event]:
-    """Apply privacy and write. What is returned, the events as they were kept, is on disk.
+    """Apply privacy, write the events to the disk, and return them as they were kept.
 
     Events of a forgotten session are dropped, and so are messages that held nothing but injected text.
     """
@@ -47,12 +47,12 @@ def _sync(folder: Path) -> None:
 
 
 def segments(repo: Repo) -> list[Path]:
-    """The waiting files, oldest first. Each is a JSON list of events, and each event a list in `Event`'s order."""
+    """Return the waiting files, oldest first. Each is a JSON list of events, each a list in `Event`'s order."""
     return state.JOURNAL.paths(repo)
 
 
 def backlog(repo: Repo) -> int:
-    """How many events are waiting."""
+    """Return how many events are waiting."""
     counts = (name[:-5].rpartition("-")[2] for name in state.JOURNAL.names(repo))
     return sum(int(count) for count in counts if count.isdecimal())
 

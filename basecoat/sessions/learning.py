@@ -1,6 +1,6 @@
 """For what learns from sessions: the turns that it has not seen, and a place in the L3 index for what it finds.
 
-Call these inside `store.run`, and finish with `drain.update`, which indexes the changes.
+Call these inside `database.run`, and finish with `draining.update`, which indexes the changes.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ _PART_TEXT = 2_000_000
 
 
 def unread(store: Store, reader: str) -> Iterator[tuple[list[Turn], int]]:
-    """Each session that has new turns, in order and redacted. Its turns with `n` above the number are new.
+    """Yield the redacted turns of each session that has new ones, and the `n` above which they are new.
 
     A long session comes in parts, cut between tasks, from the first part with a new turn; all after that count as new.
     The turns count as read once the iterator is used up. Under `block` there are none.

@@ -33,7 +33,7 @@ def read(repo: Repo, session: str) -> Pulse:
 
 
 def write(repo: Repo, session: str, **parts: str) -> None:
-    """An empty part keeps what it said before."""
+    """Update a session's pulse. An empty part keeps what it said before."""
     if not is_kept(repo, session):
         raise BasecoatError("no pulse is kept: `privacy` is `block`, or this session was forgotten")
     stored = dict(read(repo, session))
@@ -45,7 +45,7 @@ def write(repo: Repo, session: str, **parts: str) -> None:
 
 
 def version(repo: Repo, session: str) -> int:
-    """A number that changes with every write; 0 before the first."""
+    """Return a number that changes with every write; 0 before the first."""
     with suppress(OSError):
         found = state.PULSE.path(repo, state.key(session)).stat()
         return found.st_mtime_ns + found.st_ino

@@ -47,7 +47,7 @@ _WORDS = {"turns": ("text", "command"), "units": ("text", "task", "result", "val
 
 
 def _seen(store: Store, sql: str, *values: object) -> list[Record]:
-    """Rows ready for JSON. Only turns carry a `privacy`; all other text was redacted when it was made."""
+    """Return rows ready for JSON, screened by today's `privacy`. Text outside turns was redacted when made."""
     mode = store.repo.settings["privacy"]
     records = store.records(sql, *values)
     for record in records:
@@ -55,9 +55,12 @@ def _seen(store: Store, sql: str, *values: object) -> list[Record]:
         for key, value in record.items():
             if hasattr(value, "isoformat"):
                 record[key] = value.isoformat() + "Z"
-            elif key in ("title", *_WORDS["units"]) or (value and key in ("command", "speaker")):
-                speaker = key == "speaker"
-                record[key] = privacy.screen(value, "redact" if speaker else mode) if tighten and value else value or ""
+            elif key in ("title", *_WORDS["units"]):
+                record[key] = privacy.screen(value or "", mode if tighten else "allow")
+            elif tighten and value and key == "command":
+                record[key] = privacy.screen(value, mode)
+            elif tighten and value and key == "speaker":
+                record[key] = privacy.screen(value, "redact")
     return records
 
 
@@ -69,7 +72,7 @@ def sessions(store: Store, file: str | None, since: int | None, limit: int) -> l
 
 
 def session_id(store: Store, given: str) -> str:
-    """A session's id from itself or, as in git, from a start of eight characters or more that fits only one."""
+    """Return the session with this id, or the only one whose id starts with these eight or more characters."""
     name = privacy.name(given)
     fits = "id = $1 OR (length($1) >= 8 AND starts_with(id, $1) AND regexp_full_match(id, '[0-9a-f-]{32,}'))"
     found: list[str] = [id for (id,) in store.rows(f"SELECT id FROM sessions WHERE {fits} ORDER BY id LIMIT 3", name)]
@@ -81,7 +84,7 @@ def session_id(store: Store, given: str) -> str:
 
 
 def show(store: Store, id: str) -> Record:
-    """A session with its units, a unit with its turns and the units around it, or a turn with the turns around it."""
+    """Return a session with its units, a unit with its turns and neighbours, or a turn with its neighbours."""
     if id.startswith("turn/") and (found := store.rows(f"SELECT session, id FROM turns WHERE {TURN_ID} = ?", id)):
         session, event = found[0]
         around = _turns(store, session, event, NEIGHBOURS, NEIGHBOURS)

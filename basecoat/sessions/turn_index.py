@@ -12,7 +12,7 @@ from basecoat.search.index import DamagedError, Index
 
 
 class _Redacting(Index):
-    """What was stored under `allow`, as `redact` shows it."""
+    """An index that redacts, as it reads them, the items that were stored under `allow`."""
 
     def item(self, address: DocAddress) -> Item:
         item = super().item(address)
@@ -32,15 +32,15 @@ def folder(repo: Repo) -> Path:
 
 
 def create(repo: Repo) -> Index:
-    """An empty index. Those of other versions go: they would miss what is stored, and keep what is forgotten."""
+    """Create an empty index, and delete those of other versions, which would keep what is forgotten."""
     state.TURN_INDEX.delete(repo)
     return Index(folder(repo), create=True)
 
 
 def open_index(repo: Repo) -> Index | None:
-    """The index as it is now, or None if there are no sessions or privacy is `block`. A call costs one `stat`.
+    """Return the current index, or None without sessions or under `block`. A call costs one `stat`.
 
-    On DamagedError, from here or from a search, `sessions.drain.reindex` rebuilds it.
+    On DamagedError, from here or from a search, `draining.reindex` rebuilds it.
     """
     mode, path = repo.settings["privacy"], folder(repo)
     if mode == "block":

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 
 class Turn(NamedTuple):
-    """`id` is what `show` takes, `event` the id it came with, `time` microseconds, and `n` its place in arrival."""
+    """A stored event.
+
+    `id` is what `show` takes, `event` the id it came with, `time` microseconds, and `n` its place in arrival.
+    """
 
     id: str
     session: str
@@ -54,7 +57,7 @@ _MAKES_REF = re.compile(r"g(?:it [^\n|;&]{0,200}?\b(?:commit|revert|cherry-pick)
 
 
 def refs_in(turn: Turn) -> list[tuple[str, str]]:
-    """The (kind, value) of each commit, pull request and issue. Of tools, only a command that makes one is read."""
+    """Return each commit, pull request and issue as (kind, value). A tool's output counts only if it made one."""
     found = _matches(turn.text) if turn.role != "tool" or _MAKES_REF.search(turn.command or turn.text[:100]) else []
     for given in turn.refs:
         found += _matches(given) or _matches(f"commit {given}") or [("other", given)]
