@@ -21,6 +21,8 @@ from basecoat.errors import BasecoatError
 from basecoat.library import blocks, following, guards, ignoring, memory, store
 from basecoat.model import Guard, Memory, today
 
+_RELATIVE_LINK = re.compile(r"\]\((?![a-z]+:|[/#])[^)\s]")
+
 
 class Adoption:
     """One file on its way in. Nothing is written before `move` or `copy`, and text leaves the file last of all."""
@@ -29,7 +31,8 @@ class Adoption:
         self.catalog, self.repo, self.original = catalog, catalog.repo, original
         self.refused: list[Refusal] = []
         self.copies = [one for one in catalog.memories(scope=original.owner) if self._is_copy(one)]
-        document = cutting.cut(original.text)
+        with files.naming(original.name):
+            document = cutting.cut(original.text)
         self.document = document._replace(passages=[self._screened(document, one) for one in document.passages])
         path = store.place(self.repo, original.owner, f"{original.domain}:x", everywhere=original.is_for_all_projects)
         self.folder = path.rpartition("/")[0]
@@ -117,6 +120,8 @@ class Adoption:
         """The passage, fixed in its file if no memory could stand for it."""
         if passage.fixed or self.original.scope.fixed:
             return passage._replace(fixed=passage.fixed or self.original.scope.fixed)
+        if "/" in self.original.name and _RELATIVE_LINK.search(passage.text):
+            return passage._replace(fixed="has a link that counts from its file's folder")
         if reason := self._refusal(document, passage):
             self.refused.append({"line": passage.lines.start + 1, "reason": reason})
             return passage._replace(fixed="no agent would get its memory")

@@ -5,16 +5,22 @@ In doubt, blocks are joined: that costs tokens, where the opposite mistake costs
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from basecoat.adopt import markup, wording
+from basecoat.errors import FormatError
 from basecoat.library import frontmatter
 
+MAX_PASSAGES = 3_000
+
 _SHORT_ITEM = 30
+_DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\]\n]+)\]: ")
 _ILLUSTRATIONS = ("fence", "code_block", "table")
 _IMPORT = re.compile(r"(?<!\S)@(?:[\w~./-]*\.(?:md|mdc|txt|json|ya?ml|toml)\b|[A-Z]{4}|[~.]+/)|#\[\[file:")
 """`@path` and Kiro's `#[[file:path]]` make a host load another file, which a memory would not do."""
@@ -44,11 +50,12 @@ class Passage(NamedTuple):
 
 
 class Document(NamedTuple):
-    """`lines` have no line ends and no byte order mark."""
+    """`lines` have no line ends and no byte order mark. `links` has the line that defines each `[label]`."""
 
     lines: list[str]
     passages: list[Passage]
     headings: list[Heading]
+    links: dict[str, int]
 
 
 class _Block(NamedTuple):
@@ -79,20 +86,24 @@ def cut(text: str) -> Document:
     headings: list[Heading] = []
     trail: tuple[Heading, ...] = ()
     has_title = any(block.level > 1 for block in blocks)
-    groups = list(_groups(blocks))
+    groups = deque(_groups(blocks))
     while groups:
-        group = groups.pop(0)
+        group = groups.popleft()
         span = range(group[0].lines.start, group[-1].lines.stop)
         if level := group[0].level:
             is_file_title = level == 1 and has_title and _is_title(group[0].text, headings)
-            if not is_file_title and _leads_section(groups[:2], level):
-                span = range(span.start, groups.pop(0)[0].lines.stop)
+            if not is_file_title and _leads_section(list(islice(groups, 2)), level):
+                span = range(span.start, groups.popleft()[0].lines.stop)
             headings.append(Heading(level, group[0].text, span, is_file_title))
             trail = (*(above for above in trail if above.level < level), headings[-1])
         else:
             said = "\n".join(lines[span.start : span.stop])
             passages.append(Passage(said, span, trail, _why_fixed(group, said)))
-    return Document(lines, passages, headings)
+    if len(passages) > MAX_PASSAGES:
+        raise FormatError(f"has more than {MAX_PASSAGES:,} passages; split it, or keep it in docs/")
+    defined = (_DEFINITION.match(line) for line in lines)
+    links = {found[1].lower(): number for number, found in enumerate(defined) if found}
+    return Document(lines, passages, headings, links)
 
 
 def _is_title(text: str, earlier: list[Heading]) -> bool:
@@ -175,7 +186,7 @@ def _why_fixed(group: list[_Block], text: str) -> str:
         return "makes the host load another file"
     if wording.points_to_memories(text):
         return "points to memories"
-    if re.search(r"(?m)^ {0,3}\[[^\]\n]+\]: ", text):
+    if _DEFINITION.search(text):
         return "defines a link that other passages may use"
     if "\r" in text:
         return "has a stray carriage return, which a memory would not keep"

@@ -95,6 +95,8 @@ def is_private(repo: Repo, file: Path) -> bool:
 def is_instruction_file(path: str) -> bool:
     """Whether some host loads the file at a repository-relative path. A README is for people."""
     lower = f"/{path.lower()}"
+    if path.rpartition("/")[2] in ("agents.md", "claude.md", "gemini.md"):
+        return False  # Hosts look for capitals, and a page about an agent is often named so.
     if sources.form(path) in following.RULE_FORMS or lower.rpartition("/")[2] in _RULE_FILES:
         return True
     is_rule = lower.endswith((".md", ".mdc")) and not lower.endswith("/readme.md")

@@ -12,6 +12,8 @@ from basecoat.delivery.infer import Reading
 
 STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
 
+IN_SCOPE = "applies where its file does"
+
 _PRINCIPLE = 60
 _PARTICULAR = {"code", "tests", "commit", "pr", "docs", "deps"}
 
@@ -34,7 +36,7 @@ def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Pl
         return Placement(STAY, why)
     inferred = infer.cues_of(reading, evidence)
     if scope:
-        return Placement(MEMORY, "for its file's scope", Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
+        return Placement(MEMORY, IN_SCOPE, Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
     if inferred.is_reference and any(inferred.cues):
         return Placement(REFERENCE, inferred.reason, inferred.cues)
     if any(inferred.cues):
@@ -49,8 +51,9 @@ def is_standing(passage: Passage) -> bool:
 
 
 def _later(when: tuple[str, ...]) -> tuple[str, ...]:
-    """The moments, if they all come after the work on files."""
-    return when if set(when) <= {"verify", "commit", "pr"} else ()
+    """The moments, if any work in a file's scope is sure to reach one of them, and none would come sooner."""
+    later = {"verify", "commit", "pr"}
+    return when if later & set(when) and set(when) <= later | {"tests"} else ()
 
 
 def _why_conduct(reading: Reading) -> str:

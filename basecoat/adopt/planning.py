@@ -182,7 +182,7 @@ def _arrival(entry: Entry) -> object:
     """What rules must share to be one memory: their earliest moment and their scope, or else their section."""
     cues = entry.cues
     if not cues.when:
-        return entry.passage.titles
+        return cues.apply_to if entry.why == placing.IN_SCOPE else entry.passage.titles
     return cues.when[0], cues.apply_to
 
 

@@ -1,5 +1,6 @@
 """Laying a plan out as text: each memory, and what is left of the file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _INDEX = "More instructions"
 
 
 def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
-    """A memory's text: its passages in order, each under its headings."""
+    """A memory's text: its passages in order, each under its headings, and the definitions of their links."""
     lines: list[Line] = []
     shown: tuple[Heading, ...] = ()
     for passage in passages:
@@ -34,6 +35,9 @@ def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
                 lines.append(_BLANK)
             lines += [Line(document.lines[number], number) for number in span]
         shown = headings
+    labels = re.findall(r"\[([^\[\]\n]+)\]", as_text(lines).lower())
+    if definitions := sorted({document.links[label] for label in labels if label in document.links}):
+        lines += [_BLANK, *(Line(document.lines[number], number) for number in definitions)]
     return lines
 
 

@@ -192,7 +192,8 @@ def test_a_folder_includes_its_nested_files_and_each_keeps_its_scope(project):
     rule = "Name each handler after its route.\n"
     files = {
         "README.md": rule,
-        "web/AGENTS.md": rule,
+        "site/integrations/gemini.md": rule,
+        "web/AGENTS.md": f"{rule}\nFollow [the guide](guide.md) for each route.\n",
         ".kiro/steering/api.md": f"---\ninclusion: fileMatch\nfileMatchPattern: 'api/**'\n---\n{rule}",
         ".cursor/rules/hotfix.mdc": f"---\ndescription: For a hotfix\n---\n{RULE}",
     }
@@ -204,6 +205,7 @@ def test_a_folder_includes_its_nested_files_and_each_keeps_its_scope(project):
         "web-agents:name-each-handler": ["web/**"],
         "api:name-each-handler": ["api/**"],
     }
+    assert "(guide.md)" in project.read("web/AGENTS.md")
     project.ws.eject()
     assert status(project) == []
 

@@ -103,6 +103,13 @@ def test_what_stays_says_that_there_is_more_and_where():
     assert written["working"] == "## Working\n\n- Never call `print()` in library code."
 
 
+def test_a_moved_link_takes_its_definition_along():
+    text = "## Testing\n\nFollow the [guide][Tests] for `pytest`.\n\n[tests]: docs/tests.md\n[other]: x\n"
+    record, written = move(text)
+    assert written["testing"].endswith("`pytest`.\n\n[tests]: docs/tests.md")
+    assert restoring.restore(record, written) == text
+
+
 def test_a_second_move_finds_nothing_more():
     rest = move(GUIDE)[1][restoring.FILE]
     assert move(rest)[1] == {restoring.FILE: rest}
