@@ -145,9 +145,13 @@ def _quote(text: str, mark: str = "", style: str = "bold") -> None:
 
 
 def _report(verdict: "Verdict") -> None:
+    from basecoat.authoring import views
+
     if verdict["outcome"] == "rejected":
         return output.line(f"Rejected {verdict['id']}.")
     memory, path = verdict["memory"], verdict["path"]
+    for conflict in verdict["conflicts"]:
+        output.note(f"warning: {views.warning(memory or '', conflict)}")
     if memory and path:
         return output.line("Remembered ", (memory, "bold cyan"), (f"  in {path}", "dim"))
     return output.line("Wrote " if path else "Made the agent's change to ", (path or memory or "", "bold cyan"))

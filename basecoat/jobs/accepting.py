@@ -6,6 +6,7 @@ from typing import Any
 from basecoat import state
 from basecoat.authoring import pending
 from basecoat.authoring.pending import Change
+from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import (
     counting,
@@ -40,7 +41,9 @@ def accept(
     if id.startswith(pending.PREFIX):
         if (text, subject, category) != (None, None, None):
             raise UsageError("an agent's change is accepted as it is; edit the memory afterwards")
-        return {"id": id, "outcome": "accepted", "memory": _allow(ws, id).memory, "path": None}
+        changed = _allow(ws, id).memory
+        conflicts = served.of_memory(ws.catalog(), changed)
+        return {"id": id, "outcome": "accepted", "memory": changed, "path": None, "conflicts": conflicts}
     best, seen, label = reviewing.find_lesson(ws, id)
     if text is None:
         text = skills.draft(best.text.split("\n")) if best.kind == "skill" else best.text
@@ -62,7 +65,8 @@ def accept(
             counting.carry_usage(ws, [best.id], ws.catalog().memory(made))
         state.VERDICTS.update(ws.repo, {best.id: "accepted"})
     recording.drain(ws)
-    return {"id": best.id, "outcome": "accepted", "memory": made, "path": path}
+    conflicts = served.of_memory(ws.catalog(), made or "")
+    return {"id": best.id, "outcome": "accepted", "memory": made, "path": path, "conflicts": conflicts}
 
 
 def _allow(ws: Checkout, id: str) -> Change:

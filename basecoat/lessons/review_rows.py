@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from basecoat.authoring import pending
+from basecoat.authoring.views import Contradiction
 from basecoat.lessons import classify, skills
 from basecoat.lessons.extraction import Lesson
 from basecoat.model import iso_time
@@ -52,6 +53,7 @@ class Verdict(TypedDict):
     outcome: str
     memory: str | None
     path: str | None
+    conflicts: NotRequired[list[Contradiction]]
 
 
 def of_lesson(lesson: Lesson, uses: int) -> Candidate:

@@ -39,6 +39,14 @@ def problems(catalog: Catalog) -> list[Issue]:
     return found
 
 
+def of_memory(catalog: Catalog, id: str) -> list[Contradiction]:
+    """Return what a memory contradicts, or nothing if there is no such memory."""
+    item = catalog.get(id)
+    if item is None or item.memory is None:
+        return []
+    return of_memories(catalog, [item.memory])[item.path]
+
+
 def of_memories(catalog: Catalog, memories: Sequence[Memory]) -> dict[str, list[Contradiction]]:
     """Return, by path, what each of some memories contradicts. The catalog holds them already."""
     if len(memories) > _FEW:
