@@ -143,7 +143,7 @@ def _broken_guards(path: str, text: str) -> list[Issue]:
 def _faults(text: str, form: str) -> list[frontmatter.Fault]:
     header = frontmatter.parse(text)
     data = header.data
-    faults = frontmatter.faults(text) if header.warnings else []
+    faults = frontmatter.faults(text)
     faults = [fault for fault in faults if form in _HOST_FORMS or not fault.hosts_only]
     notes = []
     if form in _APPLY_TO_FORMS:

@@ -10,8 +10,18 @@ from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
 from basecoat.library import globs
-from basecoat.library.header_layout import BOM, HOST_KEYS, Entry, Layout, check_size, is_filler, locate, split_lines
-from basecoat.library.header_values import Reader, comment, emit
+from basecoat.library.header_layout import (
+    BOM,
+    HOST_KEYS,
+    Entry,
+    Layout,
+    check_size,
+    is_filler,
+    locate,
+    split_lines,
+    with_lf,
+)
+from basecoat.library.header_values import comment, emit
 
 GLOB_KEYS = ("applyto", "paths", "globs")
 
@@ -20,7 +30,6 @@ class Header(NamedTuple):
     data: dict[str, Any]  # keys are lower-cased
     body: str  # with LF line ends
     body_line: int  # the 1-based line of the file on which the body starts
-    warnings: tuple[str, ...]
 
 
 class Fault(NamedTuple):
@@ -37,23 +46,32 @@ class _Field(NamedTuple):
 
 def parse(text: str) -> Header:
     """Read a file's text, BOM and CRLF included. Raises FormatError for a header that is unclosed or past a limit."""
-    lines = split_lines(text)
+    from basecoat.library import header_yaml  # Hooks import this module, and seldom read a file.
+
+    parts = header_yaml.read(with_lf(text))
+    if parts:
+        data = {key.lower(): value for key, value in parts.data.items()}
+        has_braces = any(isinstance(data.get(key), dict) for key in GLOB_KEYS)
+        if len(data) == len(parts.data) and not has_braces:
+            return Header(data, parts.body, parts.body_line)
+    return _salvaged(split_lines(text))
+
+
+def _salvaged(lines: list[str]) -> Header:
     layout = locate(lines)
     if layout is None:
-        return Header({}, "\n".join(lines), 1, ())
-    fields = _fields(lines, layout)
+        return Header({}, "\n".join(lines), 1)
     data: dict[str, Any] = {}
-    for entry, value, _ in fields:
+    for entry, value, _ in _fields(lines, layout):
         data.setdefault(entry.key.lower(), value)
     body = lines[layout.closing + 1 : layout.body_end]
     if layout.body_end < len(lines):
         body.append("")
-    warnings = tuple(f"line {fault.line}: {fault.message}" for fault in _faults(text, lines, layout, fields))
-    return Header(data, "\n".join(body), layout.closing + 2, warnings)
+    return Header(data, "\n".join(body), layout.closing + 2)
 
 
 def faults(text: str) -> list[Fault]:
-    """The warnings of `parse`, each with its line."""
+    """Return what a host would misread in a header."""
     lines = split_lines(text)
     layout = locate(lines)
     return list(_faults(text, lines, layout, _fields(lines, layout))) if layout else []
@@ -133,10 +151,12 @@ def repair(text: str) -> str:
 
 
 def _fields(lines: list[str], layout: Layout) -> list[_Field]:
-    reader = Reader()
+    from basecoat.library import header_salvage, header_yaml  # As in `parse`.
+
+    anchors = header_yaml.Anchors()
     fields = []
     for entry in layout.entries:
-        value, fault = reader.read(entry.first, lines[entry.start + 1 : entry.end])
+        value, fault = header_salvage.read(entry.first, lines[entry.start + 1 : entry.end], anchors)
         if isinstance(value, dict) and entry.key.lower() in GLOB_KEYS and entry.first and ":" not in entry.first:
             value, fault = entry.first.removesuffix(comment(entry.first)), "quotes"
         fields.append(_Field(entry, value, fault))

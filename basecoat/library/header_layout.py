@@ -35,9 +35,14 @@ class Layout(NamedTuple):
     entries: list[Entry]
 
 
+def with_lf(text: str) -> str:
+    """Return a text with LF line ends and no BOM."""
+    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def split_lines(text: str) -> list[str]:
-    """The lines without their ends or a BOM. A text that ends in a line end has an empty last line."""
-    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    """Return the lines without their ends or a BOM. A text that ends in a line end has an empty last line."""
+    return with_lf(text).split("\n")
 
 
 def locate(lines: list[str]) -> Layout | None:

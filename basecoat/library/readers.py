@@ -70,7 +70,7 @@ def _page(screen: Screen, text: str) -> list[Item]:
     except FormatError:
         if screen.form != "doc":
             raise
-        header = frontmatter.Header({}, text.removeprefix("\ufeff").replace("\r\n", "\n"), 1, ())
+        header = frontmatter.Header({}, text.removeprefix("\ufeff").replace("\r\n", "\n"), 1)
     return list(pages.items(screen.path, screen.form, screen.scope, header))
 
 

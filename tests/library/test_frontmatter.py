@@ -1,6 +1,5 @@
 import json
-import subprocess
-import sys
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -8,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat.errors import FormatError
-from basecoat.library import globs
-from basecoat.library.frontmatter import parse, render, repair, update
+from basecoat.library import globs, header_yaml
+from basecoat.library.frontmatter import faults, parse, render, repair, update
 
 TEXT = st.text() | st.text("ab :#-'\"\\\n\t[]{},*&!|>.0", max_size=10)
 VALUES = TEXT | st.booleans() | st.integers(-(10**18), 10**18) | st.floats(-1e300, 1e300) | st.lists(TEXT, max_size=3)
@@ -39,7 +38,7 @@ def test_reads_every_known_form(shared):
         read = parse(text)
         found = globs.split(next((read.data[key] for key in ("applyto", "paths", "globs") if key in read.data), ""))
         assert list(found) == [glob for glob in expected["globs"] if glob != "**"], name
-        assert bool(read.warnings or globs.quirks(found)) == expected.get("warn", False), name
+        assert bool(faults(text) or globs.quirks(found)) == expected.get("warn", False), name
         assert read.data.get("description") == expected.get("description", read.data.get("description")), name
         assert read.body.startswith("# Tidy code\n\nKeep") and "```" not in read.body, name
         assert text.splitlines()[read.body_line - 1] == "# Tidy code", name
@@ -92,7 +91,7 @@ def test_aliases_work_across_keys():
     ],
 )
 def test_a_rule_or_a_sample_is_not_a_header(text):
-    assert parse(text) == ({}, text, 1, ())
+    assert parse(text) == ({}, text, 1)
     assert repair(text) == text
     assert update(update(text, {"tier": "L2"}), {"tier": None}) == text
 
@@ -116,10 +115,10 @@ def test_refuses_with_the_cause(text, cause):
         parse(text)
 
 
-def test_what_basecoat_writes_is_read_without_yaml():
-    text = render({"subject": "a:b", "confidence": 0.9, "citations": ['a "b"\n'], "triggers": []}, "Body")
-    code = f"import sys, basecoat.library.frontmatter as f; f.parse({text!r}); sys.exit('yaml' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@given(FILES)
+def test_a_well_formed_header_is_read_alike_whole_and_key_by_key(text):
+    with suppress(FormatError):
+        assert parse(text).data == parse(text.replace("---\n", "---\n\n", 1)).data or not header_yaml.read(text)
 
 
 def test_an_edit_keeps_every_other_byte():
@@ -142,9 +141,9 @@ def test_an_edit_keeps_every_other_byte():
     ],
 )
 def test_repairs_what_has_one_reading(broken, fixed):
-    assert parse(broken).warnings
+    assert faults(broken)
     assert repair(broken) == fixed
-    assert not parse(fixed).warnings
+    assert not faults(fixed)
 
 
 @pytest.mark.parametrize("block", ['applyTo: "*.py"\n  - pandas', "applyTo: a\napplyTo: b", "globs: *.ts,*.sql"])
