@@ -5,105 +5,29 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from basecoat import __version__, mcp_arguments
 from basecoat.delivery.fence import defuse, fence
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs.agent_requests import Proposed
-from basecoat.model import CATEGORIES, SCOPES, TIERS, one_line
+from basecoat.library import fields
+from basecoat.mcp_tools import INSTRUCTIONS, TOOLS, listing
+from basecoat.model import one_line
 from basecoat.ranking import disclosure
 from basecoat.workspace import Workspace
 
-# Codex shows a model nothing but these, and only their first 250 characters.
-INSTRUCTIONS = (
-    "This team's memory: conventions, decisions, known fixes and past sessions. Call memory_search before unfamiliar "
-    "work or on a puzzling error, and store_memory when corrected or when you learn something lasting."
-)
 PAGE = 24_000
 _FILE_KINDS = ("memory", "rule", "agent", "skill", "doc")
 _FILTERS = {"kind": "kinds", "scope": "scopes", "tier": "tiers", "category": "categories"}
-_SCOPES = {"repository": "project", "user": "personal", "project": "project", "personal": "personal"}
-
-
-class Tool(NamedTuple):
-    description: str
-    properties: dict[str, dict[str, Any]]
-    required: Sequence[str] = ()
-    reads_only: bool = False
-
-    @property
-    def schema(self) -> dict[str, Any]:
-        required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": self.properties, **required}
-
-
-def _text(description: str = "", choices: Sequence[str] = ()) -> dict[str, Any]:
-    described = {"type": "string", "description": description, "enum": list(choices)}
-    return {key: value for key, value in described.items() if value}
-
-
-_INTEGER = {"type": "integer"}
-_FILES = {"type": "array", "items": _text(), "description": "Paths in play"}
-
-TOOLS = {
-    "memory_search": Tool(
-        "Search the team's memories, rules, skills and docs. Use before unfamiliar work, or with an error's text. "
-        "With only files, lists what applies to them.",
-        {
-            "query": _text(),
-            "files": _FILES,
-            "kind": _text(choices=_FILE_KINDS),
-            "scope": _text(choices=SCOPES),
-            "tier": _text(choices=[tier for tier in TIERS if tier != "L3"]),
-            "category": _text(),
-            "limit": _INTEGER,
-        },
-        reads_only=True,
-    ),
-    "session_search": Tool(
-        "Search this user's past agent sessions: what was said, tried or decided.",
-        {"query": _text(), "files": _FILES, "since": _text("Like 7d or 2027-01-31"), "limit": _INTEGER},
-        ["query"],
-        reads_only=True,
-    ),
-    "memory_get": Tool(
-        "Read one search result whole, by id. A turn comes with those around it.",
-        {"id": _text(), "offset": _INTEGER},
-        ["id"],
-        reads_only=True,
-    ),
-    "store_memory": Tool(
-        "Save one lasting fact that the code does not make plain: a convention, decision, correction or fix. "
-        "No secrets or task status.",
-        {
-            "subject": _text("Topic in a word or two, or domain:key"),
-            "fact": _text("A sentence or two"),
-            "citations": _text("Evidence, like src/a.py:12-15, b.ts:4"),
-            "category": _text(choices=CATEGORIES),
-            "scope": _text("user: private to this user", ("repository", "user")),
-            "supersedes": _text("Id of a memory that this makes obsolete"),
-            "reason": _text(),
-        },
-        ["subject", "fact"],
-    ),
-    "memory_update": Tool(
-        "Correct a memory, or vote: up if it helped, down if it is wrong. "
-        "A change to one that loads into sessions waits for a person.",
-        {
-            "id": _text(),
-            "action": _text(choices=("replace", "remove", "upvote", "downvote")),
-            "fact": _text("The new text"),
-            "citations": _text(),
-            "reason": _text(),
-        },
-        ["id", "action"],
-    ),
-    "pulse": Tool(
-        "Update this session's note, which comes back after compaction and on resume. With no arguments, read it.",
-        {"goal": _text(), "progress": _text(), "next_steps": _text()},
-    ),
+_LISTS = {
+    "citations": "Cites",
+    "apply_to": "Applies to",
+    "when": "When",
+    "commands": "Commands",
+    "stale_citations": "Changed since",
 }
+_SCOPES = {"repository": "project", "user": "personal", "project": "project", "personal": "personal"}
 
 
 class Tools:
@@ -151,23 +75,39 @@ class Tools:
         return fence(text[end - PAGE : end], "session" if shown.get("tier") == "L3" else "recalled") + rest
 
     def store_memory(
-        self, fact: str, citations: str = "", scope: str = "project", supersedes: str = "", **options: str
+        self, fact: str, citations: str = "", scope: str = "project", supersedes: str = "", **given: Any
     ) -> str:
         if scope.lower() not in _SCOPES:
             raise UsageError("`scope` must be repository or user; only a person shares a memory with the org")
         cite, remarks = mcp_arguments.citations(self.ws.repo.root, citations)
         older = mcp_arguments.listed(supersedes)
+        options = mcp_arguments.with_rule(given, old=())
         result = self.ws.agent_remember(fact, cite=cite, scope=_SCOPES[scope.lower()], supersedes=older, **options)
-        return _outcome(result, remarks)
+        return _outcome(result, remarks) + self._inferred(result)
 
-    def memory_update(self, id: str, action: str, fact: str = "", citations: str = "", reason: str = "") -> str:
-        if action.lower() != "replace" and (fact or citations):
-            raise UsageError("`fact` and `citations` go with the action replace; explain any other in `reason`")
+    def memory_update(
+        self, id: str, action: str, fact: str = "", citations: str = "", reason: str = "", **given: Any
+    ) -> str:
+        if action.lower() != "replace" and (fact or citations or given):
+            raise UsageError(
+                "`fact` and `citations` go with the action replace, as do cues; explain others in `reason`"
+            )
         if action.lower() == "upvote":
             self.ws.count([self.ws.agent_item(id)], session=self.session, how="helpful")
             return f"Counted a use of {id}."
         cite, remarks = mcp_arguments.citations(self.ws.repo.root, citations)
-        return _outcome(self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason), remarks)
+        cues = mcp_arguments.with_rule(given, old=self.ws.catalog().memory(id).guards) if given else {}
+        result = self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason, **cues)
+        return _outcome(result, remarks) + (self._inferred(result) if fact else "")
+
+    def _inferred(self, result: Proposed) -> str:
+        """Return a sentence on the cues that were inferred for a memory that was just written, if any were."""
+        memory = None if result["change"] else self.ws.catalog().memory(result["id"])
+        if not memory or not memory.inferred:
+            return ""
+        cues = fields.described({name: list(getattr(memory, name)) for name in fields.CUES})
+        said = "; ".join(f"{label}: {text}" for label, text in cues)
+        return defuse(f" Inferred cues, which memory_update can replace: {said}.")
 
     def pulse(self, **note: str) -> str:
         from basecoat.ladder import usage_log
@@ -185,7 +125,7 @@ class Tools:
 def _described(shown: Mapping[str, Any]) -> list[str]:
     facts = [shown.get(name) for name in ("kind", "category", "time", "path")]
     lines = [f"{shown.get('tier')} {shown['id']} ({', '.join(str(fact) for fact in facts if fact)})"]
-    for label, key in (("Cites", "citations"), ("Applies to", "apply_to"), ("Changed since", "stale_citations")):
+    for key, label in _LISTS.items():
         if shown.get(key):
             lines.append(f"{label}: {', '.join(shown[key])}")
     if shown.get("disputed"):
@@ -220,21 +160,7 @@ def serve(path: Path) -> None:
     tools = Tools(path)
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        listed = [
-            types.Tool(
-                name=name,
-                description=tool.description,
-                input_schema=tool.schema,
-                annotations=types.ToolAnnotations(**hints(name, tool)),
-            )
-            for name, tool in TOOLS.items()
-        ]
-        return types.ListToolsResult(tools=listed)
-
-    def hints(name: str, tool: Tool) -> dict[str, Any]:
-        if tool.reads_only:
-            return {"read_only_hint": True}
-        return {"destructive_hint": name == "memory_update", "open_world_hint": False}
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
 
     # Calls run one at a time on the event loop: most take less than a hand-over to a thread would.
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:

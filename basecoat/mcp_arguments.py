@@ -6,22 +6,34 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from basecoat.authoring import guard_flags
 from basecoat.errors import UsageError
+from basecoat.library import guards
+from basecoat.library.citations import parse
+from basecoat.mcp_tools import GUARDS
+from basecoat.model import Guard, several
 
-_PROSE = ("query", "fact", "reason", "goal", "progress", "next_steps")
+_PROSE = ("query", "fact", "reason", "goal", "progress", "next_steps", *GUARDS, "unless")
+_ALIASES = {"applyTo": "apply_to", "command": "commands", "trigger": "triggers"}
 _LINES_IN_WORDS = re.compile(r"(?i)[\s,:(]+(?:lines?\s*|L)(\d+)(?:\s*(?:-|to)\s*L?(\d+))?\b\)?")
+_NO_BLOCK = "only a person makes a guard block; leave out `block`, and it reminds once"
 _PUNCTUATION = "`'\"()[]<>.:"
 
 
 def checked(properties: Mapping[str, Any], required: Sequence[str], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments as their schema has them. Null and empty ones count as left out."""
     given: dict[str, Any] = {}
-    for name, value in arguments.items():
-        if value in (None, "", []):
+    for spelling, value in arguments.items():
+        name = _ALIASES.get(spelling, spelling.replace("-", "_"))
+        if value in (None, "", []) or (name == "block" and not value):
             continue
+        if name == "block" and name in properties:
+            raise UsageError(_NO_BLOCK)
         if name not in properties:
             raise UsageError(f"`{name}` is not an argument; use {', '.join(properties)}")
-        if properties[name]["type"] == "integer":
+        if name == "guards":
+            given[name] = _decoded(name, value) if isinstance(value, str) else value
+        elif properties[name]["type"] == "integer":
             given[name] = _number(name, value)
         elif parts := _texts(name, value):
             given[name] = parts if properties[name]["type"] == "array" else ", ".join(parts)
@@ -29,6 +41,23 @@ def checked(properties: Mapping[str, Any], required: Sequence[str], arguments: M
         if name not in given:
             raise UsageError(f"`{name}` is required")
     return given
+
+
+def with_rule(given: Mapping[str, Any], old: Sequence[Guard]) -> dict[str, Any]:
+    """Return the arguments with their cues and guards as `remember` and `edit` take them."""
+    options = dict(given)
+    for name in ("when", "commands", "triggers"):
+        if name in options:
+            options[name] = listed(options[name].replace("|", ",") if name == "when" else options[name])
+    patterns = {name.replace("_", "-"): several(options.pop(name, ())) for name in GUARDS}
+    unless = options.pop("unless", ())
+    if "guards" in options:
+        old = guards.from_header(options["guards"])
+        if any(guard.block for guard in old):
+            raise UsageError(_NO_BLOCK)
+    if "guards" in options or unless or any(patterns.values()):
+        options["guards"] = guard_flags.apply(old, patterns, unless, block=None)
+    return options
 
 
 def listed(text: str) -> list[str]:
@@ -57,8 +86,6 @@ def citations(root: Path, text: str) -> tuple[list[str], list[str]]:
 
 def _places(root: Path, part: str) -> list[str]:
     """A lone path counts even if it is wrong, so that it is refused later. Among words, a file has to exist."""
-    from basecoat.library.citations import parse
-
     cited = parse(part)
     if cited and os.path.exists(root / cited.path):
         return [part]

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat.authoring import pending
+from basecoat.delivery import message
 from basecoat.errors import BasecoatError, NotFoundError
-from basecoat.mcp import INSTRUCTIONS, PAGE, TOOLS, Tools
+from basecoat.mcp import PAGE, Tools
+from basecoat.mcp_tools import INSTRUCTIONS, TOOLS
 from basecoat.model import tokens
 from tests.support import Project
 
@@ -66,7 +68,7 @@ def test_a_host_gets_six_small_tools_and_fenced_results_counted_in_its_session(p
     )
     assert started["instructions"] == INSTRUCTIONS
     assert [tool["name"] for tool in listed["tools"]] == list(TOOLS)
-    assert tokens(json.dumps(listed["tools"])) < 1000
+    assert tokens(message.policy() + started["instructions"] + json.dumps(listed["tools"])) <= 700
     text = found["content"][0]["text"]
     assert (text.split()[0], FACT in text, text.split()[-1]) == ("<basecoat-memory", True, "</basecoat-memory>")
     assert refused["isError"]
@@ -85,6 +87,18 @@ def test_one_connection_is_one_session_and_a_fetch_or_an_upvote_is_a_use(project
     call("memory_update", id=ID, action="upvote")
     shown = project.ws.show(ID)
     assert (shown["uses"], shown["sessions"], shown["tier"]) == (3, 1, "L4")
+
+
+def test_an_agent_says_when_a_memory_applies_or_hears_what_was_inferred(project, call):
+    call("store_memory", subject="js:pnpm", fact="Use pnpm.", when="deps, verify", applyTo="*.{js,ts}")
+    call("memory_update", id="js:pnpm", action="replace", commands=["npm ci"], forbid_command="npm install")
+    shown = project.ws.show("js:pnpm")
+    assert (shown["when"], shown["apply_to"], shown["commands"]) == (["deps", "verify"], ["*.{js,ts}"], ["npm ci"])
+    assert (shown["text"], shown["guards"]) == ("Use pnpm.", [{"forbid-command": "npm install"}])
+    assert "when: commit" in call("store_memory", fact="Always sign off your commits.")
+    for blocking in ({"forbid_command": "rm", "block": True}, {"guards": [{"forbid-command": "rm", "block": True}]}):
+        with pytest.raises(BasecoatError, match="only a person"):
+            call("store_memory", fact="Keep files.", **blocking)
 
 
 def test_recalled_text_cannot_close_its_fence(project, call):

@@ -11,6 +11,7 @@ from basecoat.authoring import options
 from basecoat.authoring.pending import Change
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.catalog import Catalog
+from basecoat.library import fields
 from basecoat.library.memory import PREFIXES
 from basecoat.model import AGENT, LOADED, Memory
 
@@ -26,7 +27,8 @@ def is_relied_on(memory: Memory) -> bool:
     """Whether a memory is loaded, has guards, or has cues that a person chose."""
     if is_loaded(memory) or memory.guards or "start" in memory.when:
         return True
-    return memory.source != AGENT and bool(memory.when or memory.commands)
+    stated = fields.stated(memory)
+    return memory.source != AGENT and bool(stated.when or stated.commands)
 
 
 def must_wait(catalog: Catalog, change: Change) -> bool:
@@ -48,11 +50,11 @@ def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
     """Return the request that waits in place of storing this draft, or None if it can be stored now."""
     plan = writer.plan(draft)
     catalog, known = writer.catalog, plan.known
-    given = {name: value for name, value in draft._asdict().items() if value and name != "text"}
+    given = {name: value for name, value in draft._asdict().items() if value and name not in ("text", "infer")}
     hidden = list(plan.older)
     if plan.subject and plan.scope == "project" and not known:
         # A project memory hides the org's of the same subject.
-        hidden += catalog.memories(f"id:org/{plan.subject}")
+        hidden += catalog.memories(id=f"org/{plan.subject}")
     relied_on = list(filter(is_relied_on, hidden))
 
     if known and plan.replaces and _is_guarded(catalog, known, "replace"):
@@ -80,7 +82,7 @@ def _is_forceful(values: Mapping[str, Any]) -> bool:
 def _needs_person(memory: Memory, values: Mapping[str, Any]) -> bool:
     """Whether giving a memory these values is for a person to decide."""
     changed = {name: value for name, value in values.items() if value != getattr(memory, name)}
-    return _is_forceful(changed) or (memory.source != AGENT and not changed.keys().isdisjoint(_STEERING))
+    return _is_forceful(changed) or (memory.source != AGENT and any(map(changed.get, _STEERING)))
 
 
 def _is_guarded(catalog: Catalog, memory: Memory, action: str) -> bool:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from basecoat.authoring import meaning
+from basecoat.authoring import inferring, meaning
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_record
 from basecoat.library import fields
@@ -236,7 +236,11 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
 def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, object]:
     """Return the header changes that give the first memory all that the others had, and narrow none of them."""
     keep = memories[0]
-    values = fields.merged(memories)
+    values = fields.merged([fields.stated(memory) for memory in memories])
+    if inferring.is_stating(values):
+        values["inferred"] = ()
+    else:
+        values |= {name: getattr(keep, name) for name in fields.CUES}
     values["supersedes"] = tuple(dict.fromkeys(id for id in (*values["supersedes"], *uncovered) if id != keep.id))
     values["merged"] = tuple(usage_record.merged_field(memories))
     changes = fields.changes(keep, values)
@@ -249,6 +253,7 @@ def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, 
 
 def _keep_their_reach(first: Memory, second: Memory) -> bool:
     """Whether one memory could arrive, and be checked, wherever either of these does now."""
+    first, second = fields.stated(first), fields.stated(second)
     if first.follows != second.follows:
         return False
     if not (first.when or second.when or first.guards or second.guards):

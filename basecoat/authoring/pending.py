@@ -47,7 +47,7 @@ def describe(change: Change) -> str:
     details = [
         f"{name.replace('_', ' ')}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for name, value in (change.options or {}).items()
-        if name != "source" and value not in (None, False, [], ())
+        if name != "source" and value not in (None, False) and (value or name != "cite")
     ]
     deed = f"{change.action} {change.memory}"
     return f"{deed} ({'; '.join(details)})" if details else deed

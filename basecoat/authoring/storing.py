@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from basecoat import safety
-from basecoat.authoring import options
+from basecoat.authoring import inferring, options
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import citations, fields, globs, ignoring, memory, store
@@ -42,6 +42,7 @@ class Draft(NamedTuple):
     guards: Sequence[Mapping[str, object]] = ()  # As a header has them.
     until: str | None = None
     follows: str = ""
+    infer: bool = False  # Whether to infer cues if it has none.
 
 
 class Plan(NamedTuple):
@@ -66,6 +67,10 @@ def _package(repo: Repo) -> str:
     return ""
 
 
+def _both(old: Sequence[Any], new: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys([*old, *new]))
+
+
 def _with_guards(old: Sequence[Guard], new: Sequence[Guard]) -> tuple[Guard, ...]:
     """Return old and new guards, one for each pattern. One that is said again loses no option that is left out."""
     found = {(guard.kind, guard.pattern, guard.files): guard for guard in old}
@@ -80,9 +85,12 @@ class Writer:
     """Stores drafts. It knows its own writes, so a batch needs no new index in between. The caller holds the lock."""
 
     def __init__(self, repo: Repo, catalog: Catalog, durable: bool = True, package: str | None = None) -> None:
-        self.repo, self.catalog, self.durable = repo, catalog, durable
+        self.repo = repo
+        self.catalog = catalog
+        self.durable = durable
+        self._inferrer = inferring.Inferrer(repo)
         self.package = _package(repo) if package is None else package
-        self._hidden = set(catalog.hidden())
+        self._hidden = set(catalog.replaced())
         self._written: dict[str, Memory] = {}
         self._said: dict[str, list[str]] = {}
 
@@ -115,7 +123,8 @@ class Writer:
         known = same or self.twin(text, scope, draft, older)
         if self.package and not known and not draft.everywhere:
             values.setdefault("apply_to", self._package_globs())
-        options.require_sound(values.get("guards", ()), values.get("apply_to") or (known.apply_to if known else ()))
+        old_globs = fields.stated(known).apply_to if known else ()
+        options.require_sound(values.get("guards", ()), values.get("apply_to") or old_globs)
         return Plan(scope, subject, text, values, older, known, replaces)
 
     def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
@@ -130,7 +139,8 @@ class Writer:
 
     def _create(self, plan: Plan, draft: Draft) -> Memory:
         defaults = {"category": "fact", "confidence": fields.DEFAULT_CONFIDENCE, "created": today()}
-        header = fields.to_header(defaults | plan.values | {"source": draft.source})
+        cues = self._inferrer.for_new(plan.text, plan.values, everywhere=draft.everywhere) if draft.infer else {}
+        header = fields.to_header(defaults | plan.values | cues | {"source": draft.source})
         subject = plan.subject or self._new_subject(plan.text, plan.scope, draft)
         if plan.scope == self.repo.shared_scope:
             ignoring.admit_domain(self.repo, store.place(self.repo, plan.scope, memory.clean_subject(subject)))
@@ -170,7 +180,7 @@ class Writer:
 
     def twin(self, text: str, scope: str, draft: Draft, older: list[Memory]) -> Memory | None:
         digest = memory.digest(text)
-        ids = [known.id for known in self.catalog.memories(f"same:{digest}")] + self._said.get(digest, [])
+        ids = [known.id for known in self.catalog.memories(same=digest)] + self._said.get(digest, [])
         for twin in filter(None, map(self._by_id, ids)):
             reaches = twin.scope == scope and (self.repo.is_everywhere(twin.path) or not draft.everywhere)
             is_live = twin.id not in self._hidden and twin not in older
@@ -183,24 +193,26 @@ class Writer:
         values: dict[str, Any] = {"citations": (), "disputed": "", "follows": ""}
         values |= {"source": draft.source, "last_validated": today()} | plan.values
         if "supersedes" in values:
-            values["supersedes"] = tuple(dict.fromkeys([*old.supersedes, *values["supersedes"]]))
-        return store.update(self.repo, old, fields.to_header(values), plan.text)
+            values["supersedes"] = _both(old.supersedes, values["supersedes"])
+        cues = self._inferrer.for_change(old, plan.text, values) if draft.infer else inferring.without_inferred(old)
+        return store.update(self.repo, old, fields.to_header(cues | values), plan.text)
 
     def evidence(self, twin: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return the values that change when a memory is said again. Lists only grow."""
-        wanted = dict(values)
+        wanted = inferring.without_inferred(twin) if inferring.is_stating(values) else {}
+        stated = fields.stated(twin)
         for name, value in values.items():
-            if isinstance(value, tuple):
-                wanted[name] = tuple(dict.fromkeys([*getattr(twin, name), *value]))
+            wanted[name] = _both(getattr(stated, name), value) if isinstance(value, tuple) else value
         if twin.category != "fact":
             wanted.pop("category", None)
         if "citations" in values:
             wanted["citations"] = self._cited(twin, values["citations"])
         if "guards" in values:
             wanted["guards"] = _with_guards(twin.guards, values["guards"])
-        # A memory for all files stays so.
-        here = values.get("apply_to") or self._package_globs()
-        wanted["apply_to"] = tuple(dict.fromkeys([*twin.apply_to, *here])) if twin.apply_to else ()
+        if stated.apply_to:
+            wanted["apply_to"] = _both(stated.apply_to, values.get("apply_to") or self._package_globs())
+        elif "apply_to" in values:
+            wanted["apply_to"] = ()  # A memory for all files stays so.
         if twin.until and twin.until < today():
             wanted.setdefault("until", "")
         return {name: value for name, value in wanted.items() if value != getattr(twin, name)}

@@ -50,6 +50,7 @@ def remember(
     pin: Annotated[bool, typer.Option("--pin", help="Keep the ladder from moving it.")] = False,
     supersedes: Annotated[list[str] | None, typer.Option(metavar="ID", help="A memory that this one hides.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace the text that the subject has now.")] = False,
+    infer: Annotated[bool, typer.Option(help="Without cues, infer them from the text.")] = True,
     many: Annotated[
         Path | None, typer.Option("--from", metavar="FILE.jsonl", help="Many memories: `text` and these option names.")
     ] = None,
@@ -76,6 +77,7 @@ def remember(
         "commands": command or (),
         "when": when or (),
         "until": until,
+        "infer": infer,
         "guards": guard_flags.apply((), _patterns(context), unless or (), block),
         "agents": agent or (),
         "scope": scope,
@@ -138,6 +140,9 @@ def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     output.line(f"{done or words[memory['outcome']]} ", (memory["id"], "bold cyan"), (place, "dim"))
     for label, text in fields.described({name: memory.get(name) for name in _REPORTED}):
         output.line((f"  {label}: ", "dim"), text)
+    if memory["inferred"]:
+        keys = " and ".join(memory["inferred"])
+        output.line((f"  Inferred {keys}; its words find it too. Cues given to `edit` replace these.", "dim"))
     return None
 
 
@@ -257,7 +262,7 @@ def forget(
 ) -> None:
     """Delete a memory, and take it out of the prompt."""
     ws = workspace()
-    if id.lower().startswith("lesson/") or ws.catalog().items(f"withheld:{id.lower()}"):
+    if id.lower().startswith("lesson/") or ws.catalog().items(withheld=id.lower()):
         holding.require_person(f"forget {id}")
     else:
         holding.require(ws, "remove", id, reason=reason)

@@ -50,7 +50,7 @@ def agent_item(ws: Checkout, id: str) -> Item:
     # A search prints the first section of a file with its line.
     item = catalog.get(id) or (catalog.get(path) if line.isdecimal() else None) or counting.find_item(ws, id)
     if item.id in catalog.hidden():
-        newer = "".join(f"; see {new.id}" for new in catalog.memories(f"supersedes:{item.id}")[:1])
+        newer = "".join(f"; see {new.id}" for new in catalog.memories(supersedes=item.id)[:1])
         raise BasecoatError(f"{item.id} is superseded or hidden{newer}")
     return item
 
@@ -65,17 +65,21 @@ def agent_remember(
     scope: str = "project",
     supersedes: Sequence[str] = (),
     reason: str = "",
+    **cues: Any,
 ) -> Proposed:
-    """Store a memory marked as an agent's. A subject with no colon is a topic, which can hold many facts."""
-    options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT}
+    """Store a memory marked as an agent's. A subject with no colon is a topic, which can hold many facts.
+
+    `cues` are further options of `remember`.
+    """
+    options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT, **cues}
     options["subject" if ":" in subject else "domain"] = subject
     with compiling.changing(ws) as (catalog, _):
         name = memory.clean_subject(subject) if ":" in subject else ""
         own = catalog.get(memory.PREFIXES["org" if ws.repo.is_org else scope] + name) if name else None
         if own and memory.essence(own.text) != memory.essence(text):
             raise BasecoatError(f"{own.id} already says {own.summary!r}; replace it, or choose another subject")
-        for twin in catalog.memories(f"same:{memory.digest(text)}"):
-            if consent.is_loaded(twin) and twin.id not in catalog.hidden() and not supersedes:
+        for twin in catalog.memories(same=memory.digest(text)):
+            if consent.is_loaded(twin) and twin.id not in catalog.hidden() and not (supersedes or cues):
                 return {"id": twin.id, "outcome": "unchanged", "change": None}
         options["supersedes"] = [catalog.memory(id).id for id in supersedes]
         store.require_storable(None, {"reason": reason}, scope)
@@ -88,14 +92,21 @@ def agent_remember(
 
 
 def agent_change(
-    ws: Checkout, id: str, action: str, *, text: str = "", cite: Sequence[str] = (), reason: str = ""
+    ws: Checkout, id: str, action: str, *, text: str = "", cite: Sequence[str] = (), reason: str = "", **cues: Any
 ) -> Proposed:
-    """Replace, remove or downvote a memory for an agent, or queue that for `review`."""
+    """Replace, remove or downvote a memory for an agent, or queue that for `review`.
+
+    `cues` are further options of `edit`. To replace with cues and no text keeps the text.
+    """
     if action not in ("replace", "remove", "downvote"):
         raise UsageError(f"{action!r} is not an action; use replace, remove, upvote or downvote")
+    options = dict(cues)
+    if action == "replace" and cues and not text:
+        action = "edit"
+    # The old citations vouched for the old text.
+    if action == "replace" or cite:
+        options["cite"] = list(cite)
     with compiling.changing(ws) as (catalog, _):
-        # The old citations vouched for the old text.
-        options = {"cite": list(cite)} if action == "replace" else {}
         change = agent_request(ws, action, id, text=text, reason=reason, options=options)
         if consent.must_wait(catalog, change):
             return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}

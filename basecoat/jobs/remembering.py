@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from basecoat.authoring import batch, options, views
+from basecoat.authoring.inferring import Inferrer
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.authoring.views import Batch, Stored
 from basecoat.errors import BasecoatError
@@ -36,12 +37,14 @@ def remember(
     guards: Sequence[Mapping[str, object]] = (),
     until: str | None = None,
     follows: str = "",
+    infer: bool = True,
     screen: Callable[[Writer, Draft], None] | None = None,
 ) -> Stored:
     """Store a memory. Saying the same thing again returns the first one, with any new evidence added.
 
     A subject that holds other text is refused unless `replace` is set. Without a subject, one is made from the
     text, in `domain`. `guards` are as in a header: `[{"forbid-command": "npm install"}]`.
+    Without cues or guards, it gets the cues that its text makes clear, unless `infer` is off.
     `screen` sees the draft first, and refuses it by raising a BasecoatError.
     """
     draft = Draft(
@@ -64,6 +67,7 @@ def remember(
         guards=guards,
         until=until,
         follows=follows,
+        infer=infer,
     )
     with compiling.changing(ws) as (catalog, touched):
         writer = Writer(ws.repo, catalog)
@@ -95,7 +99,7 @@ def remember_many(
         writer = Writer(ws.repo, catalog, durable=False)
         for done, (number, line) in enumerate(numbered, 1):
             try:
-                draft = batch.draft(line, defaults)
+                draft = batch.draft(line, {"infer": True} | defaults)
                 if screen:
                     screen(writer, draft)
                 memory, outcome = writer.remember(draft)
@@ -150,6 +154,7 @@ def edit(
     with compiling.changing(ws) as (catalog, touched):
         old = catalog.memory(id)
         values = options.values(ws.repo, given)
+        values = Inferrer(ws.repo).for_change(old, text, values) | values
         if guards is not None or apply_to is not None:
             options.require_sound(values.get("guards", old.guards), values.get("apply_to", old.apply_to))
         if content is not None:

@@ -167,6 +167,7 @@ FIELDS = (
     Field("triggers", "triggers", phrases, merge=_union, option="triggers", label="triggers", is_shared=True),
     Field("commands", "commands", phrases, merge=_union, option="commands", label="commands", is_shared=True),
     Field("when", "when", _moments, check=_check_moments, merge=_union, option="when", label="when", is_shared=True),
+    Field("inferred", "inferred", phrases, label="inferred"),
     Field(
         "guards",
         "guards",
@@ -192,6 +193,7 @@ FIELDS = (
     Field("merged", "merged", phrases),
 )
 BY_NAME = {field.name: field for field in FIELDS}
+CUES = ("apply_to", "triggers", "commands", "when")
 
 _BY_KEY = {field.key.lower(): field for field in FIELDS}
 
@@ -205,6 +207,7 @@ class Values(TypedDict):
     triggers: list[str]
     commands: list[str]
     when: list[str]
+    inferred: list[str]
     guards: list[dict[str, object]]
     until: str
     agents: list[str]
@@ -247,6 +250,12 @@ def faults(data: Mapping[str, object]) -> dict[str, str]:
         except FormatError as error:
             found[key] = str(error)
     return found
+
+
+def stated(memory: Memory) -> Memory:
+    """Return a memory without its inferred cues."""
+    cleared: dict[str, Any] = {name: () for name in CUES if BY_NAME[name].key in memory.inferred}
+    return memory._replace(inferred=(), **cleared) if memory.inferred else memory
 
 
 def merged(memories: Sequence[Memory]) -> dict[str, Any]:

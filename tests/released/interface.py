@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from basecoat import Workspace, cli
-from basecoat.mcp import TOOLS
+from basecoat.mcp_tools import TOOLS
 from basecoat.settings import SETTINGS
 
 MANUAL = Path(__file__).parents[2] / "docs" / "python-api.md"
