@@ -16,7 +16,7 @@ from basecoat.errors import BasecoatError, FormatError
 
 FORMAT = 1
 """The version of the clone's folder as a whole. A newer one is refused."""
-INDEX_VERSION = 9
+INDEX_VERSION = 10
 """Raise this when an index's fields or terms change: it is then built afresh, in a folder of another name."""
 
 # The folder that a place is in.

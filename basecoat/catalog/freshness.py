@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
-from basecoat import __version__, files
-from basecoat.catalog import overrides
+from basecoat import __version__, files, state
+from basecoat.catalog import cue_index, overrides
 from basecoat.errors import BusyError
 from basecoat.library.sweep import Snapshot, Sweep, stamp
 from basecoat.model import Item, Progress
 from basecoat.repo import Repo
-from basecoat.search.index import VERSION, DamagedError, Index, shadow
+from basecoat.search.index import DamagedError, Index, shadow
 
 T = TypeVar("T")
 _SNAPSHOT = "snapshot"
@@ -30,8 +30,7 @@ class FreshIndex:
 
     def __init__(self, repo: Repo, max_age: float | None = 0, progress: Progress | None = None) -> None:
         self.repo, self.max_age, self.progress = repo, max_age, progress
-        # Each worktree's own git folder goes when the worktree does, and takes this index with it.
-        self.folder: Path | None = repo.git_dir / "basecoat" / f"files-{VERSION}"
+        self.folder: Path | None = state.FILE_INDEX.path(repo)
         self.generation = 0
         self.degraded: list[str] = []
         self._snapshot = Snapshot([], {}, set(), {})
@@ -117,8 +116,7 @@ class FreshIndex:
             if not rebuild and self._open(self.folder) and not sweep.changed(self._snapshot):
                 return None
         if self.folder.is_relative_to(self.repo.git_dir):
-            self.repo.private()
-            self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+            state.FILE_INDEX.prepare(self.repo)
         with files.lock(self.folder.with_suffix(".lock"), wait):
             with suppress(DamagedError):
                 if not rebuild and self._open(self.folder):
@@ -167,7 +165,7 @@ class FreshIndex:
         from basecoat.library import readers
 
         for done, path in enumerate(sorted(paths), 1):
-            yield from readers.read(sweep, path, snapshot.stamps.get(path, 0))
+            yield from map(cue_index.tagged, readers.read(sweep, path, snapshot.stamps.get(path, 0)))
             if self.progress:
                 self.progress(done, len(paths))
 

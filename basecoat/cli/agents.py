@@ -15,6 +15,16 @@ def context(
     file: Annotated[
         list[str] | None, typer.Option("--file", "-f", metavar="PATH", help="Add what reading this file brings in.")
     ] = None,
+    prompt: Annotated[
+        str | None, typer.Option("--prompt", "-p", metavar="TEXT", help="Add what this prompt brings in.")
+    ] = None,
+    edit: Annotated[
+        list[str] | None, typer.Option("--edit", metavar="PATH", help="Add what editing this file brings in.")
+    ] = None,
+    command: Annotated[
+        list[str] | None,
+        typer.Option("--command", metavar="LINE", help="Add what this line of shell brings in. It is not run."),
+    ] = None,
     agent: Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Start as this agent.")] = None,
     host: Annotated[
         str | None,
@@ -22,11 +32,16 @@ def context(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Print what a session starts with, and its cost by tier."""
-    result = workspace().context(file or (), agent, host)
+    """Print what a session starts with, what later steps bring and by which cue, and the cost by tier."""
+    result = workspace().context(file or (), agent, host, prompt=prompt, edits=edit or (), commands=command or ())
     if as_json:
         return output.data(result)
     output.line(result["text"])
+    for arrival in result["cues"]:
+        cue = f"{arrival['cue']}: {arrival['value']}" if arrival["value"] else f"its {arrival['cue']}"
+        output.note(f"{arrival['step']:<8}{arrival['id']}, by {cue}", "dim")
+    if result["named"]:
+        output.note(f"{len(result['named']):,} more would follow with later steps", "dim")
     tiers = ", ".join(f"{tier} {cost:,}" for tier, cost in result["tiers"].items() if cost)
     return output.note(f"{result['tokens']:,} tokens: {tiers}", "dim")
 

@@ -1,215 +1,149 @@
-"""What an agent is given without asking, less what its host loads by itself.
+"""Chooses what an agent is given without asking, less what its host loads by itself.
 
 Everything comes from the catalog, so it has been scanned, and every file is checked again before it is served.
 """
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import filterfalse, islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tantivy import Occur, Query
-
 from basecoat.catalog import Catalog
-from basecoat.delivery import message
-from basecoat.delivery.message import Piece, Preview
+from basecoat.delivery import packing, rule_files, specialists, wording
+from basecoat.delivery.cues import Cues
 from basecoat.delivery.native import Native
-from basecoat.errors import NotFoundError
+from basecoat.delivery.packing import Piece
 from basecoat.hosts import Host
-from basecoat.library import globs
-from basecoat.library.sweep import stamp
-from basecoat.model import LOADED, TIERS, Item, one_line, tokens
-from basecoat.search.index import SCHEMA, both, guarded, tagged
-from basecoat.search.text import terms
-from basecoat.sessions import conversation
+from basecoat.library import following, globs
+from basecoat.model import LOADED, TIERS, Item, Memory
+from basecoat.search import tags
 
 if TYPE_CHECKING:
     from basecoat.library.citations import Checker
 
-MAX_PROMPT = 2_000
-MEMORIES_A_FILE = 5
-WHOLE_MEMORY = 1_000
-"""A longer memory is given as its one line, with the way to the rest."""
-
-_FEW = 3
-_ROSTER = 20
+_ID = r"(?<![\w/.-])[\w/.-]+:[\w/.-]*\w"
+_CUT = "/cut "
 
 
-class Context:
-    """Chooses pieces for one context. `given` holds the keys that are already in it."""
+class Chooser:
+    """Chooses pieces for one agent's context. `given` holds the keys that are already in it."""
 
     def __init__(self, catalog: Catalog, host: Host | None, agent: str = "", given: Collection[str] = ()) -> None:
         self.catalog, self.host, self.given = catalog, host, given
-        self.root = catalog.repo.root
         self.agent = self._find_agent(agent) if agent else ""
         """The file of the agent that is running, if it is one of the repository's."""
         self.native = Native(catalog.repo, host, self.agent)
 
     def opening(self) -> list[Piece]:
-        """What a session starts with, the most valuable first. A stale memory has lost its place here."""
-        pieces = []
-        if self.agent and not self.native.has_invariants():
-            own = self._current(self.catalog.items(f"path:{self.agent}", "invariant"))
-            pieces += [Piece(item.id, "L0", _bullet(item.text), "L0") for item in own if item.id not in self.given]
-        hot = self.servable(self.catalog.items("kind:memory", [f"tier:{tier}" for tier in LOADED]))
-        for item in sorted(filterfalse(self._is_stale, hot), key=lambda item: (TIERS.index(item.tier), item.id)):
-            if item.tier in LOADED and item.memory and self._is_for_all(item) and not self.has(item):
-                pieces.append(self.memory(item, item.tier))
-        heads = self.catalog.items("head", ["always", "hot-index"])
-        heads.sort(key=lambda head: head.path.count("/"))
-        return [*pieces, *self._roster(), *sorted(self._rules(heads, self.native), key=_priority)]
+        """Return what a session starts with, the most valuable first."""
+        heads = self.catalog.items(mark=[tags.ALWAYS, tags.HOT_INDEX])
+        heads = sorted((head for head in heads if tags.HEAD in head.tags), key=lambda head: head.path.count("/"))
+        lacking = rule_files.lacking(self.catalog, heads, self.native, self.given)
+        rules = [rule_files.piece(self.catalog, head) for head in lacking]
+        return [*self._invariants(), *self._hot(), *self._roster(), *sorted(rules, key=_priority)]
 
-    def for_files(self, paths: Sequence[str]) -> list[Piece]:
-        """The memories and rules for repository-relative paths, narrowest first."""
-        scopes = {tag: glob for path in paths for tag, glob in self.catalog.scopes_for(path).items()}
-        narrow = [tag for tag in scopes if not globs.is_always(tag.removeprefix("glob:").split("\n"))]
-        narrow.sort(key=lambda tag: (globs.breadth(scopes[tag]), tag))
-        folders = {path.rsplit("/", up)[0]: None for path in paths for up in range(1, path.count("/") + 1)}
-        tags = [*(f"file:{path}" for path in [*paths, *folders]), *narrow]
-        native = Native(self.catalog.repo, self.host, self.agent, paths)
-        rules = self.servable(self.catalog.items("kind:memory", "tier:L1", tags))
-        others = self.servable(islice(self._some_memories(tags), 2 * MEMORIES_A_FILE))[:MEMORIES_A_FILE]
-        pieces = [
-            # What the host has just loaded is noted as given, so that no prompt recalls it.
-            Piece(item.id, "", "") if item.tier in LOADED and native.has_memory(item.id) else self.memory(item, "file")
-            for item in rules + others
-            if item.id not in self.given
+    def cued(self, id: str) -> Piece:
+        """Return the whole of a memory or a rule file whose cue has fired. It is silent if it may not be given."""
+        found = self.catalog.get(id)
+        if found and not found.memory:
+            return rule_files.piece(self.catalog, found)
+        for item in self.servable([found] if found else []):
+            is_for_another = item.memory and "start" in item.memory.when and not self._is_for_this_agent(item)
+            is_compiled_whole = self._is_compiled(item) and not wording.is_cut(item, wording.brief(item, item.tier))
+            if not is_for_another and not is_compiled_whole:
+                return Piece(id, packing.CUED, wording.whole(item, is_stale=self._is_stale(item)), item.tier)
+        return Piece(id)
+
+    def likely(self, items: Iterable[Item], group: str) -> list[Piece]:
+        """Return pieces for the matches that are not in the context yet: a memory in brief, or a pointer."""
+        new = [item for item in self.servable(items) if not self._has(item) and not _waits_for_its_cue(item)]
+        return [
+            self._brief(item, group) if item.kind == "memory" else specialists.pointer(self.catalog, item)
+            for item in new
         ]
-        heads = self.catalog.items("kind:rule", "tier:L1", "head", narrow) if narrow else []
-        heads.sort(key=lambda head: narrow.index("glob:" + "\n".join(head.globs)))
-        return pieces + list(self._rules(heads, native))
-
-    def specialists(self, prompt: str) -> list[Item]:
-        """The agents and skills with a trigger in a prompt, best first. One word will do only if few others have it."""
-        index, words = self.catalog.index, terms(prompt[:MAX_PROMPT])
-        said = f" {' '.join(words)} "
-
-        def mentioning(words: Iterable[str], limit: int) -> list[Item]:
-            any_word = Query.boolean_query([(Occur.Should, Query.term_query(SCHEMA, "words", word)) for word in words])
-            with guarded():
-                hits = index.search(both(any_word, tagged("head", ["kind:agent", "kind:skill"])), limit)
-                return [index.item(address) for _, address in hits]
-
-        def strength(head: Item) -> int:
-            found = {word for phrase in map(terms, head.triggers) if f" {' '.join(phrase)} " in said for word in phrase}
-            return 0 if len(found) == 1 and len(mentioning(found, _FEW + 1)) > _FEW else len(found)
-
-        rated = [(strength(head), head) for head in mentioning(set(words), 12) if head.path != self.agent]
-        return [head for rating, head in sorted(rated, key=lambda pair: -pair[0]) if rating]
 
     def quoted(self, text: str) -> list[Piece]:
-        """Silent pieces for the memories that a text names and holds whole."""
-        tags = [f"id:{id}" for id in dict.fromkeys(re.findall(r"(?<![\w/.-])[\w/.-]+:[\w/.-]*\w", text))]
-        memories = self.catalog.items("kind:memory", tags) if tags else []
+        """Return silent pieces for the memories that a text names and holds whole."""
+        ids = set(re.findall(_ID, text))
+        memories = self.catalog.items(kind="memory", id=ids) if ids else []
         said = " ".join(text.split())
-        return [Piece(item.id, "", "") for item in memories if " ".join(item.text.split()) in said]
+        return [Piece(item.id) for item in memories if " ".join(item.text.split()) in said]
 
     def servable(self, items: Iterable[Item]) -> list[Item]:
-        """The items as they are on disk now, without the hidden and the disputed."""
+        """Return the items as they are on disk now, each once, without those that are never given."""
         hidden = self.catalog.hidden()
-        fresh = self._current(item for item in items if item.id not in hidden)
-        return list({item.id: item for item in fresh if not (item.memory and item.memory.disputed)}.values())
+        found = {}
+        for item in items:
+            fresh = None if item.id in hidden else self.catalog.current(item)
+            if fresh and not (fresh.memory and _is_withheld(fresh.memory)):
+                found[fresh.id] = fresh
+        return list(found.values())
 
-    def has(self, item: Item) -> bool:
-        """Whether an item is in the context already."""
-        if not item.memory:
-            return item.id in self.given or item.path in self.given or self.native.loads(item.path)
-        return item.id in self.given or (item.tier in LOADED and self.native.has_memory(item.id))
+    def _invariants(self) -> list[Piece]:
+        """Return the invariants in the running agent's header, which no host shows to the model."""
+        if not self.agent or self.native.has_invariants():
+            return []
+        own = self.servable(self.catalog.items(path=self.agent, mark=tags.INVARIANT))
+        return [Piece(item.id, "L0", wording.bullet(item.text), "L0") for item in own if item.id not in self.given]
 
-    def memory(self, item: Item, group: str) -> Piece:
-        text, notes = _advice(item.text), [item.id]
-        if item.memory and group in ("L2", "L2s"):
-            text = item.summary
-        elif item.memory and (group in LOADED or len(text) > WHOLE_MEMORY):
-            from basecoat.library import lines
-
-            text = lines.rule(item.memory)
-        if len(item.text) > len(text) + 50:
-            notes.append("`memory_get` has more")
-        if self._is_stale(item):
-            notes.append("stale: the code it cites has changed")
-        return Piece(item.id, group, _bullet(f"{text.strip()} [{'; '.join(notes)}]"), item.tier)
-
-    def pointer(self, head: Item) -> Piece:
-        """Where a specialist is. No host shows a model the invariants in its header, so they come along."""
-        name = head.agents[0] if head.agents else Path(head.path).parent.name
-        lines = [f"The {head.kind} `{name}` may fit ({head.path}): {one_line(head.summary, 160)}"]
-        lines += [f"Its invariant: {item.summary}" for item in self.catalog.items(f"path:{head.path}", "invariant")]
-        return Piece(head.path, "pointer", _bullet("\n".join(lines)))
+    def _hot(self) -> list[Piece]:
+        """Return the promoted memories that bear on all work. A stale one has lost its place among them."""
+        hot = [item for item in self.catalog.items(kind="memory", tier=LOADED) if item.memory]
+        hot = [item for item in self.servable(hot) if self._is_for_all_work(item) and not self._has(item)]
+        hot.sort(key=lambda item: (TIERS.index(item.tier), item.id))
+        return [self._brief(item, item.tier) for item in hot if not self._is_stale(item)]
 
     def _roster(self) -> list[Piece]:
-        """The agents that the host does not know of."""
+        """Return a list of the agents that the host does not know of."""
         heads = [head for head in self._agents if head.text.strip() and not self.native.knows_agent(head.path)]
-        if not heads or "agents/" in self.given:
-            return []
-        folders = ", ".join(dict.fromkeys(f"{os.path.dirname(head.path)}/" for head in heads))
-        names = ", ".join(one_line(head.agents[0], 40) for head in heads)
-        if len(heads) > _ROSTER:
-            names = f"{len(heads)}, too many to list"
-        return [Piece("agents/", "pointer", f"- Agents in {folders}: {names}")]
+        return [specialists.roster(heads)] if heads and specialists.ROSTER not in self.given else []
 
-    def _rules(self, heads: list[Item], native: Native) -> Iterator[Piece]:
-        """Teams copy one rule to where each of their hosts looks, so a text that is there already is not sent again."""
-        if not (new := [head for head in heads if head.path not in self.given and not native.loads(head.path)]):
-            return
-        starts = {head.text.strip() for head in new}
-        seen = {"", *(self._body(head) for head in heads if head not in new and head.text.strip() in starts)}
-        for head in new:
-            if (body := self._body(head)) not in seen:
-                seen.add(body)
-                scope = "" if "always" in head.tags or head.tier != "L1" else f" (for {', '.join(head.globs)})"
-                name = head.id if os.path.isabs(head.path) else head.path
-                yield Piece(head.path, head.tier, f"### {name}{scope}\n{body}\n", head.tier, self._rows(head))
+    def _brief(self, item: Item, group: str) -> Piece:
+        """Return a memory in brief. One that is cut gets a key of its own, so that a cue still brings all of it."""
+        text = wording.brief(item, group)
+        key = _cut_key(item) if wording.is_cut(item, text) else item.id
+        return Piece(key, group, wording.labelled(item, text, is_stale=self._is_stale(item)), item.tier)
 
-    def _rows(self, head: Item) -> list[Piece]:
-        """The memories in a hand-written hot index, without the prose around them."""
-        rows = self.catalog.items(f"path:{head.path}", "row") if "hot-index" in head.tags else []
-        return [Piece(row.id, head.tier, _bullet(row.summary), head.tier) for row in self.servable(rows)]
+    def _has(self, item: Item) -> bool:
+        """Return whether an item is in the context already, if only in brief."""
+        if item.id in self.given or _cut_key(item) in self.given:
+            return True
+        if item.memory:
+            return self._is_compiled(item)
+        return item.path in self.given or self.native.loads(item.path)
 
-    def _body(self, head: Item) -> str:
-        if stamp(str(self.root / head.path)) == head.stamp:
-            body = self.catalog.text(head.path)
-        else:
-            sections = self.catalog.reread(head.path)
-            body = "".join(item.text for item in sections if item.kind == "rule" and item.globs == head.globs).strip()
-        says_something = any(line.strip() and line[0] not in "#@" for line in body.split("\n"))
-        return body if says_something else ""
-
-    def _some_memories(self, tags: Sequence[str]) -> Iterator[Item]:
-        """Only a few for each tag, since a package's glob can have thousands. L0 and L1 have their own way in."""
-        index, tiers = self.catalog.index, [f"tier:{tier}" for tier in TIERS[2:]]
-        for tag in tags:
-            with guarded():
-                hits = index.search(tagged("kind:memory", tiers, tag), 2 * MEMORIES_A_FILE)
-                found = [index.item(address) for _, address in hits]
-            yield from sorted(found, key=lambda item: (item.tier, item.id))
-
-    def _current(self, items: Iterable[Item]) -> Iterator[Item]:
-        return filter(None, map(self.catalog.current, items))
+    def _is_compiled(self, item: Item) -> bool:
+        return item.tier in LOADED and self.native.has_memory(item.id)
 
     def _is_stale(self, item: Item) -> bool:
         return bool(item.memory and item.memory.citations and self._checker.stale(item.memory))
 
-    def _is_for_all(self, item: Item) -> bool:
-        """Whether a hot memory applies whatever the files. An invariant that names no real agent is everyone's."""
+    def _is_for_all_work(self, item: Item) -> bool:
+        if not item.memory or item.tier not in LOADED or _is_for_some_steps(item.memory):
+            return False
         if item.tier == "L1":
-            return globs.is_always(item.globs) if item.globs else not item.files
-        named = set(filter(None, map(self._find_agent, item.agents))) if item.tier == "L0" else set()
+            return globs.is_always(item.globs) or not item.files
+        return item.tier != "L0" or self._is_for_this_agent(item)
+
+    def _is_for_this_agent(self, item: Item) -> bool:
+        """Return whether a memory is for the running agent. One that names no real agent is everyone's."""
+        named = set(filter(None, map(self._find_agent, item.agents)))
         return not named or self.agent in named
 
     def _find_agent(self, name: str) -> str:
-        """An agent goes by its `name` and by its file's. The copy that the host itself runs comes first."""
-        name, known = name.lower(), self.host.agents if self.host else ()
-        names = ((head.path, head.agents[0], os.path.basename(head.path).partition(".")[0]) for head in self._agents)
-        paths = [path for path, *both in names if name in map(str.lower, both)]
+        """Return the file of an agent, by its `name` or its file's. The copy that the host itself runs comes first."""
+        paths = []
+        for head in self._agents:
+            file_name = os.path.basename(head.path).partition(".")[0]
+            if name.lower() in (head.agents[0].lower(), file_name.lower()):
+                paths.append(head.path)
+        known = self.host.agents if self.host else ()
         return min(paths, key=lambda path: not path.startswith(known), default="")
 
     @cached_property
     def _agents(self) -> list[Item]:
-        return self.catalog.items("kind:agent", "head")
+        return self.catalog.items(kind="agent", mark=tags.HEAD)
 
     @cached_property
     def _checker(self) -> "Checker":
@@ -218,42 +152,33 @@ class Context:
         return Checker(self.catalog.repo)
 
 
-def preview(catalog: Catalog, host: Host | None, agent: str, paths: Sequence[str]) -> Preview:
-    """The message for a session's start, followed by the one for reading `paths`."""
-    repo, blocks = catalog.repo, [message.policy()]
-    if host and not host.notifies and conversation.untold(repo):
-        blocks.append(message.relayed_notice(repo))
-    context = Context(catalog, host, agent)
-    if agent and not context.agent:
-        raise NotFoundError(f"no agent is named {agent!r}; `basecoat lookup --kind agent WORDS` finds them")
-    opening = context.opening() if repo.settings["mode"] == "full" else []
-    whole, named = message.fit(host, blocks, opening)
-    text = message.compose(host, blocks, whole, named)
-    if paths:
-        later = Context(catalog, host, agent, {piece.key for piece in opening}).for_files(paths)
-        more, more_named = message.fit(host, [], later)
-        text = f"{text}\n{message.compose(host, [], more, more_named)}".rstrip()
-        whole, named = whole + more, named + more_named
-    tiers = {"policy": tokens(blocks[0])}
-    tiers |= {tier: sum(tokens(piece.text) for piece in whole if piece.tier == tier) for tier in TIERS if tier != "L3"}
-    tiers["other"] = max(0, tokens(text) - sum(tiers.values()))
-    return {"text": text, "tokens": tokens(text), "tiers": tiers, "named": [piece.key for piece in named]}
+def id_of(piece: Piece) -> str:
+    """Return the id of what a piece gives, whole or in brief."""
+    return piece.key.removeprefix(_CUT)
+
+
+def _cut_key(item: Item) -> str:
+    return _CUT + item.id
+
+
+def _is_withheld(memory: Memory) -> bool:
+    """Return whether a memory is disputed, or a copy of passages that reach the agent with their file."""
+    return bool(memory.disputed or (memory.follows and following.is_given_by_host(memory.follows)))
+
+
+def _is_for_some_steps(memory: Memory) -> bool:
+    """Return whether its author has tied a memory to files, commands or moments. It then stays so at every tier."""
+    cues = Cues(memory.apply_to, (), memory.commands, memory.when).header()
+    if globs.is_always(memory.apply_to):
+        del cues["applyTo"]
+    return any(key not in memory.inferred for key in cues)
+
+
+def _waits_for_its_cue(item: Item) -> bool:
+    """Return whether a memory is a long one with cues. It shares words with many prompts, and will arrive whole."""
+    return bool(item.memory and _is_for_some_steps(item.memory) and len(item.text) > wording.WHOLE_MEMORY)
 
 
 def _priority(rule: Piece) -> tuple[bool, bool, int]:
-    """Hot indexes, then a repository's main instructions, then the shortest, so that the most arrive whole."""
+    """Put hot indexes first, then a repository's main instructions, then the shortest, so that many fit."""
     return rule.tier == "L1", "/" in rule.key.removeprefix(".github/"), len(rule.text)
-
-
-def _advice(text: str) -> str:
-    """Of a memory laid out as a document, all but its title and its evidence, which are for those who review it."""
-    split = (section.partition("\n") for section in f"\n{text}".split("\n## ")[1:])
-    sections = [(title.strip(), body.strip()) for title, _, body in split if body.strip()]
-    pattern = [body for title, body in sections if title.lower() == "pattern"]
-    others = [f"{title}: {body}" for title, body in sections if title.lower() not in ("pattern", "evidence")]
-    return "\n".join(pattern + others) if pattern else text
-
-
-def _bullet(text: str) -> str:
-    """Indented, so that no line of a memory can pass for a heading of ours."""
-    return "- " + "\n  ".join(text.splitlines())

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 from basecoat import hosts, state
@@ -16,8 +15,6 @@ from basecoat.hosts import Host, Json, tool_calls
 _RESULTS = ("error", "error_message", "tool_response", "toolResult", "tool_result", "tool_output")
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "rg", "grep", "awk", "bat", "type", "Get-Content")
 _FAILURES = ("error", "fatal", "failed", "traceback", "exception", "not found", "no such", "denied", "refused", "err!")
-_SEPARATORS = dict.fromkeys(b'"`;|&<>', " ")
-_MAX_WORDS = 100
 
 
 class Call:
@@ -63,15 +60,6 @@ class Call:
         turn = self.turn
         what = {"tool": [turn.command, *turn.files], "prompt": [turn.text]}.get(self.kind, [])
         return state.key(repr([self.kind, self.subagent, self.source, what]))
-
-    def files(self) -> list[str]:
-        """The files in play. Some hosts read only through the shell, so those that a command names count too."""
-        command = self.turn.command[:5000].replace("'", '"')
-        words = command.translate(_SEPARATORS).split()[:_MAX_WORDS]
-        quoted = command.split('"')[1::2]
-        folders = [self.cwd, *(os.path.join(self.cwd, to) for word, to in pairwise(words) if word == "cd")]
-        named = (os.path.join(folder, word) for folder in folders[:3] for word in [*words[1:], *quoted[:_MAX_WORDS]])
-        return [*self.turn.files, *dict.fromkeys(filter(os.path.isfile, named))]
 
     def failed(self) -> bool:
         """Without an exit status, whether the output ends like a failure and is not a file being shown."""

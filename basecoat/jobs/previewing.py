@@ -3,8 +3,9 @@
 import os
 
 from basecoat import hosts
-from basecoat.delivery import selection
-from basecoat.delivery.message import Preview
+from basecoat.delivery import preview, steps
+from basecoat.delivery.cues import Step
+from basecoat.delivery.preview import Preview
 from basecoat.errors import UsageError
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, several
@@ -13,14 +14,29 @@ from basecoat.sessions import pulse as notes
 from basecoat.sessions.pulse import Pulse
 
 
-def context(ws: Checkout, files: Several = (), agent: str | None = None, host: str | None = None) -> Preview:
-    """What a session starts with, then what reading `files` adds, and the cost by tier. Nothing is counted.
+def context(
+    ws: Checkout,
+    files: Several = (),
+    agent: str | None = None,
+    host: str | None = None,
+    *,
+    prompt: str | None = None,
+    edits: Several = (),
+    commands: Several = (),
+) -> Preview:
+    """What a session starts with, what each later step adds and by which cue, and the cost by tier. Nothing is counted.
 
-    With `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
+    The steps are the `prompt`, reading `files`, editing `edits`, and running each of `commands`, in that order. With
+    `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
     """
-    catalog, paths = ws.catalog(), [ws.repo.relative(file) for file in several(files)]
-    adapter = hosts.get(host) if host else None
-    return catalog.recovering(lambda: selection.preview(catalog, adapter, agent or "", paths))
+    catalog, record = ws.catalog(), hosts.get(host) if host else None
+    later = [steps.of_prompt(ws.repo, prompt)] if prompt else []
+    if files:
+        later.append(Step("read", paths=tuple(map(ws.repo.relative, several(files)))))
+    if edits:
+        later.append(Step("edit", paths=tuple(map(ws.repo.relative, several(edits)))))
+    later += [preview.of_command(catalog, line) for line in several(commands)]
+    return catalog.recovering(lambda: preview.play(catalog, record, agent or "", later))
 
 
 def pulse(ws: Checkout, goal: str = "", progress: str = "", next_steps: str = "", session: str | None = None) -> Pulse:

@@ -4,6 +4,7 @@ A new kind of count is a case in `add`, and an attribute that `__init__` restore
 """
 
 import time
+import zlib
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -31,6 +32,12 @@ def entry_name(memory: Memory) -> str:
     return f"{memory.id}@{memory.epoch}"
 
 
+def cue_name(id: str, key: str, value: str) -> str:
+    """Return the name under which the firings of one cue are counted. Letter case and spacing make no other cue."""
+    cue = " ".join([key, *value.casefold().split()])
+    return f"{id}@{zlib.crc32(cue.encode(errors='replace')):08x}"
+
+
 class UsageCounts:
     """This clone's sessions, and its uses by `entry_name`."""
 
@@ -46,6 +53,8 @@ class UsageCounts:
         self._numbers = PackedRows(saved.get("numbers", ""))
         # Confident hits on hand-written rules, by path. They are no uses; the report names rules that have none.
         self.rules: dict[str, int] = saved.get("rules", {})
+        # How often each cue has brought its memory, by `cue_name`. That is no use, and is never shared.
+        self._fired = PackedRows(saved.get("fired", ""))
         # For each way in which a session can take in uses that name none: its name, and when it was last active.
         self.open: dict[str, tuple[str, int]] = saved.get("open", {})
         # For each day: its new `sessions`, and its uses by the tier that the memory was in.
@@ -57,6 +66,11 @@ class UsageCounts:
 
     def use(self, name: str) -> Use:
         return _use(self._uses[name])
+
+    def fired(self, id: str, key: str, value: str) -> int:
+        """Return how often one cue has brought a memory into a context."""
+        row = self._fired[cue_name(id, key, value)]
+        return row[1] if row else 0
 
     def _put(self, name: str, use: Use) -> None:
         self._uses[name] = (use.last, use.uses, use.sessions, use.peak, use.granted, use.granted_at, *use.recent)
@@ -88,6 +102,7 @@ class UsageCounts:
             "day": self.day,
             "uses": self._uses.saved(MAX_MEMORIES),
             "hooked": self._hooked.saved(MAX_MEMORIES, by=-1),
+            "fired": self._fired.saved(MAX_MEMORIES),
             "numbers": self._numbers.saved(_MAX_NAMES),
             "rules": dict(list(self.rules.items())[-MAX_MEMORIES:]),
             "open": dict(sorted(self.open.items(), key=lambda entry: entry[1][1])[-_MAX_OPEN:]),
@@ -123,6 +138,9 @@ class UsageCounts:
                 for name in entry["names"]:
                     self._uses[name] = ()
                     self._hooked[name] = ()
+            case "fired":
+                for cue in entry["cues"]:
+                    self._fired[cue_name(*cue)] = (self.sessions, self.fired(*cue) + 1)
             case how if how in WAYS:
                 self._count(how, entry)
 
@@ -153,7 +171,7 @@ class UsageCounts:
         tiers = {f"{id}@{int(epoch)}": tier for id, epoch, tier in entry["used"]}
         for name, tier in tiers.items():
             use = self.use(name)._replace(last=self.sessions)
-            if how != "cited-edit" and (how != "hook" or self._first_by_hook(name, number)):
+            if how != "cited-edit" and (how not in ("hook", "guard") or self._first_by_hook(name, number)):
                 use = self._used(use, number)
                 day[tier] = day.get(tier, 0) + 1
             self._put(name, use)

@@ -11,7 +11,7 @@ from basecoat.model import LOADED, Item
 from basecoat.repo import Repo
 from basecoat.search import tags
 
-WAYS = ("lookup", "helpful", "fetch", "hook", "cited-edit")
+WAYS = ("lookup", "helpful", "fetch", "hook", "guard", "cited-edit")
 
 _FOLD_AT_BYTES = 400_000
 _MAX_NAME = 200
@@ -42,6 +42,12 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
         and repo.settings["record"]
     ):
         _note_miss(repo, query, named or within)
+
+
+def note_fired(repo: Repo, fired: Sequence[tuple[str, str, str]]) -> None:
+    """Record that cues have brought memories: the id, the cue's key and its value. That is loading, and never a use."""
+    if fired and not in_ci():
+        note(repo, "fired", cues=fired)
 
 
 def in_ci() -> bool:

@@ -63,6 +63,8 @@ class Where(TypedDict, total=False):
     supersedes: Values
     withheld: Values
     """The id of the memory that a problem keeps from being served."""
+    cue: Values
+    """A cue, as `catalog.cue_index` spells it."""
     mark: Values
 
 

@@ -1,7 +1,7 @@
-"""What hooks remember of a conversation: which events came, and what is in each agent's context.
+"""What hooks remember of a conversation: which events came, how far each agent is, and what is in its context.
 
-It is one append-only file of ids and checksums, never text. Hooks that run at once agree without a lock: each appends
-its claim and reads the file back, and the earlier line wins.
+It is one append-only file of ids, paths and checksums, never text. Hooks that run at once agree without a lock: each
+appends its claim and reads the file back, and the earlier line wins.
 """
 
 import os
@@ -14,6 +14,7 @@ from basecoat.repo import Repo
 
 KEPT_SECONDS = 90 * 86400
 _SAME_ANSWER_SECONDS = 3
+_MAIN = "main"
 
 
 class Log:
@@ -22,7 +23,7 @@ class Log:
     def __init__(self, repo: Repo, session: str, subagent: str = "") -> None:
         self.repo, self.session = repo, session
         self.path = state.HOOK_LOG.path(repo, state.key(session))
-        self.context = state.key(subagent) if subagent else "main"
+        self.context = state.key(subagent) if subagent else _MAIN
         self.writable = True
         self._text = ""
 
@@ -41,17 +42,43 @@ class Log:
         verb = "lend" if lent else "give"
         return set(keys) - self._held(self._append(verb, self.context, *keys)) if keys else set()
 
-    def owe(self, *keys: str) -> None:
-        """Keep something for the next event that can carry it."""
-        if keys:
-            self._append("owe", self.context, *keys)
+    def owe(self, keys: Sequence[str]) -> list[str]:
+        """Keep these for the next event that can carry them. Returns those that were not owed before."""
+        if not keys:
+            return []
+        before = set(self._keys("owe", self._append("owe", self.context, *keys)))
+        return [key for key in keys if key not in before]
 
     def owed(self) -> list[str]:
-        given = self.given()
-        return [key for key in dict.fromkeys(self._keys("owe", self._text)) if key not in given]
+        """The keys that were owed and have not been given, oldest first."""
+        owed = dict.fromkeys(self._keys("owe", self._text))
+        given = self.given() if owed else set()
+        return [key for key in owed if key not in given]
+
+    def progress(self) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+        """The moments that the agent has reached, its files, and whether it has edited. Compaction changes none."""
+        return self._progress(self._text)
+
+    def advance(self, moments: Sequence[str], files: Sequence[str], *, has_edited: bool) -> None:
+        """Add to what `progress` returns."""
+        if moments:
+            self._append("reach", self.context, *moments)
+        if files:
+            self._append("touch", self.context, *files)
+        if has_edited and not self.has_just_edited():
+            self._append("edit", self.context)
+
+    def has_just_edited(self) -> bool:
+        """Whether the agent has edited a file since it last answered."""
+        return f"\nedit\t{self.context}\t" in self._text.rpartition("\nanswered\t")[2]
+
+    def restart(self) -> None:
+        """The conversation begins, or was cleared."""
+        self._append("restart", self.context)
+        self.reset()
 
     def reset(self) -> None:
-        """The context was compacted or cleared."""
+        """The context was compacted."""
         self._append("reset", self.context)
 
     def resume(self) -> None:
@@ -71,6 +98,8 @@ class Log:
                     parents.append(text)
         if len(parents) == 1:
             self.claim(sorted(self._held(parents[0])))
+            moments, files, has_edited = self._progress(parents[0])
+            self.advance(moments, files, has_edited=has_edited)
 
     def mark(self, name: str) -> None:
         self._append("mark", name)
@@ -81,15 +110,30 @@ class Log:
     def _held(self, text: str) -> set[str]:
         return {*self._keys("give", text), *self._keys("lend", text.rpartition("\nresume\t")[2])}
 
-    def _keys(self, verb: str, text: str) -> Iterator[str]:
-        for line in text.rpartition(f"\nreset\t{self.context}\t")[2].split(f"\n{verb}\t{self.context}\t")[1:]:
-            for key in line.partition("\n")[0].split("\t")[:-1]:
-                yield key.replace("\0t", "\t").replace("\0n", "\n")
+    def _progress(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+        moments, files = (dict.fromkeys(self._keys(verb, text, since="restart")) for verb in ("reach", "touch"))
+        # An agent goes on to check and commit what its subagents have edited.
+        editor = "" if self.context == _MAIN else f"{self.context}\t"
+        return tuple(moments), tuple(files), f"\nedit\t{editor}" in self._since("restart", text)
+
+    def _since(self, verb: str, text: str) -> str:
+        return text.rpartition(f"\n{verb}\t{self.context}\t")[2]
+
+    def _keys(self, verb: str, text: str, since: str = "reset") -> Iterator[str]:
+        for rest in self._since(since, text).split(f"\n{verb}\t{self.context}\t")[1:]:
+            line = rest.partition("\n")[0]
+            keys = line.split("\t")[:-1]
+            yield from (key.replace("\0t", "\t").replace("\0n", "\n") for key in keys) if "\0" in line else keys
 
     def _append(self, *fields: str) -> str:
-        """Returns the log before this line. On a disk that takes no more, the line lasts only for this process."""
+        """Add a line, and return the log before it."""
         ending = os.urandom(6).hex()
         line = "\n" + "\t".join(field.replace("\t", "\0t").replace("\n", "\0n") for field in (*fields, ending))
+        self._store(line)
+        return self._text.partition(line)[0]
+
+    def _store(self, line: str) -> None:
+        """Write a line and read the log back. On a disk that takes no more, it lasts only for this process."""
         data = line.encode(errors="surrogateescape")
         try:
             if not self.path.parent.is_dir():
@@ -104,7 +148,16 @@ class Log:
                     self._text = self.path.read_bytes().decode(errors="surrogateescape")
             self.writable = False
             self._text += line
-        return self._text.partition(line)[0]
+
+
+class ScratchLog(Log):
+    """The log of an imagined conversation. It is never written."""
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo, "")
+
+    def _store(self, line: str) -> None:
+        self._text += line
 
 
 def prune(repo: Repo) -> None:

@@ -6,7 +6,8 @@ import posixpath
 import re
 import time
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING, Any
 
 from basecoat.shell.chains import REDIRECTS, links
 from basecoat.shell.command import Command, Redirect, split_arguments
@@ -58,11 +59,22 @@ def printed(command: Command) -> str | None:
 
 def _parser() -> Parser:
     """Return a new parser, since threads cannot share one."""
-    # The grammar takes as long to load as the interpreter does, and many hooks never parse.
-    import tree_sitter
-    import tree_sitter_bash
+    import tree_sitter  # Many hooks never parse.
 
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+    return tree_sitter.Parser(tree_sitter.Language(_grammar()))
+
+
+@lru_cache(maxsize=1)
+def _grammar() -> object:
+    """Return the Bash grammar from its compiled module. Importing the package around it would add 7 ms to a hook."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    folders = package.submodule_search_locations if package else None
+    spec = PathFinder.find_spec("tree_sitter_bash._binding", folders or [])
+    if spec is None or spec.loader is None:
+        raise ImportError("tree-sitter-bash is not installed")
+    binding: Any = spec.loader.create_module(spec)
+    spec.loader.exec_module(binding)
+    return binding.language()
 
 
 def _tree(source: bytes, deadline: float) -> Node | None:

@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat import hosts
-from basecoat.delivery import fence, message
+from basecoat.delivery import fence, message, packing
 from tests.hooks.hosts import Session, memory, rule
 
 
@@ -128,41 +130,44 @@ def test_an_agents_invariants_are_its_own(project):
     assert "no agent is named" in project.run("context", "--agent", "nobody", code=1).stderr
 
 
-def test_a_file_brings_a_few_of_its_memories_those_that_cite_it_first(project):
+def test_a_file_brings_all_of_its_memories_those_that_cite_it_first(project):
     project.write("pkg/src/app.py", "")
     for number in range(30):
         memory(project, f"pkg:fact-{number}", f"Package fact {number}.", applyTo="pkg/**")
     memory(project, "z:file", "About the file.", citations=["pkg/src/app.py"])
     memory(project, "z:folder", "About the folder.", citations=["pkg/src"], tier="L1")
     said = text(project, files=["pkg/src/app.py"])
-    assert "About the file." in said
-    assert "About the folder." in said
-    assert said.count("Package fact") == 4
+    assert said.index("About the folder.") < said.index("About the file.") < said.index("Package fact")
+    assert said.count("Package fact") == 30
     assert "About" not in text(project, files=["other.py"])
 
 
-def test_rules_past_the_cap_are_listed_once_and_never_cut(project, claude):
+def test_rules_past_the_cap_follow_with_later_steps_and_are_never_cut(project, claude):
     for number in range(8):
         rule(project, f"r{number}", "*.py", f"Begin {number}. {'Mind the gap. ' * 200}End {number}.")
-    said = claude.read("a.py")
-    assert 0 < said.count("Begin ") == said.count("End ") < 8
-    assert all(said.count(f"instructions/r{number}.instructions.md") == 1 for number in range(8))
-    assert claude.read("b.py") == ""
+    said = [claude.read("a.py"), *(claude.read("notes.txt") for _ in range(3))]
+    assert [(one.count("Begin "), one.count("End ")) for one in said] == [(3, 3), (3, 3), (2, 2), (0, 0)]
+    assert ["More follows" in one for one in said] == [True, True, False, False]
 
 
-@given(st.lists(st.tuples(st.integers(1, 300), st.integers(0, 6000), st.sampled_from(["L0", "L1", "L2"])), max_size=90))
-def test_a_message_keeps_to_the_cap_and_accounts_for_every_piece(sizes):
-    host, blocks = hosts.get("codex"), [message.policy()]
-    pieces = [
-        message.Piece(f"{n}:{'k' * key}", group, f"[{n}{'é' * size}]") for n, (key, size, group) in enumerate(sizes)
-    ]
-    whole, named = message.fit(host, blocks, pieces)
-    said = message.compose(host, blocks, whole, named)
-    assert len(said.encode()) <= host.cap
-    assert all(piece.text in said for piece in whole)
-    unlisted = [piece for piece in named if f"- {piece.key}\n" not in said]
-    assert len(whole) + len(named) == len(pieces)
-    assert not unlisted or f"and {len(unlisted)} more" in said
+LINES = st.sampled_from(["", "```", "Mind the gap. " * 20, "é" * 700, "🙂" * 3000, "- an item"])
+
+
+@given(st.lists(st.tuples(st.lists(LINES, max_size=12), st.sampled_from(["L0", "L1", "cued"])), max_size=12))
+def test_messages_keep_to_the_cap_and_bring_every_piece_whole_and_in_order(texts):
+    cap, blocks = hosts.get("codex").cap, [message.policy()]
+    pieces = [packing.Piece(f"a:{n}", group, "\n".join([f"<{n}>", *lines])) for n, (lines, group) in enumerate(texts)]
+    waiting = [part for piece in pieces for part in packing.in_parts(piece, cap)]
+    arrived = []
+    while waiting:
+        taken, has_more = packing.fit(cap, blocks, waiting)
+        said = packing.compose(blocks, taken, has_more=has_more)
+        assert len(said.encode()) <= cap
+        assert taken or blocks
+        assert all(piece.text.rstrip() in said for piece in taken)
+        arrived += [re.sub(r"^\[a:.*", "", piece.text) for piece in taken]
+        waiting, blocks = waiting[len(taken) :], []
+    assert "".join("".join(arrived).split()) == "".join("".join(piece.text for piece in pieces).split())
 
 
 PARTS = [
@@ -199,13 +204,14 @@ def test_the_fence_leaves_ordinary_text_alone(code):
     assert fence.defuse(code) == code
 
 
-def test_past_the_cap_the_hot_rows_the_main_instructions_and_the_short_rules_come_first(project):
-    table = "| Trigger | Pattern | Subject |\n|---|---|---|\n| Branch cleanup | Ask gh first | `git` |\n"
-    rule(project, "memory-index", "**", f"# Index\n\n{'Prose about tiers. ' * 600}\n\n{table}")
+def test_past_the_cap_the_hot_index_the_main_instructions_and_the_short_rules_come_first(project, claude):
+    rule(project, "memory-index", "**", "| Trigger | Pattern |\n|---|---|\n| Branch cleanup | Ask gh first |\n")
     project.write(".github/copilot-instructions.md", "The main rule. " * 300)
-    rule(project, "a-long", "**", "A long rule. " * 250)
+    rule(project, "a-long", "**", "A long rule. " * 500)
     rule(project, "z-short", "**", "A short rule. " * 70)
     found = project.ws.context(host="claude")
-    assert found["named"] == ["instructions/memory-index.instructions.md", "instructions/a-long.instructions.md"]
-    assert all(said in found["text"] for said in ("- Branch cleanup: Ask gh first", "The main rule.", "A short rule."))
-    assert text(project).count("Ask gh first") == 1
+    assert found["named"] == ["instructions/a-long.instructions.md"]
+    assert all(said in found["text"] for said in ("Ask gh first", "The main rule.", "A short rule."))
+    assert claude.start() == found["text"]
+    assert "A long rule." in claude.prompt("ok, go on")
+    assert claude.prompt("ok, go on") == ""

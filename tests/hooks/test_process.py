@@ -98,7 +98,7 @@ def test_while_another_process_builds_the_first_index_memory_still_arrives(proje
 def test_a_slow_first_index_is_left_to_upkeep_and_the_opening_follows(project, claude, monkeypatch):
     for number in range(3):
         memory(project, f"style:time-{number}", f"Clock {number} is in UTC.", tier="L2")
-    monkeypatch.setattr("basecoat.hooks.respond.INDEX_SECONDS", 0)
+    monkeypatch.setattr("basecoat.hooks.giving.INDEX_SECONDS", 0)
     assert claude.start() == message.policy()
     project.ws.maintain(rebuild=True)
     assert "UTC" in (text := claude.prompt("ok"))

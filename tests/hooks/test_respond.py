@@ -89,8 +89,9 @@ def test_being_loaded_is_no_use_but_makes_no_session_either(project, claude):
     assert uses(project, "style:money") == uses(project, "py:typing") == (0, 0)
 
 
-def test_a_command_that_matches_is_a_use_and_adds_nothing(project, claude):
-    memory(project, "db:migrations", MIGRATIONS, triggers=["make migrate"])
+def test_a_command_that_matches_brings_its_memory_and_is_a_use(project, claude):
+    memory(project, "db:migrations", MIGRATIONS, commands=["make migrate"])
+    assert MIGRATIONS in claude.tool("Bash", {"command": "cd . && make -j2 migrate"}, "done")
     assert claude.tool("Bash", {"command": "make migrate"}, "done") == ""
     assert uses(project, "db:migrations") == (1, 1)
 
@@ -304,7 +305,8 @@ def test_captured_conversations(project, shared, host, capsys):
         capture = json.loads(line.replace("/home/dev/project", str(project.root)))
         route = "claude" if host == "copilot" and capture["event"][0].isupper() else host
         said.append(respond(route, capture["event"], json.dumps(capture["stdin"]).encode()))
-    assert "".join(said).count("Annotate every function.") == 1
+    # The prompt names the file, and Gemini CLI loses what came with a prompt when it resumes.
+    assert "".join(said).count("Annotate every function.") == (2 if host == "gemini" else 1)
     events = recorded(project)
     assert [event[4] for event in events if event[3] == "user"][:2] == [
         "Fix add() in src/app.py and run the check.",

@@ -1,0 +1,116 @@
+"""Packs pieces of text into a message that a host passes on whole. What does not fit is left for the next one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from basecoat.delivery.fence import fence
+
+CUED = "cued"
+_HEADINGS = {
+    "L0": "Invariants",
+    "L1": "Rules",
+    "L2": "Often needed",
+    "L2s": "Often needed across the organisation",
+    "match": "Possibly relevant",
+    "fix": "Known about this error",
+    "pointer": "Specialists",
+    CUED: "For this step",
+}
+_MORE = "[More follows with your next step.]"
+_PART = "[{id}: part {number} of {total}]"
+_MARGIN = 400
+"""Bytes that a part leaves for the fence, its heading and the note that more follows."""
+
+
+class Piece(NamedTuple):
+    """Text for an agent. `key` is what is noted as given, and `group` names its heading.
+
+    A piece with no text says nothing: its key is already in the context, or must never get there.
+    """
+
+    key: str
+    group: str = ""
+    text: str = ""
+    tier: str = ""
+
+
+def fit(cap: int | None, blocks: Sequence[str], pieces: Iterable[Piece]) -> tuple[list[Piece], bool]:
+    """Return the first pieces, as many as fit in `cap` bytes behind the blocks, and whether any is left."""
+    if cap is None:
+        return list(pieces), False
+    room = cap - sum(map(_size, [*blocks, fence(""), _MORE])) - 1
+    taken, group = [], ""
+    for piece in pieces:
+        if piece.text:
+            room -= _size(piece.text) + (_size(_heading(piece.group)) + 1 if piece.group != group else 0)
+            group = piece.group
+        if room < 0:
+            return taken, True
+        taken.append(piece)
+    return taken, False
+
+
+def compose(blocks: Sequence[str], pieces: Iterable[Piece], *, has_more: bool = False) -> str:
+    """Return the blocks, which are fenced already, followed by the pieces in a fence of their own."""
+    sections: list[str] = []
+    for group, members in groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.group):
+        heading = [_heading(group)] if sections or group != CUED else []
+        sections.append("\n".join([*heading, *(piece.text for piece in members)]).rstrip())
+    if has_more and (sections or blocks):
+        sections.append(_MORE)
+    return "\n".join([*blocks, fence("\n\n".join(sections))] if sections else blocks)
+
+
+def in_parts(piece: Piece, cap: int | None) -> list[Piece]:
+    """Return a piece as it is or, if no message could hold it, as parts. Only the last part has the piece's key."""
+    if cap is None or _size(piece.text) <= cap - _MARGIN:
+        return [piece]
+    name = piece.key[:200]
+    texts = _cut(piece.text, cap - _MARGIN - _size(_PART) - _size(name))
+    parts = []
+    for number, text in enumerate(texts, 1):
+        label = _PART.format(id=name, number=number, total=len(texts))
+        key = piece.key if number == len(texts) else f"part {number} {piece.key}"
+        parts.append(piece._replace(key=key, text=f"{label}\n{text}"))
+    return parts
+
+
+def _cut(text: str, limit: int) -> list[str]:
+    """Cut a text between paragraphs, so that code blocks stay whole unless one alone is over the limit."""
+    parts, room = [""], limit
+    for run in _runs(text, limit):
+        size = _size(run) - 1
+        if size > room:
+            parts.append("")
+            room = limit
+        parts[-1] += run
+        room -= size
+    return [part.strip("\n") for part in parts if part.strip()]
+
+
+def _runs(text: str, limit: int) -> Iterator[str]:
+    """Yield the stretches that are not to be cut: paragraphs, or the lines of one that is over the limit."""
+    from basecoat.library import sections
+
+    paragraphs: list[list[str]] = [[]]
+    for line, in_code in sections.lines(text):
+        paragraphs[-1].append(line)
+        if not in_code and not line.strip():
+            paragraphs.append([])
+    for lines in paragraphs:
+        paragraph = "".join(lines)
+        if _size(paragraph) <= limit:
+            yield paragraph
+            continue
+        for line in lines:
+            step = len(line) if _size(line) <= limit else limit // 4  # A character has up to four bytes.
+            yield from (line[start : start + step] for start in range(0, len(line), step))
+
+
+def _heading(group: str) -> str:
+    return f"## {_HEADINGS[group]}"
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace")) + 1
