@@ -71,7 +71,10 @@ def _is_number(term: str) -> bool:
 
 
 def home(repo: Repo, memory: Memory) -> str:
-    """Only memories with one home can be merged. The org's have none, outside its own repository."""
+    """Return the place that a memory belongs to.
+
+    Only memories of one place merge, and the org's only in its repository.
+    """
     if memory.scope == "org":
         return "org" if repo.is_org else ""
     return "everywhere" if repo.is_everywhere(memory.path) else memory.scope
@@ -112,7 +115,7 @@ def describe(memories: Sequence[Memory], reason: str) -> Group:
 
 
 def _canonical(text: str) -> tuple[str, ...]:
-    """A clause in front, as in "Before a commit, run the linter", says the same at the end.
+    """Return a text's terms in a standard order, so that "Before a commit, run X" equals "Run X before a commit".
 
     To use something "to install" is to use it "for installing".
     """
@@ -127,7 +130,7 @@ def _can_join(first: Memory, second: Memory) -> bool:
 
 
 def _by_code(readings: list[_Reading]) -> list[list[_Reading]]:
-    """Code is exact: `user` is not `users`, and DEBUG is not debug."""
+    """Split readings into groups that can merge. Code must match exactly: `user` is not `users`."""
     if len(readings) == 1:
         return [readings]
     groups: list[list[_Reading]] = []
@@ -167,13 +170,13 @@ def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 def _is_alike(first: _Reading, second: _Reading) -> bool:
-    """The same numbers count too, which matters in a short fact."""
+    """Whether two memories share most of their terms, numbers included."""
     whole = _likeness(frozenset(first.terms), frozenset(second.terms))
     return max(whole, _likeness(first.topic, second.topic)) >= _ALIKE
 
 
 def _conflict(first: _Reading, second: _Reading) -> str:
-    """Why two memories on one topic may not both be true."""
+    """Return why two memories on one topic may not both be true."""
     ours, theirs = set(first.terms), set(second.terms)
     only_ours, only_theirs = first.topic - second.topic, second.topic - first.topic
     shared, opposed = first.topic & second.topic, any(pair & only_ours and pair & only_theirs for pair in _OPPOSED)
@@ -202,13 +205,13 @@ def _conflict(first: _Reading, second: _Reading) -> str:
 
 
 def _overlap(first: Memory, second: Memory) -> bool:
-    """False for rules that are confined to different folders."""
+    """Whether two memories can apply to the same file."""
     ours, theirs = ([re.split(r"[*?\[{]", glob)[0] for glob in one.apply_to] or [""] for one in (first, second))
     return any(one.startswith(other) or other.startswith(one) for one in ours for other in theirs)
 
 
 def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
-    """For a merge that a person asks for by id."""
+    """Raise unless the memories that a person named can be merged."""
     keep, *rest = map(_read, memories)
     for other in rest:
         if reason := _obstacle(repo, keep, other):

@@ -56,7 +56,7 @@ class Clause(NamedTuple):
 
 
 def clauses(text: str) -> list[Clause]:
-    """A negation reaches to the end of its clause."""
+    """Return a text's clauses. A negation reaches to the end of its own."""
     text = _BOLD.sub(r"\1", _SETTING.sub(r"\g<0>=", _POSSESSIVE.sub("", text)))
     text = _PHRASES.sub(lambda found: "" if found.lastgroup == "drop" else found.lastgroup or "", text)
     found = [Clause(False, [])]
@@ -87,7 +87,7 @@ def _term(token: str) -> str:
 
 
 def _stem(word: str) -> str:
-    """Only inflections go. A full stemmer would make "production" and "product" one word."""
+    """Return a word without its inflection. A full stemmer would make "production" and "product" one word."""
     if len(word) < 4 or not word.isascii():
         return word
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
@@ -96,7 +96,7 @@ def _stem(word: str) -> str:
 
 
 def signed(text: str) -> list[str]:
-    """The terms in order, each negated one with `¬` in front."""
+    """Return the terms in order, each negated one with `¬` in front."""
     return ["¬" * negated + term for negated, terms in clauses(text) for term in terms]
 
 
@@ -106,7 +106,7 @@ _CHOOSING = frozenset(map(_term, words("use prefer like want stick go to only"))
 
 
 def gist(rule: str) -> str:
-    """What repeats of one rule share. "Use pnpm", "we use pnpm, not npm" and "don't use npm, use pnpm" have one."""
+    """Return a key that rewordings of one rule share, such as "Use pnpm" and "don't use npm, use pnpm"."""
     text = _REASON.sub("", rule) or rule
     if re.search(r"(?i)\b(?:use[sd]?|prefer)\b", text) and not re.search(r"(?i)\b(?:do|should|must|does) not\b", text):
         text = _CONTRAST.sub("", text)

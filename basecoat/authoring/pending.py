@@ -36,14 +36,14 @@ class Change(NamedTuple):
 
     @property
     def id(self) -> str:
-        """The same for the same request, so that asking twice queues it once."""
+        """Return an id that is equal for equal requests, so that asking twice queues one."""
         # Requests that were queued without a folder keep the ids that they had.
         request = [*self[:4], self.options, self.folder] if self.folder else self[:4]
         return PREFIX + hashlib.sha256(json.dumps(request).encode()).hexdigest()[:8]
 
 
 def describe(change: Change) -> str:
-    """What a request would do, such as "promote db:retry (to: L0)"."""
+    """Return what a request would do, such as "promote db:retry (to: L0)"."""
     details = [
         f"{name.replace('_', ' ')}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for name, value in (change.options or {}).items()
@@ -54,7 +54,7 @@ def describe(change: Change) -> str:
 
 
 def notice(change: Change) -> str:
-    """What an agent is told about its queued request."""
+    """Return what an agent is told about its queued request."""
     return (
         f"Not applied yet: a request to {change.action} {change.memory} needs a person. "
         f"Tell the user that {change.id} is waiting in `basecoat review`."
@@ -71,7 +71,7 @@ def add(repo: Repo, change: Change) -> Change:
 
 
 def waiting(repo: Repo) -> list[Change]:
-    """Oldest first. A damaged file is left where it is, and `damaged` names it."""
+    """Return the waiting requests, oldest first. A damaged file is left where it is, and `damaged` names it."""
     return sorted(filter(None, map(_read, state.PENDING.paths(repo))), key=lambda change: (change.created, change.id))
 
 

@@ -16,7 +16,7 @@ def questions() -> dict[str, str]:
 
 
 def preference(key: str, answer: str) -> str:
-    """The memory's text, or nothing for a question that was skipped."""
+    """Return the memory's text, or nothing for a question that was skipped."""
     if key not in _QUESTIONS:
         raise UsageError(f"{key!r} is not a question; use one of {', '.join(_QUESTIONS)}")
     said = " ".join(answer.split())

@@ -25,7 +25,7 @@ class Row(TypedDict):
 
 
 def of(repo: Repo, memory: Memory) -> list[Row]:
-    """Oldest first. A change that was made here and then committed has a row for each."""
+    """Return a memory's history, oldest first. A change that was made here and then committed has two rows."""
     entries = trail.read(repo, memory.path)
     # Git and the ladder count whole seconds. Within one, a memory is written, then moved, then committed.
     entries += [_move(move) for move in usage_log.moves(repo) if move["id"] == memory.id]

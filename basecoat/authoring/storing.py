@@ -58,7 +58,7 @@ class Plan(NamedTuple):
 
 
 def _package(repo: Repo) -> str:
-    """The monorepo package that the current folder is in, if any."""
+    """Return the monorepo package that the current folder is in, if any."""
     for folder in (repo.cwd, *repo.cwd.parents):
         if folder == repo.root:
             break

@@ -122,7 +122,7 @@ def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]
 
 
 def of_item(item: Item, catalog: Catalog) -> ItemView:
-    """A file's first section stands for all of it."""
+    """Return an item as data. For a file's first section, that has the text of the whole file."""
     text = catalog.text(item.path) if tags.HEAD in item.tags else item.text
     return ItemView(
         id=item.id, kind=item.kind, tier=item.tier, scope=item.scope, path=item.path, line=item.line, title=item.title,

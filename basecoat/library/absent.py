@@ -19,7 +19,7 @@ class Absent:
 
     @cached_property
     def skipped(self) -> dict[str, str]:
-        """The object id of each tracked file that git leaves out of this checkout."""
+        """Return the object id of each tracked file that git leaves out of this checkout."""
         return {path: id for tag, _, id, path in self._entries if tag == "S"}
 
     def is_skipped(self, path: str) -> bool:
@@ -28,7 +28,7 @@ class Absent:
         return path in self.skipped or any(other.startswith(f"{path}/") for other in self.skipped)
 
     def read(self, path: str) -> bytes:
-        """A file that is left out of the checkout, as git has it. Empty for any other, and past the size limit."""
+        """Return a file that is left out of the checkout, as git has it. Any other, or one too large, is empty."""
         id = self.skipped.get(self._real(path))
         data = git.run_bytes(self.root, "cat-file", "blob", id) if id else b""
         return data if len(data) <= files.MAX_FILE_BYTES else b""
@@ -61,7 +61,7 @@ class Absent:
 
     @cached_property
     def _entries(self) -> list[tuple[str, str, str, str]]:
-        """The tag, mode, object id and path of everything in the index."""
+        """Return the tag, mode, object id and path of everything in the index."""
         entries = []
         for line in filter(None, git.ask(self.root, "ls-files", "-tsz").split("\0")):
             facts, _, path = line.partition("\t")
@@ -71,7 +71,7 @@ class Absent:
 
 
 def left_out(repo: Repo) -> list[str]:
-    """The tracked files that a sparse checkout lacks. In any other checkout, git is not even started."""
+    """Return the tracked files that a sparse checkout lacks. In any other checkout, git is not even started."""
     if not (repo.git_dir / "info" / "sparse-checkout").exists():
         return []
     return [path for path in Absent(repo.root).skipped if not os.path.lexists(f"{repo.root}/{path}")]

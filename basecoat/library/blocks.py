@@ -83,7 +83,7 @@ def take_apart(text: str) -> Parts:
 
 
 def foreign(parts: Parts, lines: Sequence[str]) -> tuple[str, ...]:
-    """The lines in the block that a person wrote, and that these new lines would not bring back."""
+    """Return the lines in the block that a person wrote, and that these new lines would not bring back."""
     coming = {_plain(formatters.unformatted(line)) for line in lines} if parts.foreign else set()
     return tuple(line for line in parts.foreign if _plain(formatters.unformatted(line)) not in coming)
 
@@ -99,7 +99,10 @@ def say_the_same(first: str, second: str) -> bool:
 
 
 def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Sequence[str], new: str) -> str | None:
-    """The file with this block and these entries, or None if it should not exist. `new` starts a file that we make."""
+    """Return the file with this block and these entries, or None if it should not exist.
+
+    `new` starts a file that we make.
+    """
     if not lines and not parts.foreign:
         return parts.written
     text = new if parts.written is None else parts.written
@@ -116,7 +119,7 @@ def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Se
 
 
 def with_written(before: str, written: str) -> str:
-    """The file with other text of its owner's, and the same generated block at the end."""
+    """Return the file with other text of its owner's, and the same generated block at the end."""
     block = re.search(f"(?m){_BLOCK}", before)
     if not block:
         return written
@@ -125,7 +128,7 @@ def with_written(before: str, written: str) -> str:
 
 
 def _one_side(text: str, side: int) -> str:
-    """The text with one side of each conflict that involves ours. Other conflicts are not ours to resolve."""
+    """Return the text with one side of each conflict that involves ours. Other conflicts are not ours to resolve."""
 
     def choose(conflict: re.Match[str]) -> str:
         opened, closed = (text.rfind(f"<!-- basecoat:{word}", 0, conflict.start()) for word in ("begin", "end"))
@@ -151,7 +154,7 @@ def _take_apart(text: str, whole: str) -> Parts:
 
 
 def _unknown(lines: list[str], known: set[str]) -> Iterator[str]:
-    """The lines that we did not write. A formatter may have wrapped ours, or spelled their emphasis with `_`."""
+    """Return the lines that we did not write. A formatter may have wrapped ours, or spelled their emphasis with `_`."""
 
     def is_known(text: str) -> bool:
         return _digest(text) in known or _digest(re.sub(r"\b_|_\b", "*", text)) in known
@@ -171,7 +174,7 @@ def _may_continue(line: str) -> bool:
 
 
 def _cut(text: str) -> tuple[str, str]:
-    """The frontmatter up to its closing line, and the rest."""
+    """Return the frontmatter up to its closing line, and the rest."""
     header = re.match(_HEADER, text)
     return (header[0], text[header.end() :]) if header else ("", text)
 
@@ -192,7 +195,7 @@ def _remove_invariants(header: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
-    """Entries go first in the list. A header with no list that can take them is left alone: the block has them too."""
+    """Put entries first in a header's `invariants`, unless it has no list that can take them."""
     header, body = _cut(text)
     if not invariants or not re.match(r"[^\n]*\n(?:[ \t\r]*+(?:#.*)?\n)*+(?:[\w\"']|\Z)", header):
         return text
@@ -218,7 +221,7 @@ def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Without what a formatter or a checkout changes: padding, line ends, quotes and escapes."""
+    """Return a text without what a formatter or a checkout changes: padding, line ends, quotes and escapes."""
     return re.sub(r"[\s\"'\\\ufeff]|(?<=---)-+", "", text)
 
 

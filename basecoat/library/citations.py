@@ -45,7 +45,7 @@ class _Relative(NamedTuple):
 
 
 def parse(text: str) -> Citation | None:
-    """None for evidence that is not a place in the repository, such as a URL or a remark."""
+    """Return a citation's parts, or None if it is not a place in the repository, such as a URL or a remark."""
     found = re.fullmatch(r"(.+?)(?:(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?(?:#([0-9a-f]{12}))?)?", text.strip())
     if not found or "://" in text or not (found[2] or re.fullmatch(r"[^#]*[/.][^#\s]*|[A-Za-z]*file|[A-Z]+", found[1])):
         return None
@@ -54,7 +54,7 @@ def parse(text: str) -> Citation | None:
 
 
 def cite(repo: Repo, given: str, *, from_root: bool = False) -> str:
-    """What a user typed, checked and fingerprinted. A path counts from the current folder, or else from the root."""
+    """Check and fingerprint a citation as a user typed it. Its path counts from the current folder, else the root."""
     if "://" in given:
         return given
     citation = parse(given) or Citation(given)
@@ -87,7 +87,7 @@ def renewed(repo: Repo, memory: Memory) -> list[str]:
 
 
 def is_about_this_tree(repo: Repo, memory: Memory) -> bool:
-    """The org's memories, and the user's for all projects, name paths of other repositories."""
+    """Whether a memory's paths are this repository's. Those of org and `--everywhere` memories are not."""
     return memory.scope != "org" and not repo.is_everywhere(memory.path)
 
 
@@ -105,18 +105,21 @@ class Checker:
         return bool(self.lost(memory))
 
     def stale_in_every_clone(self, memory: Memory) -> bool:
-        """Leaves out ignored files and submodules, in which clones of one commit differ."""
+        """Whether a memory is stale, not counting ignored files and submodules, in which clones differ."""
         lost = filter(None, map(parse, self.lost(memory)))
         return any(not self._absent.is_foreign(citation.path) for citation in lost)
 
     def lost(self, memory: Memory) -> list[str]:
-        """The citations whose code changed or went. Those of memories that span repositories cannot be judged."""
+        """Return the citations whose code changed or went.
+
+        Those of memories that span repositories cannot be judged.
+        """
         if not memory.citations or not is_about_this_tree(self.repo, memory):
             return []
         return [citation for citation in memory.citations if self.locate(citation) is None]
 
     def locate(self, text: str) -> str | None:
-        """The citation as it would be written now, or None if its code changed or went."""
+        """Return the citation as it would be written now, or None if its code changed or went."""
         citation = parse(text)
         if citation is None:
             return text
@@ -185,7 +188,7 @@ class Checker:
         return None
 
     def _relatives(self, path: str) -> list[_Relative]:
-        """Renames first."""
+        """Return the files that a path's code may have moved to, renames first."""
         if path not in self._related:
             commits = git.ask(self.repo.root, "log", "-3", "--format=%H", "--diff-filter=MD", "--", f":(literal){path}")
             found: dict[str, _Relative] = {}
@@ -206,7 +209,7 @@ class Checker:
         return self._related[path]
 
     def _changes(self, commit: str) -> dict[str, str]:
-        """Old names to new ones, in a commit or else in the working tree. An untracked file's old folder is `?`."""
+        """Return new file names by old, in a commit or else the working tree. An untracked file's old folder is `?`."""
         if commit not in self._commits:
             root, others = self.repo.root, ("--", ".", ":(exclude).basecoat")
             command = ("show", "--format=", commit) if commit else ("diff", "HEAD")

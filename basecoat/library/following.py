@@ -26,7 +26,10 @@ def is_given_by_host(follows: str) -> bool:
 
 
 def source_text(root: Path, follows: str, *, is_personal: bool) -> str:
-    """The text of a followed file, which is empty if it has gone. Only a personal memory may follow one outside."""
+    """Return the text of a followed file, which is empty if it has gone.
+
+    Only a personal memory may follow one outside.
+    """
     try:
         is_outside = is_personal and follows.startswith(("~/", "/"))
         file = Path(os.path.expanduser(follows)) if is_outside else files.inside(root, follows)
@@ -36,7 +39,7 @@ def source_text(root: Path, follows: str, *, is_personal: bool) -> str:
 
 
 def behind(root: Path, followers: Iterable[Memory]) -> list[Memory]:
-    """The followers whose files no longer have all their text."""
+    """Return the followers whose files no longer have all their text."""
     lines: dict[tuple[str, str], set[str]] = {}
     found = []
     for memory in followers:
@@ -49,14 +52,14 @@ def behind(root: Path, followers: Iterable[Memory]) -> list[Memory]:
 
 
 def origin(memory: Memory) -> str:
-    """The instruction file that a memory was adopted from, if it was."""
+    """Return the instruction file that a memory was adopted from, if it was."""
     path, _, line = memory.source.rpartition(":")
     is_adopted = line.isdigit() and path.lower().endswith(ENDINGS) and path.lower() != "memory.md"
     return path if is_adopted else ""
 
 
 def without_cues(memories: Iterable[Memory]) -> list[Memory]:
-    """The adopted memories that nothing but their words would bring, as 0.1.0 made them."""
+    """Return the adopted memories that nothing but their words would bring, as 0.1.0 made them."""
     own = (one for one in memories if one.scope != "org" and not one.follows and origin(one))
     return [one for one in own if not (one.apply_to or one.triggers or one.commands or one.when)]
 

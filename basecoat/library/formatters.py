@@ -17,7 +17,7 @@ def is_fragile(text: str) -> bool:
 
 
 def unformatted(text: str) -> str:
-    """What is the same before and after formatting: no padding, wrapping or escapes, and one spelling of each mark."""
+    """Return a text without what formatting changes: padding, wrapping, escapes and the spelling of marks."""
     pieces = re.split(_CODE, " ".join(text.replace(KEEP_START, "").replace(KEEP_END, "").split()))
     pieces[::2] = map(_unformatted_prose, pieces[::2])
     return "".join(pieces)

@@ -78,13 +78,13 @@ def faults(text: str) -> list[Fault]:
 
 
 def key_line(text: str, key: str) -> int | None:
-    """The 1-based line of a header key."""
+    """Return the 1-based line of a header key."""
     layout = locate(split_lines(text))
     return next((e.start + 1 for e in layout.entries if e.key.lower() == key.lower()), None) if layout else None
 
 
 def render(data: Mapping[str, object], body: str) -> str:
-    """A new file. Keys whose value is None are left out."""
+    """Return a new file. Keys whose value is None are left out."""
     block = [line for key, value in data.items() if value is not None for line in _lines(key, value)]
     check_size(block)
     return "\n".join(["---", *block, "---", body])
@@ -197,7 +197,7 @@ def _faults(text: str, lines: list[str], layout: Layout, fields: list[_Field]) -
 
 
 def _mended(value: Any) -> Any:
-    """An `applyTo` value as one string of globs that hosts understand; the same object if it is that already."""
+    """Return an `applyTo` value as one string of globs that hosts understand; the same object if it is that already."""
     written = globs.split(value)
     mended = tuple(map(globs.mend, written))
     return ",".join(mended) if written and (mended != written or isinstance(value, list)) else value
@@ -219,14 +219,14 @@ def _change(raw: list[str], lines: list[str], field: _Field, value: object, newl
 
 
 def _styled(value: object, old: str) -> str:
-    """A value on one line, in the quotes that the old one had."""
+    """Return a value on one line, in the quotes that the old one had."""
     if isinstance(value, str) and old.startswith("'") and value.isprintable():
         return "'" + value.replace("'", "''") + "'"
     return emit(value, quote=old.startswith('"'))
 
 
 def _edit_list(rest: Sequence[str], old: list[Any], new: list[Any]) -> list[str] | None:
-    """The lines of a block list with new items. Those that stay keep their spelling, and all comments stay."""
+    """Return the lines of a block list with new items. Those that stay keep their spelling, and all comments stay."""
     starts = [at for at, line in enumerate(rest) if not is_filler(line)]
     if not starts:
         return None

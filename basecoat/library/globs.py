@@ -24,7 +24,7 @@ _Pattern = tuple[str, ...]
 
 
 def split(value: str | Sequence[str]) -> tuple[str, ...]:
-    """The globs in an `applyTo` value, as written. An absent value has none."""
+    """Return the globs in an `applyTo` value, as written. An absent value has none."""
     items = () if value is None else value if isinstance(value, (list, tuple)) else (value,)
     texts = [item for item in items if isinstance(item, str)]
     if len(texts) != len(items):
@@ -39,7 +39,7 @@ def split(value: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def match(globs: Sequence[str], path: str) -> str | None:
-    """The first glob that brings in a repository-relative POSIX path, unless a `!glob` leaves the path out."""
+    """Return the first glob that brings in a repository-relative POSIX path, unless a `!glob` leaves the path out."""
     path = fold(path)
     found = None
     for glob in globs:
@@ -67,13 +67,13 @@ def breadth(glob: str) -> tuple[int, ...]:
 
 
 def literal(path: str) -> str:
-    """A glob that takes every character of `path` literally. For a folder, add `/**` to it."""
+    """Return a glob that takes every character of `path` literally. For a folder, add `/**` to it."""
     glob = re.sub(r"^\s|\s$", r"[\g<0>]", path.translate(_ESCAPES))
     return f"**/{glob}" if glob.startswith("!") else glob
 
 
 def portable(globs: Sequence[str]) -> str:
-    """One `applyTo` value that VS Code, Copilot CLI and Claude Code read alike.
+    """Return one `applyTo` value that VS Code, Copilot CLI and Claude Code read alike.
 
     They share no way to exclude a file or to anchor a glob at the root, so the value can be wider than the globs, but
     it keeps every file that they were meant for.
@@ -88,7 +88,7 @@ def portable(globs: Sequence[str]) -> str:
 
 
 def mend(glob: str) -> str:
-    """The glob in a spelling that hosts understand, where there is just one; otherwise unchanged."""
+    """Return the glob in a spelling that hosts understand, where there is just one; otherwise unchanged."""
     if _unescape(glob).startswith(("!", "./", "/")):  # Hosts can neither exclude nor anchor, so any respelling widens.
         return glob
     glob = _escape_routes(_unescape(glob))
@@ -98,12 +98,12 @@ def mend(glob: str) -> str:
 
 
 def quirks(globs: Sequence[str]) -> list[str]:
-    """How a host reads these globs against their author's wish, each with its fix."""
+    """Return the ways in which a host reads these globs against their author's wish, each with its fix."""
     return [f"{glob} {quirk}" for glob in globs if (quirk := _quirk(glob))]
 
 
 def fold(text: str) -> str:
-    """Text without the differences that matching ignores: letter case and Unicode composition."""
+    """Return text without the differences that matching ignores: letter case and Unicode composition."""
     if text.isascii():
         return text.lower()
     import unicodedata
@@ -113,7 +113,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def patterns(glob: str) -> tuple[tuple[str, _Pattern], ...]:
-    """Each folded, brace-free reading of a glob: text that every matching path contains, and its segments."""
+    """Return each folded, brace-free reading of a glob: text that every matching path contains, and its segments."""
     choices = _choices(glob)
     if "[" in glob:
         choices += [_escape_routes(choice) for choice in choices]
@@ -171,7 +171,7 @@ def _within_limit(count: int) -> int:
 
 @lru_cache(maxsize=4096)
 def _expand(glob: str) -> tuple[str, ...]:
-    """Every choice of the braces. A glob with an unclosed brace stands for itself."""
+    """Return every choice of the braces. A glob with an unclosed brace stands for itself."""
     if "{" not in glob:
         return (glob,)
     current = [""]
@@ -198,7 +198,7 @@ def _choices(glob: str) -> list[str]:
 
 
 def _unescape(glob: str) -> str:
-    """A backslash before a bracket or parenthesis escapes it; any other is a Windows separator."""
+    """Return a glob without the backslashes that escape brackets. Any other backslash is a Windows separator."""
     if "\\" not in glob:
         return glob
     glob = re.sub(r"\\\[([^\\/]*)\\\]|\\\(([^\\/]*)\\\)", lambda found: literal(found[0].replace("\\", "")), glob)

@@ -46,7 +46,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def locate(lines: list[str]) -> Layout | None:
-    """The header, or None if the file has none: a `---` that is followed by prose is only a rule."""
+    """Return the header, or None if the file has none: a `---` that is followed by prose is only a rule."""
     opening, fence = _preamble(lines)
     if opening >= len(lines) or lines[opening].rstrip() != "---":
         return None
@@ -91,7 +91,7 @@ def _preamble(lines: list[str]) -> tuple[int, int | None]:
 
 
 def _fence_end(lines: list[str], fence: int) -> int | None:
-    """The line that closes a fence around the whole file, or None if the fence is only a code sample."""
+    """Return the line that closes a fence around the whole file, or None if the fence is only a code sample."""
     opener = lines[fence].strip()
     language = opener.lstrip("`")
     closers = [at for at in range(fence + 1, len(lines)) if lines[at].strip() == opener.removesuffix(language)]
@@ -102,7 +102,7 @@ def _fence_end(lines: list[str], fence: int) -> int | None:
 
 
 def _key(line: str) -> tuple[str, str, str] | None:
-    """A line's indent, key and the text after the colon."""
+    """Return a line's indent, key and the text after the colon."""
     key, colon, rest = line.partition(": ")
     if colon and key.isidentifier():
         return "", key, f" {rest}"
@@ -136,7 +136,7 @@ def _is_prose(line: str) -> bool:
 
 
 def _runs_into_body(block: list[str]) -> bool:
-    """A heading followed by prose means that the `---` found is a rule in the body."""
+    """Whether the closing `---` is really a rule in the body, as a heading and prose come before it."""
     heading = False
     for line in block:
         if line.startswith("#"):
@@ -175,7 +175,7 @@ def _may_be_text(entry: Entry, line: str) -> bool:
 
 
 def _quoted_lines(first: str, lines: list[str], at: int, closing: int) -> int:
-    """How many more lines a quoted string takes. They may look like keys."""
+    """Return how many more lines a quoted string takes. They may look like keys."""
     if re.match(QUOTED, first):
         return 0
     for end in range(at, closing):

@@ -38,7 +38,7 @@ def require_committed(repo: Repo, memories: Iterable[Memory]) -> None:
 
 
 def problems(repo: Repo, memories: Iterable[Memory]) -> list[Problem]:
-    """An error for each ignore rule that keeps any of these memories from the team."""
+    """Return an error for each ignore rule that keeps any of these memories from the team."""
     paths = sorted({memory.path for memory in memories if memory.scope == repo.shared_scope})
     if not paths:
         return []

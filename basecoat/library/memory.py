@@ -17,7 +17,7 @@ def slug(text: str) -> str:
 
 
 def clean_subject(subject: str) -> str:
-    """A subject as `domain:key`, each part safe as a file name on any system."""
+    """Return a subject as `domain:key`, each part safe as a file name on any system."""
     parts = [re.sub(r"\s+", "-", part.strip()) for part in subject.lower().split(":")]
     if len(parts) == 1:
         parts.insert(0, DEFAULT_DOMAIN)
@@ -37,13 +37,13 @@ def is_name(part: str) -> bool:
 
 
 def subject_of(path: str) -> str:
-    """The subject that a file's place under a memories folder implies."""
+    """Return the subject that a file's place under a memories folder implies."""
     domain, _, key = path[: -len(".md")].partition("/")
     return f"{slug(domain) or DEFAULT_DOMAIN}:{slug(key)}" if key else f"{DEFAULT_DOMAIN}:{slug(domain)}"
 
 
 def essence(text: str) -> str:
-    """What two texts share when they say the same thing. Case counts in flags and code only."""
+    """Return a text without the differences that change no meaning. Letter case counts in flags and code only."""
     words = [word if word[0] in "-`" else word.casefold() for word in text.split()]
     return " ".join(words).rstrip(".!。 ")
 
@@ -57,7 +57,7 @@ def has_conflict(text: str) -> bool:
 
 
 def parse(text: str, path: str, scope: str, subject: str) -> Memory:
-    """`subject` is used when the header names none."""
+    """Return the memory in a file's text. `subject` is used when the header names none."""
     return from_header(frontmatter.parse(text), path, scope, subject)
 
 
@@ -91,7 +91,7 @@ def _tier(written: str, scope: str) -> str:
 
 
 def from_flat_file(header: frontmatter.Header, path: str, domain: str) -> list[tuple[int, Memory]]:
-    """An org's `memories/<domain>.md`, with a memory under each `##` heading. Hand-written, so pinned."""
+    """Return the memory under each `##` heading of an org's `memories/<domain>.md`, pinned, with its line."""
     parts: dict[str, tuple[int, str]] = {}
     key = ""
     for section in sections.by_heading(header.body, header.body_line):
@@ -118,5 +118,5 @@ def pattern_of(text: str) -> str:
 
 
 def _superseded(name: str, scope: str) -> str:
-    """A memory can hide those of its own scope and the org's, so no org or personal file can hide a project's."""
+    """Return the id that a `supersedes` entry means: one of the memory's own scope, or of the org."""
     return name if name.startswith("org/") else PREFIXES[scope] + name.removeprefix("me/")

@@ -15,7 +15,7 @@ from basecoat.search import tags
 
 
 def read(sweep: Sweep, path: str, stamp: int) -> list[Item]:
-    """A file's items. What is wrong with it comes back as items of kind `problem`, never as an exception."""
+    """Return a file's items. What is wrong with it comes back as items of kind `problem`, never as an exception."""
     if not (place := sweep.locate(path)):
         return []
     form, scope, folder = place
@@ -75,7 +75,7 @@ def _page(screen: Screen, text: str) -> list[Item]:
 
 
 def _memories(screen: Screen, text: str, name: str) -> list[Item]:
-    """`name` is the file's path under its memories folder."""
+    """Return the items of a memory file. `name` is its path under the memories folder."""
     if memory.has_conflict(text):
         raise FormatError("has an unresolved merge conflict, so it is withheld; resolve it")
     header = frontmatter.parse(text)
@@ -92,7 +92,7 @@ def _memories(screen: Screen, text: str, name: str) -> list[Item]:
 
 
 def _screened(screen: Screen, entry: Memory, findings: list[safety.Finding], first_line: int) -> Memory | None:
-    """The memory with its secrets masked, or None if it is poisoned."""
+    """Return the memory with its secrets masked, or None if it is poisoned."""
     if not findings:
         return entry
     if screen.poisoned(findings, first_line, withheld=entry.id):

@@ -24,7 +24,7 @@ class Section(NamedTuple):
 
 
 def lines(body: str) -> Iterator[tuple[str, bool]]:
-    """Each line with its line end, and whether it belongs to a code block."""
+    """Return each line with its line end, and whether it belongs to a code block."""
     fence = ""
     for line in re.findall(r".*\n|.+", body):
         mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
@@ -43,7 +43,7 @@ def require_few(parts: int) -> None:
 
 
 def by_heading(body: str, first_line: int = 1) -> list[Section]:
-    """One section a heading, long ones in several parts. Joined, their texts are the body."""
+    """Return a section for each heading, long ones in several parts. Joined, their texts are the body."""
     found: list[Section] = []
     trail: list[tuple[int, str]] = []
     start, size, part = first_line, 0, list[str]()
@@ -62,7 +62,7 @@ def by_heading(body: str, first_line: int = 1) -> list[Section]:
 
 
 def split(body: str, first_line: int = 1) -> list[Section]:
-    """Sections worth showing alone: a short file stays whole, and a bare heading goes with what follows it."""
+    """Return sections worth showing alone: a short file stays whole, and a bare heading goes with what follows it."""
     merged: list[Section] = []
     for section in by_heading(body, first_line):
         last = merged[-1] if merged else None
@@ -81,13 +81,13 @@ def _belongs(section: Section, last: Section) -> bool:
 
 
 def first_words(text: str, limit: int = 160) -> str:
-    """The start of what a section says, without its headings."""
+    """Return the start of what a section says, without its headings."""
     said = [line for line, in_code in lines(text[:2000]) if in_code or not _HEADING.match(line)]
     return one_line("".join(said), limit)
 
 
 def tables(body: str, first_line: int = 1) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each table row's line, and its cells by lower-cased column name."""
+    """Return each table row's line, and its cells by lower-cased column name."""
     columns: list[str] = []
     previous: list[str] = []
     for number, (line, in_code) in enumerate(lines(body), first_line):

@@ -22,7 +22,7 @@ _SPARSE = ("core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.s
 
 
 def tree(repo: Repo) -> str:
-    """The id of the tree that is staged. In a git hook that includes what `commit -a` or `commit PATH` adds."""
+    """Return the id of the tree that is staged. In a git hook that includes what `commit -a` or `commit PATH` adds."""
     index = os.environ.get("GIT_INDEX_FILE")
     return git.run(repo.root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None)
 
@@ -45,7 +45,7 @@ def checkout(repo: Repo, places: Sequence[str]) -> Iterator[Repo]:
 
 
 def _commit(repo: Repo) -> str:
-    """A commit of the staged tree that no branch points to."""
+    """Return a commit of the staged tree that no branch points to."""
     if _is_amending():
         heads = git.ask(repo.root, "rev-parse", "HEAD^@").split()
     else:
@@ -100,7 +100,7 @@ def _links(repo: Repo, commit: str) -> list[str]:
 
 
 def _targets(root: Path, places: set[str], links: list[str]) -> set[str]:
-    """Where these places, and the links in them, lead."""
+    """Return where these places, and the links in them, lead."""
     folders = tuple(f"{place.lower()}/" for place in places)
     starts = [*places, *(link for link in links if link.lower().startswith(folders))]
     ends = [Path(os.path.realpath(root / start)) for start in starts]
@@ -108,6 +108,6 @@ def _targets(root: Path, places: set[str], links: list[str]) -> set[str]:
 
 
 def _pattern(path: str) -> str:
-    """The line of a sparse-checkout file that matches this path in any letter case."""
+    """Return the line of a sparse-checkout file that matches this path in any letter case."""
     literal = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?")
     return "/" + re.sub("[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", literal) + "\n"

@@ -14,12 +14,12 @@ MAX_TEXT = 50_000
 
 
 def actor() -> str:
-    """`agent` when a coding agent's shell is running us, so that what it stores is marked as its own."""
+    """Return `agent` when a coding agent's shell is running us, and otherwise nothing."""
     return AGENT if caller.is_agent() else ""
 
 
 def place(repo: Repo, scope: str, subject: str, *, everywhere: bool = False) -> str:
-    """The path of a new memory, in the form that `Memory.path` has."""
+    """Return the path of a new memory, in the form that `Memory.path` has."""
     folder = (repo.everywhere if everywhere else repo.personal).as_posix() if scope == "personal" else MEMORIES
     return f"{'memories' if scope == 'org' else folder}/{subject.replace(':', '/')}.md"
 
@@ -121,7 +121,7 @@ def _author(header: Mapping[str, object]) -> str:
 
 
 def _change(repo: Repo, old: Memory, before: str, after: str, who: str, *, by_hand: bool) -> Memory:
-    """The ladder keeps its own record of moves, with their reasons."""
+    """Write a memory's new content and note that in the trail. A change of tier is noted only if made by hand."""
     if after == before:
         return old
     what, why = trail.difference(before, after, moves=by_hand)

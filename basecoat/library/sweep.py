@@ -41,7 +41,7 @@ def stamp(path: str) -> int:
 
 
 def _settled_stamp(path: str) -> int:
-    """A stamp that any later write will change, although file times advance in ticks."""
+    """Return a stamp that any later write will change, although file times advance in ticks."""
     try:
         found = os.stat(path)
     except OSError:
@@ -71,7 +71,7 @@ class Sweep:
         return os.path.join(self.root, path)
 
     def resolve(self, path: str) -> str | None:
-        """A relative path with its links followed, or None where `files.inside` would refuse it."""
+        """Return a relative path with its links followed, or None where `files.inside` would refuse it."""
         if not self._is_linked(path):
             return path
         try:
@@ -96,7 +96,7 @@ class Sweep:
         return self._ignored_names[folder]
 
     def obstacle(self, folder: str) -> str:
-        """Why a folder's files cannot be read, if they cannot."""
+        """Return why a folder's files cannot be read, if they cannot."""
         path = folder.rstrip("/")
         if not os.path.isabs(path) and os.path.islink(self.full(path)):
             target, parent = self.resolve(path), os.path.dirname(path)
@@ -112,7 +112,7 @@ class Sweep:
         return ""
 
     def locate(self, path: str) -> tuple[sources.Form, str, str] | None:
-        """A source file's form, scope and the folder that its subject counts from."""
+        """Return a source file's form, scope and the folder that its subject counts from."""
         if os.path.isabs(path):
             if self.org and path.startswith(self.org):
                 form = sources.org_form(path.removeprefix(self.org))
@@ -127,7 +127,7 @@ class Sweep:
         return form and (form, "project", f"{MEMORIES}/")
 
     def changed(self, snapshot: Snapshot) -> list[str]:
-        """The known paths that are no longer as the snapshot has them."""
+        """Return the known paths that are no longer as the snapshot has them."""
         if snapshot.places != self.places:
             return list(snapshot.stamps) or [ROOT]
         # This loop is most of a lookup's time in a large store, so it is kept bare.
@@ -146,7 +146,7 @@ class Sweep:
         return changed
 
     def advance(self, old: Snapshot, changed: list[str]) -> tuple[Snapshot, list[str], list[str]]:
-        """The new snapshot, the source files to read, and the paths whose items are out of date."""
+        """Return the new snapshot, the source files to read, and the paths whose items are out of date."""
         moved = old.places != self.places
         new = None if moved or any(map(self._sets_ignores, changed)) else self._walk(old, changed)
         linked: set[str] = set()

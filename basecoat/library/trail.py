@@ -37,7 +37,7 @@ def because(why: str, who: str = "") -> Iterator[None]:
 
 
 def note(repo: Repo, path: str, what: str, who: str = "", why: str = "") -> None:
-    """A log that cannot be written, as in a sandbox, never stops the change itself."""
+    """Add a line to the log. If that cannot be written, as in a sandbox, the change itself goes on."""
     named, reason = _cause.get()
     record = [path, time.time(), named or who or PERSON, what, reason or why]
     with suppress(OSError):
@@ -54,7 +54,7 @@ def read(repo: Repo, path: str) -> list[Entry]:
 
 
 def difference(before: str, after: str, *, moves: bool = True) -> tuple[str, str]:
-    """What happened between two versions of a memory file, and the reason if the file states one."""
+    """Return what happened between two versions of a memory file, and the reason if the file states one."""
     old, new = frontmatter.parse(before), frontmatter.parse(after)
     keys = [key for key in old.data | new.data if old.data.get(key) != new.data.get(key)]
     said = [_FLAGS[key][not new.data.get(key)] for key in keys if key in _FLAGS]
