@@ -71,16 +71,6 @@ class Repo:
         for name in ("settings", "org_cache", "personal", "is_org"):
             self.__dict__.pop(name, None)
 
-    def private(self, *parts: str) -> Path:
-        """A folder of the private state, created if need be."""
-        if not os.path.exists(f"{self.state}/format"):
-            self.state.mkdir(mode=0o700, exist_ok=True)
-            files.write_atomic(self.state / "format", f"{state.FORMAT}\n")
-        folder = self.state.joinpath(*parts)
-        if not os.path.isdir(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the lock around every change to memory files and generated files."""

@@ -16,8 +16,8 @@ from basecoat.errors import BasecoatError, FormatError
 
 FORMAT = 1
 """The version of the clone's folder as a whole. A newer one is refused."""
-INDEX_VERSION = 10
-"""Raise this when an index's fields or terms change: it is then built afresh, in a folder of another name."""
+INDEX_VERSION = 11
+"""Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 # The folder that a place is in.
 CLONE = "`.git/basecoat/`, shared by the clone's worktrees"

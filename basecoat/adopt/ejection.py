@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from typing import TypedDict
 
-from basecoat import files, git
+from basecoat import files, git, state
 from basecoat.adopt import homes, records, restoring, upgrading, wording
 from basecoat.adopt.restoring import Move
 from basecoat.adopt.scopes import scope_of
@@ -141,7 +141,8 @@ class Ejection:
 
 def purge(repo: Repo, dry_run: bool) -> list[str]:
     """Remove the clone's private state, and each worktree's index."""
-    folders = [folder for folder in (repo.state, *repo.common_dir.glob("worktrees/*/basecoat")) if folder.is_dir()]
+    git_dirs = (repo.common_dir, *repo.common_dir.glob("worktrees/*"))
+    folders = [folder for folder in map(state.in_git_dir, git_dirs) if folder.is_dir()]
     if not dry_run:
         for folder in folders:
             shutil.rmtree(folder)

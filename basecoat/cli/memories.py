@@ -44,7 +44,7 @@ def remember(
     until: flags.Until = None,
     agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The agents it is for.")] = None,
     scope: Annotated[
-        str, typer.Option("--scope", metavar="SCOPE", help="project (committed) or personal (never committed).")
+        str, typer.Option(metavar="SCOPE", help="project (committed) or personal (never committed).")
     ] = "project",
     everywhere: Annotated[bool, typer.Option("--everywhere", help="Personal, and for all your projects.")] = False,
     pin: Annotated[bool, typer.Option("--pin", help="Keep the ladder from moving it.")] = False,
@@ -160,9 +160,7 @@ def show(
 @app.command("list")
 def list_memories(
     tier: Annotated[list[str] | None, typer.Option(metavar="TIER", help="Only these tiers.")] = None,
-    scope: Annotated[
-        list[str] | None, typer.Option("--scope", metavar="SCOPE", help="Only project, org or personal.")
-    ] = None,
+    scope: Annotated[list[str] | None, typer.Option(metavar="SCOPE", help="Only project, org or personal.")] = None,
     category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these categories.")] = None,
     stale: Annotated[bool, typer.Option("--stale", help="Only those whose cited code has changed.")] = False,
     as_json: Json = False,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from basecoat import files, safety
+from basecoat import files, safety, state
 from basecoat.errors import BasecoatError
 from basecoat.library import fields, frontmatter, memory, store
 from basecoat.model import Guard, Memory, one_line, today
@@ -83,7 +83,7 @@ def dispute(repo: Repo, org: Org | None, entry: Memory, reason: str) -> Change:
     store.require_storable(reason, {})
     if safety.redact(reason) != reason or policy.pointers(repo, reason):
         raise BasecoatError("the reason holds personal data or points into this repository; reword it for other teams")
-    root = org.cache / "tree" if org else repo.root if repo.is_org else repo.root / ORG_FOLDER
+    root = state.ORG_TREE.under(org.cache) if org else repo.root if repo.is_org else repo.root / ORG_FOLDER
     path = entry.path.removeprefix(f"{root.as_posix()}/").removeprefix(f"{ORG_FOLDER}/")
     if not (root / path).is_file():
         raise BasecoatError(f"{path} is not in your copy of the org's default branch; run `basecoat sync`")

@@ -23,9 +23,6 @@ from basecoat.search.tags import EVERY as EVERY
 from basecoat.search.tags import WORDED as WORDED
 from basecoat.search.tags import Where
 
-VERSION = 11
-"""Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
-
 _UNWRITABLE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)")
 
 
