@@ -25,6 +25,7 @@ class Setting(NamedTuple):
 SETTINGS = {
     "min_version": Setting("", "project", "The oldest basecoat that may write to this repository."),
     "mode": Setting("full", "either", "What a session starts with.", ("full", "policy-only")),
+    "exclude": Setting((), "either", "Globs for instruction files and memories that hooks never send."),
     "background": Setting(True, "either", "Start a short-lived process for heavy work."),
     "privacy": Setting("redact", "strict", "What is kept of sessions.", ("allow", "redact", "block")),
     "record": Setting(True, "strict", "Record sessions through hooks.", (True, False)),
@@ -47,7 +48,8 @@ SETTINGS = {
     "budget.l2": Setting(500, "project", "Tokens for the hot index."),
     "budget.l2s": Setting(500, "project", "Tokens for the org's hot index."),
     "compile.agents": Setting((), "project", "The agents that get L0; all of them when empty."),
-    "compile.agents_md": Setting(False, "project", "Also write a block into AGENTS.md, for hosts without hooks."),
+    "compile.hosts": Setting((), "project", "The hosts to write rule files for; when empty, those installed."),
+    "compile.agents_md": Setting(False, "project", "Write L0 to L2 into AGENTS.md, whichever hosts are installed."),
     "check.drift": Setting("warning", "project", "What drift is to `check`.", ("warning", "error")),
     "check.conflicts": Setting("warning", "project", "What a contradiction is to `check`.", ("warning", "error")),
     "pulse.turns": Setting(10, "either", "Turns without a pulse before the agent is asked for one; 0 is never."),

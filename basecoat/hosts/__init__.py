@@ -10,7 +10,7 @@ NAMES = ("claude", "copilot", "vscode", "codex", "gemini", "cursor")
 """The hosts that basecoat can be installed in."""
 _TRANSCRIPTS_ONLY = ("pi",)
 
-__all__ = ["NAMES", "Host", "Json", "event_kind", "every", "get", "sender"]
+__all__ = ["NAMES", "Host", "Json", "event_kind", "every", "get", "owner_of", "sender"]
 
 
 def get(name: str) -> Host:
@@ -23,6 +23,11 @@ def get(name: str) -> Host:
 def every() -> list[Host]:
     """All records, with those of hosts whose transcripts alone are read."""
     return [_load(name) for name in (*NAMES, *_TRANSCRIPTS_ONLY)]
+
+
+def owner_of(rules: str) -> Host:
+    """The first host whose own place for rules is this file or `folder/`."""
+    return next(host for host in map(_load, NAMES) if host.rules == rules)
 
 
 def sender(route: str, payload: Json) -> Host:

@@ -1,11 +1,12 @@
 """Claude Code."""
 
+import json
 from collections.abc import Iterator
-from pathlib import Path
 
 from basecoat.events import Event
-from basecoat.hosts import entries, imports
+from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import Tree, down_to, listed_in
 from basecoat.hosts.record import Host, Json
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, blocks, home
@@ -32,9 +33,21 @@ def _sent(route: str, payload: Json) -> bool:
     return route == "claude" and "timestamp" not in payload and "cursor_version" not in payload
 
 
-def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
-    own = imports.followed(root, [*imports.down_to(root, cwd, "CLAUDE.md"), ".claude/CLAUDE.md", "CLAUDE.local.md"])
-    return (*(own or imports.followed(root, imports.down_to(root, cwd, "AGENTS.md"))), ".claude/rules/")
+def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
+    own = tree.with_imports([*down_to(folder, "CLAUDE.md"), ".claude/CLAUDE.md", "CLAUDE.local.md"])
+    return (*(own or tree.with_imports(down_to(folder, "AGENTS.md"))), ".claude/rules/")
+
+
+def _excludes(tree: Tree) -> list[str]:
+    user = tree.user_text(home("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+    layers = (user, tree.text(".claude/settings.json"), tree.text(".claude/settings.local.json"))
+    return [glob for settings in layers for glob in listed_in(settings, "claudeMdExcludes")]
+
+
+def _rule_header(scope: str, description: str) -> list[str]:
+    if scope == "**":
+        return []
+    return ["paths:", *(f"  - {json.dumps(glob, ensure_ascii=False)}" for glob in scope.split(","))]
 
 
 class Transcript(Reader):
@@ -75,8 +88,15 @@ HOST = Host(
     entries=_entries,
     approval="start at the repository's root, trust the folder, and approve the `basecoat` server (see /mcp)",
     loads=_loads,
+    root_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
+    excludes=_excludes,
     descends=True,
     agents=(".claude/agents/",),
+    rules=".claude/rules/",
+    rule_header=_rule_header,
+    loading_tools=("Read", "Write"),
+    loading_commands=("cat",),
+    reads_before_editing=True,
     events=_EVENTS,
     sent=_sent,
     reader=Transcript,

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from basecoat import state
 from basecoat.events import Event
-from basecoat.hosts import entries, imports
+from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import Tree, down_to
 from basecoat.hosts.record import Host
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, home
@@ -38,9 +39,9 @@ def _entries() -> list[Entry]:
     return [*hooks, Entry(".codex/config.toml", ("mcp_servers", "basecoat"), server, {})]
 
 
-def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
-    pairs = zip(imports.down_to(root, cwd, "AGENTS.override.md"), imports.down_to(root, cwd, "AGENTS.md"), strict=True)
-    return tuple(override if (root / override).is_file() else plain for override, plain in pairs)
+def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
+    pairs = zip(down_to(folder, "AGENTS.override.md"), down_to(folder, "AGENTS.md"), strict=True)
+    return tuple(override if tree.has(override) else plain for override, plain in pairs)
 
 
 def _transcripts() -> Iterator[Path]:
@@ -140,6 +141,10 @@ HOST = Host(
     entries=_entries,
     approval="trust this project, and approve the hooks with /hooks; until then it skips them",
     loads=_loads,
+    root_files=("AGENTS.md",),
+    instruction_bytes=32 * 1024,
+    overrides={"AGENTS.md": "AGENTS.override.md"},
+    rules="AGENTS.md",
     events=_EVENTS,
     sent=lambda route, payload: route == "codex" and "turn_id" in payload,
     exit_codes=False,

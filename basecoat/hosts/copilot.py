@@ -11,8 +11,9 @@ from typing import cast
 
 from basecoat import state
 from basecoat.events import Event
-from basecoat.hosts import entries, imports
+from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import Tree, down_to
 from basecoat.hosts.record import Host, Json
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, home
@@ -53,10 +54,14 @@ def sent_by_cli(route: str, payload: Json) -> bool:
     return route != "vscode" and ("transcript_path" not in payload or "stop_reason" in payload)
 
 
-def loads(root: Path, cwd: Path) -> tuple[str, ...]:
-    folders = (".github/copilot-instructions.md", ".github/instructions/", ".claude/rules/")
-    claude = imports.followed(root, imports.down_to(root, cwd, "CLAUDE.md"))
-    return (*folders, *claude, *imports.down_to(root, cwd, "AGENTS.md"))
+def loads(tree: Tree, folder: str) -> tuple[str, ...]:
+    own = (".github/copilot-instructions.md", ".github/instructions/")
+    claudes = (".claude/rules/", *tree.with_imports(down_to(folder, "CLAUDE.md")))
+    return (*own, *claudes, *down_to(folder, "AGENTS.md"))
+
+
+def rule_header(scope: str, description: str) -> list[str]:
+    return [f"description: {description}", f"applyTo: {json.dumps(scope, ensure_ascii=False)}"]
 
 
 class Transcript(Reader):
@@ -121,7 +126,12 @@ HOST = Host(
     entries=_entries,
     approval="trust this folder; until then it skips the hooks and the server without a word",
     loads=loads,
+    root_files=(".github/copilot-instructions.md", "CLAUDE.md", "AGENTS.md"),
     agents=(".github/agents/",),
+    rules=".github/instructions/",
+    rule_suffix=".instructions.md",
+    rule_header=rule_header,
+    loading_tools=("view", "Read"),
     events=_EVENTS,
     sent=sent_by_cli,
     forgets=("start",),

@@ -1,7 +1,8 @@
 """Cursor. Its prompt hook cannot add context, so what a prompt recalls follows the next tool call."""
 
-from basecoat.hosts import entries, imports
+from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import down_to
 from basecoat.hosts.record import Host
 
 _EVENTS = {
@@ -21,6 +22,11 @@ def _entries() -> list[Entry]:
     return [*hooks, Entry(".cursor/mcp.json", ("mcpServers", "basecoat"), entries.editor_server(), {})]
 
 
+def _rule_header(scope: str, description: str) -> list[str]:
+    # This is not YAML: quotes would become part of a glob.
+    return ["alwaysApply: true"] if scope == "**" else [f"globs: {scope}", "alwaysApply: false"]
+
+
 HOST = Host(
     name="cursor",
     title="Cursor",
@@ -29,8 +35,13 @@ HOST = Host(
     agent_variables=("CURSOR_AGENT",),
     entries=_entries,
     approval="trust this workspace, and turn on the `basecoat` server in the MCP settings",
-    loads=lambda root, cwd: (".cursor/rules/", *imports.down_to(root, cwd, "AGENTS.md")),
+    loads=lambda tree, folder: (".cursor/rules/", *down_to(folder, "AGENTS.md")),
+    root_files=("AGENTS.md",),
     descends=True,
+    rules=".cursor/rules/",
+    rule_suffix=".mdc",
+    rule_header=_rule_header,
+    loading_tools=("Read",),
     events=_EVENTS,
     sent=lambda route, payload: "cursor_version" in payload,
     injects=("start", "tool"),

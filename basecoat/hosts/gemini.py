@@ -1,14 +1,14 @@
 """Gemini CLI."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from basecoat.events import Event
-from basecoat.hosts import entries, imports
+from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import Tree, down_to, listed_in
 from basecoat.hosts.record import Host, Json
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, home
@@ -37,13 +37,10 @@ def _entries() -> list[Entry]:
     return [*hooks, Entry(_SETTINGS, ("mcpServers", "basecoat"), entries.server(), {})]
 
 
-def _loads(root: Path, cwd: Path) -> tuple[str, ...]:
-    names = ["GEMINI.md"]
-    for folder in (Path.home(), root):
-        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-            chosen = json.loads((folder / _SETTINGS).read_bytes())["context"]["fileName"]
-            names = [chosen] if isinstance(chosen, str) else [str(name) for name in chosen]
-    return imports.followed(root, [path for name in names for path in imports.down_to(root, cwd, name)])
+def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
+    users = listed_in(tree.user_text(home("GEMINI_CLI_HOME") / _SETTINGS), "context", "fileName")
+    names = listed_in(tree.text(_SETTINGS), "context", "fileName") or users or ["GEMINI.md"]
+    return tree.with_imports(path for name in names for path in down_to(folder, name))
 
 
 class Transcript(Reader):
@@ -100,7 +97,9 @@ HOST = Host(
     entries=_entries,
     approval="start at the repository's root, trust the folder, and accept the project's hooks",
     loads=_loads,
+    root_files=("GEMINI.md",),
     descends=True,
+    rules="GEMINI.md",
     events=_EVENTS,
     matchers=tuple(_MATCHERS.items()),
     sent=lambda route, payload: route == "gemini" and "timestamp" in payload,

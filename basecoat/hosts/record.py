@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from basecoat.hosts.entries import Entry
+from basecoat.hosts.instructions import Tree
 from basecoat.hosts.transcripts import Reader
 
 Json = dict[str, Any]
@@ -43,12 +44,33 @@ class Host(NamedTuple):
     """What the user must still do in the host."""
 
     # What it reads by itself.
-    loads: Callable[[Path, Path], tuple[str, ...]] = lambda root, cwd: ()
-    """From the root and the current folder, the files and `folders/` of rules that it loads."""
+    loads: Callable[[Tree, str], tuple[str, ...]] = lambda tree, folder: ()
+    """The files and `folders/` of rules that it loads when it starts in a folder."""
+    root_files: tuple[str, ...] = ()
+    """The instruction files that `loads` looks for in the root."""
+    instruction_bytes: int | None = None
+    """How much it takes of those files together, if it cuts them."""
+    excludes: Callable[[Tree], list[str]] = lambda tree: []
+    """Globs for the absolute paths of the files that its user has switched off."""
+    overrides: dict[str, str] = {}  # noqa: RUF012
+    """For a file's name, that of the file which replaces it in the same folder."""
     descends: bool = False
     """Whether reading a file also loads what starting in that file's folder would."""
     agents: tuple[str, ...] = ()
     """The folders in which it finds agents."""
+
+    # Its rule files.
+    rules: str = ""
+    """The file or `folder/` in which it is given compiled memories. Only a folder can scope them to paths."""
+    rule_suffix: str = ".md"
+    rule_header: Callable[[str, str], list[str]] = lambda scope, description: []
+    """From globs separated by commas and a description, the lines of a rule file's header."""
+    loading_tools: tuple[str, ...] = ()
+    """The tools that make it load the scoped rules for their file."""
+    loading_commands: tuple[str, ...] = ()
+    """The shell commands that do the same."""
+    reads_before_editing: bool = False
+    """Whether it refuses to edit a file before one of those has opened it."""
 
     # Hooks.
     events: dict[str, str] = {}  # noqa: RUF012

@@ -51,6 +51,10 @@ HOST = Host(
     approval="trust this workspace, and start the `basecoat` server (MCP: List Servers)",
     loads=copilot.loads,
     agents=(".github/agents/", ".claude/agents/"),
+    # It attaches a scoped rule only for files in the request, so no tool is sure to load one.
+    rules=".github/instructions/",
+    rule_suffix=".instructions.md",
+    rule_header=copilot.rule_header,
     events=_EVENTS,
     sent=_sent,
     hold=_hold,

@@ -63,7 +63,7 @@ def changing(ws: Checkout) -> Iterator[tuple[Catalog, Touched]]:
             yield ws.catalog(), touched
         finally:
             ws.files.invalidate()
-        if any(memory.tier not in ("L4", "L3s") or memory.supersedes for memory in touched):
+        if any(memory.tier not in ("L4", "L3s") or memory.supersedes or memory.apply_to for memory in touched):
             touched.problems = recompile(ws)["problems"]
         # Hooks do not sweep, so the index has to be ready for the next prompt.
         ws.catalog()

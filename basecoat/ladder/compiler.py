@@ -11,7 +11,9 @@ from basecoat.ladder import conflicts, layout, rules
 from basecoat.ladder.layout import Content, Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
-from basecoat.model import Problem, one_line
+from basecoat.model import Memory, Problem, one_line
+
+MAX_SCOPED = 500
 
 
 class Fault(TypedDict):
@@ -128,14 +130,26 @@ class Compiler:
             self._read(path)
 
     def in_use(self) -> bool:
-        """Whether anything is compiled, or should be because a memory has climbed."""
-        return bool(self.residents or self._marked)
+        """Whether anything is compiled, or should be: a memory has climbed, or a host is there to scope one."""
+        return bool(self.residents or self._marked or (self.layout.audience.named and self._scoped))
+
+    @cached_property
+    def _scoped(self) -> list[Memory]:
+        """The memories that are compiled for their paths, although they have not climbed."""
+        found = [] if self.tiered.repo.is_org else self.tiered.scoped()
+        if len(found) > MAX_SCOPED:
+            message = (
+                f"is among {len(found) - MAX_SCOPED:,} memories for paths past the {MAX_SCOPED} that rule files hold"
+            )
+            self._problems.append((found[MAX_SCOPED].path, "warning", f"{message}; only hooks deliver those"))
+        return found[:MAX_SCOPED]
 
     @cached_property
     def contents(self) -> dict[str, Content]:
         """What each file should be given, by path."""
         made_by_us = {path for path, file in self._files.items() if file.parts.written is None}
-        return self.layout.contents([one for one in self.residents if not self.tiered.barred(one)], made_by_us)
+        trusted = [one for one in (*self.residents, *self._scoped) if not self.tiered.barred(one)]
+        return self.layout.contents(trusted, made_by_us)
 
     def run(self, *, write: bool, force: bool = False) -> Compiled:
         left_out = {one.id: reason for one in self.residents if (reason := self.tiered.barred(one))}
@@ -148,9 +162,20 @@ class Compiler:
                 changed[path] = text
                 if write:
                     _write(self.root, path, text)
+        for path, content in contents.items():
+            if content.block and path in self._files:
+                self._warn_of_cut(path, changed.get(path) or self._files[path].text or "")
         problems = [Fault(path=at, severity=how, message=why) for at, how, why in self._problems + self.layout.problems]
         removed = [path for path, text in changed.items() if text is None]
         return {"changed": list(changed), "removed": removed, "left_out": left_out, "problems": problems}
+
+    def _warn_of_cut(self, path: str, text: str) -> None:
+        """Note a block that ends past the point at which a host stops reading."""
+        for host in self.layout.audience.named:
+            limit = host.instruction_bytes
+            if limit and host.rules == path and len(text.partition("<!-- basecoat:end")[0].encode()) > limit:
+                cause = f"has its generated block past the {limit // 1024} KiB that {host.title} reads"
+                self._problems.append((path, "warning", f"{cause}; move the block, with both markers, to the top"))
 
     def _compiled(self, path: str, file: _File, content: Content, force: bool) -> str | None:
         parts = file.parts._replace(foreign=blocks.foreign(file.parts, content.block))

@@ -1,29 +1,38 @@
 """Which file gets which generated lines. It depends on the repository's files alone, so every machine agrees."""
 
-import json
+import os
 import re
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import safety
+from basecoat import hosts, safety
 from basecoat.catalog import Catalog
+from basecoat.delivery import copies
+from basecoat.hosts.instructions import Tree
+from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audience
+from basecoat.ladder.passages import passage
 from basecoat.library import absent, formatters, lines, sources
-from basecoat.library.sources import HOT_INDEX
-from basecoat.model import Item, Memory, Problem, one_line
+from basecoat.model import LOADED, Item, Memory, Problem, one_line
+from basecoat.project import kinds
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 from basecoat.search import tags
+from basecoat.templating import render
 
-AGENTS_MD = "AGENTS.md"
 _REGISTRIES = {"": "agents/registry.md", ".github/": ".github/agent-registry.md"}
 _OWN_AGENT = "agents/team.agent.md"
-_RULE_FILE = r"(instructions/.*|\.github/instructions/memory-.*)\.instructions\.md"
 _AGENT_FILE = r"(?i)(\.github/)?agents/.*\.agent\.md"
+# A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder.
+_ON_TOP = "instructions/"
+_FALLBACK_FOLDER = hosts.get(FALLBACK).rules
+_FOLDERS = (_ON_TOP, *(place for place in PLACES if place.endswith("/")))
+_FILES = tuple(place for place in PLACES if not place.endswith("/"))
 
 # The files and folders that compiling reads or writes, in a project and in an org repository.
 INPUTS = (
-    CONFIG, MEMORIES, AGENTS_MD, "agents", "instructions", ".github/agents", ".github/instructions",
-    _REGISTRIES[".github/"], ORG_HOT_INDEX, "memories",
+    CONFIG, MEMORIES, "agents", ".github/agents", _REGISTRIES[".github/"], ORG_HOT_INDEX, "memories",
+    *EVIDENCE, *(folder.rstrip("/") for folder in _FOLDERS),
 )  # fmt: skip
 
 
@@ -38,6 +47,7 @@ class Content(NamedTuple):
 class Layout:
     def __init__(self, catalog: Catalog) -> None:
         self.repo = catalog.repo
+        self.audience = Audience(self.repo)
         self.problems: list[Problem] = []
         self._agent_items = catalog.items(kind="agent", scope="project", mark=[tags.HEAD, tags.INVARIANT])
         known = {item.path for item in self._agent_items} | {path for path, _, _ in catalog.problems()}
@@ -48,40 +58,84 @@ class Layout:
         self.base = "" if kept_on_top else ".github/"
 
     def places(self) -> list[str]:
-        """Every file in which generated text may be."""
+        """Every file in which generated text may be. One that links give several names is listed under one."""
         if self.repo.is_org:
             return [ORG_HOT_INDEX]
         root = self.repo.root
-        ours = [
-            path for base in _REGISTRIES for path in (root / base / "instructions").glob("memory-*.instructions.md")
-        ]
-        found = {path.relative_to(root).as_posix() for path in ours if not path.is_symlink()}
-        return sorted(found.union(self.agents, _REGISTRIES.values(), [AGENTS_MD]))
+        in_use = self._placed([*self.audience.for_every_request, *self.audience.for_paths])
+        by_target: dict[Path, str] = {}
+        for place in (*in_use, *_FILES, *_FOLDERS):
+            found = [root / place]
+            if place.endswith("/"):
+                found = [file for file in root.glob(_rule_file(place, "*")) if not file.is_symlink()]
+            for file in found:
+                by_target.setdefault(Path(os.path.realpath(file)), file.relative_to(root).as_posix())
+        return sorted({*by_target.values(), *self.agents, *_REGISTRIES.values()})
 
     def contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
-        rows = [lines.row(memory) for memory in memories if memory.tier in ("L2", "L2s")]
+        """What each file should be given of these memories, by path."""
         if self.repo.is_org:
-            return {ORG_HOT_INDEX: Content(_block(rows=rows))}
+            return {ORG_HOT_INDEX: Content(_block(rows=[lines.row(memory) for memory in memories]))}
         agents = {path: self._names(path) for path in self.agents if path not in made_by_us}
-        invariants = [memory for memory in memories if memory.tier == "L0"]
+        compiled = [memory for memory in memories if not memory.follows]
+        unscoped = [memory for memory in compiled if lines.is_for_every_request(memory)]
+        invariants = [memory for memory in unscoped if memory.tier == "L0"]
         general = [memory for memory in invariants if not self._named_agents(memory, agents)]
-        always = [lines.bullet(memory) for memory in general]
-        scopes: dict[str, list[str]] = {}
-        for scope, bullet in sorted((lines.scope(one), lines.bullet(one)) for one in memories if one.tier == "L1"):
-            scopes.setdefault(scope, []).append(bullet)
-        contents = {self._scope_file(scope): _scoped(scope, bullets) for scope, bullets in scopes.items()}
-        contents[self._hot_index()] = _made("hot-index", _block(always, rows=rows))
-        if self.repo.settings["compile.agents_md"]:
-            contents[AGENTS_MD] = _made("agents-md", _block(always, scopes, rows, name_scopes=True))
+        for_some_agents = set(invariants).difference(general)
+        contents = dict(self._rule_files([memory for memory in compiled if memory not in for_some_agents]))
         if agents:
             contents[_REGISTRIES[self.base]] = _made("registry", self._registry(made_by_us))
         else:
-            contents[self.base + _OWN_AGENT] = self._agent("", general)._replace(head=_made("agent", always).head)
+            own_agent = self._agent("", general)
+            contents[self.base + _OWN_AGENT] = _made("agent", own_agent.block)._replace(invariants=own_agent.invariants)
         chosen = {name.lower() for name in self.repo.settings["compile.agents"]}
         for path, names in agents.items():
             own = [memory for memory in invariants if names & {name.lower() for name in memory.agents}]
             contents[path] = self._agent(path, sorted(own + general) if names & chosen or not chosen else own)
         return contents
+
+    def _rule_files(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
+        """The path and content of each file that a host loads by itself."""
+        scoped = [memory for memory in memories if _is_scoped(memory)]
+        always = [memory for memory in memories if lines.is_for_every_request(memory) and not _is_scoped(memory)]
+        # This setting asks for the promoted rules of every scope, each under the globs that it is for.
+        promoted = [memory for memory in scoped if memory.tier in LOADED and self.repo.settings["compile.agents_md"]]
+        for place in self._placed(self.audience.for_every_request):
+            lacking = self._not_held(place, always + promoted if place == AGENTS_MD else always)
+            yield from self._for_every_request(place, lacking)
+        for folder in self._placed(self.audience.for_paths):
+            lacking = self._not_held(folder, scoped)
+            if promoted and self.audience.shares_a_reader(folder, AGENTS_MD):
+                lacking = [memory for memory in lacking if memory not in promoted]
+            yield from _scope_files(folder, lacking)
+
+    def _for_every_request(self, place: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
+        scoped = [memory for memory in memories if memory.tier == "L1" or _is_scoped(memory)]
+        others = [memory for memory in memories if memory not in scoped]
+        invariants = [lines.bullet(memory) for memory in others if memory.tier == "L0"]
+        rows = [lines.row(memory) for memory in others if memory.tier == "L2"]
+        if not place.endswith("/"):
+            yield place, _made("instructions", _block(invariants, _by_scope(scoped), rows, name_scopes=True))
+            return
+        yield from _scope_files(place, scoped)
+        yield (
+            self._hot_index(place),
+            _in_folder(place, "**", "The team's most used memories.", _block(invariants, rows=rows)),
+        )
+
+    def _placed(self, places: Sequence[str]) -> list[str]:
+        """The places, with the folder on top if the repository keeps its files there."""
+        if self.base:
+            return list(places)
+        tree = Tree(self.repo.root)
+        others = [place for place in places if place != _FALLBACK_FOLDER and tree.real(place) != _ON_TOP]
+        is_loaded_twice = tree.real(_FALLBACK_FOLDER) == _ON_TOP and _FALLBACK_FOLDER not in places
+        return others if is_loaded_twice else [_ON_TOP, *others]
+
+    def _not_held(self, place: str, memories: Sequence[Memory]) -> list[Memory]:
+        """The memories whose text the readers of a place do not get from an instruction file already."""
+        instructions = self.audience.hand_written(place) if memories else ""
+        return [memory for memory in memories if not copies.holds(instructions, memory.text)]
 
     def _names(self, path: str) -> set[str]:
         """An agent goes by its `name` and by its file's."""
@@ -118,14 +172,12 @@ class Layout:
             )
         return [bullet for at, bullet in enumerate(bullets) if at not in findings]
 
-    def _hot_index(self) -> str:
-        paths = [f"{base}instructions/{HOT_INDEX}" for base in (self.base, *_REGISTRIES)]
-        return next((path for path in paths if (self.repo.root / path).is_file()), paths[0])
-
-    def _scope_file(self, scope: str) -> str:
-        words = re.sub(r"[^a-z0-9]+", "-", scope.lower())[:40].strip("-")
-        name = "everywhere" if scope == "**" else f"{words}-{zlib.crc32(scope.encode()):08x}".lstrip("-")
-        return f"{self.base}instructions/memory-{name}.instructions.md"
+    def _hot_index(self, folder: str) -> str:
+        """The path of a folder's hot index. The fallback host's stays in whichever of its two folders it is."""
+        twins = (_ON_TOP, _FALLBACK_FOLDER)
+        paths = [_rule_file(place, "index") for place in ((folder, *twins) if folder in twins else (folder,))]
+        is_alone = _FALLBACK_FOLDER in self.audience.for_every_request
+        return next((path for path in paths if is_alone and (self.repo.root / path).is_file()), paths[0])
 
     def _is_link(self, path: str) -> bool:
         return (self.repo.root / path).is_symlink()
@@ -137,10 +189,10 @@ def left_out_of_checkout(repo: Repo) -> list[str]:
     def is_needed(path: str) -> bool:
         if repo.is_org:
             return bool(sources.org_form(path))
-        if path == AGENTS_MD:
-            return bool(repo.settings["compile.agents_md"])
-        is_ours = path in (CONFIG, *_REGISTRIES.values()) or sources.form(path) == "memory"
-        return is_ours or bool(re.fullmatch(_AGENT_FILE, path) or re.fullmatch(_RULE_FILE, path))
+        is_ours = path in (CONFIG, *EVIDENCE, *_REGISTRIES.values()) or sources.form(path) == "memory"
+        is_generated = any(fnmatchcase(path, _rule_file(folder, "*")) for folder in _FOLDERS)
+        is_on_top = path.startswith(_ON_TOP) and path.endswith(".instructions.md")
+        return is_ours or is_generated or is_on_top or bool(re.fullmatch(_AGENT_FILE, path))
 
     return [path for path in absent.left_out(repo) if is_needed(path)]
 
@@ -153,13 +205,12 @@ def _block(
 ) -> list[str]:
     if not (invariants or scopes or rows):
         return []
-    from basecoat.templating import render
-
     named = {lines.inline(scope): bullets for scope, bullets in (scopes or {}).items()}
     table = [*lines.TABLE, *rows] if rows else []
     text = render("ladder/block.md.j2", invariants=invariants, scopes=named, rows=table, name_scopes=name_scopes)
     block = text.strip().split("\n")
-    if any(map(formatters.is_fragile, block)):
+    has_passages = any(line.startswith("  ") for line in block)
+    if has_passages or any(map(formatters.is_fragile, block)):
         return [formatters.KEEP_START, *block, "", formatters.KEEP_END]
     return block
 
@@ -167,10 +218,39 @@ def _block(
 def _made(kind: str, block: Sequence[str], **values: str) -> Content:
     if not block:
         return Content()
-    from basecoat.templating import render
-
     return Content(block, head=render("ladder/head.md.j2", kind=kind, **values))
 
 
-def _scoped(scope: str, bullets: list[str]) -> Content:
-    return _made("scope", _block(scopes={scope: bullets}), scope=json.dumps(scope, ensure_ascii=False))
+def _is_scoped(memory: Memory) -> bool:
+    """Whether a memory belongs in the rule file of a scope that is narrower than every file."""
+    if lines.is_for_every_request(memory):
+        return memory.tier == "L1" and lines.scope(memory) != "**"
+    return lines.has_paths(memory) or any(kind in kinds.GLOBS for kind in memory.when)
+
+
+def _by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
+    """The lines for each scope. A memory that no request is given unasked is there whole."""
+    scopes: dict[str, list[str]] = {}
+    for memory in sorted(memories, key=lambda memory: (lines.scope(memory), memory.id)):
+        text = passage(memory) if _is_scoped(memory) else [lines.bullet(memory)]
+        scopes.setdefault(lines.scope(memory), []).extend(text)
+    return scopes
+
+
+def _scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
+    for scope, text in _by_scope(memories).items():
+        content = _in_folder(folder, scope, "Rules from the team's memories.", _block(scopes={scope: text}))
+        yield _rule_file(folder, lines.scope_name(scope)), content
+
+
+def _in_folder(folder: str, scope: str, description: str, block: Sequence[str]) -> Content:
+    """A rule file's content, with the header by which the folder's host knows its scope."""
+    return _made("rules", block, header="\n".join(_owner(folder).rule_header(scope, description)))
+
+
+def _rule_file(folder: str, name: str) -> str:
+    return lines.rule_file(folder, name, _owner(folder).rule_suffix)
+
+
+def _owner(folder: str) -> hosts.Host:
+    return hosts.owner_of(_FALLBACK_FOLDER if folder == _ON_TOP else folder)

@@ -31,6 +31,12 @@ class TieredMemories:
         """Return a scope's memories that are above the bottom tier."""
         return self._one_each(self.catalog.memories(scope=scope, tier=LOADED))
 
+    def scoped(self) -> list[Memory]:
+        """Return the project's memories at the bottom tier that are for some files and no moment, oldest first."""
+        found = self._one_each(self.catalog.memories(scope="project", tier="L4", mark=tags.SCOPED))
+        narrow = [memory for memory in found if not memory.when and lines.has_paths(memory)]
+        return sorted(narrow, key=lambda memory: memory.created)
+
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:
         """Return the residents, and the memories that have earned a step up."""
         in_use = team.in_use()

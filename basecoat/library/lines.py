@@ -1,18 +1,22 @@
 """A memory as one line of a prompt. Whatever it says, the line breaks no table, list, header or marked block."""
 
 import re
+import zlib
 
 from basecoat.library import citations, globs
 from basecoat.model import Memory, one_line
+from basecoat.project import kinds
 
 TABLE = ("| Trigger | Pattern | Id |", "|---|---|---|")
 MAX_RULE = 600
+_MAX_LEAD = 160
+_CODE_BLOCK = r"(?m)^[ \t>*+-]*(?:```+[^`\n]*|~~~.*)$|\n[ \t]*\n(?: {4}|\t)\s*[^\s*+-]"
 
 
 def row(memory: Memory) -> str:
     """Its line in a hot index."""
     trigger = ", ".join(memory.triggers or memory.apply_to) or re.sub(r"[:_-]+", " ", memory.subject)
-    return f"| {cell(one_line(trigger, 80))} | {cell(memory.pattern)}{_until(memory)} | {memory.id} |"
+    return f"| {cell(one_line(trigger, 80))} | {cell(summary(memory))}{until(memory)} | {memory.id} |"
 
 
 def bullet(memory: Memory) -> str:
@@ -20,19 +24,50 @@ def bullet(memory: Memory) -> str:
     return f"- {inline(rule(memory))} ({memory.id})"
 
 
+def summary(memory: Memory) -> str:
+    """Its first words. For a memory with a code block, which one line cannot hold, they point to the rest."""
+    if not has_code(memory):
+        return memory.pattern
+    before = re.split(_CODE_BLOCK, memory.text, maxsplit=1)[0]
+    lead = one_line(re.sub(r"(?m)^#+ (?:Pattern$)?", "", before), _MAX_LEAD) or "Code"
+    where = f"`{memory.path}`" if memory.scope == "project" else f"`basecoat show {memory.id}`"
+    return f"{lead} (see {where})"
+
+
 def rule(memory: Memory) -> str:
-    """A short memory is given whole, since a rule cut before its exception would mislead."""
-    is_document = re.search(r"(?m)^#{1,6} ", memory.text)
-    return (memory.pattern if is_document else one_line(memory.text, MAX_RULE)) + _until(memory)
+    """Its text on one line. A short memory is given whole, since a rule cut before its exception would mislead."""
+    if has_code(memory) or re.search(r"(?m)^#{1,6} ", memory.text):
+        return summary(memory) + until(memory)
+    return one_line(memory.text, MAX_RULE) + until(memory)
 
 
-def _until(memory: Memory) -> str:
-    """A generated file is the same on any date, so its reader is told when a line ends."""
+def has_code(memory: Memory) -> bool:
+    """Whether it holds a fenced or indented code block."""
+    return "\n" in memory.text and bool(re.search(_CODE_BLOCK, memory.text))
+
+
+def until(memory: Memory) -> str:
+    """The words that say when it expires, if it does. A generated file is the same on any date."""
     return f" (until {memory.until})" if memory.until else ""
 
 
+def has_paths(memory: Memory) -> bool:
+    """Whether its `applyTo` can be written as a scope that is narrower than every file."""
+    return bool(memory.apply_to) and globs.portable(memory.apply_to) != "**"
+
+
+def is_for_every_request(memory: Memory) -> bool:
+    """Whether promotion may put it into every request: no cue ties it to some files, a command or a later moment."""
+    if memory.apply_to and not globs.is_always(memory.apply_to):
+        return False
+    return "start" in memory.when or not (memory.when or memory.commands)
+
+
 def scope(memory: Memory) -> str:
-    """The `applyTo` of its L1 file: its own, else the places that it cites, else everything."""
+    """The globs of its rule file: its `applyTo`, else its kinds of file, else the places that it cites, else `**`."""
+    of_kinds = [glob for kind in memory.when for glob in kinds.GLOBS.get(kind, ())]
+    if of_kinds and not has_paths(memory):
+        return ",".join(sorted(set(of_kinds)))
     if memory.apply_to:
         return globs.portable(sorted(memory.apply_to))
     cited = sorted(filter(None, map(citations.parse, memory.citations)))
@@ -44,9 +79,27 @@ def scope(memory: Memory) -> str:
     return globs.portable(places)
 
 
+def scope_name(scope: str) -> str:
+    """A name for the rule file of a scope."""
+    if scope == "**":
+        return "everywhere"
+    words = re.sub(r"[^a-z0-9]+", "-", scope.lower())[:40].strip("-")
+    return f"{words}-{zlib.crc32(scope.encode()):08x}".lstrip("-")
+
+
+def rule_file(folder: str, name: str, suffix: str) -> str:
+    """The path of a generated rule file."""
+    return f"{folder}memory-{name}{suffix}"
+
+
 def inline(text: str) -> str:
-    """Text on one line that opens no comment and, as `@path` would in Claude Code, imports no file."""
-    pieces = re.split(r"(`[^`]*`)", " ".join(text.split()).replace("<!--", "&lt;!--"))
+    """Text on one line, made inert."""
+    return inert(" ".join(text.split()))
+
+
+def inert(line: str) -> str:
+    """A line of prose that opens no comment and, as `@path` would in some hosts, imports no file."""
+    pieces = re.split(r"(`[^`]*`)", line.replace("<!--", "&lt;!--"))
     pieces[::2] = [re.sub(r"(?<![\w\\])@", r"\\@", piece) for piece in pieces[::2]]
     return "".join(pieces)
 

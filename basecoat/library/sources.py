@@ -10,7 +10,8 @@ Form = Literal[
 ]  # fmt: skip
 
 HOT_INDEX = "memory-index.instructions.md"
-_FOLDER_RULES = ("agents.md", "claude.md", "gemini.md")
+OVERRIDE = "agents.override.md"
+_FOLDER_RULES = ("agents.md", OVERRIDE, "claude.md", "gemini.md")
 _FOLDERS = (
     "instructions/", "agents/", ".github/instructions/", ".github/agents/", ".claude/rules/", ".claude/agents/",
     ".cursor/rules/", f"{MEMORIES}/", f"{ORG_FOLDER}/",

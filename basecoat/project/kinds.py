@@ -4,6 +4,18 @@ Hooks import this, so it looks names up in sets and compiles no regular expressi
 """
 
 KINDS = ("code", "tests", "docs", "deps", "ci")
+GLOBS = {
+    "code": tuple(f"**/*.{suffix}" for suffix in (
+        "c", "cpp", "cs", "go", "java", "js", "jsx", "kt", "php", "py", "rb", "rs", "swift", "ts", "tsx",
+    )),
+    "tests": ("**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**",
+              "**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*"),
+    "docs": ("**/docs/**", "**/*.md", "**/*.mdx", "**/*.rst"),
+    "deps": ("**/package.json", "**/pyproject.toml", "**/requirements*.txt", "**/Cargo.toml", "**/go.mod",
+             "**/Gemfile", "**/pom.xml", "**/build.gradle*", "**/*.csproj"),
+    "ci": ("**/.github/workflows/**", "**/.gitlab-ci.yml", "**/.circleci/**", "**/Jenkinsfile"),
+}  # fmt: skip
+"""The commonest files of each kind, for a host that knows only globs."""
 
 
 def _names(text: str) -> frozenset[str]:

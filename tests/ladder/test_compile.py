@@ -104,6 +104,9 @@ def test_demoting_everything_restores_every_file(project):
     )
     for tier in ("l0", "l1", "l2"):
         project.ws.demote(f"t:{tier}")
+    assert project.read("AGENTS.md") == "# Ours\n"
+    for tier in ("l0", "l1", "l2"):
+        project.ws.forget(f"t:{tier}")
     assert generated(project) == before
 
 
