@@ -26,7 +26,7 @@ class Placement(NamedTuple):
     cues: Cues = Cues()
 
 
-def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Placement:
+def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), section_tokens: int = 0) -> Placement:
     """Where a passage goes, judged by itself and its headings. In a file with a `scope`, no cue reaches past that."""
     if passage.fixed:
         return Placement(STAY, passage.fixed)
@@ -34,7 +34,7 @@ def place(passage: Passage, evidence: Evidence, scope: Sequence[str] = ()) -> Pl
     reading = infer.read(passage.text, evidence, titles)
     if why := _why_conduct(reading) or ("" if scope else _why_general(reading)):
         return Placement(STAY, why)
-    inferred = infer.cues_of(reading, evidence)
+    inferred = infer.cues_of(reading, evidence, section_tokens=section_tokens)
     if scope:
         return Placement(MEMORY, IN_SCOPE, Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
     if inferred.is_reference and any(inferred.cues):

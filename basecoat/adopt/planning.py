@@ -1,6 +1,7 @@
 """From a file's passages to a plan: each one's place, and the few named memories that they make together."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count, groupby, takewhile
 from typing import NamedTuple
@@ -53,7 +54,13 @@ def propose(
     passages: Sequence[Passage], evidence: Evidence, *, scope: Sequence[str] = (), taken: Collection[str] = ()
 ) -> list[Entry]:
     """An entry for each passage of a file that applies to the globs in `scope`. No memory gets a `taken` name."""
-    entries = [_entry(passage, placing.place(passage, evidence, scope)) for passage in passages]
+    sizes: Counter[object] = Counter()
+    for passage in passages:
+        sizes[passage.headings] += tokens(passage.text)
+    entries = [
+        _entry(passage, placing.place(passage, evidence, scope=scope, section_tokens=sizes[passage.headings]))
+        for passage in passages
+    ]
     references = _references([entry for entry in entries if entry.to == REFERENCE], evidence)
     rules = _rules([entry for entry in entries if entry.to == MEMORY])
     planned = {entry.passage.lines: entry for entry in entries}
@@ -179,11 +186,11 @@ def _rules(entries: list[Entry]) -> list[list[Entry]]:
 
 
 def _arrival(entry: Entry) -> object:
-    """What rules must share to be one memory: their earliest moment and their scope, or else their section."""
+    """What rules must share to be one memory: when they first arrive and their scope, or else their section."""
     cues = entry.cues
     if not cues.when:
         return cues.apply_to if entry.why == placing.IN_SCOPE else entry.passage.titles
-    return cues.when[0], cues.apply_to
+    return cues.when[0], "verify" in cues.when, cues.apply_to
 
 
 def _with_shared_cues(group: list[Entry]) -> list[Entry]:

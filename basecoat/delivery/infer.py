@@ -27,6 +27,7 @@ _REFERENCE_TOKENS = 80
 _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
 _ITEM = re.compile(r"(?m)^ *(?:[-*+]|\d+[.)]) ")
 _SENTENCE = 35
+_DETAIL = 60
 _TABLE_LINES = 6
 _NAME_LENGTH = 8
 _TRIGGER_WORDS = 3
@@ -106,8 +107,24 @@ def _overrules(inner: set[str], outer: set[str]) -> bool:
     return bool(inner & {*_WORK, "recipe", "conduct", "ban"}) or (bool(inner) and not outer & _WORK)
 
 
-def cues_of(reading: Reading, evidence: Evidence) -> Inferred:
-    """The cues for a text that has been read."""
+def cues_of(reading: Reading, evidence: Evidence, *, section_tokens: int = 0) -> Inferred:
+    """The cues for a text that has been read, in a section of this size."""
+    inferred = _plain_cues(reading, evidence)
+    if inferred.cues.when[:1] == ("code",) and _is_detail(reading, section_tokens):
+        return reference(reading, evidence)
+    return inferred
+
+
+def _is_detail(reading: Reading, section_tokens: int) -> bool:
+    """Whether a text explains particular code at length, which most work on code does not need."""
+    named = reading.named
+    if tokens(named.prose) <= _DETAIL or not (named.identifiers or named.globs):
+        return False
+    is_particular = bool(reading.headings) and not vocabulary.of_heading(reading.headings[-1])
+    return "order" not in reading.says or (section_tokens > LONG and (is_particular or reading.tokens > BRIEF))
+
+
+def _plain_cues(reading: Reading, evidence: Evidence) -> Inferred:
     is_brief = reading.tokens <= BRIEF
     if _is_recipe(reading.topics) and not (is_brief and "order" in reading.says):
         is_on_commits = "commit" in reading.says and is_brief and not reading.named.commands
@@ -129,7 +146,9 @@ def _is_described(reading: Reading) -> bool:
         is_list_of_rules = "rules" in reading.topics and len(_ITEM.findall(reading.named.prose)) > 2
         return reading.tokens > LONG and bool(reading.headings) and not is_list_of_rules
     is_under_description = bool(reading.topics & {"reference", "task", "verify"})
-    return is_under_description or reading.tokens > BRIEF or not reading.named.prose.strip()
+    named = reading.named
+    is_explanation = reading.tokens > BRIEF and bool(named.shows_code or named.globs or named.commands)
+    return is_under_description or is_explanation or not named.prose.strip()
 
 
 def _rule(reading: Reading, evidence: Evidence) -> Inferred:
