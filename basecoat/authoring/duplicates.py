@@ -178,8 +178,10 @@ def _is_alike(first: _Reading, second: _Reading) -> bool:
 def _conflict(first: _Reading, second: _Reading) -> str:
     """Return why two memories on one topic may not both be true."""
     ours, theirs = set(first.terms), set(second.terms)
-    only_ours, only_theirs = first.topic - second.topic, second.topic - first.topic
-    shared, opposed = first.topic & second.topic, any(pair & only_ours and pair & only_theirs for pair in _OPPOSED)
+    only_ours = first.topic - second.topic
+    only_theirs = second.topic - first.topic
+    shared = first.topic & second.topic
+    opposed = any(pair & only_ours and pair & only_theirs for pair in _OPPOSED)
     if opposed and len(only_ours) + len(only_theirs) <= 2 + len(shared) // 2:
         return "they use opposite words"
     if _likeness(first.topic, second.topic) < 0.4 and only_ours and only_theirs:

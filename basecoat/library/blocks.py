@@ -75,7 +75,8 @@ def take_apart(text: str) -> Parts:
         return _take_apart(text, text)
     ours, theirs = (_take_apart(_one_side(text, side), text) for side in (1, 2))
     short, long = sorted((ours, theirs), key=lambda side: len(side.written or ""))
-    first, second = (short.written or "").rstrip(), (long.written or "").rstrip()
+    first = (short.written or "").rstrip()
+    second = (long.written or "").rstrip()
     both_appended = short.generated and not long.generated and second.startswith(first)
     if first != second and short.written is not None and not both_appended:
         raise FormatError("has a merge conflict in hand-written text; resolve that, and compile will do the rest")
@@ -114,7 +115,10 @@ def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Se
     end = " ".join(filter(None, ["<!-- basecoat:end", digests, made and f"file:{made}", "-->"]))
     block = newline * 2 + newline.join([BEGIN, "", *lines, *parts.foreign, "", end])
     # The block stays where it was. A new one goes at the end, before the last line break.
-    at = len(text) - (len(parts.after) if parts.after.strip() else 2 if text.endswith("\r\n") else text.endswith("\n"))
+    if parts.after.strip():
+        at = len(text) - len(parts.after)
+    else:
+        at = len(text) - (2 if text.endswith("\r\n") else text.endswith("\n"))
     return _add_invariants(text[:at] + block + text[at:], invariants, newline)
 
 
@@ -210,11 +214,13 @@ def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
         return header + _OUR_KEY + entries("  - ") + newline + body
     rest = header[key.end() :]
     if flow := re.match(r"\s*\[", rest):
-        at, added = flow.end(), entries("  ", ",") + ("" if rest[flow.end()] in "\r\n" else f"+{newline}  ")
+        at = flow.end()
+        added = entries("  ", ",") + ("" if rest[flow.end()] in "\r\n" else f"+{newline}  ")
     elif block := re.match(
         r"([ \t]*(?:#[^\r\n]*)?)\r?\n(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*(?:( *)-\s|(?=[^\s#\[])|\Z)", rest
     ):
-        at, added = block.end(1), entries(("  " if block[2] is None else block[2]) + "- ")
+        at = block.end(1)
+        added = entries(("  " if block[2] is None else block[2]) + "- ")
     else:
         return text
     return header[: key.end() + at] + added + rest[at:] + body

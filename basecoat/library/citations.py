@@ -78,7 +78,7 @@ def cite(repo: Repo, given: str, *, from_root: bool = False) -> str:
 
 
 def renewed(repo: Repo, memory: Memory) -> list[str]:
-    """A memory's citations, pointing at where their code has moved, or else fingerprinting those lines afresh."""
+    """Return a memory's citations, each pointing at where its code has moved, or else fingerprinted afresh."""
     checker = Checker(repo)
     try:
         return [checker.locate(text) or cite(repo, text, from_root=True) for text in memory.citations]
@@ -177,7 +177,8 @@ class Checker:
         yield from anchors.get(int(citation.fingerprint[:4], 16), ())
 
     def _find(self, citation: Citation, path: str) -> Citation | None:
-        lines, wanted = self._file(path)[0], int(citation.fingerprint[4:], 16)
+        lines = self._file(path)[0]
+        wanted = int(citation.fingerprint[4:], 16)
         span = 2 * min(citation.last - citation.first, MAX_LINES) + 5
         for start in self._starts(citation, path):
             checksum = 0
@@ -194,7 +195,8 @@ class Checker:
             found: dict[str, _Relative] = {}
             renames: dict[str, _Relative] = {}
             for commit in ["", *commits.split()]:
-                changes, before = self._changes(commit), f"{commit}^" if commit else "HEAD"
+                changes = self._changes(commit)
+                before = f"{commit}^" if commit else "HEAD"
                 if len(changes) <= _MAX_NEIGHBOURS:
                     found |= {new: _Relative(new, False, before) for new in changes.values()}
                 renamed = [changes.get(path)]
@@ -211,7 +213,8 @@ class Checker:
     def _changes(self, commit: str) -> dict[str, str]:
         """Return new file names by old, in a commit or else the working tree. An untracked file's old folder is `?`."""
         if commit not in self._commits:
-            root, others = self.repo.root, ("--", ".", ":(exclude).basecoat")
+            root = self.repo.root
+            others = ("--", ".", ":(exclude).basecoat")
             command = ("show", "--format=", commit) if commit else ("diff", "HEAD")
             fields = iter(filter(None, git.ask(root, *command, "-z", "-M", "--name-status", *others).split("\0")))
             changes = {}

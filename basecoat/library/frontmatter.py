@@ -93,7 +93,8 @@ def render(data: Mapping[str, object], body: str) -> str:
 def update(text: str, changes: Mapping[str, object], body: str | None = None) -> str:
     """Set keys, or remove those given as None, and optionally replace the body. A header left empty is dropped."""
     lines, raw = split_lines(text), _raw_lines(text)
-    bom, newline = BOM if text.startswith(BOM) else "", _newline(text)
+    bom = BOM if text.startswith(BOM) else ""
+    newline = _newline(text)
     new_body = None if body is None else newline.join(re.split(r"\r\n|\r|\n", body))
     layout = locate(lines)
     if layout is None:
@@ -114,7 +115,8 @@ def update(text: str, changes: Mapping[str, object], body: str | None = None) ->
             added += [indent + line + newline for line in _lines(key, value)]
     block = "".join(raw[layout.opening + 1 : layout.closing] + added)
     check_size(split_lines(block)[:-1])
-    head, tail = "".join(raw[: layout.opening + 1]) + block + raw[layout.closing], "".join(raw[layout.body_end :])
+    head = "".join(raw[: layout.opening + 1]) + block + raw[layout.closing]
+    tail = "".join(raw[layout.body_end :])
     if new_body is None:
         new_body = "".join(raw[layout.closing + 1 : layout.body_end])
     if fields and not block and layout.opening == 0 and not _looks_headed(new_body):
@@ -158,7 +160,8 @@ def _fields(lines: list[str], layout: Layout) -> list[_Field]:
     for entry in layout.entries:
         value, fault = header_salvage.read(entry.first, lines[entry.start + 1 : entry.end], anchors)
         if isinstance(value, dict) and entry.key.lower() in GLOB_KEYS and entry.first and ":" not in entry.first:
-            value, fault = entry.first.removesuffix(comment(entry.first)), "quotes"
+            value = entry.first.removesuffix(comment(entry.first))
+            fault = "quotes"
         fields.append(_Field(entry, value, fault))
     return fields
 
@@ -176,7 +179,9 @@ def _faults(text: str, lines: list[str], layout: Layout, fields: list[_Field]) -
             break
     seen = set()
     for entry, value, fault in fields:
-        key, name, line = entry.key, entry.key.lower(), entry.start + 1
+        key = entry.key
+        name = entry.key.lower()
+        line = entry.start + 1
         if name in seen:
             yield Fault(line, f"{key} is given twice, and hosts disagree on which counts; keep one", False)
             continue

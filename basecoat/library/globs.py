@@ -25,7 +25,9 @@ _Pattern = tuple[str, ...]
 
 def split(value: str | Sequence[str]) -> tuple[str, ...]:
     """Return the globs in an `applyTo` value, as written. An absent value has none."""
-    items = () if value is None else value if isinstance(value, (list, tuple)) else (value,)
+    if value is None:
+        return ()
+    items = value if isinstance(value, (list, tuple)) else (value,)
     texts = [item for item in items if isinstance(item, str)]
     if len(texts) != len(items):
         raise FormatError('globs must be text; write them in quotes, as in applyTo: "**/*.ts,docs/**"')
@@ -61,7 +63,7 @@ def is_always(globs: Sequence[str]) -> bool:
 
 
 def breadth(glob: str) -> tuple[int, ...]:
-    """A sort key that puts the narrowest glob first: one file, then deep folders, then file types, then everything."""
+    """Return a sort key that puts the narrowest glob first: one file, deep folders, file types, everything."""
     keys = [_breadth(pattern) for _, pattern in patterns("**" if glob.startswith("!") else glob)]
     return (*max(keys, default=(0, 0, 0, 0)), len(keys))
 

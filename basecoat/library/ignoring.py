@@ -20,7 +20,8 @@ def admit_domain(repo: Repo, path: str) -> None:
     if os.path.lexists(folder):
         return
     memories = files.resolve(repo.root, files.inside(repo.root, folder).parent)
-    domain, above = f"{(memories / folder.name).as_posix()}/", memories.as_posix()
+    domain = f"{(memories / folder.name).as_posix()}/"
+    above = memories.as_posix()
     rules = git.ignoring(repo.root, [domain, f"{above}/"])
     if domain not in rules or f"{above}/" in rules or "memories/" in rules[domain] or ".basecoat/" in rules[domain]:
         return

@@ -19,7 +19,8 @@ def read(sweep: Sweep, path: str, stamp: int) -> list[Item]:
     if not (place := sweep.locate(path)):
         return []
     form, scope, folder = place
-    screen, name = Screen(path, form, scope), path.removeprefix(folder)
+    screen = Screen(path, form, scope)
+    name = path.removeprefix(folder)
     try:
         if name.encode(errors="replace").decode() != name:
             raise FormatError("has a name that is not UTF-8, so no agent could open it; rename it")
@@ -44,7 +45,10 @@ def _reason(error: Exception) -> str:
 
 def _is_read_elsewhere(sweep: Sweep, path: str) -> bool:
     """Whether links lead to a file that is read under its own name. Those that lead out of bounds are refused."""
-    target = (None if os.path.islink(path) else path) if os.path.isabs(path) else sweep.resolve(path)
+    if os.path.isabs(path):
+        target = None if os.path.islink(path) else path
+    else:
+        target = sweep.resolve(path)
     if target == path:
         return False
     if not target or not target.lower().endswith((".md", ".mdc")):
@@ -83,7 +87,8 @@ def _memories(screen: Screen, text: str, name: str) -> list[Item]:
         entries = memory.from_flat_file(header, screen.path, memory.slug(name[: -len(".md")]))
         screened = ((_screened(screen, entry, screen.scan(entry.text), line), line) for line, entry in entries)
         return [_item(entry, line) for entry, line in screened if entry]
-    entry, findings = memory.from_header(header, screen.path, screen.scope, memory.subject_of(name)), screen.scan(text)
+    entry = memory.from_header(header, screen.path, screen.scope, memory.subject_of(name))
+    findings = screen.scan(text)
     if "\\" in text:  # YAML escapes can spell what the file's own bytes do not show.
         seen = {finding.label for finding in findings}
         findings += [one._replace(line=1) for one in screen.scan("\n".join(_texts(entry))) if one.label not in seen]

@@ -20,8 +20,11 @@ def actor() -> str:
 
 def place(repo: Repo, scope: str, subject: str, *, everywhere: bool = False) -> str:
     """Return the path of a new memory, in the form that `Memory.path` has."""
-    folder = (repo.everywhere if everywhere else repo.personal).as_posix() if scope == "personal" else MEMORIES
-    return f"{'memories' if scope == 'org' else folder}/{subject.replace(':', '/')}.md"
+    if scope == "personal":
+        folder = (repo.everywhere if everywhere else repo.personal).as_posix()
+    else:
+        folder = "memories" if scope == "org" else MEMORIES
+    return f"{folder}/{subject.replace(':', '/')}.md"
 
 
 def require_storable(text: str | None, header: Mapping[str, object], scope: str = "project") -> None:

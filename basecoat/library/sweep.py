@@ -99,7 +99,8 @@ class Sweep:
         """Return why a folder's files cannot be read, if they cannot."""
         path = folder.rstrip("/")
         if not os.path.isabs(path) and os.path.islink(self.full(path)):
-            target, parent = self.resolve(path), os.path.dirname(path)
+            target = self.resolve(path)
+            parent = os.path.dirname(path)
             if target is None or folder.startswith(f"{target}/"):
                 return (
                     "is a link that leads outside the repository, above itself or to a folder that git ignores, "
@@ -156,13 +157,14 @@ class Sweep:
             tops = [place for place in self.places if place.endswith("/")]
             new = self._walk(Snapshot(self.places, {}, set(), {}), [*tops, self.excludes])
             assert new is not None
-        before, after = old.stamps | old.copied, new.stamps | new.copied
+        before = old.stamps | old.copied
+        after = new.stamps | new.copied
         fresh = [path for path, found in after.items() if moved or before.get(path) != found or path in linked]
         gone = [path for path in before if path not in after]
         return new, [path for path in fresh if self.locate(path)], [path for path in fresh + gone if path in before]
 
     def _copied(self, folder: str) -> Iterator[tuple[str, int]]:
-        """Each new copy links to the unchanged files of the last, which moves their ctime, so that is left out."""
+        """Yield the stamps of the org's copy. They leave out ctime, which changes when the next copy links to a file."""
         for path in self._list(folder):
             if path.endswith("/"):
                 yield from self._copied(path)
@@ -175,7 +177,9 @@ class Sweep:
 
     def _walk(self, old: Snapshot, changed: list[str]) -> Snapshot | None:
         """Apply the changes to a snapshot. None means that the ignore rules may have changed, so start again."""
-        stamps, ignored, copied = dict(old.stamps), set(old.ignored), old.copied
+        stamps = dict(old.stamps)
+        ignored = set(old.ignored)
+        copied = old.copied
         pending, asked = changed, False
         while pending:
             found: list[str] = []

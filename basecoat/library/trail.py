@@ -45,7 +45,9 @@ def note(repo: Repo, path: str, what: str, who: str = "", why: str = "") -> None
 
 
 def read(repo: Repo, path: str) -> list[Entry]:
-    log, start, entries = _log(path).path(repo), f"[{json.dumps(path)},".encode(), []
+    log = _log(path).path(repo)
+    start = f"[{json.dumps(path)},".encode()
+    entries = []
     for line in log.read_bytes().split(b"\n") if log.is_file() else ():
         with suppress(ValueError, TypeError):
             if line.startswith(start):
@@ -55,7 +57,8 @@ def read(repo: Repo, path: str) -> list[Entry]:
 
 def difference(before: str, after: str, *, moves: bool = True) -> tuple[str, str]:
     """Return what happened between two versions of a memory file, and the reason if the file states one."""
-    old, new = frontmatter.parse(before), frontmatter.parse(after)
+    old = frontmatter.parse(before)
+    new = frontmatter.parse(after)
     keys = [key for key in old.data | new.data if old.data.get(key) != new.data.get(key)]
     said = [_FLAGS[key][not new.data.get(key)] for key in keys if key in _FLAGS]
     if moves and "tier" in keys:
