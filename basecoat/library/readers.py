@@ -45,10 +45,9 @@ def _reason(error: Exception) -> str:
 
 def _is_read_elsewhere(sweep: Sweep, path: str) -> bool:
     """Whether links lead to a file that is read under its own name. Those that lead out of bounds are refused."""
-    if os.path.isabs(path):
-        target = None if os.path.islink(path) else path
-    else:
-        target = sweep.resolve(path)
+    if os.path.isabs(path) and not os.path.islink(path):
+        return False
+    target = None if os.path.isabs(path) else sweep.resolve(path)
     if target == path:
         return False
     if not target or not target.lower().endswith((".md", ".mdc")):

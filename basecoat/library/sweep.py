@@ -164,7 +164,7 @@ class Sweep:
         return new, [path for path in fresh if self.locate(path)], [path for path in fresh + gone if path in before]
 
     def _copied(self, folder: str) -> Iterator[tuple[str, int]]:
-        """Yield the stamps of the org's copy. They leave out ctime, which changes when the next copy links to a file."""
+        """Yield the stamps of the org's copy. They leave out ctime, which the next copy's links change."""
         for path in self._list(folder):
             if path.endswith("/"):
                 yield from self._copied(path)

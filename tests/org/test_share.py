@@ -36,6 +36,19 @@ def branches(team):
     return team.org_remote.refs("refs/heads/basecoat/")
 
 
+def test_given_cues_and_guards_are_shared_and_inferred_ones_are_not(team, ann):
+    guards = [{"forbid-text": r"float\("}]
+    ann.ws.remember("Keep money in cents.", subject="money:cents", when="code", guards=guards, apply_to="ledger/**")
+    with pytest.raises(BasecoatError, match="guard for folders of this repository"):
+        ann.ws.share("money:cents", evidence=SEEN)
+    ann.ws.edit("money:cents", apply_to="**/*.py")
+    assert ann.ws.remember("Always sign off your commits.", subject="git:sign")["inferred"]
+    for id in ("money:cents", "git:sign"):
+        ann.ws.share(id, evidence=SEEN)
+    sent = "".join(team.org_remote.git("log", "-1", "--patch", branch) for branch in branches(team))
+    assert (sent.count("+when:"), sent.count("- forbid-text:"), "inferred" in sent) == (1, 1, False)
+
+
 def test_what_is_shown_is_what_is_pushed_and_the_org_accepts_it(team, org, ann):
     ann.write("src/ledger/post.py", "def post(): ...\n")
     text = "Round money once, at the very end.\n\nRounding each line drifts."
