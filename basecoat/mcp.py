@@ -139,12 +139,14 @@ def _described(shown: Mapping[str, Any]) -> list[str]:
 
 
 def _outcome(result: Proposed, remarks: Sequence[str]) -> str:
-    from basecoat.authoring import pending
+    from basecoat.authoring import pending, views
 
     said = {"created": "Stored as", "done": "Changed", "updated": "Added the evidence to"}
     outcome = f"{said.get(result['outcome'], 'Already known as')} {result['id']}."
     if result["change"]:
         outcome = pending.notice(result["change"])
+    for conflict in result.get("conflicts", ()):
+        outcome += f" Warning: {defuse(views.warning(result['id'], conflict))}, or ask the user which holds."
     if remarks:
         outcome += f" Only files and URLs can be cited, so this was not kept: {defuse(one_line(', '.join(remarks)))}"
     return outcome

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from basecoat import files
-from basecoat.authoring import guard_flags
+from basecoat.authoring import guard_flags, views
 from basecoat.authoring.batch import MAX_BYTES
 from basecoat.authoring.views import Stored
 from basecoat.cli import holding, output, showing
@@ -118,10 +118,17 @@ def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
         counts = [f"{outcomes.count(outcome)} {outcome}" for outcome in dict.fromkeys(["created", *outcomes])]
         output.line(", ".join([*counts, f"{len(result['refused'])} refused"]))
     _warn(result["problems"])
+    for memory in result["memories"]:
+        _warn_of_conflicts(memory)
     for refusal in result["refused"]:
         output.note(f"{file}: line {refusal['line']}: {refusal['reason']}", "red")
     if result["refused"]:
         raise typer.Exit(1)
+
+
+def _warn_of_conflicts(memory: Stored) -> None:
+    for conflict in memory["conflicts"]:
+        output.note(f"warning: {views.warning(memory['id'], conflict)}")
 
 
 def _warn(problems: Iterable[Fault]) -> None:
@@ -132,6 +139,7 @@ def _warn(problems: Iterable[Fault]) -> None:
 
 def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     _warn(memory["problems"])
+    _warn_of_conflicts(memory)
     if as_json:
         return output.data(memory)
     words = {"created": "Remembered", "replaced": "Replaced", "updated": "Updated", "unchanged": "Already have"}
@@ -162,7 +170,7 @@ def list_memories(
     tier: Annotated[list[str] | None, typer.Option(metavar="TIER", help="Only these tiers.")] = None,
     scope: Annotated[list[str] | None, typer.Option(metavar="SCOPE", help="Only project, org or personal.")] = None,
     category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these categories.")] = None,
-    stale: Annotated[bool, typer.Option("--stale", help="Only those whose cited code has changed.")] = False,
+    stale: Annotated[bool, typer.Option("--stale", help="Only those whose cited or named code has changed.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the memories, hottest tier first."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from basecoat.authoring import consent, pending, storing, views
 from basecoat.authoring.options import require_sound
 from basecoat.authoring.options import values as field_values
 from basecoat.authoring.pending import Change
+from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.jobs import accepting, compiling, counting, past_sessions, remembering
 from basecoat.jobs.checkout import Checkout
@@ -22,6 +23,7 @@ class Proposed(TypedDict):
     id: str
     outcome: str
     change: Change | None
+    conflicts: NotRequired[list[views.Contradiction]]
 
 
 def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> dict[str, Any]:
@@ -49,6 +51,8 @@ def agent_item(ws: Checkout, id: str) -> Item:
     path, _, line = id.rpartition(":")
     # A search prints the first section of a file with its line.
     item = catalog.get(id) or (catalog.get(path) if line.isdecimal() else None) or counting.find_item(ws, id)
+    if item.memory in catalog.expired():
+        raise BasecoatError(f"{item.id} was temporary, and has expired")
     if item.id in catalog.hidden():
         newer = "".join(f"; see {new.id}" for new in catalog.memories(supersedes=item.id)[:1])
         raise BasecoatError(f"{item.id} is superseded or hidden{newer}")
@@ -88,7 +92,7 @@ def agent_remember(
             return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}
         with trail.because(reason, AGENT):
             stored = remembering.remember(ws, text, **options)
-    return {"id": stored["id"], "outcome": stored["outcome"], "change": None}
+    return {"id": stored["id"], "outcome": stored["outcome"], "change": None, "conflicts": stored["conflicts"]}
 
 
 def agent_change(
@@ -112,7 +116,8 @@ def agent_change(
             return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}
         with trail.because(reason, AGENT):
             accepting.perform(ws, change)
-    return {"id": change.memory, "outcome": "done", "change": None}
+    conflicts = served.of_memory(ws.catalog(), change.memory)
+    return {"id": change.memory, "outcome": "done", "change": None, "conflicts": conflicts}
 
 
 def agent_request(ws: Checkout, action: str, id: str, *, text: str, reason: str, options: dict[str, Any]) -> Change:

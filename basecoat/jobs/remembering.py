@@ -8,6 +8,7 @@ from basecoat.authoring import batch, options, views
 from basecoat.authoring.inferring import Inferrer
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.authoring.views import Batch, Stored
+from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
@@ -77,7 +78,7 @@ def remember(
         # Even if it is unchanged: an earlier run may have been stopped before it compiled.
         touched.append(memory)
     ignoring.require_committed(ws.repo, [memory])
-    return views.stored(memory, outcome, touched.problems)
+    return _with_conflicts(ws, views.stored(memory, outcome, touched.problems))
 
 
 def remember_many(
@@ -116,6 +117,9 @@ def remember_many(
         refusals = [f"Line {refusal['line']} was not stored: {refusal['reason']}" for refusal in result["refused"]]
         raise BasecoatError("\n".join([str(error), *refusals])) from None
     result["problems"] += touched.problems
+    conflicts = served.of_memories(ws.catalog(), touched)
+    for stored in result["memories"]:
+        stored["conflicts"] = conflicts[stored["path"]]
     return result
 
 
@@ -174,7 +178,12 @@ def edit(
         new = old if content is None else store.rewrite(ws.repo, old, content)
         new = store.update(ws.repo, new, fields.to_header(values), text)
         touched += [old, new]
-    return views.stored(new, "unchanged" if new == old else "updated", touched.problems)
+    return _with_conflicts(ws, views.stored(new, "unchanged" if new == old else "updated", touched.problems))
+
+
+def _with_conflicts(ws: Checkout, stored: Stored) -> Stored:
+    stored["conflicts"] = served.of_memory(ws.catalog(), stored["id"])
+    return stored
 
 
 def pin(ws: Checkout, id: str, pinned: bool = True) -> Stored:

@@ -94,6 +94,21 @@ def test_diff_names_only_what_the_branch_breaks(shop):
         shop.ws.check(diff="--help")
 
 
+def test_a_contradiction_is_named_by_every_route_and_by_check(project):
+    project.write("AGENTS.md", "# Rules\n\n- Only use uv.\n- Use anyio, not asyncio.\n")
+    ws = project.ws
+    assert ws.remember("Never `uv pip install`.")["conflicts"] == []
+    assert "AGENTS.md:4" in project.run("remember", "Use asyncio, not anyio.", "--subject", "a:loop").stderr
+    ws.remember("Always squash commits.", subject="a:squash")
+    assert ws.agent_remember("Never squash commits.", subject="a:keep")["conflicts"][0]["id"] == "a:squash"
+    assert ws.edit("a:keep", "Manage dependencies with poetry.")["conflicts"][0]["text"] == "Only use uv."
+    lines = [json.dumps({"text": text}) for text in ("The timeout is 10 s.", "The timeout is 60 s.")]
+    assert [len(one["conflicts"]) for one in ws.remember_many(lines)["memories"]] == [0, 1]
+    assert [problem["severity"] for problem in of_kind(ws.check(), "conflict")] == ["warning"] * 3
+    project.write(".basecoat/config.yaml", "check:\n  conflicts: error\n")
+    assert ws.check()["errors"] == 3
+
+
 def test_a_superseded_memory_contradicts_nothing(project):
     ws = project.ws
     ws.remember("Use npm.", subject="a:old")
@@ -113,7 +128,7 @@ def test_an_expired_memory_is_not_served_and_generated_files_do_not_know_the_dat
     monkeypatch.setattr(catalog, "today", lambda: "2999-01-11")
     assert "frozen" not in ws.context()["text"]
     assert "frozen" not in json.dumps(ws.lookup("deploys audit"))
-    with pytest.raises(BasecoatError, match="hidden"):
+    with pytest.raises(BasecoatError, match="expired"):
         ws.agent_get(id)
     assert "expired after 2999-01-10" in of_kind(ws.check(), "expired")[0]["message"]
     assert ws.compile(check=True)["changed"] == []
