@@ -21,6 +21,7 @@ _NEIGHBOURS = 16
 _PAIRS_EACH = 2
 _ALIKE = 0.65
 _ONE_WORD = "they differ in one word"
+_NEGATED = "one negates the other"  # Enough to stop a merge, but most such pairs are a rule and its exception.
 
 _OPPOSITES = """
     enable/disable enabled/disabled allow/forbid allow/deny allowed/forbidden required/optional true/false before/after
@@ -81,8 +82,14 @@ def home(repo: Repo, memory: Memory) -> str:
 
 
 def propose(
-    repo: Repo, memories: list[Memory], uses: Mapping[str, int], is_stale: Callable[[Memory], bool]
+    repo: Repo,
+    memories: list[Memory],
+    uses: Mapping[str, int],
+    is_stale: Callable[[Memory], bool],
+    contradictions: Sequence[Group],
 ) -> Proposals:
+    """Return what could be merged or settled. Near twins with a telling difference join the `contradictions`."""
+
     def rank(memory: Memory) -> tuple[object, ...]:
         return not memory.pinned, TIERS.index(memory.tier), -uses.get(memory.id, 0), memory.created or "~", memory.id
 
@@ -93,6 +100,8 @@ def propose(
         place = not memory.disputed and memory.id not in stale and reading.terms and home(repo, memory)
         same[(place, _canonical(memory.text)) if place else memory.path + memory.id].append(reading)
     found: Proposals = {"merges": [], "similar": [], "conflicts": [], "stale": sorted(stale), "applied": False}
+    found["conflicts"] += contradictions
+    known = {frozenset(group["ids"]) for group in contradictions}
     distinct = []
     for readings in same.values():
         for group in _by_code(readings):
@@ -100,8 +109,10 @@ def propose(
             if len(group) > 1:
                 found["merges"].append(describe([one.memory for one in group], "they say the same"))
     for first, second in _pairs(sorted(distinct, key=lambda reading: reading.memory.id)):
-        if reason := _conflict(first, second):
-            if _overlap(first.memory, second.memory):
+        if frozenset((first.memory.id, second.memory.id)) in known:
+            continue
+        if reason := _difference(first, second):
+            if reason != _NEGATED and _overlap(first.memory, second.memory):
                 found["conflicts"].append(describe([first.memory, second.memory], reason))
         elif _is_alike(first, second) and not _obstacle(repo, first, second):
             fuller = sorted((first, second), key=lambda reading: -len(reading.terms))
@@ -175,8 +186,8 @@ def _is_alike(first: _Reading, second: _Reading) -> bool:
     return max(whole, _likeness(first.topic, second.topic)) >= _ALIKE
 
 
-def _conflict(first: _Reading, second: _Reading) -> str:
-    """Return why two memories on one topic may not both be true."""
+def _difference(first: _Reading, second: _Reading) -> str:
+    """Return what sets two memories on one topic apart, although their words are alike."""
     ours, theirs = set(first.terms), set(second.terms)
     only_ours = first.topic - second.topic
     only_theirs = second.topic - first.topic
@@ -195,9 +206,9 @@ def _conflict(first: _Reading, second: _Reading) -> str:
         return "their numbers differ"
     flipped = [term for term in shared if (f"¬{term}" in ours) != (f"¬{term}" in theirs) and term != "use"]
     if not swaps_one and any((term in ours) != (term in theirs) for term in flipped):
-        return "one negates the other"
+        return _NEGATED
     if only_ours | only_theirs == {"not"}:
-        return "one negates the other"
+        return _NEGATED
     in_place = len(first.terms) == len(second.terms) and sum(map(str.__ne__, first.terms, second.terms)) == 1
     if in_place and not flipped and len(shared) > 1:
         return _ONE_WORD
@@ -235,7 +246,7 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
     if any("¬" in term for term in first.terms) != any("¬" in term for term in second.terms):
         return "only one is negated"
     # One word may be a synonym, which a person can tell.
-    return _conflict(first, second).removeprefix(_ONE_WORD)
+    return _difference(first, second).removeprefix(_ONE_WORD)
 
 
 def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, object]:

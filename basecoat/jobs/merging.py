@@ -5,6 +5,7 @@ from typing import Any
 from basecoat.authoring import duplicates
 from basecoat.authoring.duplicates import Group, Proposals
 from basecoat.catalog import Catalog
+from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import compiling, counting, moving
 from basecoat.jobs.checkout import Checkout
@@ -24,7 +25,7 @@ def consolidate(ws: Checkout, *, apply: bool = False) -> Proposals:
         # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
         memories = list(live.values())
         uses = {id: standing["uses"] for id, standing in moving.standing(ws, memories).items()}
-        return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale), live
+        return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(memories)), live
 
     if not apply:
         return propose(ws.catalog())[0]

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat.authoring import duplicates
+from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError
 from basecoat.model import Memory
 from basecoat.repo import Repo
@@ -10,7 +11,7 @@ from basecoat.repo import Repo
 
 def kinds(project, *texts):
     memories = [Memory(f"a:m{at}", "project", f"m{at}.md", f"a:m{at}", text, text) for at, text in enumerate(texts)]
-    found = duplicates.propose(Repo(project.root), memories, {}, lambda _: False)
+    found = duplicates.propose(Repo(project.root), memories, {}, lambda _: False, served.among(memories))
     return [kind for kind in ("merges", "similar", "conflicts") if found[kind]]
 
 
@@ -88,6 +89,7 @@ def test_short_facts_with_one_number_are_alike(project):
 
 
 def test_facts_about_different_things_do_not_conflict(project):
+    assert "conflicts" not in kinds(project, "Never use `uv pip install`.", "Use uv.")
     assert "conflicts" not in kinds(project, "Billing listens on port 8001.", "Search listens on port 8002.")
     assert "conflicts" not in kinds(project, "Use pnpm for installs.", "Use pnpm for installs, not npm.")
 

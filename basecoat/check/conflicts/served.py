@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from basecoat.authoring.duplicates import Group, describe
 from basecoat.authoring.views import Contradiction
 from basecoat.catalog import Catalog
 from basecoat.check.conflicts import claims, pairs
@@ -37,6 +38,14 @@ def problems(catalog: Catalog) -> list[Issue]:
         is_ours = not os.path.isabs(earlier.source.path)
         found.append(issue("conflict", later.source.path, message, later.line, error=is_error and is_ours))
     return found
+
+
+def among(memories: Sequence[Memory]) -> list[Group]:
+    """Return the pairs of these memories that contradict each other."""
+    by_id = {memory.id: memory for memory in memories}
+    sources = [Source(one.path, one.text, id=one.id, globs=one.apply_to, agents=one.agents) for one in memories]
+    reasons = {(earlier.source.id, later.source.id): reason for earlier, later, reason in pairs.find(sources)}
+    return [describe([by_id[id] for id in ids], reason) for ids, reason in reasons.items()]
 
 
 def of_memory(catalog: Catalog, id: str) -> list[Contradiction]:
