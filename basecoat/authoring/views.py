@@ -62,7 +62,16 @@ class MemoryFields(fields.Values):
     hidden: bool
 
 
+class CueCount(TypedDict):
+    """One of a memory's cues, by its key in the header, and how often it has brought the memory in this clone."""
+
+    cue: str
+    value: str
+    fired: int
+
+
 class MemoryView(MemoryFields, TierStatus):
+    cues: NotRequired[list[CueCount]]  # Only from `show`.
     drift: NotRequired[list[str]]  # What its text names that is gone; only when stale ones are listed.
     history: NotRequired[list[Row]]
 

@@ -78,7 +78,7 @@ class Catalog(FreshIndex):
     def scopes_for(self, path: str) -> dict[str, str]:
         """The values of `glob` that bring in a repository-relative path, each with the one glob that does it."""
         scopes = self.derived("scopes", lambda: self.index.values("glob"))
-        return {f"glob:{scope}": glob for scope in scopes if (glob := globs.match(scope.split("\n"), path))}
+        return {scope: glob for scope in scopes if (glob := globs.match(scope.split("\n"), path))}
 
     def text(self, path: str) -> str:
         """The whole body of a file, as it is served."""
@@ -99,7 +99,7 @@ class Catalog(FreshIndex):
 
         return readers.read(Sweep(self.repo), path, stamp(str(self.repo.root / path)))
 
-    def problems(self, skipped: bool = False) -> list[Problem]:
+    def problems(self, *, skipped: bool = False) -> list[Problem]:
         """What is wrong in the files. With `skipped`, only what keeps something from being served."""
         mark = SKIPPED if skipped else None
         found = self.derived(f"problems {mark}", lambda: self.index.items(kind="problem", mark=mark))

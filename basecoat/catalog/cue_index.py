@@ -40,6 +40,14 @@ def tagged(item: Item) -> Item:
     return item._replace(tags=item.tags + tags.spelled(cue=entries))
 
 
+def arrives_with_cited_files(memory: Memory) -> bool:
+    """Return whether citations are cues too. A memory that says at which step it is needed cites only as evidence."""
+    has_step = (memory.when and "when" not in memory.inferred) or (
+        memory.commands and "commands" not in memory.inferred
+    )
+    return not has_step
+
+
 def for_moments(index: Index, moments: Iterable[str]) -> list[Entry]:
     """Return the cues for these moments that hold whatever the files."""
     return _entries(index, [f"when {moment}" for moment in moments])
@@ -99,8 +107,7 @@ def _memory_cues(memory: Memory, cited: Iterable[str]) -> Iterator[tuple[str, st
         yield f"runs {program_name(program)}", "", phrase
     for phrase in memory.triggers:
         yield "says", "", _folded(phrase)
-    # A memory that says at which step it is needed cites its files only as evidence.
-    if memory.inferred or not (memory.when or memory.commands):
+    if arrives_with_cited_files(memory):
         for path in cited:
             yield f"cites {path.rstrip('/')}", "", path
 

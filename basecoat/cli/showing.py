@@ -41,6 +41,8 @@ def item(view: Mapping[str, Any]) -> None:
         _field("file", view["path"] + (f":{view['line']}" if view.get("line") else ""))
     for label, text in fields.described(view):
         _field(label, text)
+    for number, cue in enumerate(view.get("cues", ())):
+        _field("" if number else "fired", f"{cue['fired']:,}× by {cue['cue']} {cue['value']}")
     if view.get("stale_citations"):
         fix = f"if it still holds, run `basecoat edit {view['id']} --revalidate`; if not, `edit` or `forget` it"
         _field("stale", f"{', '.join(view['stale_citations'])} changed or went; {fix}", "yellow")

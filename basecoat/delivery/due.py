@@ -22,8 +22,17 @@ class Due(NamedTuple):
     cue: Fired
 
 
-def cues_of(memory: Memory) -> Cues:
-    return Cues(memory.apply_to, memory.triggers, memory.commands, memory.when)
+def possible(memory: Memory, cited: Sequence[str]) -> list[Fired]:
+    """Return each cue that can bring a memory. Globs that only narrow a moment, or only exclude, are none."""
+    globs = [] if memory.when else [glob for glob in memory.apply_to if not glob.startswith("!")]
+    values = {
+        "when": memory.when,
+        "applyTo": globs,
+        "commands": memory.commands,
+        "triggers": memory.triggers,
+        "citations": cited if cue_index.arrives_with_cited_files(memory) else (),
+    }
+    return [Fired(key, value) for key, listed in values.items() for value in listed]
 
 
 def at_step(index: Index, step: Step, progress: Progress, earlier: Sequence[str] = ()) -> list[Due]:

@@ -119,7 +119,7 @@ def _check_files(ws: Checkout) -> Findings:
         yield "repaired", f"added {added}, as Prettier would change what a memory says; commit it"
     for path, severity, message in ignoring.problems(ws.repo, memories):
         yield severity, f"{path}: {message}"
-    skipped = catalog.problems("skipped")
+    skipped = catalog.problems(skipped=True)
     yield from (("warning", f"{path}: {message}") for path, _, message in skipped[:_NAMED_FILES])
     if len(skipped) > _NAMED_FILES:
         yield "warning", f"{len(skipped) - _NAMED_FILES} more are not served; see `basecoat check`"

@@ -5,16 +5,19 @@ from typing import Any
 
 from basecoat.authoring import provenance, views
 from basecoat.authoring.provenance import Row
-from basecoat.authoring.views import ItemView, MemoryView
+from basecoat.authoring.views import CueCount, ItemView, MemoryView
+from basecoat.delivery import due
 from basecoat.errors import BusyError, NotFoundError
 from basecoat.jobs import counting, listing, past_sessions
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder.usage_store import CountsReader
+from basecoat.model import Memory
 
 
 def show(
     ws: Checkout, id: str, *, history: bool = False, fetched: bool = False
 ) -> MemoryView | ItemView | dict[str, Any]:
-    """One item whole: a memory with its counts and its next move, a file, a session, a unit or a turn.
+    """One item whole: a memory with its counts, its cues and its next move, a file, a session, a unit or a turn.
 
     `fetched` says that an agent is asking, which counts as a use.
     """
@@ -29,6 +32,8 @@ def show(
             return dict(past_sessions.session_show(ws, id))
         except (NotFoundError, BusyError) as other:
             raise other if isinstance(other, BusyError) and ":" not in id else error from None
+    if item and item.memory:
+        shown["cues"] = _cue_counts(ws, item.memory, item.files)
     if item and fetched:
         with suppress(OSError):
             counting.count(ws, [item], how="fetch")
@@ -40,3 +45,13 @@ def show(
 def history(ws: Checkout, id: str) -> list[Row]:
     """Who or what created, changed and moved a memory, and why, oldest first."""
     return provenance.of(ws.repo, ws.catalog().memory(id))
+
+
+def _cue_counts(ws: Checkout, memory: Memory, cited: tuple[str, ...]) -> list[CueCount]:
+    """Return a memory's cues, each with how often it has fired. If the usage cannot be read, `next` says so."""
+    cues = due.possible(memory, cited)
+    fired = [0] * len(cues)
+    with suppress(OSError):
+        counts = ws.kept(CountsReader).refresh()
+        fired = [counts.fired(memory.id, *cue) for cue in cues]
+    return [CueCount(cue=cue.key, value=cue.value, fired=count) for cue, count in zip(cues, fired, strict=True)]

@@ -17,6 +17,7 @@ from basecoat.events import SUBAGENT
 from basecoat.lessons import classify, remedies, statements, typed
 from basecoat.lessons.classify import Label
 from basecoat.model import Item
+from basecoat.search.tags import LESSON, OWN_WORDS
 from basecoat.sessions import learning, units
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import Turn
@@ -153,5 +154,5 @@ def _item(lesson: Lesson) -> Item:
         session=best.session,
         event=best.event,
         time=best.time // 10**6,
-        tags=("lesson", "own-words") if best.own else ("lesson",),
+        tags=(LESSON, OWN_WORDS) if best.own else (LESSON,),
     )

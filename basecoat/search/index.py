@@ -19,8 +19,6 @@ from tantivy import DocAddress, FieldType, Occur, Query
 from basecoat.errors import BasecoatError
 from basecoat.model import Item, Memory
 from basecoat.search import languages, shape, tags, text
-from basecoat.search.tags import EVERY as EVERY
-from basecoat.search.tags import WORDED as WORDED
 from basecoat.search.tags import Where
 
 _UNWRITABLE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)")
@@ -137,7 +135,7 @@ class Index:
     def items(self, *queries: Query, **conditions: Unpack[Where]) -> list[Item]:
         """The items that meet all the queries and conditions, in file order."""
         with guarded():
-            query = both(where(**conditions), *[one if isinstance(one, Query) else tagged(one) for one in queries])
+            query = both(where(**conditions), *queries)
             found: Any = self.searcher.search(query, 64)
             if found.count > 64:
                 found = self.searcher.search(query, found.count)
@@ -158,11 +156,6 @@ class Index:
     def frequency(self, **condition: Unpack[Where]) -> int:
         """How many items meet one condition, without a search. Some may just have been removed."""
         return sum(self.searcher.doc_freq("tags", tag) for tag in tags.spelled(**condition))
-
-
-def tagged(*spelled: str | Sequence[str]) -> Query:
-    clauses = [(Occur.Must, one_of("tags", tags.spelled(mark=group))) for group in spelled]
-    return Query.const_score_query(Query.boolean_query(clauses) if clauses else Query.all_query(), 0)
 
 
 def either(*queries: Query) -> Query:
@@ -259,7 +252,7 @@ def _document(item: Item) -> tantivy.Document:
         for language in languages_of(item):
             document.add_text("words", languages.stemmed(wording(item), language))
             document.add_text("tags", *tags.spelled(language=language))
-        document.add_text("tags", WORDED)
+        document.add_text("tags", tags.WORDED)
         document.add_integer("digest", digest(item))
     document.add_integer("time", _day_of(item.memory) if item.memory else item.time)
     document.add_integer("order", item.order)

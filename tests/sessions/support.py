@@ -8,6 +8,7 @@ import duckdb
 
 from basecoat import state
 from basecoat.search.index import Index
+from basecoat.search.tags import LESSON
 from basecoat.sessions import turn_index
 
 CAPTURES = Path(__file__).with_name("captures")
@@ -63,10 +64,10 @@ def store_file(project):
     return state.STORE.path(project.ws.repo)
 
 
-def indexed(project, *tags):
-    """The turns and units with these tags. Lessons are left out unless they are asked for."""
-    items = turn_index.open_index(project.ws.repo).items(*tags)
-    return [item for item in items if ("lesson" in item.tags) == ("lesson" in tags)]
+def indexed(project, **where):
+    """The turns and units that meet these conditions. Lessons are left out unless they are asked for."""
+    items = turn_index.open_index(project.ws.repo).items(**where)
+    return [item for item in items if (LESSON in item.tags) == (where.get("mark") == LESSON)]
 
 
 def everything(project):

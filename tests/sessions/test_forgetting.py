@@ -24,7 +24,7 @@ def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(project):
     assert project.json("session", "forget", "gone")["forgotten"] == ["gone"]
     assert "walrus" not in everything(project)
     assert exported(project) == before
-    assert len(indexed(project, "session:s1")) == 8
+    assert len(indexed(project, session="s1")) == 8
 
     assert ws.session_import([project.write("../copy.jsonl", file.read_text())])["forgotten"] == 9
     assert ws.record([event("later", "walrus", session="gone")])[0]["stored"] is False
@@ -50,7 +50,7 @@ def test_a_forget_that_was_killed_is_finished_by_the_next_drain(project, monkeyp
         project.ws.drain()
     project.ws.drain()
     assert "walrus" not in everything(project)
-    assert len(indexed(project, "session:s1")) == 8
+    assert len(indexed(project, session="s1")) == 8
 
 
 def test_by_default_nothing_is_removed(project):
@@ -69,7 +69,7 @@ def test_old_turns_are_compressed_to_their_units(project, monkeypatch):
     assert "deadlock" not in everything(project)
     assert load(project, fix() + recent, "again.jsonl")["events"] == 0
     assert project.ws.session_sql("FROM units ORDER BY started") == units
-    assert [item.text for item in indexed(project, "file:db/migration.py")] == [units[0]["text"]]
+    assert [item.text for item in indexed(project, file="db/migration.py")] == [units[0]["text"]]
     assert project.ws.session_show(units[0]["id"])["events"] == []
     assert [session["id"] for session in project.ws.session_list(file="db/schema.py")] == ["s1"]
     assert [json.loads(line)["text"] for line in exported(project).splitlines()] == [units[0]["text"], "Add a cache"]
@@ -78,8 +78,8 @@ def test_old_turns_are_compressed_to_their_units(project, monkeypatch):
 def test_deleting_old_sessions_keeps_pinned_and_used_units(project, monkeypatch):
     events = fix("pinned", "otter") + fix("used", "badger") + fix("idle", "walrus")
     load(project, [*events, event(1, "recent", session="new") | {"time": ""}])
-    project.run("session", "pin", indexed(project, "kind:unit", "session:pinned")[0].id)
-    project.ws.count(indexed(project, "kind:unit", "session:used"), session="today")
+    project.run("session", "pin", indexed(project, kind="unit", session="pinned")[0].id)
+    project.ws.count(indexed(project, kind="unit", session="used"), session="today")
     monkeypatch.setenv("BASECOAT_RETENTION_DELETE_DAYS", "1")
     assert project.ws.session_prune() == {"turns": 27, "units": 1}
     assert {item.session for item in indexed(project)} == {"pinned", "used", "new"}

@@ -17,7 +17,7 @@ def test_ids_may_repeat_across_sessions_and_an_event_sent_again_is_harmless(proj
     project.ws.record([event(1, "changed")])
     assert load(project, events, "copy.jsonl")["events"] == 0
     assert texts(project) == ["first", "second"]
-    assert len(indexed(project, "kind:turn")) == 2
+    assert len(indexed(project, kind="turn")) == 2
 
 
 def test_only_what_is_new_in_a_file_is_read(project):
@@ -31,7 +31,7 @@ def test_only_what_is_new_in_a_file_is_read(project):
 def test_late_turns_take_their_place_in_order(project):
     load(project, [event("c", "third", minute=3), event("a", "first", minute=1)])
     load(project, [event("b", "second", minute=2)])
-    turns = indexed(project, "kind:turn")
+    turns = indexed(project, kind="turn")
     assert [(turn.text, turn.order) for turn in turns] == [
         (text, 1 << 24 | at) for at, text in enumerate(("first", "second", "third"))
     ]
@@ -127,5 +127,5 @@ def test_sessions_come_out_whole_however_small_the_pages_and_commits(project, mo
     load(project, mixed[::-1])
     events = [json.loads(line) for line in exported(project).splitlines()]
     assert [(one["session"], one["id"]) for one in events] == [(name, str(at)) for name in "ba" for at in range(9)]
-    assert [item.event for item in indexed(project, "kind:turn", "session:a")] == list("0245678")
+    assert [item.event for item in indexed(project, kind="turn", session="a")] == list("0245678")
     assert column(project, "SELECT turns FROM units") == [9, 9]

@@ -72,7 +72,7 @@ def test_tightening_the_setting_applies_to_what_was_stored_before(project, monke
     monkeypatch.setenv("BASECOAT_PRIVACY", "allow")
     text = f"<private>Note this. Fix the llama farm today or else. </private> Fix the invoice mail to {MAIL}"
     load(project, [event(1, text), event(2, text, "tool", tool="Bash", command=f"make {MAIL}", ok=True)])
-    turn = indexed(project, "kind:turn")[0]
+    turn = indexed(project, kind="turn")[0]
     assert turn.text == text
     monkeypatch.setenv("BASECOAT_PRIVACY", mode)
     ws = project.ws

@@ -40,7 +40,7 @@ def test_lookup_finds_how_something_was_fixed(history):
 
 
 def test_a_turn_is_shown_with_its_neighbours(history):
-    failure = next(item for item in indexed(history, "session:s1", "kind:turn") if "deadlock" in item.text)
+    failure = next(item for item in indexed(history, session="s1", kind="turn") if "deadlock" in item.text)
     shown = history.ws.show(failure.id)
     assert (shown["event"], shown["ok"], shown["command"]) == ("2", False, "pytest tests/db")
     assert [turn["event"] for turn in shown["before"] + shown["after"]] == ["0", "1", "3", "4", "5"]
@@ -82,7 +82,7 @@ def test_a_learner_reads_each_turn_once_and_its_finds_last_as_long_as_their_sess
     assert database.run(repo, learn) == ["one more"]
     draining.reindex(repo)
     assert (
-        [item.text for item in indexed(history, "lesson", "id:note/1")]
+        [item.text for item in indexed(history, mark="lesson", id="note/1")]
         == [history.ws.show("note/1")["text"]]
         == ["walrus"]
     )

@@ -158,11 +158,11 @@ def test_no_acknowledged_event_is_lost_or_doubled_when_processes_are_killed(proj
     assert len(stored) == len(set(stored))
     assert set(stored) > set((tmp_path / "acks").read_text().splitlines()) != set()
     assert sum(name.startswith("imported") for name in stored) == 900
-    assert len(indexed(project, "kind:turn")) == len(stored) - 200
+    assert len(indexed(project, kind="turn")) == len(stored) - 200
     assert state.DAMAGED_STORES.paths(project.ws.repo) == []
 
 
 def test_rows_too_wide_for_the_usual_memory_are_still_stored(project, monkeypatch):
     monkeypatch.setattr(database, "_MEMORY", ("2MB", "1GB"))
     assert load(project, [event(at, "walrus " * 2000) for at in range(200)])["waiting"] == 0
-    assert len(indexed(project, "kind:turn")) == 200
+    assert len(indexed(project, kind="turn")) == 200

@@ -19,7 +19,7 @@ EDIT = turn("tool", tool="Edit", files=["a.py"], changed=["a.py"], ok=True)
 
 def test_a_task_becomes_its_goal_work_and_outcome(project):
     load(project, fix())
-    (item,) = indexed(project, "kind:unit", "file:db/migration.py")
+    (item,) = indexed(project, kind="unit", file="db/migration.py")
     unit = project.ws.session_show(item.id)
     assert unit["text"] == (
         "The migration test is flaky on CI, please fix it. "
