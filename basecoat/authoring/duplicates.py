@@ -112,7 +112,7 @@ def propose(
         if frozenset((first.memory.id, second.memory.id)) in known:
             continue
         if reason := _difference(first, second):
-            if reason != _NEGATED and _overlap(first.memory, second.memory):
+            if reason != _NEGATED and _share_a_topic(first, second) and _overlap(first.memory, second.memory):
                 found["conflicts"].append(describe([first.memory, second.memory], reason))
         elif _is_alike(first, second) and not _obstacle(repo, first, second):
             fuller = sorted((first, second), key=lambda reading: -len(reading.terms))
@@ -215,6 +215,12 @@ def _difference(first: _Reading, second: _Reading) -> str:
     if ours == theirs and first.terms != second.terms and ours & _ORDERING:
         return "their order differs"
     return ""
+
+
+def _share_a_topic(first: _Reading, second: _Reading) -> bool:
+    """Whether one has all the words of the other. With a word of its own each, they are mostly about two things."""
+    ours, theirs = ({term.lower() for term in one.topic} for one in (first, second))
+    return ours <= theirs or theirs <= ours
 
 
 def _overlap(first: Memory, second: Memory) -> bool:
