@@ -42,7 +42,14 @@ SHRINK = {"TURN": 1e-3, "MEANING": 1e-3, "ANSWER": 3e-4}
 """The penalty on the squares of the weights."""
 FOREIGN_QUERIES = 250
 """How many queries of each other set a set is asked."""
-IMPORTANCE = {"locomo": 3, "cosqa answerable": 3, "cosqa foreign": 2.5, "library foreign": 2.5}
+IMPORTANCE = {
+    "locomo": 3,
+    "cosqa answerable": 4,
+    "bugdup answerable": 1.5,
+    "cosqa foreign": 2.5,
+    "library foreign": 5,
+    "awsdocs foreign": 2,
+}
 """How much a part of the data counts in the loss, if not 1. The parts for confidence are those nearest the limits."""
 
 
@@ -190,7 +197,9 @@ def answer_examples(sets: dict[str, list[Group]], scratch: Path) -> Iterator[Exa
         for group in groups:
             for query in fitting_queries(group):
                 yield from judged(group, query, f"{name} answerable")
-            foreign = [query["decoy"] for query in group.queries if query.get("decoy")]
+                if query.get("decoy"):
+                    yield from judged(group, {"text": query["decoy"]}, f"{name} decoys")
+            foreign = []
             for source in sorted(texts.keys() - {name}):
                 foreign += chosen.sample(texts[source], min(len(texts[source]), FOREIGN_QUERIES // len(groups)))
             for text in foreign:
@@ -238,6 +247,9 @@ def fitting_queries(group: Group) -> list[Record]:
 
 
 def answers(group: Group, query: Record, item: Item) -> bool:
+    """Whether an item answers a query. A unit has the id of its first turn, which must not count twice."""
+    if item.kind == "unit" and "relevant" in query:
+        return False
     return group.answers(query, dict(as_hit(Match(0, item), stale=False)))
 
 
@@ -253,6 +265,8 @@ def write(table: str, fitted: dict[str, float]) -> None:
 def main(scratch: Path, *, semantic: bool, writes: bool) -> None:
     labelled.use_scratch(scratch)
     sets = labelled.load(Path(os.environ["BASECOAT_TEST_DATA"]), scratch)
+    for group in sets["locomo"] + sets.get("tasks", []):
+        group.ws.index(semantic=semantic or None)
 
     def update(table: str, objective: Objective, examples: Iterator[Example]) -> None:
         fitted = refit(table, objective, list(examples))
@@ -262,8 +276,6 @@ def main(scratch: Path, *, semantic: bool, writes: bool) -> None:
 
     update("TURN", ranking_loss, turn_examples(sets, semantic=False))
     if semantic:
-        for group in sets["locomo"] + sets.get("tasks", []):
-            group.ws.index(semantic=True)
         update("MEANING", ranking_loss, turn_examples(sets, semantic=True))
     update("ANSWER", answer_loss, answer_examples(sets, scratch))
 

@@ -22,6 +22,7 @@ _NEARBY = 6
 """How many terms of an item count as close together."""
 _BRIEF, _ONE_FACT = 12, 16
 """Length counts against a text past this many different terms. A memory has one subject, so for it that soon stops."""
+_MOSTLY_TELLING = 0.75
 _SMALL_INDEX = 50
 _CROWDED = 0.5
 """An index's crowd goes from 0 while it is small to 1 at about 2,700 items. This is about 400."""
@@ -71,8 +72,7 @@ class Judge:
         lacks_language = bool(self._languages) and self._languages.isdisjoint(held)
         return {
             "base": 1,
-            "held": min(len(held), 6),
-            "telling": min(sum(self.reader.known[term] * worth for term, worth in held.items()), 3),
+            "held": min(len(held.keys() - self._languages), 6),
             "rarest": max(found.values(), default=0),
             "phrases": min(len(pairs & self._phrases), 3),
             "nearby": _densest(places, found) / self._total,
@@ -80,12 +80,12 @@ class Judge:
             "speaker": item.kind == "turn" and not title.isdisjoint(self.keywords.muted),
             "missing": min(sum(missing), 3),
             "rarest_missing": max(missing, default=0),
-            "names_missing": bool(self._names) and self._names.isdisjoint(held),
             "other_language": lacks_language and not is_code and not is_memory,
-            "code_asked_for": bool(self._languages) and is_code,
+            "unnamed_language": lacks_language and is_code,
             "code": is_code,
+            "crowd": self._crowd * sum(found.values()) / self._total,
+            "other_heading": 0 if is_memory else len(title - found.keys()) ** 0.5,
             "length": excess(min(reading.distinct, _ONE_FACT) if is_memory else reading.distinct, _BRIEF),
-            "crowd_short_query": self._crowd / max(len(self._asked), 1),
         }
 
     def _weighed(self, match: Match) -> Match:
@@ -96,7 +96,7 @@ class Judge:
         if len(reading.held) == 1 and features["missing"] > features["rarest"] / 2 and self._crowd > _CROWDED:
             odds = min(odds, -1)
         odds += _ODDS_A_COSINE * self._likeness(match.item)
-        if reading.held and not features["missing"]:
+        if reading.held and not features["missing"] and (match.item.kind == "memory" or self._is_exact):
             odds = max(odds, 0)
         found = sum(self.reader.weights[term] * worth for term, worth in reading.held.items())
         return match._replace(share=min(1, found / self._total), odds=odds)
@@ -125,8 +125,10 @@ class Judge:
         return [(at, form if form in reading.held else forms[form]) for at, form in places]
 
     @cached_property
-    def _names(self) -> set[str]:
-        return self.reader.names.intersection(self._asked) - self.keywords.muted - self._languages
+    def _is_exact(self) -> bool:
+        """Whether a page that holds all of the query answers it. A long one holds many everyday words by chance."""
+        telling = sum(self.reader.known[term] for term in self._asked)
+        return len(self._asked) <= 2 or telling >= _MOSTLY_TELLING * len(self._asked)
 
     @cached_property
     def _concern(self) -> Concern:

@@ -79,7 +79,8 @@ class History:
         by_meaning = self._read([(0, address) for _, address in near], keywords)
         # Of an item that was found twice, the first and better finding stays.
         known = {one.order: one for one in reversed(by_words + by_meaning)}
-        leading = [one.order for one in by_words[:limit] if one.words] + [one.order for one in by_meaning[:limit]]
+        # With vectors a neighbour can win by its own meaning, so it pays to read them all.
+        leading = list(known) if near else [one.order for one in by_words[:limit] if one.words]
         unread = list({order + step for order in leading if order > 0 for step in _STEPS} - known.keys())
         neighbours = self.index.search(both(one_of("order", unread), *self.filters), len(unread)) if unread else []
         return [*known.values(), *self._read([(0, address) for _, address in neighbours], keywords)]

@@ -15,52 +15,51 @@ Columns = dict[str, Sequence[float]]
 # A past turn or unit scores the sum of these. "Words" are a keyword score, as a share of the best one.
 TURN = {
     "words": 2.65,  # its own
-    "words_1_before": 0.53,  # those of the turn before it
-    "words_2_before": 1.01,
+    "words_1_before": 0.54,  # those of the turn before it
+    "words_2_before": 1.03,
     "words_1_after": 0.56,
     "question_words": 1.3,  # those of the turn before it, if that asks a question
-    "task_words": 3.17,  # the best in its task
-    "prompt_words": 1.39,  # the best among its task's prompts
-    "length": 0.58,  # the logarithm of its length
+    "task_words": 3.21,  # the best in its task
+    "prompt_words": 1.38,  # the best among its task's prompts
+    "length": 0.62,  # the logarithm of its length
     "asks": -0.49,  # it asks a question
-    "specific": 0.97,  # it holds a name or a number
-    "dated": 0.71,  # it says when
-    "opening": 0.88,  # it is the first of its session
-    "unit": 2.34,  # it is a unit
-    "tool": -2.01,  # it is a tool's output
-    "speaker": 2.25,  # the query names who said it
-    "in_period": 3.77,  # it is from the time that the query names
-    "told_later": 0.92,  # it is from the week after
+    "specific": 0.91,  # it holds a name or a number
+    "dated": 0.73,  # it says when
+    "opening": 0.95,  # it is the first of its session
+    "unit": 1.68,  # it is a unit
+    "tool": -2.28,  # it is a tool's output
+    "speaker": 2.4,  # the query names who said it
+    "in_period": 3.78,  # it is from the time that the query names
+    "told_later": 0.91,  # it is from the week after
 }
 
 # With search by meaning, these are added. "Meaning" is a cosine, in standard deviations above the average.
 MEANING = {
-    "meaning": 0.5,  # its own
-    "meaning_2_before": 0.1,
-    "meaning_1_after": 0.2,
-    "question_meaning": 0.2,  # that of the turn before it, if that asks a question
-    "words": -1.2,  # its words then count for less
-    "task_words": 0.0,
+    "meaning": 0.58,  # its own
+    "meaning_2_before": 0.03,
+    "meaning_1_after": 0.03,
+    "question_meaning": 0.05,  # that of the turn before it, if that asks a question
+    "words": -0.92,  # its words then count for less
+    "task_words": -1.15,
 }
 
 # The log-odds that a hit answers a query. From 0 up it is confident.
 ANSWER = {
-    "base": -2.3,
-    "held": 0.75,  # how many of the query's terms it holds
-    "telling": 1.12,  # the same, with everyday words counting for little
-    "rarest": 2.56,  # the weight of the rarest of them
-    "phrases": 1.8,  # how many pairs of them follow each other as in the query
-    "nearby": 1.9,  # the largest share of the query's weight that it holds in one place
-    "heading": 1.98,  # the share that is in its heading
-    "speaker": 3.06,  # the query names who said it
-    "missing": -2.48,  # the weight of the terms that it lacks
-    "rarest_missing": 1.82,  # that of the rarest of them
-    "names_missing": -0.9,  # it has none of the names in the query, such as Redis or S3
-    "other_language": -3.0,  # the query names a programming language, and this is prose that does not
-    "code_asked_for": 3.01,  # the query names one, and this is code
-    "code": -2.25,  # it is code, whose identifiers are everyday words
-    "length": -3.68,  # a long text holds many words by chance
-    "crowd_short_query": -2.08,  # so does some item of a large index, if the query has few
+    "base": -2.84,
+    "held": 1.55,  # how many of the query's terms it holds
+    "rarest": 2.87,  # the weight of the rarest of them
+    "phrases": 1.37,  # how many pairs of them follow each other as in the query
+    "nearby": 2.19,  # the largest share of the query's weight that it holds in one place
+    "heading": 3.1,  # the share that is in its heading
+    "speaker": 3.23,  # the query names who said it
+    "missing": -2.53,  # the weight of the terms that it lacks
+    "rarest_missing": 1.44,  # that of the rarest of them
+    "other_language": -2.64,  # the query names a programming language, and this is prose that does not
+    "unnamed_language": 3.12,  # it names one, and this is code, which seldom says what it is written in
+    "code": -1.1,  # it is code, whose identifiers are everyday words
+    "crowd": -0.91,  # in a large index, the share of the query that it holds is more often chance
+    "other_heading": -0.54,  # its heading has many words that are not in the query
+    "length": -2.98,  # a long text holds many words by chance
 }
 
 # How surely a prompt is about an item, in the stretch of the prompt that fits best. From 1 up it is recalled.

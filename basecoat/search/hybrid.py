@@ -1,7 +1,6 @@
 """A query that is matched by its meaning as well as its words."""
 
 import re
-from functools import cached_property
 
 import numpy as np
 from tantivy import Occur, Query
@@ -33,7 +32,8 @@ class Hybrid(Keywords):
     def __init__(self, index: Index, query: str, *, model: Model, vectors: Vectors, uses_words: bool) -> None:
         super().__init__(index, query)
         self._model, self._vectors, self._uses_words = model, vectors, uses_words
-        self._vector = model.embed(query)
+        # Confidence goes by the whole query, and ranking by what `mute` leaves of it.
+        self._whole = self._cosines = vectors.cosines(model.embed(query))
 
     def mute(self, phrases: list[str]) -> None:
         """Also leave the phrases out of the query's vector. A name would draw it to every turn that holds the name."""
@@ -42,7 +42,7 @@ class Hybrid(Keywords):
         for phrase in phrases:
             rest = re.sub(rf"(?i)\b{re.escape(phrase)}(?:['’]s)?(?!\w)", "", rest)
         if rest != self.text:
-            self._vector = self._model.embed(rest)
+            self._cosines = self._vectors.cosines(self._model.embed(rest))
 
     def find(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
         """The best items by words and meaning together. One that has no vector keeps its keyword score."""
@@ -51,7 +51,7 @@ class Hybrid(Keywords):
         found += super().by_words(depth, *filters, without=without)
         found = list({(address.segment_ord, address.doc): (score, address) for score, address in found}.values())
         words = np.array([score for score, _ in found])
-        cosines = self._cosines_of(self.index.numbers("digest", found))
+        cosines = self._cosines_of(found)
         share = _MEANING if self._uses_words else 1
         is_long = np.array(self.index.numbers("shape", found), np.int64) & LENGTH == LENGTH
         meaning = np.where(is_long, share**_PARTLY_READ, share)
@@ -63,20 +63,16 @@ class Hybrid(Keywords):
 
     def by_meaning(self, depth: int, *filters: Query | None) -> Found:
         found = self.index.search(both(self._nearest(depth), *filters), 2 * max(depth, _NEAREST))
-        return _best(self._cosines_of(self.index.numbers("digest", found)) - _UNRELATED, found, depth)
+        return _best(self._cosines_of(found) - _UNRELATED, found, depth)
 
     def nearness(self, found: Found) -> list[float | None]:
-        cosines = self._cosines_of(self.index.numbers("digest", found))
+        cosines = self._cosines_of(found)
         deviations = (cosines - self._cosines.mean()) / max(self._cosines.std(), _LEAST_SPREAD)
         return [None if np.isnan(deviation) else deviation for deviation in deviations.tolist()]
 
     def similarity(self, item: Item) -> float | None:
-        cosine = float(self._cosines_of([digest(item)])[0])
+        cosine = float(self._picked(self._whole, [digest(item)])[0])
         return None if np.isnan(cosine) else cosine
-
-    @cached_property
-    def _cosines(self) -> Array:
-        return self._vectors.cosines(self._vector)
 
     def _nearest(self, depth: int) -> Query:
         """A filter for the items whose vectors are nearest."""
@@ -84,12 +80,15 @@ class Hybrid(Keywords):
         rows = np.argpartition(-self._cosines, min(count, len(self._cosines) - 1))[:count]
         return Query.const_score_query(one_of("digest", self._vectors.digests[rows].tolist()), 0)
 
-    def _cosines_of(self, digests: list[int]) -> Array:
+    def _cosines_of(self, found: Found) -> Array:
+        return self._picked(self._cosines, self.index.numbers("digest", found))
+
+    def _picked(self, cosines: Array, digests: list[int]) -> Array:
         """The cosine for each digest, or NaN where there is no vector."""
         known = self._vectors.digests
         wanted = np.array(digests, np.int64)
         rows = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-        return np.where(known[rows] == wanted, self._cosines[rows], np.nan)
+        return np.where(known[rows] == wanted, cosines[rows], np.nan)
 
 
 def _best(scores: Array, found: Found, depth: int) -> Found:

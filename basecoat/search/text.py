@@ -99,7 +99,7 @@ def parts(text: str) -> dict[str, tuple[str, float]]:
         return {}
     analyze = analyzer().analyze
     whole = set(analyze(text))
-    found = {}
+    found: dict[str, tuple[str, float]] = {}
     for name in _CAMEL.findall(text):
         own_term = "".join(analyze(name)[-1:])
         inside = analyze(" ".join(_PART.findall(name)))
