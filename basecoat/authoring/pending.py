@@ -64,7 +64,7 @@ def notice(change: Change) -> str:
 def add(repo: Repo, change: Change) -> Change:
     change = change._replace(created=iso_time(time.time()), folder=repo.cwd.relative_to(repo.root).as_posix())
     file = state.PENDING.prepare(repo, change.id)
-    if not file.exists() and len(state.PENDING.paths(repo)) >= MAX_WAITING:
+    if not file.exists() and len(_files(repo)) >= MAX_WAITING:
         raise BasecoatError(f"{MAX_WAITING} changes are already waiting; ask the user to run `basecoat review`")
     files.write_atomic(file, json.dumps(change._asdict()))
     return change
@@ -72,11 +72,11 @@ def add(repo: Repo, change: Change) -> Change:
 
 def waiting(repo: Repo) -> list[Change]:
     """Return the waiting requests, oldest first. A damaged file is left where it is, and `damaged` names it."""
-    return sorted(filter(None, map(_read, state.PENDING.paths(repo))), key=lambda change: (change.created, change.id))
+    return sorted(filter(None, map(_read, _files(repo))), key=lambda change: (change.created, change.id))
 
 
 def damaged(repo: Repo) -> list[Path]:
-    return [file for file in state.PENDING.paths(repo) if not _read(file)]
+    return [file for file in _files(repo) if not _read(file)]
 
 
 def get(repo: Repo, id: str) -> Change:
@@ -89,6 +89,10 @@ def get(repo: Repo, id: str) -> Change:
 def remove(repo: Repo, change: Change) -> None:
     for queue in _QUEUES:
         queue.path(repo, change.id).unlink(missing_ok=True)
+
+
+def _files(repo: Repo) -> list[Path]:
+    return [file for queue in _QUEUES for file in queue.paths(repo)]
 
 
 def _read(file: Path) -> Change | None:
