@@ -50,12 +50,13 @@ def hooks(run: Processes, queries: list[str], runs: int) -> Rows:
         "SessionStart": lambda n: {"source": "startup"},
         "UserPromptSubmit": lambda n: {"prompt": prompt.format(queries[n])},
         "PostToolUse": lambda n: edit | {"tool_use_id": f"edit-{n}"},
+        "PostToolUse, shell": lambda n: command | {"tool_use_id": f"shell-{n}", "tool_response": {"stdout": "ok"}},
         "PostToolUseFailure": lambda n: command | {"tool_use_id": f"run-{n}", "error": f"Exit code 1\n{queries[n]}"},
         "Stop": lambda n: {"last_assistant_message": queries[n]},
         "SessionEnd": lambda n: {"reason": "other"},
     }
     for event, fields in events.items():
-        common = {"hook_event_name": event, "cwd": str(run.cwd)}
+        common = {"hook_event_name": event.partition(",")[0], "cwd": str(run.cwd)}
         payloads = [json.dumps({"session_id": f"live-{n}", **common, **fields(n)}) for n in range(runs)]
         yield f"hook {event}", run.time(([PROGRAM, "hook", "claude"], payload) for payload in payloads)
 

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from basecoat import safety
+from basecoat.model import MOMENTS
 
 TURNS_A_SESSION = 50
 SOURCE = "src/module7/service.py"
@@ -45,7 +46,7 @@ def queries(texts: list[str], count: int, seed: int) -> list[str]:
 
 
 def create(root: Path, texts: list[str]) -> None:
-    """Source files, 40 scoped rules and the memories; a tenth of those are scoped to a folder."""
+    """Source files, 40 scoped rules and the memories; four in ten of those have cues."""
     rng = random.Random(2)
     written = {}
     for number in range(40):
@@ -53,10 +54,8 @@ def create(root: Path, texts: list[str]) -> None:
         rules = "".join(f"- {sentence}\n" for sentence in rng.sample(sentences(), 6))
         written[f"instructions/module{number}.instructions.md"] = f"---\napplyTo: '**/module{number}/**'\n---\n{rules}"
     for number, text in enumerate(texts):
-        scope = f"applyTo: '**/module{rng.randrange(400)}/**'\n" * (number % 10 == 0)
-        header = (
-            f"subject: area{number % 50}:note-{number}\ncategory: fact\nconfidence: 0.8\ncreated: 2027-01-01\n{scope}"
-        )
+        header = f"subject: area{number % 50}:note-{number}\ncategory: fact\nconfidence: 0.8\ncreated: 2027-01-01\n"
+        header += _cues(number, text, rng)
         written[f".basecoat/memories/area{number % 50}/note-{number}.md"] = f"---\n{header}---\n{text}\n"
     for path, text in written.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -64,6 +63,18 @@ def create(root: Path, texts: list[str]) -> None:
     identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
     for command in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Start")):
         subprocess.run(["git", *identity, *command], cwd=root, check=True)
+
+
+def _cues(number: int, text: str, rng: random.Random) -> str:
+    """A tenth each: a folder, a moment in a folder, a command and a trigger. One in a hundred has a moment alone."""
+    folder = f"applyTo: '**/module{rng.randrange(400)}/**'\n"
+    moment = f"when: [{rng.choice(MOMENTS[1:])}]\n"
+    if number % 100 == 5:
+        return moment
+    command = f"{rng.choice(['make', 'npm run', 'pytest', 'uv run', 'git', 'docker'])} task-{number}"
+    trigger = " ".join(filter(str.isalpha, text.split()[2:6])) or "no words"
+    kinds = [folder, folder + moment, f"commands: ['{command}']\n", f"triggers: ['{trigger}']\n"]
+    return kinds[number % 10] if number % 10 < len(kinds) else ""
 
 
 def events(count: int, prefix: str = "session") -> Iterator[dict[str, object]]:

@@ -9,6 +9,7 @@ from basecoat.delivery import cues
 from basecoat.delivery.cues import Cues, Fired, Progress, Step
 from basecoat.model import Memory
 from basecoat.search.index import Index
+from basecoat.shell import phrases
 
 LATER = ("verify", "commit", "pr")
 """The moments that concern all the files of a conversation so far, and not only those of a step."""
@@ -49,10 +50,11 @@ def at_step(index: Index, step: Step, progress: Progress, earlier: Sequence[str]
 
 def _firing(index: Index, step: Step, progress: Progress) -> Iterator[tuple[Entry, Fired | None]]:
     """Yield each cue that may fire, with how it did. Commands come first, since only their match is also a use."""
-    words = [word for command in step.commands for word in command.words]
+    line = " ".join(word for command in step.commands for word in command.words)
     programs = [word for command in step.commands for word in command.words[:2]]
     for entry in cue_index.for_programs(index, programs):
-        if _may_match(entry.value, " ".join(words)):
+        # Looking for its words is far quicker than parsing a phrase.
+        if all(word in line for word in phrases.fixed_words(entry.value)):
             yield entry, cues.fired(Cues(commands=(entry.value,)), step, progress)
     if step.text:
         for entry in cue_index.for_text(index, step.text):
@@ -68,9 +70,3 @@ def _firing(index: Index, step: Step, progress: Progress) -> Iterator[tuple[Entr
         yield entry, tested[scope]
     for entry in cue_index.for_citations(index, step.paths):
         yield entry, Fired("citations", entry.value)
-
-
-def _may_match(phrase: str, line: str) -> bool:
-    """Return whether a line has a phrase's plain operands. That is far quicker to tell than parsing the phrase."""
-    operands = [word for word in phrase.split() if "=" not in word][2:]
-    return all(word in line for word in operands if word[0].isalnum() and word[-1].isalnum() and "\\" not in word)

@@ -63,6 +63,7 @@ _SHORT_SUBCOMMANDS = {
     "npm": _JS_SHORT | {"add": "install", "clean-install": "ci", "in": "install", "r": "remove", "upgrade": "update"},
     "pnpm": _JS_SHORT | {"upgrade": "update"},
 }
+_RESPELLED = {word for table in _SHORT_SUBCOMMANDS.values() for pair in table.items() for word in pair}
 _SHORT_OPTIONS = {
     "git add": {"-A": "--all", "-f": "--force", "-u": "--update"},
     "git checkout": {"-f": "--force"},
@@ -88,6 +89,16 @@ def may_hold(phrase: str, line: str) -> bool:
     if program in _SUBCOMMANDS and program not in (*_SHORT_SUBCOMMANDS, "yarn") and rest and rest[0].isalpha():
         return rest[0] in words
     return True
+
+
+def fixed_words(phrase: str) -> list[str]:
+    """Return the words, besides its program, that every match of a phrase has in this very spelling."""
+    words = [word for word in phrase.split() if "=" not in word][1:]
+    return [
+        word
+        for word in words
+        if word[0].isalnum() and word[-1].isalnum() and "\\" not in word and word not in _RESPELLED
+    ]
 
 
 def words_in(line: str) -> list[str]:

@@ -11,7 +11,7 @@ from tests.e2e.rig import Rig
 
 pytestmark = pytest.mark.hosts
 
-PROMPT = "How should invoice totals be rounded for each currency? Check src/app.py for the quokka customer."
+PROMPT = "How should invoice totals be rounded for each currency? Check the adder for the quokka customer."
 BEFORE, AFTER = "    return a - b", "    return a + b"
 FAILING = "sh -c 'echo FATAL: role billing_ro does not exist in pg_authid >&2; exit 3'"
 MEMORIES = {
