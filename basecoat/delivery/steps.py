@@ -25,7 +25,7 @@ _INSTALLED = ("node_modules/", "site-packages/")
 def of_prompt(repo: Repo, prompt: str) -> Step:
     """Return the step of a prompt. A path in it counts if it exists, or is for a new file in a folder that does."""
     text = _ends(prompt)
-    named = [path for word in _path_words(text) for path in _readings(repo, word) if _is_meant(path, word)]
+    named = [path for word in _path_words(repo, text) for path in _readings(repo, word) if _is_meant(path, word)]
     return Step("prompt", text, inside(repo, named))
 
 
@@ -70,10 +70,13 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
 
 
-def _path_words(text: str) -> list[str]:
+def _path_words(repo: Repo, text: str) -> list[str]:
     """Return the words that could be paths, without the punctuation, line number or `@` around them."""
+    # A path has spaces only where it is quoted, or in the repository's own place.
+    text = text.replace(f"{repo.root}{os.sep}", "./")
+    quoted = [part for mark in '`"' for line in text.split("\n") for part in line.split(mark)[1::2] if " " in part]
     words = []
-    for word in text.replace("](", " ").translate(_PUNCTUATION).split():
+    for word in text.replace("](", " ").translate(_PUNCTUATION).split() + quoted:
         path = word.lstrip("@([").rstrip(".)]").replace("\\", "/")
         if "/" not in path.partition("(")[2]:
             path = path.partition("(")[0]  # `a.ts(3,1)`, but not a folder such as `(admin)`.
@@ -95,7 +98,7 @@ def _is_meant(path: str, word: str) -> bool:
 
 
 def _files_in_error(repo: Repo, error: str) -> list[str]:
-    named = [path for word in _path_words(error) for path in _readings(repo, word)]
+    named = [path for word in _path_words(repo, error) for path in _readings(repo, word)]
     return [path for path in named if not any(folder in path for folder in _INSTALLED) and os.path.isfile(path)]
 
 

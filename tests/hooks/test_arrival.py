@@ -95,6 +95,7 @@ def test_files_in_a_line_of_shell(project, claude, line, arrives):
         ("See [this](db/a.sql), please", True),
         ("修改 db\\a.sql。", True),
         ("Add db/new.sql", True),
+        ('Add "db/new table.sql"', True),
         ("Add other/db/new.sql and/or more", False),
         ("It is at https://example.com/db/a.sql", False),
     ],
