@@ -20,6 +20,7 @@ from basecoat.library import frontmatter
 MAX_PASSAGES = 3_000
 
 _SHORT_ITEM = 30
+_SHORT_LEAD = 160
 _DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\]\n]+)\]: ")
 _ILLUSTRATIONS = ("fence", "code_block", "table")
 _IMPORT = re.compile(r"(?<!\S)@(?:[\w~./-]*\.(?:md|mdc|txt|json|ya?ml|toml)\b|[A-Z]{4}|[~.]+/)|#\[\[file:")
@@ -160,6 +161,10 @@ def _continues(group: list[_Block], block: _Block) -> bool:
         return any(one.kind == "list_item" and wording.is_open(one.text) for one in (group[0], last))
     if last.kind == "html_block":
         return True
+    if block.items and last.kind == "paragraph":
+        is_introduced = len(group) > 1 and wording.is_open(group[-2].text)
+        if is_introduced or len(last.text.encode()) < _SHORT_LEAD:
+            return True
     return wording.is_open(last.text) or (last.kind == "paragraph" and wording.introduces(last.text))
 
 

@@ -28,6 +28,7 @@ _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
 _ITEM = re.compile(r"(?m)^ *(?:[-*+]|\d+[.)]) ")
 _SENTENCE = 35
 _DETAIL = 60
+_NARROW = 0.25
 _TABLE_LINES = 6
 _NAME_LENGTH = 8
 _TRIGGER_WORDS = 3
@@ -86,7 +87,7 @@ def read(text: str, evidence: Evidence, headings: Sequence[str] = ()) -> Reading
         found = vocabulary.of_heading(re.sub(r"`[^`]*`|\S*/\S*/\S*", "", heading))
         if _overrules(found, topics):
             title, topics = heading, found
-    says = vocabulary.of_sentences(re.sub(r"`[^`]*`", "``", named.prose) + named.comments)
+    says = vocabulary.of_sentences(re.sub(r"`[^`]*`|\]\([^)]*\)", "``", named.prose) + named.comments)
     return Reading(title, topics, says, named, tuple(headings), tokens(text), _is_listing(text, says))
 
 
@@ -118,10 +119,12 @@ def cues_of(reading: Reading, evidence: Evidence, *, section_tokens: int = 0) ->
 def _is_detail(reading: Reading, section_tokens: int) -> bool:
     """Whether a text explains particular code at length, which most work on code does not need."""
     named = reading.named
-    if tokens(named.prose) <= _DETAIL or not (named.identifiers or named.globs):
+    if tokens(named.prose) <= _DETAIL or not (named.identifiers or named.globs) or _is_list_of_rules(reading):
         return False
-    is_particular = bool(reading.headings) and not vocabulary.of_heading(reading.headings[-1])
-    return "order" not in reading.says or (section_tokens > LONG and (is_particular or reading.tokens > BRIEF))
+    nearest = vocabulary.of_heading(reading.headings[-1]) if reading.headings else {"rules"}
+    if "rules" in nearest and reading.tokens <= BRIEF:
+        return False
+    return "order" not in reading.says or (section_tokens > LONG and (not nearest or reading.tokens > BRIEF))
 
 
 def _plain_cues(reading: Reading, evidence: Evidence) -> Inferred:
@@ -143,12 +146,18 @@ def _is_described(reading: Reading) -> bool:
     if reading.is_listing:
         return True
     if reading.is_rule:
-        is_list_of_rules = "rules" in reading.topics and len(_ITEM.findall(reading.named.prose)) > 2
-        return reading.tokens > LONG and bool(reading.headings) and not is_list_of_rules
+        return reading.tokens > LONG and bool(reading.headings) and not _is_list_of_rules(reading)
     is_under_description = bool(reading.topics & {"reference", "task", "verify"})
     named = reading.named
     is_explanation = reading.tokens > BRIEF and bool(named.shows_code or named.globs or named.commands)
     return is_under_description or is_explanation or not named.prose.strip()
+
+
+def _is_list_of_rules(reading: Reading) -> bool:
+    """Whether a text is long only because it is many rules under one introduction."""
+    items = _ITEM.split(reading.named.prose)[1:]
+    orders = sum("order" in vocabulary.of_sentences(item) for item in items)
+    return len(items) > 2 and ("rules" in reading.topics or 2 * orders >= len(items))
 
 
 def _rule(reading: Reading, evidence: Evidence) -> Inferred:
@@ -157,7 +166,8 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
     files = tuple(glob for glob in _files(reading, evidence) if not _PAGE.search(glob))
     by_name = Cues(apply_to=files, triggers=_names(reading), commands=_phrases(reading))
     is_particular = reading.headings and "rules" not in reading.topics
-    if files and is_particular and (reading.tokens > BRIEF or not reading.is_rule):
+    is_long = reading.tokens > BRIEF and not _is_list_of_rules(reading)
+    if files and is_particular and (is_long or not reading.is_rule):
         return Inferred(by_name, f"about {_some(files)}")
     if moments := _by_words(reading):
         return _at(moments, reading, evidence, f"a rule about {', '.join(_in_order(moments))}")
@@ -168,7 +178,8 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
 
 def reference(reading: Reading, evidence: Evidence) -> Inferred:
     """Cues for a description or a recipe, from the files, commands and subject that it names."""
-    apply_to = _affordable(_files(reading, evidence), reading.tokens, evidence)
+    own = [glob for glob in _folders(reading, evidence)[-1:] if evidence.share(glob) <= _NARROW]
+    apply_to = tuple(dict.fromkeys([*own, *_affordable(_files(reading, evidence), reading.tokens, evidence)]))
     commands = _phrases(reading, unless={"commit"})
     triggers = (*_subject(reading), *_names(reading))
     named = [*apply_to, *commands, *triggers]
@@ -192,8 +203,10 @@ def _by_heading(reading: Reading) -> set[str]:
         moments -= {"code", "docs", "deps"}
     if "tests" in topics and (named.shows_code or not reading.is_about_checks):
         moments |= {"tests", "verify"} if is_brief else {"tests"}
-    if "changelog" in topics:
+    if "changelog" in topics or (moments and is_brief and "changelog" in says):
         moments |= {"docs", "verify"}
+    if "task" in topics and is_brief and "toolchain" in says:
+        moments.add("verify")
     if "verify" in topics and not named.commands:
         moments.add("code" if named.shows_code else "verify")
     if reading.is_about_checks and (topics & {"tests", "verify"} or (moments and is_brief)):
@@ -228,12 +241,16 @@ def _at(moments: set[str], reading: Reading, evidence: Evidence, reason: str) ->
     """Cues for these moments, narrowed to the folder or the programming language that a heading names."""
     suffixes = [suffix for heading in reading.headings for suffix in vocabulary.suffixes_of(heading)]
     languages = [f"*.{suffix}" for suffix in dict.fromkeys(suffixes) if evidence.suffixes[suffix]]
-    folders = [glob for title in reading.headings for glob in mentions.find(title, evidence).globs if "/*" in glob]
-    apply_to = tuple(folders[-1:] or languages)
+    apply_to = tuple(_folders(reading, evidence)[-1:] or languages)
     if "code" in moments and not apply_to:
         moments = moments | {kind for glob in reading.named.globs for kind in kinds_of(glob)} & {"deps", "ci"}
     commands = _phrases(reading, unless=CHECKS | {"commit", "pr"})
     return Inferred(Cues(apply_to=apply_to, commands=commands, when=_in_order(moments)), reason)
+
+
+def _folders(reading: Reading, evidence: Evidence) -> list[str]:
+    """Globs for the folders that a text's headings name, outermost first."""
+    return [glob for title in reading.headings for glob in mentions.find(title, evidence).globs if "/*" in glob]
 
 
 def _files(reading: Reading, evidence: Evidence) -> tuple[str, ...]:

@@ -128,6 +128,8 @@ _SENTENCES = {
     "ban": r"""
         never\b, don['’]t\b, do not\b, must not\b, forbidden, niemals, nunca, jamais, никогда, 禁止, 不要, 不得,
         금지""",
+    "toolchain": r"""
+        virtual ?env, venv, activate, package manager, nvm, toolchain, 虚拟环境, 包管理, 仮想環境, 가상 ?환경""",
     "checks": r"""
         tests?\b, lint, checks?\b, format, 测试, 检查, テスト, 테스트""",
     "with-change": r"""
