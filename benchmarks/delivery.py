@@ -90,7 +90,7 @@ class Project:
         return "\n".join([*texts.values(), *(body for globs, body in self._own_rules() if not globs)])
 
     def play(self, task: Record) -> tuple[list[str], set[int]]:
-        """The instructions in context before each step and at the end, and the steps that were stopped."""
+        """Return the instructions in context before each step and at the end, and the steps that were stopped."""
         hook = partial(self._hook, session=task["id"])
         context = self.always_on() + hook("SessionStart", source="startup")[0]
         context += hook("UserPromptSubmit", prompt=task["prompt"])[0]
@@ -124,7 +124,7 @@ class Project:
         return {"file_path": str(self.root / step["path"]), **texts.get(step["tool"], {})}
 
     def _hook(self, event: str, session: str, **fields: Any) -> tuple[str, bool]:
-        """The text that the registered hooks give the model, and whether they stopped the tool."""
+        """Return the text that the registered hooks give the model, and whether they stopped the tool."""
         payload = {"session_id": session, "cwd": str(self.root), "hook_event_name": event, "transcript_path": ""}
         subject = fields.get("tool_name", fields.get("source", ""))
         groups = json.loads((self.root / ".claude/settings.json").read_text("utf-8"))["hooks"].get(event, [])
@@ -143,7 +143,7 @@ class Project:
         return "\n".join(filter(None, texts)), is_stopped
 
     def _own_rules(self) -> list[tuple[list[str], str]]:
-        """The globs and text of each of Claude Code's own rule files."""
+        """Return the globs and text of each of Claude Code's own rule files."""
         headers = [frontmatter.parse(file.read_text("utf-8")) for file in self.root.glob(".claude/rules/**/*.md")]
         return [(header.data.get("paths") or [], header.body) for header in headers]
 

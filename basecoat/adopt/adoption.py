@@ -58,15 +58,15 @@ class Adoption:
         return f"{self.folder}/{name}.md"
 
     def lines_of(self, group: Sequence[Entry]) -> list[Line]:
-        """The text of the memory that these entries make."""
+        """Return the text of the memory that these entries make."""
         return rewriting.memory_lines(self.document, [entry.passage for entry in group])
 
     def rest(self, entries: Sequence[Entry]) -> str:
-        """The file's own text once these entries have moved."""
+        """Return the file's own text once these entries have moved."""
         return rewriting.as_file(rewriting.rest_lines(self.document, entries, self.folder), self.original.text)
 
     def groups(self, entries: Sequence[Entry], *, move: bool) -> dict[str, list[Entry]]:
-        """The memories to write. Without a move, each passage that no memory has yet is copied into one."""
+        """Return the memories to write. Without a move, each passage that no memory has yet is copied into one."""
         if move:
             return planning.memories(entries)
         new = [entry for entry in entries if not entry.passage.fixed and not holder(entry.passage, self.copies)]
@@ -107,7 +107,7 @@ class Adoption:
         return written
 
     def _is_copy(self, known: Memory) -> bool:
-        """Whether a memory came from this file, which still has all its text."""
+        """Return whether a memory came from this file, which still has all its text."""
         name = self.original.name
         is_from_here = name in (known.follows, re.sub(r":\d+$", "", known.source))
         return is_from_here and following.holds(self.original.text, known.text)
@@ -117,7 +117,7 @@ class Adoption:
         return name.removesuffix(".md") if folder == self.folder else ""
 
     def _screened(self, document: cutting.Document, passage: Passage) -> Passage:
-        """The passage, fixed in its file if no memory could stand for it."""
+        """Return the passage, fixed in its file if no memory could stand for it."""
         if passage.fixed or self.original.scope.fixed:
             return passage._replace(fixed=passage.fixed or self.original.scope.fixed)
         if "/" in self.original.name and _RELATIVE_LINK.search(passage.text):
@@ -147,7 +147,7 @@ class Adoption:
         return {"", *(cutting.bare(line).strip() for line in masked.split("\n"))}
 
     def _guards_of(self, passage: Passage, stated: tuple[Guard, ...]) -> tuple[Guard, ...]:
-        """A passage keeps the guards that its memory has, since people may have changed them."""
+        """Return the guards that a passage states, or those of its memory, since people may have changed them."""
         known = holder(passage, self.copies)
         if passage.fixed:
             return ()

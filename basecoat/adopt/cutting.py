@@ -70,17 +70,17 @@ class _Block(NamedTuple):
 
 
 def split_lines(text: str) -> list[str]:
-    """The lines of a text, each with its line end."""
+    """Return the lines of a text, each with its line end."""
     return re.findall(r".*\n|.+", text)
 
 
 def bare(line: str) -> str:
-    """A line without its line end and byte order mark."""
+    """Return a line without its line end and byte order mark."""
     return line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
 
 
 def cut(text: str) -> Document:
-    """The passages of a file, in order. Its frontmatter, headings, rulers and link definitions are in none."""
+    """Return the passages of a file, in order. Its frontmatter, headings, rulers and link definitions are in none."""
     lines = [bare(line) for line in split_lines(text)]
     blocks = _blocks(lines, start=frontmatter.parse(text).body_line - 1)
     passages: list[Passage] = []
@@ -92,8 +92,10 @@ def cut(text: str) -> Document:
         group = groups.popleft()
         span = range(group[0].lines.start, group[-1].lines.stop)
         if level := group[0].level:
-            is_file_title = level == 1 and has_title and _is_title(group[0].text, headings)
-            if not is_file_title and _leads_section(list(islice(groups, 2)), level):
+            has_lead = _leads_section(list(islice(groups, 2)), level)
+            lead = groups[0][0].text if has_lead and wording.sets_scope(groups[0][0].text) else ""
+            is_file_title = level == 1 and has_title and _is_title(group[0].text, lead, headings)
+            if has_lead and not is_file_title:
                 span = range(span.start, groups.popleft()[0].lines.stop)
             headings.append(Heading(level, group[0].text, span, is_file_title))
             trail = (*(above for above in trail if above.level < level), headings[-1])
@@ -107,13 +109,15 @@ def cut(text: str) -> Document:
     return Document(lines, passages, headings, links)
 
 
-def _is_title(text: str, earlier: list[Heading]) -> bool:
-    """Whether a top-level heading names the file. Files that were joined have several such."""
+def _is_title(text: str, lead: str, earlier: list[Heading]) -> bool:
+    """Return whether a top-level heading only names the file. Files that were joined have several such."""
+    if wording.limits(text) or wording.limits(lead):
+        return False
     return not earlier or bool(re.search(r"(?i)\.md\b|\bguide\b|\binstructions\b", text))
 
 
 def _blocks(lines: list[str], start: int) -> list[_Block]:
-    """The top-level blocks from a line on. A marked or tagged region is one block."""
+    """Return the top-level blocks from a line on. A marked or tagged region is one block."""
     shown = [""] * start + [line.replace("\r", " ") for line in lines[start:]]
 
     def block(node: SyntaxTreeNode) -> _Block:
@@ -135,7 +139,7 @@ def _blocks(lines: list[str], start: int) -> list[_Block]:
 
 
 def _groups(blocks: list[_Block]) -> Iterator[list[_Block]]:
-    """Each heading alone, and the blocks of each passage together."""
+    """Return each heading alone, and the blocks of each passage together."""
     group: list[_Block] = []
     for block in blocks:
         if block.kind == "hr":
@@ -151,11 +155,13 @@ def _groups(blocks: list[_Block]) -> Iterator[list[_Block]]:
 
 
 def _continues(group: list[_Block], block: _Block) -> bool:
-    """Whether a block belongs with those before it."""
+    """Return whether a block belongs with those before it."""
     last = group[-1]
     if last.level or block.level or markup.MARKED in (last.kind, block.kind):
         return False
     if block.kind in _ILLUSTRATIONS or wording.leans_back(block.text):
+        return True
+    if _is_label(group[0]) and wording.limits(group[0].text) and not _is_label(block):
         return True
     if block.kind == last.kind == "list_item":
         return any(one.kind == "list_item" and wording.is_open(one.text) for one in (group[0], last))
@@ -168,6 +174,10 @@ def _continues(group: list[_Block], block: _Block) -> bool:
     return wording.is_open(last.text) or (last.kind == "paragraph" and wording.introduces(last.text))
 
 
+def _is_label(block: _Block) -> bool:
+    return block.kind == "paragraph" and wording.is_label(block.text)
+
+
 def _is_list_of_rules(block: _Block) -> bool:
     """Whether each item stands alone. Numbered steps do not, nor do bare names, such as the supported platforms."""
     texts = [item.text.strip() for item in block.items]
@@ -175,7 +185,7 @@ def _is_list_of_rules(block: _Block) -> bool:
 
 
 def _leads_section(following: list[list[_Block]], level: int) -> bool:
-    """Whether the first of the groups after a heading is a paragraph that speaks for the rest of the section."""
+    """Return whether the first of the groups after a heading is a paragraph that speaks for the rest of the section."""
     if len(following) < 2 or [block.kind for block in following[0]] != ["paragraph"]:
         return False
     lead, after = following[0][0], following[1][0]

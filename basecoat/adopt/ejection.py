@@ -77,7 +77,7 @@ class Ejection:
                 files.remove(file, up_to=self.repo.root)
 
     def remains(self, purged: bool) -> list[Remnant]:
-        """What is left for the user to keep or delete."""
+        """Return what is left for the user to keep or delete."""
         repo = self.repo
         known = {
             CONFIG: "the project's settings",
@@ -102,7 +102,7 @@ class Ejection:
         return returned
 
     def _is_instruction_file(self, path: str) -> bool:
-        """Whether a path that a record or a header gives is of a text file in the working tree."""
+        """Return whether a path that a record or a header gives is of a text file in the working tree."""
         is_named_so = path.lower().endswith(following.ENDINGS) and ".git" not in path.lower().split("/")
         return is_named_so and bool(following.source_text(self.repo.root, path, is_personal=False))
 
@@ -119,7 +119,7 @@ class Ejection:
             self.tokens += tokens(text) - tokens(before)
 
     def _body(self, memory: Memory) -> str:
-        """A memory's text as its file has it. The catalog's has secrets masked."""
+        """Return a memory's text as its file has it. The catalog's has secrets masked."""
         return frontmatter.parse(files.read_text(self.repo.root / memory.path)).body.strip()
 
     def _is_in_its_file(self, memory: Memory) -> bool:
@@ -133,7 +133,7 @@ class Ejection:
         return bool(scope_of(path, files.read_text(self.repo.root / path)).fixed)
 
     def _require_committed(self) -> None:
-        """The team's memories must not turn into files that git ignores."""
+        """Raise if the team's memories would turn into files that git ignores."""
         targets = [files.resolve(self.repo.root, path).as_posix() for path in self.written]
         for path, rule in git.ignoring(self.repo.root, targets).items():
             raise BasecoatError(f"git would ignore {path}, so the team would lose its rules; narrow the rule {rule}")
@@ -150,7 +150,7 @@ def purge(repo: Repo, dry_run: bool) -> list[str]:
 
 
 def _unusable(catalog: Catalog) -> dict[str, str]:
-    """The project's memories that must not become rules, each with why."""
+    """Return the project's memories that must not become rules, each with why."""
     errors = ((path, why) for path, level, why in catalog.problems() if level == "error")
     found = {path: f"a memory that {why}" for path, why in errors if path.startswith(f"{MEMORIES}/")}
     checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
@@ -162,7 +162,7 @@ def _unusable(catalog: Catalog) -> dict[str, str]:
 
 
 def _without_blocks(repo: Repo, paths: list[str]) -> Iterator[tuple[str, str | None]]:
-    """Each file that has generated text, as it is without that, or None if nothing else is in it."""
+    """Return each file that has generated text, as it is without that, or None if nothing else is in it."""
     for path in paths:
         file = files.inside(repo.root, path)
         if file.is_file() and b"basecoat:" in file.read_bytes():

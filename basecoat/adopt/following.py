@@ -31,7 +31,7 @@ def follow(catalog: Catalog) -> list[Memory]:
 
 
 def holder(passage: Passage, memories: Sequence[Memory]) -> Memory | None:
-    """The memory that has a passage, if one does."""
+    """Return the memory that has a passage, if one does."""
     return next((one for one in memories if f"\n{passage.text.strip()}\n" in f"\n{one.text}\n"), None)
 
 

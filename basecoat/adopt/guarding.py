@@ -28,7 +28,7 @@ class History:
         return trial.recent_commits(self.root)
 
     def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
-        """Whether the project keeps to a guard."""
+        """Return whether the project keeps to a guard."""
         result = trial.try_guard(guard, commits=self.commits, lines=self.lines, apply_to=apply_to)
         if result.is_noisy:
             self.dropped.append(f"{guard} {result}")
@@ -36,7 +36,7 @@ class History:
 
 
 def stated(passages: Sequence[Passage], paths: Sequence[str], instructions: str) -> list[tuple[Guard, ...]]:
-    """The guards that each passage states, read under its headings."""
+    """Return the guards that each passage states, read under its headings."""
     texts = ["".join(f"## {title}\n\n" for title in passage.titles[-1:]) + passage.text for passage in passages]
     return [tuple(guards) for guards in propose.propose_all(texts, propose.Evidence(paths, instructions))]
 
@@ -60,7 +60,7 @@ def guarded(
 
 
 def _subject(guard: Guard) -> str:
-    """A few words for a memory's name."""
+    """Return a few words for a memory's name."""
     if guard.kind in ("forbid-command", "require-command"):
         return " ".join(guard.pattern.split()[:3])
     return guard.kind.removeprefix("forbid-") + " guard"

@@ -77,7 +77,7 @@ class Homes:
         return file.is_file() and any(word in ("@AGENTS.md", "@./AGENTS.md") for word in files.read_text(file).split())
 
     def _rule_files(self, domain: str, scope: str, roots: list[str]) -> Iterator[tuple[str, dict[str, object]]]:
-        """Each host's own file, with `{}` for a number. Copilot also reads AGENTS.md and Claude Code's rules."""
+        """Return each host's own file, with `{}` for a number. Copilot also reads AGENTS.md and Claude Code's rules."""
         is_scoped = scope != "**"
         if is_scoped and "claude" in self.hosts:
             yield f".claude/rules/team-{domain}{{}}.md", {"paths": list(globs.split(scope))}
@@ -98,7 +98,7 @@ class Homes:
 
 
 def bullet(memory: Memory) -> str:
-    """A memory as an item of a list, after the occasion that its cues name."""
+    """Return a memory as an item of a list, after the occasion that its cues name."""
     occasions = [_OCCASIONS[moment] for moment in memory.when if moment in _OCCASIONS]
     occasions += [f"running `{command}`" for command in memory.commands]
     places = [found.place if (found := citations.parse(text)) else text for text in memory.citations]

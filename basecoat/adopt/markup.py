@@ -16,7 +16,7 @@ _TOOLS_TAG = re.compile(r"(?i)-guidelines$|^(?:claude-mem|skills_system|availabl
 
 
 def regions(lines: list[str]) -> list[tuple[str, range]]:
-    """The kind and lines of each outermost region, in order."""
+    """Return the kind and lines of each outermost region, in order."""
     prose = list(_outside_code(lines))
     found: list[tuple[str, range]] = []
     for kind, span in sorted([*_marked(prose), *_tagged(prose)], key=lambda one: (one[1].start, -one[1].stop)):
@@ -29,7 +29,7 @@ def regions(lines: list[str]) -> list[tuple[str, range]]:
 
 
 def opening_tag(text: str) -> str:
-    """The name and attributes of the tag that a passage begins with, as words, or nothing."""
+    """Return the name and attributes of the tag that a passage begins with, as words, or nothing."""
     tag = _TAG.match(text)
     return " ".join(re.findall(r"[^\s<>=\"'_]+", tag[0])) if tag else ""
 
@@ -70,7 +70,7 @@ def _marked(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
 
 
 def _name(comment: str) -> str:
-    """The first word of a marker, which its other half repeats."""
+    """Return the first word of a marker, which its other half repeats."""
     word = re.search(r"[^\W_]+", comment)
     return word[0].lower() if word else ""
 

@@ -48,12 +48,12 @@ class Original(NamedTuple):
 
 
 def find(repo: Repo, paths: Sequence[str]) -> list[Path]:
-    """The files that these paths name, each once. A folder stands for the instruction files anywhere in it."""
+    """Return the files that these paths name, each once. A folder stands for the instruction files anywhere in it."""
     return list(dict.fromkeys(file for given in paths for file in _files(repo, given)))
 
 
 def read(repo: Repo, file: Path, owner: str | None) -> Original:
-    """A file, whose memories belong to `owner` or else to whoever shares the file."""
+    """Return a file, whose memories belong to `owner` or else to whoever shares the file."""
     is_inside = file.is_relative_to(repo.root)
     name = file.relative_to(repo.root).as_posix() if is_inside else file.as_posix()
     if is_inside and sources.form(name) in ("memory", "org-memory", "org-hot-index", "agent", "skill"):
@@ -86,14 +86,14 @@ def require_movable(repo: Repo, original: Original) -> None:
 
 
 def is_private(repo: Repo, file: Path) -> bool:
-    """Whether the team does not share a file."""
+    """Return whether the team does not share a file."""
     if not file.is_relative_to(repo.root) or ".local." in file.name:
         return True
     return bool(git.ask(repo.root, "check-ignore", "--", str(file)))
 
 
 def is_instruction_file(path: str) -> bool:
-    """Whether some host loads the file at a repository-relative path. A README is for people."""
+    """Return whether some host loads the file at a repository-relative path. A README is for people."""
     lower = f"/{path.lower()}"
     if path.rpartition("/")[2] in ("agents.md", "claude.md", "gemini.md"):
         return False  # Hosts look for capitals, and a page about an agent is often named so.
@@ -104,13 +104,13 @@ def is_instruction_file(path: str) -> bool:
 
 
 def listed(repo: Repo) -> list[str]:
-    """The repository's files that git does not ignore, committed or not."""
+    """Return the repository's files that git does not ignore, committed or not."""
     found = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or ""
     return sorted(set(filter(None, found.split("\0"))))
 
 
 def _is_store(file: Path) -> bool:
-    """Whether a file holds another tool's memory, rather than instructions."""
+    """Return whether a file holds another tool's memory, rather than instructions."""
     is_claudes = file.parent.name == "memory" and (file.parent / "MEMORY.md").is_file()
     return is_claudes or file.name.lower() in ("memory.md", "user.md", "failures.md")
 

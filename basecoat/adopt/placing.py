@@ -8,13 +8,12 @@ from basecoat.adopt.cutting import Passage
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.infer import Reading
+from basecoat.delivery.reading import PARAGRAPH, Reading, read
 
 STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
 
 IN_SCOPE = "applies where its file does"
 
-_PRINCIPLE = 60
 _PARTICULAR = {"code", "tests", "commit", "pr", "docs", "deps"}
 
 
@@ -31,7 +30,7 @@ def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), se
     if passage.fixed:
         return Placement(STAY, passage.fixed)
     titles = (*passage.titles, *filter(None, [markup.opening_tag(passage.text)]))
-    reading = infer.read(passage.text, evidence, titles)
+    reading = read(passage.text, evidence, titles)
     if why := _why_conduct(reading) or ("" if scope else _why_general(reading)):
         return Placement(STAY, why)
     inferred = infer.cues_of(reading, evidence, section_tokens=section_tokens)
@@ -45,32 +44,32 @@ def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), se
 
 
 def is_standing(passage: Passage) -> bool:
-    """Whether a passage matters although no task is about it: it forbids something, or bears on all work."""
-    reading = infer.read(passage.text, Evidence(), passage.titles)
+    """Return whether a passage matters although no task is about it: it forbids something, or bears on all work."""
+    reading = read(passage.text, Evidence(), passage.titles)
     return bool(passage.fixed or _why_conduct(reading) or reading.says & {"ban", "everywhere"})
 
 
 def _later(when: tuple[str, ...]) -> tuple[str, ...]:
-    """The moments, if any work in a file's scope is sure to reach one of them, and none would come sooner."""
+    """Return the moments, if any work in a file's scope is sure to reach one of them, and none would come sooner."""
     later = {"verify", "commit", "pr"}
     return when if later & set(when) and set(when) <= later | {"tests"} else ()
 
 
 def _why_conduct(reading: Reading) -> str:
-    """Why a passage is about how the agent behaves, if it is."""
+    """Return why a passage is about how the agent behaves, if it is."""
     if reading.topics & {"conduct", "ban"}:
         return f"conduct, under “{reading.title}”"
     return "conduct, approval or safety" if "conduct" in reading.says else ""
 
 
 def _why_general(reading: Reading) -> str:
-    """Why a passage bears on all work, if it does."""
-    named, is_short = reading.named, reading.tokens <= _PRINCIPLE
+    """Return why a passage bears on all work, if it does."""
+    is_short = reading.tokens <= PARAGRAPH
     if not reading.headings and not reading.is_rule:
         return "the introduction"
     if "everywhere" in reading.says and (is_short or "recipe" not in reading.topics):
         return "bears on every task"
-    is_plain = not (named.shows_code or named.globs or named.commands or reading.says & _PARTICULAR)
+    is_plain = not reading.is_concrete and not reading.says & _PARTICULAR
     if is_plain and is_short and reading.topics & {"code", "overview"}:
         return "a general principle"
     return ""

@@ -41,12 +41,12 @@ class PlannedFile(NamedTuple):
 
 
 def digest(text: str) -> str:
-    """What ties a plan to the text that it was made for, whatever its line ends."""
+    """Return what ties a plan to the text that it was made for, whatever its line ends."""
     return hashlib.sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode()).hexdigest()[:16]
 
 
 def dump(planned: Sequence[tuple[str, str, Sequence[Entry]]]) -> str:
-    """The plan for some files, each given by its path, its text and its entries."""
+    """Return the plan for some files, each given by its path, its text and its entries."""
     data = [
         {"path": path, "digest": digest(text), "passages": [describe(entry) for entry in entries]}
         for path, text, entries in planned
@@ -56,12 +56,12 @@ def dump(planned: Sequence[tuple[str, str, Sequence[Entry]]]) -> str:
 
 
 def is_plan(file: Path) -> bool:
-    """Whether a file is empty, or begins as a plan does."""
+    """Return whether a file is empty, or begins as a plan does."""
     return file.is_file() and _ABOUT.encode().startswith(file.read_bytes()[:20])
 
 
 def describe(entry: Entry) -> dict[str, Any]:
-    """An entry as plain data, without what is empty."""
+    """Return an entry as plain data, without what is empty."""
     passage = entry.passage
     data = {
         "lines": _span(passage),
@@ -78,7 +78,7 @@ def describe(entry: Entry) -> dict[str, Any]:
 
 
 def load(text: str) -> list[PlannedFile]:
-    """The files of a plan."""
+    """Return the files of a plan."""
     try:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise FormatError("has a YAML alias; write the value out, and put a glob that starts with * in quotes")
@@ -96,7 +96,7 @@ def load(text: str) -> list[PlannedFile]:
 
 
 def entries(planned: PlannedFile, text: str, passages: Sequence[Passage]) -> list[Entry]:
-    """An entry for each passage of the file, as the plan has it."""
+    """Return an entry for each passage of the file, as the plan has it."""
     if planned.digest != digest(text):
         raise FormatError(f"was made before {planned.path} last changed; write the plan again")
     by_span = {_span(passage): passage for passage in passages}

@@ -12,6 +12,7 @@ from basecoat.adopt.placing import MEMORY, REFERENCE, STAY, Placement
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
+from basecoat.delivery.reading import read
 from basecoat.library import memory
 from basecoat.model import MOMENTS, Guard, tokens
 
@@ -76,7 +77,7 @@ def propose(
 
 
 def memories(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    """The entries of each memory, by its name."""
+    """Return the entries of each memory, by its name."""
     found: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.name:
@@ -99,12 +100,12 @@ def copies(entries: Sequence[Entry], taken: Collection[str]) -> dict[str, list[E
 
 
 def joined(cues: Iterable[Cues]) -> Cues:
-    """All of several passages' cues."""
+    """Return all of several passages' cues."""
     return Cues(*(tuple(dict.fromkeys(value for one in kind for value in one)) for kind in zip(*cues, strict=True)))
 
 
 def title_of(group: Sequence[Entry]) -> str:
-    """What a memory is about: the heading above all its passages, or else the moment at which they arrive."""
+    """Return what a memory is about: the heading above all its passages, or else the moment at which they arrive."""
     trails = list(dict.fromkeys(entry.passage.titles for entry in group))
     shared = [titles[0] for titles in takewhile(lambda titles: len(set(titles)) == 1, zip(*trails, strict=False))]
     if shared:
@@ -113,7 +114,7 @@ def title_of(group: Sequence[Entry]) -> str:
 
 
 def free_name(title: str, taken: Collection[str], hints: Sequence[str] = ()) -> str:
-    """A file name for a title. One that is taken gets a hint, such as a moment, and then a number."""
+    """Return a file name for a title. One that is taken gets a hint, such as a moment, and then a number."""
     name = _name(title)
     for choice in (name, *(_name(f"{name} {hint}") for hint in hints if hint not in name)):
         if choice not in taken:
@@ -134,7 +135,7 @@ def _first_words(passage: Passage) -> str:
 
 
 def simplest(cues: Cues) -> Cues:
-    """The cues without the moments that never come before another of theirs."""
+    """Return the cues without the moments that never come before another of theirs."""
     implied = {later for moment in cues.when for later in _IMPLIED.get(moment, ())}
     return cues._replace(when=tuple(moment for moment in MOMENTS if moment in cues.when and moment not in implied))
 
@@ -144,12 +145,12 @@ def _entry(passage: Passage, placement: Placement) -> Entry:
 
 
 def _references(entries: list[Entry], evidence: Evidence) -> list[list[Entry]]:
-    """A memory for each section. Small sections under one heading go together."""
+    """Return a memory for each section. Small sections under one heading go together."""
     groups: list[list[Entry]] = []
     for _, same_section in groupby(entries, key=lambda entry: entry.passage.headings):
         for part in _within_limit(same_section, 2 * SMALL):
             text = "\n\n".join(entry.passage.text for entry in part)
-            inferred = infer.reference(infer.read(text, evidence, part[0].passage.titles), evidence)
+            inferred = infer.reference(read(text, evidence, part[0].passage.titles), evidence)
             group = [entry._replace(cues=inferred.cues, why=inferred.reason) for entry in part]
             if groups and _go_together(groups[-1], group):
                 groups[-1] += group
@@ -167,7 +168,7 @@ def _go_together(first: list[Entry], second: list[Entry]) -> bool:
 
 
 def _rules(entries: list[Entry]) -> list[list[Entry]]:
-    """A memory for each top-level section and time of arrival. Small ones that arrive together go together."""
+    """Return a memory for each top-level section and time of arrival. Small ones that arrive together go together."""
     sections: dict[object, list[Entry]] = {}
     for entry in entries:
         sections.setdefault((entry.passage.titles[:1], _arrival(entry)), []).append(entry)
@@ -186,7 +187,7 @@ def _rules(entries: list[Entry]) -> list[list[Entry]]:
 
 
 def _arrival(entry: Entry) -> object:
-    """What rules must share to be one memory: when they first arrive and their scope, or else their section."""
+    """Return what rules must share to be one memory: when they first arrive and their scope, or else their section."""
     cues = entry.cues
     if not cues.when:
         return cues.apply_to if entry.why == placing.IN_SCOPE else entry.passage.titles

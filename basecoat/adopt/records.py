@@ -11,7 +11,7 @@ PATH = ".basecoat/adopted.json"
 
 
 def read(repo: Repo, scope: str) -> dict[str, list[Move]]:
-    """The moves out of each file, in order."""
+    """Return the moves out of each file, in order."""
     file = _file(repo, scope)
     if not file.exists():
         return {}

@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 
 def recent_tasks(root: Path) -> list[Task]:
-    """The latest commits that could be tasks: no merges, nothing by bots, and not the first."""
+    """Return the latest commits that could be tasks: no merges, nothing by bots, and not the first."""
     options = (f"--max-count={3 * COMMITS}", "--min-parents=1", "--max-parents=1", "--no-show-signature")
     log = git.ask(root, "log", *options, "--name-only", "--no-renames", "-z", "--format=%x01%an%x00%B")
     tasks = []
@@ -39,18 +39,18 @@ def recent_tasks(root: Path) -> list[Task]:
 
 
 def stand_ins(paths: Sequence[str]) -> list[Task]:
-    """Tasks for a repository without history: each changes one of its code files, spread evenly over them."""
+    """Return tasks for a repository without history: each changes one of its code files, spread evenly over them."""
     code = [path for path in paths if "code" in kinds_of(path)] or ["main.c"]
     return [Task("", (path,)) for path in code[:: max(1, len(code) // COMMITS)][:COMMITS]]
 
 
 def delivered(memories: Sequence[tuple[Cues, int]], tasks: Sequence[Task]) -> int:
-    """The tokens that memories, given by their cues and sizes, add to an average request of an average task."""
+    """Return the tokens that memories, given by their cues and sizes, add to an average request of an average task."""
     return round(mean(mean(_requests(memories, task)) for task in tasks))
 
 
 def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]:
-    """What has arrived by each of a task's requests."""
+    """Return what has arrived by each of a task's requests."""
     progress, waiting, arrived = Progress(), list(memories), 0
     for step in _steps(task):
         progress = advance(progress, step)
@@ -61,7 +61,7 @@ def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]
 
 
 def _steps(task: Task) -> Iterator[Step]:
-    """Each file is read and edited, then the work is checked and committed."""
+    """Yield the steps of a task: each file is read and edited, then the work is checked and committed."""
     yield Step("prompt", task.prompt)
     for path in task.paths:
         yield Step("read", paths=(path,))

@@ -39,7 +39,7 @@ class Move(NamedTuple):
 
 
 def record(original: str, parts: Mapping[str, Sequence[Line]]) -> Move:
-    """The record of a move. Each part's lines are given as they will be read back."""
+    """Return the record of a move. Each part's lines are given as they will be read back."""
     raw = split_lines(original.removeprefix("\ufeff"))
     held = {line.origin: line.text for lines in parts.values() for line in lines}
     differs = {line.origin for lines in parts.values() for line in lines if line.text != held[line.origin]}
@@ -53,7 +53,7 @@ def record(original: str, parts: Mapping[str, Sequence[Line]]) -> Move:
 
 
 def restore(move: Move, texts: Mapping[str, str]) -> str:
-    """The file with its passages back. `texts` are the parts as they are now, without those that have gone."""
+    """Return the file with its passages back. `texts` are the parts as they are now, without those that have gone."""
     newline = newline_of(texts[FILE])
     places = _Places(move.length)
     for name, part in move.parts.items():
@@ -112,14 +112,14 @@ class _Places:
 
 
 def dump(moved: Mapping[str, Sequence[Move]]) -> str:
-    """The text of the record file, for each file's moves in order."""
+    """Return the text of the record file, for each file's moves in order."""
     about = "Where `basecoat eject` puts moved passages back. Commit this, and do not edit it."
     data = {path: list(map(_data, moves)) for path, moves in sorted(moved.items())}
     return json.dumps({"about": about, "version": VERSION, "files": data}, indent=2, ensure_ascii=False) + "\n"
 
 
 def load(text: str) -> dict[str, list[Move]]:
-    """Each file's moves, from the text of the record file."""
+    """Return each file's moves, from the text of the record file."""
     try:
         data = json.loads(text.removeprefix("\ufeff"))
         if data["version"] != VERSION:
@@ -149,7 +149,7 @@ def _move(data: dict[str, object]) -> Move:
 
 
 def _runs(origins: Sequence[int | None]) -> Iterator[str]:
-    """Places as `3-7`, and `+` for an added line."""
+    """Return places as `3-7`, and `+` for an added line."""
     first = None
     for at, following in zip(origins, [*origins[1:], None], strict=False):
         first = at if first is None else first

@@ -61,7 +61,7 @@ class Adopted(TypedDict):
 
 
 def of_file(adoption: Adoption, entries: Sequence[Entry], tasks: Sequence[replay.Task], *, move: bool) -> AdoptedFile:
-    """The report on an instruction file, before anything is written."""
+    """Return the report on an instruction file, before anything is written."""
     original = adoption.original
     before, after = _size(original.text), _size(adoption.rest(entries))
     moved = planning.memories(entry for entry in entries if entry.to != STAY).values()
@@ -88,7 +88,7 @@ def of_file(adoption: Adoption, entries: Sequence[Entry], tasks: Sequence[replay
 
 
 def empty(original: Original) -> AdoptedFile:
-    """The report on a file of which nothing moves."""
+    """Return the report on a file of which nothing moves."""
     size = _size(original.text)
     return {
         "path": original.name,
@@ -107,7 +107,7 @@ def empty(original: Original) -> AdoptedFile:
 
 
 def total(found: list[AdoptedFile], *, overhead: int = 0, commits: int = 0) -> Adopted:
-    """The report on all the files, of a run that changed nothing."""
+    """Return the report on all the files, of a run that changed nothing."""
     before = sum(file["task_before"] for file in found)
     after = sum(file["task_after"] for file in found) + overhead
     return {
@@ -132,7 +132,7 @@ def _size(text: str) -> int:
 
 
 def _loaded(original: Original, size: int, tasks: Sequence[replay.Task]) -> int:
-    """What the file costs an average request, as its host loads it."""
+    """Return what the file costs an average request, as its host loads it."""
     if original.scope.is_on_request:
         return 0
     if not original.scope.globs:

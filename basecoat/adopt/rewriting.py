@@ -23,7 +23,7 @@ _INDEX = "More instructions"
 
 
 def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
-    """A memory's text: its passages in order, each under its headings, and the definitions of their links."""
+    """Return a memory's text: its passages in order, each under its headings, and the definitions of their links."""
     lines: list[Line] = []
     shown: tuple[Heading, ...] = ()
     for passage in passages:
@@ -42,7 +42,7 @@ def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
 
 
 def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> list[Line]:
-    """The file without the passages that move to `folder`, and with the lines that say where they went."""
+    """Return the file without the passages that move to `folder`, and with the lines that say where they went."""
     moved = [entry for entry in entries if entry.to != STAY]
     gone = {number for entry in moved for number in entry.passage.lines} | _emptied(document, entries)
     marks = _incomplete(entries)
@@ -69,12 +69,12 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
 
 
 def as_text(lines: Iterable[Line]) -> str:
-    """The lines as a memory holds them."""
+    """Return the lines as a memory holds them."""
     return "\n".join(line.text for line in lines)
 
 
 def as_file(lines: Iterable[Line], original: str) -> str:
-    """The lines as the file holds them: each with its own line end, after the file's byte order mark."""
+    """Return the lines as the file holds them: each with its own line end, after the file's byte order mark."""
     raw = split_lines(original.removeprefix("\ufeff"))
     newline = newline_of(original)
     kept = (line.text if line.origin is None else raw[line.origin] for line in lines)
@@ -83,18 +83,18 @@ def as_file(lines: Iterable[Line], original: str) -> str:
 
 
 def newline_of(text: str) -> str:
-    """The line end that most of a file's lines have."""
+    """Return the line end that most of a file's lines have."""
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def _needs_gap(document: Document, lines: list[Line], number: int) -> bool:
-    """Whether two lines that have become neighbours would run together. Items of a list may."""
+    """Return whether two lines that have become neighbours would run together. Items of a list may."""
     before = lines[-1].origin
     return before is None or not document.lines[number].lstrip().startswith(("- ", "* ", "+ ", "#"))
 
 
 def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
-    """The headings that are left with nothing under them, and the rulers in their sections."""
+    """Return the headings that are left with nothing under them, and the rulers in their sections."""
     staying = {heading for entry in entries if entry.to == STAY for heading in entry.passage.headings}
     leaving = {heading for entry in entries for heading in entry.passage.headings} - staying
     gone: set[int] = set()
@@ -107,7 +107,7 @@ def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
 
 
 def _incomplete(entries: Sequence[Entry]) -> set[int]:
-    """The last line that stays of each section that loses some of its own passages."""
+    """Return the last line that stays of each section that loses some of its own passages."""
     losing = {entry.passage.headings for entry in entries if entry.to != STAY}
     losing -= {entry.passage.headings for entry in entries if wording.points_to_memories(entry.passage.text)}
     last = {entry.passage.headings: entry.passage for entry in entries if entry.to == STAY}
@@ -115,7 +115,7 @@ def _incomplete(entries: Sequence[Entry]) -> set[int]:
 
 
 def _index(document: Document, moved: list[Entry], folder: str) -> list[str]:
-    """The file's last section, which says where the rest is and lists the reference."""
+    """Return the file's last section, which says where the rest is and lists the reference."""
     level = min((heading.level for heading in document.headings if not heading.is_file_title), default=2)
     lines = [f"{'#' * level} {_INDEX}", "", f"The rest is in `{folder}/`, and arrives when it applies."]
     listed = planning.memories(entry for entry in moved if entry.to == REFERENCE)
@@ -126,5 +126,5 @@ def _index(document: Document, moved: list[Entry], folder: str) -> list[str]:
 
 
 def _pointer(name: str, title: str) -> str:
-    """The line for a piece of reference. Its name is enough where that is its title."""
+    """Return the line for a piece of reference. Its name is enough where that is its title."""
     return f"- `{name}.md`" if memory.slug(title) in name else f"- `{name}.md`: {title}"

@@ -20,7 +20,7 @@ class Scope(NamedTuple):
 
 
 def scope_of(path: str, text: str) -> Scope:
-    """The scope of the file at a repository-relative path, from its place and its header."""
+    """Return the scope of the file at a repository-relative path, from its place and its header."""
     header = frontmatter.parse(text).data
     folder, _, name = path.rpartition("/")
     listed = _globs(header)
@@ -52,7 +52,7 @@ def _is_on_request(name: str, header: Mapping[str, Any], *, has_globs: bool) -> 
 
 
 def _base(folder: str, name: str) -> str:
-    """The folder that a nested file speaks for: its own, or the one that holds its host's folder."""
+    """Return the folder that a nested file speaks for: its own, or the one that holds its host's folder."""
     if "/." in f"/{folder}":
         above, _, hidden = f"/{folder}".rpartition("/.")
         if hidden.partition("/")[0] in ("claude", "clinerules", "cursor", "gemini", "kiro", "windsurf"):

@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 
 def drafts(original: Original) -> Iterator[tuple[int, Draft]]:
-    """A draft for each memory in one file of a store, with its line."""
+    """Return a draft for each memory in one file of a store, with its line."""
     is_personal = original.owner == "personal"
     text = original.text if is_personal else safety.empty_private(original.text)
     # No diff shows a personal memory, and the agent may have written the file.
@@ -38,7 +38,7 @@ def drafts(original: Original) -> Iterator[tuple[int, Draft]]:
 
 
 def notes(file: Path, text: str) -> list[Note]:
-    """The memories in the text of one file of a store."""
+    """Return the memories in the text of one file of a store."""
     name = file.name.lower()
     if name in _HERMES_FILES and re.search(rf"(?m)^§\s*$|{_HERMES_DATES}", text):
         parts = re.split(r"(?m)^§\s*$", text.removeprefix("\ufeff").replace("\r\n", "\n"))
@@ -68,13 +68,13 @@ def _hermes(entry: str, name: str) -> Note:
 
 
 def _said(passage: cutting.Passage) -> str:
-    """A note without its bullet, after the headings that it stood under."""
+    """Return a note without its bullet, after the headings that it stood under."""
     text = passage.text if "\n" in passage.text else re.sub(r"^\s*[-*+] +", "", passage.text)
     gap = "\n\n" if "\n" in text else " "
     return f"{' › '.join(passage.titles)}:{gap}{text}" if passage.titles else text
 
 
 def _only_points(text: str, folder: Path) -> bool:
-    """Whether it is a line of the index that names a file beside it."""
+    """Return whether it is a line of the index that names a file beside it."""
     link = re.fullmatch(r"(?:- )?\[[^\]]*\]\(([\w. -]+\.md)\).*", text)
     return bool(link and (folder / link[1]).is_file())

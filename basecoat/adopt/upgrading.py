@@ -24,7 +24,7 @@ class Cued(TypedDict):
 
 
 def still_in_file(repo: Repo, adopted: Memory) -> str:
-    """A memory's text as its file still has it, under its headings, or nothing if it has left."""
+    """Return a memory's text as its file still has it, under its headings, or nothing if it has left."""
     source = following.source_text(repo.root, following.origin(adopted), is_personal=False)
     if not source or following.holds(source, adopted.text):
         return source and adopted.text
@@ -35,7 +35,7 @@ def still_in_file(repo: Repo, adopted: Memory) -> str:
 
 
 def is_old_copy(repo: Repo, adopted: Memory) -> bool:
-    """Whether 0.1.0 made a memory of a rule that is still in its file."""
+    """Return whether 0.1.0 made a memory of a rule that is still in its file."""
     return not adopted.follows and still_in_file(repo, adopted) not in ("", adopted.text)
 
 
@@ -54,7 +54,7 @@ def add_cues(repo: Repo, adopted: Memory, evidence: Evidence, *, dry_run: bool) 
 
 
 def _as_passage(text: str) -> Passage:
-    """A rule that 0.1.0 wrote as "Heading › Subheading: text"."""
+    """Return a rule that 0.1.0 wrote as "Heading › Subheading: text"."""
     found = _HEADINGS.match(text)
     if not found:
         return Passage(text, range(1))

@@ -2,6 +2,8 @@
 
 import re
 
+from basecoat.delivery import vocabulary
+
 _LABEL_WORDS = 6
 _LABEL_LENGTH = 60
 _POINTS_AHEAD = re.compile(
@@ -9,6 +11,7 @@ _POINTS_AHEAD = re.compile(
     r"|\b(?:this|these|here)\W*$|^\W*(?:only|if|when|unless|before|after|while|during)\b[^,.]*\W*$"
     r"|以下|如下|下記|次の|다음|아래"
 )
+_ONLY = re.compile(r"(?i)\b(?:only|except|unless|nur|solo|apenas|seulement|только)\b|仅|のみ")
 _SETS_SCOPE = re.compile(
     r"(?i)\b(?:this section|these (?:rules|guidelines|instructions|steps)|appl(?:y|ies) (?:only|to|when))\b"
     r"|本节|本節|このセクション|이 섹션"
@@ -27,28 +30,37 @@ _POINTS_BACK = re.compile(
 
 
 def points_to_memories(text: str) -> bool:
-    """Whether a text holds a line that a move left behind."""
+    """Return whether a text holds a line that a move left behind."""
     return bool(re.search(r"(?m)^(?:\(More|The rest is) in `[^`\n]*/`", text))
 
 
 def is_open(text: str) -> bool:
-    """Whether the text ends in a colon."""
+    """Return whether the text ends in a colon."""
     return text.rstrip("*_ \r\n").endswith((":", "："))
 
 
-def introduces(paragraph: str) -> bool:
-    """Whether a paragraph is about what comes next: it says so, or it is a label rather than a sentence."""
+def is_label(paragraph: str) -> bool:
+    """Return whether a paragraph is a few words that stand for a heading, rather than a sentence."""
     is_short = len(paragraph.split()) <= _LABEL_WORDS and len(paragraph) <= _LABEL_LENGTH
-    is_label = is_short and not paragraph.rstrip("*_) \r\n").endswith((".", "。"))
+    return is_short and not paragraph.rstrip("*_) \r\n").endswith((".", "。"))
+
+
+def introduces(paragraph: str) -> bool:
+    """Return whether a paragraph is about what comes next: it says so, or it is a label."""
     last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z*])|。(?=.)", paragraph.strip())[-1]
-    return is_open(paragraph) or is_label or bool(_POINTS_AHEAD.search(last_sentence))
+    return is_open(paragraph) or is_label(paragraph) or bool(_POINTS_AHEAD.search(last_sentence))
+
+
+def limits(text: str) -> bool:
+    """Return whether a title or a lead forbids what follows it, or allows that only in some cases."""
+    return "ban" in vocabulary.of_heading(text) or bool(_ONLY.search(text))
 
 
 def sets_scope(paragraph: str) -> bool:
-    """Whether a section's first paragraph says when or where the rest of the section holds."""
+    """Return whether a section's first paragraph says when or where the rest of the section holds."""
     return bool(_SETS_SCOPE.search(paragraph))
 
 
 def leans_back(text: str) -> bool:
-    """Whether a block is about what came before, as "Otherwise, ask" and "Never edit it" are."""
+    """Return whether a block is about what came before, as "Otherwise, ask" and "Never edit it" are."""
     return bool(_POINTS_BACK.match(text))

@@ -12,6 +12,7 @@ from typing import Any
 from basecoat import git
 from basecoat.delivery import infer
 from basecoat.delivery.evidence import Evidence
+from basecoat.delivery.reading import Reading, read
 from basecoat.library import fields
 from basecoat.model import Memory
 from basecoat.project.scripts import load_scripts
@@ -35,7 +36,7 @@ class Inferrer:
             return {}
         is_local = not everywhere and bool(_MAY_NAME_A_FILE.search(text))
         evidence = self._evidence if is_local else Evidence()
-        reading = infer.read(text, evidence)
+        reading = read(text, evidence)
         cues = infer.cues_of(reading, evidence).cues
         found = {"commands": cues.commands or _particular_commands(reading)}
         # A memory that cites code arrives with that code already.
@@ -61,7 +62,7 @@ class Inferrer:
         return Evidence(filter(None, paths.split("\0")), load_scripts(self.repo.root))
 
 
-def _particular_commands(reading: infer.Reading) -> tuple[str, ...]:
+def _particular_commands(reading: Reading) -> tuple[str, ...]:
     """Return the commands that a text names, without bare programs and those that most tasks run."""
     named = reading.named.commands
     phrases = [phrase for phrase, kinds in named.items() if " " in phrase and kinds.isdisjoint(_ROUTINE)]

@@ -37,14 +37,14 @@ class Evidence:
         return f"{globs.literal(folder)}/**" if "/" in folder and folder.lower() in self._folders else None
 
     def named_after(self, word: str) -> str | None:
-        """The glob for the few files or folders that a word such as `UserStore` or "Billing" is the name of."""
+        """Return the glob for the few files or folders that a word such as `UserStore` or "Billing" is the name of."""
         found = self._stems.get(_squeezed(word), set())
         if not 0 < len(found) <= MAX_NAMESAKES:
             return None
         return min(found, key=lambda glob: (not glob.endswith("/**"), glob))
 
     def share(self, glob: str) -> float:
-        """The part of the repository's code that a file's or a folder's glob covers."""
+        """Return the part of the repository's code that a file's or a folder's glob covers."""
         if glob.startswith("*.") and "/" not in glob:
             return self.suffixes[glob[2:].lower()] / (self._code or 1)
         folder = glob.partition("*")[0].rpartition("/")[0].lower()
@@ -99,7 +99,7 @@ class Evidence:
         return found
 
     def _pattern(self, name: str) -> str | None:
-        """A pattern counts if some file matches it."""
+        """Return the glob for a name with wildcards, if some file matches it."""
         glob = f"{name}**" if name.endswith("/") else name
         literal = max(re.split(r"[*{},\[\]?]", glob), key=len).lower().strip("/")
         if len(literal) < 2 or glob.count("{") > 1 or glob.count("{") != glob.count("}"):
@@ -117,5 +117,5 @@ def _tails(path: str) -> list[str]:
 
 
 def _squeezed(name: str) -> str:
-    """A name without what differs between `UserStore`, `user_store` and "User stores"."""
+    """Return a name without what differs between `UserStore`, `user_store` and "User stores"."""
     return re.sub(r"[\W_]+", "", name.lower()).removesuffix("s")

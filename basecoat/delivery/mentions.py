@@ -53,7 +53,7 @@ class Mentions(NamedTuple):
 
 
 def find(text: str, evidence: Evidence) -> Mentions:
-    """All that a text names. A path counts only if the repository has it."""
+    """Return all that a text names. A path counts only if the repository has it."""
     fences = [(language.lower(), body) for _, language, body in _FENCE.findall(text)]
     prose = _URL.sub("", _FENCE.sub("", text))
     spans = [" ".join(span.split()) for _, span in _SPAN.findall(prose)]
@@ -82,7 +82,7 @@ def find(text: str, evidence: Evidence) -> Mentions:
 
 
 def _lines(spans: list[str], fences: list[tuple[str, str]]) -> list[tuple[str, bool]]:
-    """What may be a command, each with whether it is marked as one."""
+    """Return what may be a command, each with whether it is marked as one."""
     lines = [(span, False) for span in spans]
     for language, body in fences:
         if language in ("", *_SHELLS):
@@ -92,7 +92,7 @@ def _lines(spans: list[str], fences: list[tuple[str, str]]) -> list[tuple[str, b
 
 
 def _commands(line: str, evidence: Evidence, *, is_shell: bool) -> Iterator[tuple[str, set[str]]]:
-    """The phrase and kinds of each command in a line."""
+    """Return the phrase and kinds of each command in a line."""
     if not re.match(r"[\w./(-]", line) or re.match(r"[\w.]+\(", line):
         return
     found = parse.commands(re.sub(r"<([\w -]+)>", "$x", line))
@@ -107,7 +107,7 @@ def _commands(line: str, evidence: Evidence, *, is_shell: bool) -> Iterator[tupl
 
 
 def _phrase(command: Command) -> str:
-    """The words that tell a command from others of its program, such as `npm run dev`."""
+    """Return the words that tell a command from others of its program, such as `npm run dev`."""
     program = command.program
     if not re.fullmatch(r"[a-z][\w.+-]+", program) or program in _EVERYDAY:
         return ""
@@ -125,7 +125,7 @@ def _phrase(command: Command) -> str:
 
 
 def _paths(texts: list[str], evidence: Evidence) -> Iterator[tuple[str, str]]:
-    """Each name that is written as a path, with its glob."""
+    """Return each name that is written as a path, with its glob."""
     for text in texts:
         for word in dict.fromkeys(_PATH.findall(text.replace("**", " ") if " " in text else text)):
             name = word.rstrip(".") if " " in text else word

@@ -183,7 +183,7 @@ _LANGUAGES = {
 
 
 def of_heading(title: str) -> set[str]:
-    """The topics of a heading."""
+    """Return the topics of a heading."""
     return {topic for topic, words in _HEADINGS.items() if _pattern(words).search(title)}
 
 
@@ -198,7 +198,7 @@ def of_sentences(prose: str) -> set[str]:
 
 
 def suffixes_of(title: str) -> list[str]:
-    """The file suffixes of the programming languages that a heading names."""
+    """Return the file suffixes of the programming languages that a heading names."""
     named = (listed for name, listed in _LANGUAGES.items() if re.search(rf"(?ai)(?<![\w.])(?:{name})(?![\w#+])", title))
     return [suffix for listed in named for suffix in listed.split()]
 

@@ -19,7 +19,7 @@ _HOSTS_FOLDERS = ("/.claude/", "/.codex/", "/.copilot/", "/.cursor/", "/.gemini/
 
 
 def is_given_by_host(follows: str) -> bool:
-    """Whether agents get the file itself, so that a copy would reach them twice."""
+    """Return whether agents get the file itself, so that a copy would reach them twice."""
     path = follows.lower()
     is_own = path.rpartition("/")[2] in _HOSTS_OWN or any(folder in f"/{path}" for folder in _HOSTS_FOLDERS)
     return is_own or sources.form(follows) in RULE_FORMS
@@ -65,7 +65,7 @@ def without_cues(memories: Iterable[Memory]) -> list[Memory]:
 
 
 def holds(source: str, text: str) -> bool:
-    """Whether a file still has every line of a memory."""
+    """Return whether a file still has every line of a memory."""
     return _lines(text) <= _lines(source)
 
 

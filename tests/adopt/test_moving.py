@@ -58,6 +58,7 @@ def move(text, entries=None):
     [
         "You may skip review if:\n\n- the change is only to comments in the code\n- and a second person has seen it",
         "No other base image may be used in production.\n\n- the slim image of the current Debian release\n- distroless",
+        "**Forbidden**\n\nCalling `print()` in a handler.\n\nCatching `Exception` around a whole request.",
         "1. Build the image with the script.\n2. Push it to the registry.",
         "Use the cache for reads.\n\nOtherwise the database is overloaded.",
         "Start it with the script.\n\n```sh\n./start\n\n# not a heading\n```",
@@ -91,6 +92,13 @@ def test_a_paragraph_that_sets_the_scope_of_a_section_goes_wherever_its_rules_go
 )
 def test_conduct_and_what_is_unclear_stay(text):
     assert move(f"# Guide\n\n{text}\n")[1] == {restoring.FILE: f"# Guide\n\n{text}\n"}
+
+
+def test_a_title_that_forbids_or_limits_is_never_left_behind():
+    banned = "# What not to do\n\n## Testing\n\nMock the database with `MagicMock`.\n"
+    assert move(banned)[1] == {restoring.FILE: banned}
+    _, written = move("# Guide\n\nThese rules apply only to the old parser.\n\n## Naming\n\nUse `snake_case`.\n")
+    assert ["only to the old parser" in text for text in written.values() if "snake_case" in text] == [True]
 
 
 def test_what_stays_says_that_there_is_more_and_where():

@@ -2,10 +2,15 @@ import pytest
 
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.infer import infer
+from basecoat.delivery.infer import cues_of
+from basecoat.delivery.reading import read
 
 PATHS = ["src/billing/invoice.py", "src/auth/token_store.py", "web/app.ts", "tests/test_a.py", "README.md", "Makefile"]
 REPOSITORY = Evidence(PATHS + [f"src/other/m{number}.py" for number in range(20)])
+
+
+def infer(text, evidence, headings=()):
+    return cues_of(read(text, evidence, headings), evidence)
 
 
 @pytest.mark.parametrize(
@@ -46,10 +51,10 @@ def test_a_recipe_is_cued_by_its_commands():
     assert cues == Cues(triggers=("deploying",), commands=("helm upgrade",))
 
 
-def test_citations_are_the_files_that_a_memory_is_about():
-    assert infer("Totals are in cents.", REPOSITORY, citations=["src/billing/invoice.py"]).cues == Cues(
-        apply_to=("src/billing/invoice.py",)
-    )
+def test_a_long_explanation_of_particular_code_comes_with_that_code_alone():
+    text = "`TokenStore` holds a lease on each token, which a sweep of the background thread renews. " * 4
+    inferred = infer(text, REPOSITORY, headings=["Error handling"])
+    assert (inferred.cues.when, inferred.cues.apply_to) == ((), ("token_store.*",))
 
 
 def test_a_text_that_shows_nothing_gets_no_cue():
