@@ -94,6 +94,8 @@ def _is_recipe(topics: set[str]) -> bool:
 
 def _overrules(inner: set[str], outer: set[str]) -> bool:
     """Return whether a heading's topics replace those of the one above it. The steps of a recipe stay part of it."""
+    if "ban" in outer:
+        return False
     if _is_recipe(outer):
         return bool(inner & {"code", "conduct", "ban", "commit", "pr"})
     return bool(inner & {*WORK, "recipe", "conduct", "ban"}) or (bool(inner) and not outer & WORK)

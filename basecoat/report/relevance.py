@@ -13,6 +13,7 @@ from typing import TypedDict
 from basecoat import files
 from basecoat.adopt import cutting, placing
 from basecoat.catalog import Catalog
+from basecoat.errors import FormatError
 from basecoat.ladder.usage_counts import UsageCounts
 from basecoat.library import blocks, frontmatter
 from basecoat.model import Item, tokens
@@ -110,7 +111,10 @@ def _matches(paths: list[str], tasks: list[Task], matching: Callable[[str], Iter
 def _spare_tokens(file: Path) -> int:
     """The file less its prohibitions and its rules on conduct."""
     text = frontmatter.parse(blocks.strip(files.read_text(file))).body
-    passages = cutting.cut(text).passages
+    try:
+        passages = cutting.cut(text).passages
+    except FormatError:
+        return 0
     return tokens(text) - sum(tokens(passage.text) for passage in passages if placing.is_standing(passage))
 
 

@@ -57,7 +57,7 @@ def move(text, entries=None):
     "text",
     [
         "You may skip review if:\n\n- the change is only to comments in the code\n- and a second person has seen it",
-        "No other base image may be used in production.\n\n- the slim image of the current Debian release\n- distroless",
+        "No other base image may be used.\n\n- the slim image of the current Debian release\n- distroless",
         "**Forbidden**\n\nCalling `print()` in a handler.\n\nCatching `Exception` around a whole request.",
         "1. Build the image with the script.\n2. Push it to the registry.",
         "Use the cache for reads.\n\nOtherwise the database is overloaded.",
