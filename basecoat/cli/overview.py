@@ -8,6 +8,7 @@ import typer
 from basecoat.cli import holding, output, showing
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError
+from basecoat.jobs.initialising import Written
 from basecoat.search import tags
 from basecoat.workspace import Workspace
 
@@ -57,7 +58,7 @@ def _print_next_steps(ws: Workspace) -> None:
     output.line('  Try `basecoat remember "…"` and `basecoat lookup "…"`.')
 
 
-def _print_files(result: dict[str, list[str]]) -> None:
+def _print_files(result: Written) -> None:
     for outcome, paths in result.items():
         for path in paths:
             output.line((f"{outcome:<8}", "green" if outcome == "created" else "dim"), path)

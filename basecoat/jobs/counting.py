@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypedDict
 
 from basecoat.errors import NotFoundError
 from basecoat.jobs.checkout import Checkout
@@ -13,6 +13,15 @@ from basecoat.ladder.usage_counts import entry_name
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.model import Item, Memory, Problem
 from basecoat.sessions.turn_index import open_index
+
+
+class Started(TypedDict):
+    session: str
+
+
+class Ended(TypedDict):
+    session: str | None
+    counted: bool
 
 
 def count(
@@ -26,16 +35,17 @@ def count(
     usage_log.count(ws.repo, items, session, how, query)
 
 
-def session_start(ws: Checkout, name: str | None = None) -> dict[str, str]:
+def session_start(ws: Checkout, name: str | None = None) -> Started:
     """Put the lookups from here on in one session. It counts from the first of them."""
     session = (name or os.urandom(6).hex())[:200]
     usage_log.note(ws.repo, "start", session=session, within=usage_log.conversation(ws.repo))
     return {"session": session}
 
 
-def session_end(ws: Checkout) -> dict[str, Any]:
+def session_end(ws: Checkout) -> Ended:
     """End the `session` that was started, or the current run of lookups. It has `counted` if it had a lookup."""
-    within, counts = usage_log.conversation(ws.repo), ws.kept(CountsReader).refresh()
+    within = usage_log.conversation(ws.repo)
+    counts = ws.kept(CountsReader).refresh()
     session = counts.started(within, int(time.time()))
     usage_log.note(ws.repo, "end", within=within)
     return {"session": session, "counted": bool(session and counts.has_counted(session))}
@@ -66,7 +76,9 @@ def carry_usage(ws: Checkout, merged: Sequence[Memory | str], survivor: Memory) 
 
 def drop_usage(ws: Checkout, id: str) -> None:
     """Forget this clone's uses of a deleted memory, so that a new one with its subject starts from none."""
-    if names := [name for name in ws.kept(CountsReader).refresh().memories if name.rpartition("@")[0] == id]:
+    counts = ws.kept(CountsReader).refresh()
+    names = [name for name in counts.memories if name.rpartition("@")[0] == id]
+    if names:
         with suppress(OSError):
             usage_log.note(ws.repo, "drop", names=names)
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from basecoat import state
 from basecoat.errors import UsageError
 from basecoat.jobs import compiling, counting, promoting, recording, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder.compiler import Fault
 from basecoat.lessons import extraction
 from basecoat.library import store
 from basecoat.model import Several, several
@@ -17,12 +18,32 @@ from basecoat.ranking.semantic import Semantic
 from basecoat.sessions import draining
 
 
-def forget(ws: Checkout, id: str, reason: str = "") -> dict[str, Any]:
+class Forgotten(TypedDict):
+    """`restored` are the ids of the memories that it had superseded."""
+
+    id: str
+    path: str
+    restored: list[str]
+    problems: NotRequired[list[Fault]]
+    deprecated: NotRequired[bool]
+
+
+class ForgottenSessions(TypedDict):
+    """`memories` were made of the sessions' lessons. `deleted` and `kept` are stores that were set aside."""
+
+    forgotten: list[str]
+    memories: list[str]
+    deleted: list[str]
+    kept: list[str]
+    unknown: list[str]
+
+
+def forget(ws: Checkout, id: str, reason: str = "") -> Forgotten:
     """Delete a memory, or reject a lesson that `lookup` showed.
 
     In the org's own files, a memory moves to `deprecated/` instead, with the `reason`.
     """
-    result: dict[str, Any]
+    result: Forgotten
     if id.lower().startswith("lesson/"):
         result = {"id": reviewing.reject(ws, id)["id"], "path": "", "restored": [], "problems": []}
     else:
@@ -34,16 +55,17 @@ def forget(ws: Checkout, id: str, reason: str = "") -> dict[str, Any]:
 
 def session_forget(
     ws: Checkout, sessions: Several = (), *, everything: bool = False, confirm: Callable[[Path], bool] | None = None
-) -> dict[str, list[str]]:
+) -> ForgottenSessions:
     """Remove sessions from every file, and never record them again. An unknown id changes nothing.
 
     Their lessons go too, as do the `memories` that use alone made of them. A store that was set aside as damaged
     may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
     """
-    if everything == bool(ids := several(sessions)):
+    ids = several(sessions)
+    if everything == bool(ids):
         raise UsageError("name the sessions to forget, or give everything=True")
-    result = _forget_sessions(ws, None if everything else ids)
-    result |= {"deleted": [], "kept": [], "unknown": []}
+    forgotten, memories = _forget_sessions(ws, None if everything else ids)
+    result: ForgottenSessions = {"forgotten": forgotten, "memories": memories, "deleted": [], "kept": [], "unknown": []}
     for damaged in state.DAMAGED_STORES.paths(ws.repo):
         if confirm and confirm(damaged):
             draining.delete_set_aside(damaged)
@@ -51,12 +73,13 @@ def session_forget(
     return result
 
 
-def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]]:
+def _forget_sessions(ws: Checkout, ids: list[str] | None) -> tuple[list[str], list[str]]:
+    """Forget sessions, and the memories that use alone made of their lessons. Returns the ids of both."""
     learned = [
         one for one in ws.catalog().memories(scope="personal") if one.source == promoting.LEARNED and not one.pinned
     ]
     if not learned or not recording.has_sessions(ws):
-        return {"forgotten": draining.forget(ws.repo, ids, partial(recording.update_store, ws))}
+        return draining.forget(ws.repo, ids, partial(recording.update_store, ws)), []
     before = recording.read_sessions(ws, extraction.sightings)
     forgotten = draining.forget(ws.repo, ids, partial(recording.update_store, ws))
     kept = {seen.text for seen in before if seen.session not in forgotten}
@@ -67,11 +90,12 @@ def _forget_sessions(ws: Checkout, ids: list[str] | None) -> dict[str, list[str]
     if orphans:
         state.VERDICTS.update(ws.repo, {gone[memory.text]: None for memory in orphans})
         ws.files.rebuild()
-    return {"forgotten": forgotten, "memories": [memory.id for memory in orphans]}
+    return forgotten, [memory.id for memory in orphans]
 
 
-def _delete(ws: Checkout, id: str) -> dict[str, Any]:
+def _delete(ws: Checkout, id: str) -> Forgotten:
     """Delete a memory, even one that is withheld."""
+    result: Forgotten
     with compiling.changing(ws) as (catalog, touched):
         withheld = [item for item in catalog.items(withheld=id.lower()) if item.scope != "org"] if id else []
         if withheld and not catalog.get(id):
@@ -82,16 +106,18 @@ def _delete(ws: Checkout, id: str) -> dict[str, Any]:
             store.delete(ws.repo, old)
             result = {"id": old.id, "path": old.path, "restored": [*filter(catalog.get, old.supersedes)]}
             touched.append(old)
-        counting.drop_usage(ws, str(result["id"]))
-    return result | {"problems": list(touched.problems) if touched else compiling.recompile(ws)["problems"]}
+        counting.drop_usage(ws, result["id"])
+    result["problems"] = list(touched.problems) if touched else compiling.recompile(ws)["problems"]
+    return result
 
 
-def _retire(ws: Checkout, id: str, reason: str) -> dict[str, Any] | None:
+def _retire(ws: Checkout, id: str, reason: str) -> Forgotten | None:
     """Move a memory to `deprecated/`, if it is among the org's files that this repository tracks."""
     item, folder = ws.catalog().get(id), syncing.org_folder(ws)
     if not item or folder is None or not item.path.startswith(f"{folder}memories/"):
         return None
     with compiling.changing(ws) as (catalog, touched):
-        touched.append(old := catalog.memory(id))
+        old = catalog.memory(id)
+        touched.append(old)
         path = repository.retire(ws.repo, folder, old, reason)
     return {"id": old.id, "path": path, "restored": [], "deprecated": True}

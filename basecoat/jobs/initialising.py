@@ -1,6 +1,7 @@
 """Setting a repository up."""
 
 import os
+from typing import TypedDict
 
 from basecoat import files, templating
 from basecoat.jobs import compiling
@@ -10,7 +11,14 @@ from basecoat.search import tags
 from basecoat.settings import SETTINGS
 
 
-def init(ws: Checkout, *, agents: bool = False) -> dict[str, list[str]]:
+class Written(TypedDict):
+    """Paths. Those that were `kept` existed already."""
+
+    created: list[str]
+    kept: list[str]
+
+
+def init(ws: Checkout, *, agents: bool = False) -> Written:
     """Write the project's settings file, all commented out, and perhaps our agents. Nothing is overwritten."""
     with ws.repo.writing():
         file = files.inside(ws.repo.root, CONFIG)
@@ -18,15 +26,15 @@ def init(ws: Checkout, *, agents: bool = False) -> dict[str, list[str]]:
         if is_new:
             shared = {key: setting for key, setting in SETTINGS.items() if setting.owner != "user"}
             files.write_atomic(file, templating.render("config.yaml.j2", settings=shared))
-    result = add_agents(ws) if agents else {"created": [], "kept": []}
+    result: Written = add_agents(ws) if agents else {"created": [], "kept": []}
     result["created" if is_new else "kept"].insert(0, CONFIG)
     ws.catalog()
     return result
 
 
-def add_agents(ws: Checkout) -> dict[str, list[str]]:
+def add_agents(ws: Checkout) -> Written:
     """Write the bundled agents: a memory curator, a debugger and a reviewer. One of the same name is kept."""
-    result: dict[str, list[str]] = {"created": [], "kept": []}
+    result: Written = {"created": [], "kept": []}
     with compiling.changing(ws) as (catalog, _):
         folder = "agents" if any(ws.repo.root.glob("agents/*.agent.md")) else ".github/agents"
         known = {item.agents[0].lower(): item.path for item in catalog.items(kind="agent", mark=tags.HEAD)}

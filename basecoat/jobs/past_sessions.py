@@ -1,7 +1,7 @@
 """Reading, pinning and pruning past sessions."""
 
 from functools import partial
-from typing import Any, TextIO
+from typing import Any, TextIO, TypedDict, cast
 
 from basecoat.errors import NotFoundError
 from basecoat.jobs import recording
@@ -12,14 +12,35 @@ from basecoat.sessions import database, forgetting, queries
 from basecoat.sessions.database import Store
 
 
-def session_list(
-    ws: Checkout, *, file: str | None = None, since: str | None = None, limit: int = 0
-) -> list[dict[str, Any]]:
+class Session(TypedDict):
+    """`title` is its first task. `turns` and `units` are counts."""
+
+    id: str
+    host: str
+    started: str
+    ended: str
+    turns: int
+    units: int
+    title: str
+
+
+class Exported(TypedDict):
+    events: int
+
+
+class Pinned(TypedDict):
+    id: str
+    pinned: bool
+
+
+def session_list(ws: Checkout, *, file: str | None = None, since: str | None = None, limit: int = 0) -> list[Session]:
     """Sessions, the latest first. `file` keeps those that read or changed a file, or any file in a folder."""
     if not recording.has_sessions(ws):
         return []
-    path, start = ws.repo.relative(file) if file else None, dates.since(since) if since else None
-    return recording.read_sessions(ws, lambda opened: queries.sessions(opened, path, start, limit))
+    path = ws.repo.relative(file) if file else None
+    start = dates.since(since) if since else None
+    rows = recording.read_sessions(ws, lambda opened: queries.sessions(opened, path, start, limit))
+    return cast("list[Session]", rows)
 
 
 def session_show(ws: Checkout, id: str) -> dict[str, Any]:
@@ -29,7 +50,7 @@ def session_show(ws: Checkout, id: str) -> dict[str, Any]:
     return recording.read_sessions(ws, lambda opened: queries.show(opened, id))
 
 
-def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> dict[str, int]:
+def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> Exported:
     """Write these sessions, or all, to `out` in the neutral format."""
     return {"events": recording.read_sessions(ws, lambda opened: queries.export(opened, out, several(sessions)))}
 
@@ -39,7 +60,7 @@ def session_sql(ws: Checkout, query: str) -> list[dict[str, Any]]:
     return recording.read_sessions(ws, lambda opened: queries.sql(opened, query))
 
 
-def session_pin(ws: Checkout, id: str, pinned: bool = True) -> dict[str, Any]:
+def session_pin(ws: Checkout, id: str, pinned: bool = True) -> Pinned:
     """Keep a unit whatever the retention settings say."""
     recording.drain(ws, wait=True)
     database.run(ws.repo, lambda opened: forgetting.pin(opened, id, pinned))

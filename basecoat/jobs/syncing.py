@@ -1,6 +1,6 @@
 """The org repository and team usage."""
 
-from typing import Any
+from typing import TypedDict
 
 from basecoat import background, files, settings, state
 from basecoat.errors import BasecoatError
@@ -12,7 +12,13 @@ from basecoat.org.sync import HURRIED, UNATTENDED, Sync, Synced
 from basecoat.repo import CONFIG, ORG_FOLDER, ORG_HOT_INDEX
 
 
-def org_connect(ws: Checkout, url: str) -> dict[str, Any]:
+class Connected(TypedDict):
+    url: str
+    path: str
+    credentials_dropped: bool
+
+
+def org_connect(ws: Checkout, url: str) -> Connected:
     """Name the org repository in the project's settings, without any credentials. Nothing is contacted."""
     is_path = bool(url) and (ws.repo.cwd / url).is_dir()
     full = remotes.org_url(str(ws.repo.cwd / url) if is_path else url, ws.repo.cwd)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 from basecoat import state
 from basecoat.errors import BusyError
@@ -13,7 +13,12 @@ from basecoat.org import schedule
 from basecoat.sessions import hook_log, importing
 
 
-def maintain(ws: Checkout, *, rebuild: bool = False) -> dict[str, Any]:
+class Maintained(TypedDict):
+    ran: bool
+    failed: dict[str, str]
+
+
+def maintain(ws: Checkout, *, rebuild: bool = False) -> Maintained:
     """Do the heavy work that hooks leave behind. If another process is at it, that one is asked to go round again.
 
     Returns whether it `ran`, and the jobs that `failed`, each with its reason, which are also kept for `doctor`.

@@ -2,20 +2,19 @@
 
 import shlex
 from collections.abc import Callable
-from typing import Any
 
 from basecoat import files, safety, state
 from basecoat.model import Item, one_line
 from basecoat.repo import Repo
 
 
-def hide(repo: Repo, item: Item, reason: str) -> dict[str, Any]:
-    """Hide an item, and say how to propose the same to everyone."""
+def hide(repo: Repo, item: Item, reason: str) -> str:
+    """Hide an item, and return a note on how to propose the same to everyone."""
     _change(repo, lambda ids: ids | {item.id})
     why = shlex.quote(one_line(safety.redact(reason)) or "REASON")
-    how = f"open a pull request: basecoat share {item.id} --dispute {why}"
-    note = f"Hidden for you. To tell the org, {how if item.memory else 'edit its hot-index.md in a pull request'}"
-    return {"id": item.id, "path": item.path, "hidden": True, "note": note}
+    if item.memory:
+        return f"Hidden for you. To tell the org, open a pull request: basecoat share {item.id} --dispute {why}"
+    return "Hidden for you. To tell the org, edit its hot-index.md in a pull request"
 
 
 def reveal(repo: Repo, item: Item) -> None:

@@ -59,7 +59,7 @@ def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, dam
     assert column(project, "SELECT count(*) FROM turns") == [10]
     aside = [path for path, _, _ in project.ws.session_repair()]
     forgotten = project.ws.session_forget(["s1"], confirm=lambda _: True)
-    assert forgotten == {"forgotten": ["s1"], "deleted": aside, "kept": [], "unknown": []}
+    assert forgotten == {"forgotten": ["s1"], "memories": [], "deleted": aside, "kept": [], "unknown": []}
     assert "advisory" not in everything(project)
 
 
