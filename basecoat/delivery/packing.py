@@ -40,7 +40,8 @@ def fit(cap: int | None, blocks: Sequence[str], pieces: Iterable[Piece]) -> tupl
     if cap is None:
         return list(pieces), False
     room = cap - sum(map(_size, [*blocks, fence(""), _MORE])) - 1
-    taken, group = [], ""
+    taken: list[Piece] = []
+    group = ""
     for piece in pieces:
         if piece.text:
             room -= _size(piece.text) + (_size(_heading(piece.group)) + 1 if piece.group != group else 0)
