@@ -8,7 +8,7 @@ from basecoat.catalog import Catalog
 from basecoat.ladder.compiler import Fault
 from basecoat.ladder.tier_status import TierStatus
 from basecoat.library import citations, fields
-from basecoat.model import Item, Memory
+from basecoat.model import Item, Memory, today
 from basecoat.search import tags
 
 
@@ -60,6 +60,7 @@ class MemoryFields(fields.Values):
     stale: bool
     stale_citations: list[str]
     hidden: bool
+    expired: bool
 
 
 class CueCount(TypedDict):
@@ -127,6 +128,7 @@ def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]
         "stale": bool(lost),
         "stale_citations": lost,
         "hidden": memory.id in hidden,
+        "expired": bool(memory.until) and memory.until < today(),
     }
 
 

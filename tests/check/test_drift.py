@@ -105,6 +105,7 @@ def test_a_drawn_tree_is_read(project):
         "Call `/api/users`, or see https://example.com/tools/setup.py.",
         "We use `Next.js`, `useEffect` and `@api/users`.",
         "Never create `tools/setup.py`.",
+        "Do not add `a.cfg`, `b.cfg` or `tools/setup.py`.",
         "Use pyproject.toml, not `tools/setup.py`.",
         "`tools/setup.py` was removed in 2.0.",
         "Read `tools/setup.py` if it exists.",
@@ -116,6 +117,29 @@ def test_what_is_not_expected_to_exist_is_not_drift(project, line):
     project.write(".gitignore", "dist/\n")
     remove(project, "dist", "api", "tools")
     project.write("AGENTS.md", line)
+    assert names(project) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Don't forget to update `src/pay.py`.",
+        "If the tests do not pass, look at `src/pay.py`.",
+        "Never charge a card without `src/pay.py`.",
+        "Do not call the bank directly, use `src/pay.py`.",
+    ],
+)
+def test_a_negation_elsewhere_in_the_sentence_forbids_nothing(project, line):
+    start(project, line, **{"src/pay.py": BODY})
+    remove(project, "src/pay.py")
+    assert names(project) == ["src/pay.py"]
+
+
+def test_a_migration_guide_and_a_folder_that_the_program_makes_are_not_drift(project):
+    files = {"api.py": "def old_call():\n    pass\n", ".tool/state/a": "a", "main.py": "STATE = '.tool/state'\n"}
+    start(project, "State is in `.tool/state/`.\n", **files)
+    remove(project, "api.py", ".tool")
+    project.write("AGENTS.md", project.read("AGENTS.md") + "\n## Upgrading\n\n- `old_call`\n")
     assert names(project) == []
 
 

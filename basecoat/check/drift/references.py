@@ -76,7 +76,7 @@ def _in_prose(line: str, number: int) -> Iterator[Reference]:
     for call in _PROSE_CALL.finditer(line):
         # "make sure" and "just run" are English.
         is_english = call[0].startswith(("make", "just")) and call[0].replace(" ", "").isalpha()
-        if not is_english:
+        if not is_english or line.lower().endswith("run ", 0, call.start()):
             yield from _scripts(call[0], number, call.start())
     yield from _symbols(line, number, 0, doubtful=True)
 

@@ -17,10 +17,14 @@ _GUIDE = re.compile(r"(?i)migrat(?:ion|ing)\b|upgrad|changelog|breaking|removed|
 _HEADING = re.compile(r"#{1,6} ")
 _ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)]) ")
 _PARAGRAPH_LINES = 8
-_FORBIDS = re.compile(
-    r"(?i)(?:\b(?:never|not|no|avoid|instead of|rather than|without|forbidden)\b|n['’]t\b|❌|禁止|不要|不得)"
-    r"(?:(?!\b(?:use|see|run|but|instead)\b(?<!never use)(?<!not use)(?<!n't use)(?<!never run)(?<!not run))[^:—(])*$"
+# A negation reaches a few words on, and along a list of names, but not into the next clause.
+_NEGATION = re.compile(
+    r"(?i)\b(?:never|not|no|avoid|instead of|rather than|forbidden:?)(?!\w)|n['’]t\b|❌|禁止|不要|不得"
 )
+_NEXT_CLAUSE = re.compile(
+    r"(?i),\s*(?!or\b|and\b|nor\b)\w|[—(]|\b(?:but|forget|skip|bypass|without|see|instead|unless)\b"
+)
+_NEGATED_WORDS = 6
 _SUPPOSES = re.compile(
     r"(?i)\b(?:if (?:\w+ ){0,3}?(?:exists?|present|available)|optional(?:ly)?|(?:when|where) present)\b"
 )
@@ -49,7 +53,8 @@ def is_history(path: str, text: str, reference: Reference) -> bool:
 def is_forbidden(line: str, reference: Reference) -> bool:
     """Return whether a rule forbids the name, as in "never create `setup.py`"."""
     before, _ = _sentence(line, reference)
-    return bool(_FORBIDS.search(_CODE.sub(" ", before)))
+    *negated, since = _NEGATION.split(_CODE.sub(" ", before))
+    return bool(negated) and len(re.findall(r"\w+", since)) <= _NEGATED_WORDS and not _NEXT_CLAUSE.search(since)
 
 
 def is_supposed(line: str, reference: Reference) -> bool:
