@@ -116,7 +116,8 @@ class _Judge:
             # An example's own names, and a test's helpers, are common ones.
             is_common = reference.name in examples or "tests" in kinds_of(removal.path)
             if not (reference.doubtful and is_common):
-                yield _Suspect(document, line, reference, removal, doubtful=reference.doubtful)
+                doubtful = reference.doubtful or (reference.kind == "symbol" and _is_portable(document))
+                yield _Suspect(document, line, reference, removal, doubtful=doubtful)
 
     def _path_suspect(self, document: Document, line: str, reference: Reference) -> Iterator[_Suspect]:
         """Yield the one removed path that a reference may mean, if it means no path of today."""
