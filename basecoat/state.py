@@ -229,6 +229,7 @@ PINNING = Place(CLONE, "sessions/pinning/*", "a mark for each pin that an import
 NOTES = Place(CLONE, "sessions/notes/*/", "what belongs to one session", forgetting=DELETED)
 HOOK_LOG = Place(CLONE, "sessions/notes/*/hooks-1.log", "what hooks have given it", SKIPPED, DELETED)
 PULSE = Place(CLONE, "sessions/notes/*/pulse-1.json", "its goal, progress and next steps", EMPTY, DELETED)
+STOPS = Place(CLONE, "sessions/notes/*/stops-1.jsonl", "which of its calls guards have stopped", SKIPPED, DELETED)
 DERIVED = Place(CLONE, "sessions/derived/", "what comes from many sessions", forgetting=CLEARED)
 MISSES = Place(CLONE, "sessions/derived/misses.jsonl", "lookups that found nothing", SKIPPED, CLEARED)
 PRIVATE_REPORT = Place(CLONE, "sessions/derived/report.html", "the last private report", forgetting=CLEARED)
@@ -258,6 +259,8 @@ NAMED_ORGS = Place(CLONE, "sync/named/*", "a mark for each org URL that the user
 FILE_INDEX = Place(WORKTREE, f"files-{INDEX_VERSION}/", "the search index of memories and instructions", REBUILT,
                    lock=f"files-{INDEX_VERSION}.lock", version=INDEX_VERSION, extras=("files-*/", "files-*.lock"))
 FILE_VECTORS = Place(WORKTREE, "files.vectors", "their embeddings", REBUILT, lock="files-vectors.lock")
+GUARD_TABLE = Place(WORKTREE, "guards-1", "the guards in force, for the pre-tool hook", REBUILT)
+CHECKS_PASSED = Place(WORKTREE, "checks-1.json", "which required commands have passed since the last edit", EMPTY)
 STAGED = Place(WORKTREE, "staged/", "a sparse checkout of the coming commit", REBUILT, lock="staged.lock")
 
 USER_SETTINGS = Place(USER, "config.yaml", "the user's settings", REFUSED)

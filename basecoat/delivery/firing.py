@@ -78,6 +78,15 @@ def fired(
     return list(dict.fromkeys(firings))
 
 
+def may_edit(line: str) -> bool:
+    """Return whether a line of shell could change a file in a way that guards see. It loads no parser."""
+    return may_write(line) or _may_patch(line)
+
+
+def _may_patch(line: str) -> bool:
+    return "*** Begin Patch" in line or "\n+++ " in line
+
+
 def forbids(guard: Guard, command: Command) -> bool:
     """Return whether a `forbid-command` guard rules out a command."""
     # Whoever forbids plain `pytest` or `python` mostly wants `uv run pytest` instead.
@@ -198,7 +207,7 @@ def _shell_changes(line: str) -> Iterator[Change]:
     if may_write(line):
         for write in written(commands(line)):
             yield from_edit(write.path, "", write.text or "")
-    if "*** Begin Patch" not in line and "\n+++ " not in line:
+    if not _may_patch(line):
         return
     for command in commands(line):
         changes = []

@@ -15,17 +15,23 @@ _EVENTS = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "pre-tool",
     "PostToolUse": "tool",
     "PostToolUseFailure": "tool",
     "Stop": "stop",
     "SessionEnd": "end",
 }
+_GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ide_", "[Request interrupted")
 
 
 def _entries() -> list[Entry]:
-    group = {"hooks": [entries.handler(entries.hook_command("claude"))]}
-    return [*(entries.hook(".claude/settings.json", event, group) for event in _EVENTS), entries.mcp_json()]
+    groups: Json = {event: {"hooks": [entries.handler(entries.hook_command("claude"))]} for event in _EVENTS}
+    # On Windows, Copilot runs this file in PowerShell.
+    guard = entries.handler(entries.never_failing(entries.pre_tool_command("claude")), entries.PRE_TOOL_SECONDS)
+    groups["PreToolUse"] = {"matcher": _GUARDED_TOOLS, "hooks": [guard]}
+    hooks = [entries.hook(".claude/settings.json", event, group) for event, group in groups.items()]
+    return [*hooks, entries.mcp_json()]
 
 
 def _sent(route: str, payload: Json) -> bool:

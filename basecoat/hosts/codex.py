@@ -10,31 +10,36 @@ from basecoat.events import Event
 from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to
-from basecoat.hosts.record import Host
+from basecoat.hosts.record import Host, Json
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, home
 
 _EVENTS = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "pre-tool",
     "PostToolUse": "tool",
     "Stop": "stop",
     "SessionEnd": "end",
 }
-_END_SECONDS = 3
+_SECONDS = {"PreToolUse": entries.PRE_TOOL_SECONDS, "SessionEnd": 3}
+_GUARDED_TOOLS = "Bash|apply_patch"
 # Codex gives a server only the variables that are named.
 _VARIABLES = ["BASECOAT_HOME", "BASECOAT_PRIVACY", "BASECOAT_RECORD", "BASECOAT_SESSION", "CI", "XDG_DATA_HOME"]
 _ROLES = {"UserMessage": "user", "user_message": "user", "AgentMessage": "assistant", "agent_message": "assistant"}
 
 
 def _entries() -> list[Entry]:
-    command = entries.hook_command("codex")
     hooks = []
     for event in _EVENTS:
-        handler = entries.handler(command) | {"commandWindows": entries.in_any_shell(command)}
-        if event == "SessionEnd":
-            handler["timeout"] = _END_SECONDS
-        hooks.append(entries.hook(".codex/hooks.json", event, {"hooks": [handler]}))
+        command = entries.hook_command("codex")
+        group: Json = {}
+        if event == "PreToolUse":
+            command = entries.pre_tool_command("codex")
+            group["matcher"] = _GUARDED_TOOLS
+        handler = entries.handler(command, _SECONDS.get(event, entries.SECONDS))
+        handler["commandWindows"] = entries.in_any_shell(command)
+        hooks.append(entries.hook(".codex/hooks.json", event, group | {"hooks": [handler]}))
     server = entries.server() | {"env_vars": _VARIABLES}
     return [*hooks, Entry(".codex/config.toml", ("mcp_servers", "basecoat"), server, {})]
 

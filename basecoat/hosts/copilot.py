@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI and the cloud agent. A failing pre-tool hook would deny the tool, so none is registered."""
+"""GitHub Copilot CLI and the cloud agent. A pre-tool hook that fails denies the tool."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from basecoat.events import Event
 from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to
-from basecoat.hosts.record import Host, Json
+from basecoat.hosts.record import Host, Json, nested_denial
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, home
 
@@ -22,12 +22,14 @@ _EVENTS = {
     "sessionStart": "start",
     "subagentStart": "subagent",
     "userPromptSubmitted": "prompt",
+    "preToolUse": "pre-tool",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
     "preCompact": "compact",
     "agentStop": "stop",
     "sessionEnd": "end",
 }
+_GUARDED_TOOLS = "bash|powershell|edit|create|apply_patch|str_replace_editor"
 
 
 def _entries() -> list[Entry]:
@@ -37,8 +39,17 @@ def _entries() -> list[Entry]:
         command = entries.hook_command("copilot", event)
         powershell = entries.in_any_shell(command)
         handler = {"type": "command", "bash": command, "powershell": powershell, "timeoutSec": entries.SECONDS}
+        if event == "preToolUse":
+            command = entries.pre_tool_command("copilot", event)
+            handler |= {"matcher": _GUARDED_TOOLS, "bash": command, "powershell": entries.never_failing(command)}
+            handler["timeoutSec"] = entries.PRE_TOOL_SECONDS
         hooks.append(entries.hook(".github/hooks/basecoat.json", event, handler, version=1))
     return [*hooks, entries.mcp_json()]
+
+
+def deny(reason: str) -> Json:
+    """The denial in the CLI's form and in VS Code's, since each also runs the other's hooks."""
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason} | nested_denial(reason)
 
 
 def sent_by_either(route: str, payload: Json) -> bool:
@@ -136,6 +147,7 @@ HOST = Host(
     sent=sent_by_cli,
     forgets=("start",),
     context=lambda event, text: {"additionalContext": text},
+    deny=deny,
     notifies=False,
     reader=Transcript,
     transcripts=lambda: home("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl"),

@@ -8,17 +8,22 @@ from basecoat.hosts.record import Host
 _EVENTS = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
+    "preToolUse": "pre-tool",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
     "preCompact": "compact",
     "stop": "stop",
     "sessionEnd": "end",
 }
+_GUARDED_TOOLS = "Shell|Write|Delete"
 
 
 def _entries() -> list[Entry]:
     handler = {"command": entries.in_any_shell(entries.hook_command("cursor")), "timeout": entries.SECONDS}
-    hooks = [entries.hook(".cursor/hooks.json", event, handler, version=1) for event in _EVENTS]
+    handlers = dict.fromkeys(_EVENTS, handler)
+    guard = entries.in_any_shell(entries.pre_tool_command("cursor"))
+    handlers["preToolUse"] = {"command": guard, "timeout": entries.PRE_TOOL_SECONDS, "matcher": _GUARDED_TOOLS}
+    hooks = [entries.hook(".cursor/hooks.json", event, value, version=1) for event, value in handlers.items()]
     return [*hooks, Entry(".cursor/mcp.json", ("mcpServers", "basecoat"), entries.editor_server(), {})]
 
 
@@ -47,5 +52,6 @@ HOST = Host(
     injects=("start", "tool"),
     context=lambda event, text: {"additional_context": text},
     hold=lambda event, reason: {"followup_message": reason},
+    deny=lambda reason: {"permission": "deny", "agent_message": reason, "user_message": reason},
     notifies=False,
 )

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 GUARD = "command -v basecoat"
 SECONDS = 10
+PRE_TOOL_SECONDS = 5
+"""A host lets the tool run when a pre-tool hook has taken this long."""
 
 
 class Entry(NamedTuple):
@@ -29,14 +31,24 @@ def hook_command(*arguments: str) -> str:
     return f"{GUARD} >/dev/null && exec basecoat hook {' '.join(arguments)} || true"
 
 
+def pre_tool_command(*arguments: str) -> str:
+    """The line of sh for a pre-tool hook. It succeeds even if basecoat crashes, or some hosts would deny the tool."""
+    return f"{GUARD} >/dev/null && basecoat hook {' '.join(arguments)} || true"
+
+
+def never_failing(command: str) -> str:
+    """A line of sh in a form that PowerShell can run too, and that succeeds even if git is missing or fails."""
+    return f"{in_any_shell(command)}; exit 0"
+
+
 def in_any_shell(command: str) -> str:
     """A line of sh in a form that PowerShell and cmd can run too: git runs an alias in sh on every system."""
     return f'git -c "alias.basecoat-hook=!{command}" basecoat-hook'
 
 
-def handler(command: str) -> dict[str, Any]:
+def handler(command: str, seconds: int = SECONDS) -> dict[str, Any]:
     """A hook in the form that most hosts take."""
-    return {"type": "command", "command": command, "timeout": SECONDS}
+    return {"type": "command", "command": command, "timeout": seconds}
 
 
 def hook(file: str, event: str, value: dict[str, Any], **skeleton: Any) -> Entry:

@@ -16,6 +16,7 @@ from basecoat.hosts.transcripts import Reader, Record, home
 _EVENTS = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
+    "BeforeTool": "pre-tool",
     "AfterTool": "tool",
     "PreCompress": "compact",
     "AfterAgent": "stop",
@@ -23,6 +24,7 @@ _EVENTS = {
 }
 # With the trigger "auto" it fires before every model call, whether or not anything is compressed.
 _MATCHERS = {"PreCompress": "manual"}
+_GUARDED_TOOLS = "^(run_shell_command|replace|write_file)$"
 _SETTINGS = ".gemini/settings.json"
 _HELD = 100
 
@@ -33,7 +35,12 @@ def _entries() -> list[Entry]:
     hooks = []
     for event in _EVENTS:
         group: Json = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
-        hooks.append(entries.hook(_SETTINGS, event, group | {"hooks": [handler]}))
+        group["hooks"] = [handler]
+        if event == "BeforeTool":
+            guard = entries.never_failing(entries.pre_tool_command("gemini"))
+            timed = handler | {"command": guard, "timeout": entries.PRE_TOOL_SECONDS * 1000}
+            group = {"matcher": _GUARDED_TOOLS, "hooks": [timed]}
+        hooks.append(entries.hook(_SETTINGS, event, group))
     return [*hooks, Entry(_SETTINGS, ("mcpServers", "basecoat"), entries.server(), {})]
 
 
@@ -105,6 +112,7 @@ HOST = Host(
     sent=lambda route, payload: route == "gemini" and "timestamp" in payload,
     forgets=("start", "prompt"),
     hold=lambda event, reason: {"decision": "deny", "reason": reason},
+    deny=lambda reason: {"decision": "deny", "reason": reason},
     cap=50_000,
     reader=Transcript,
     transcripts=lambda: (home("GEMINI_CLI_HOME") / ".gemini").glob("tmp/*/chats/**/*.json*"),

@@ -15,6 +15,12 @@ def _nested_context(event: str, text: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
+def nested_denial(reason: str) -> Json:
+    """The answer that denies a call, in the form that most hosts take."""
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
 def _block(event: str, reason: str) -> Json:
     return {"decision": "block", "reason": reason}
 
@@ -74,7 +80,7 @@ class Host(NamedTuple):
 
     # Hooks.
     events: dict[str, str] = {}  # noqa: RUF012
-    """Each event to register, with its kind: start, subagent, prompt, tool, compact, stop or end."""
+    """Each event to register, with its kind: start, subagent, prompt, pre-tool, tool, compact, stop or end."""
     matchers: tuple[tuple[str, str], ...] = ()
     """Events that count only with a certain `trigger`."""
     sent: Callable[[str, Json], bool] = lambda route, payload: False
@@ -87,6 +93,8 @@ class Host(NamedTuple):
     """From an event's name and some text, the answer that adds that text to the context."""
     hold: Callable[[str, str], Json] = _block
     """From a stop event's name and a reason, the answer that makes the agent go on."""
+    deny: Callable[[str], Json] = nested_denial
+    """From a reason for the model, the answer to a pre-tool event that keeps the tool from running."""
     notifies: bool = True
     """Whether it shows a `systemMessage` to the user."""
     cap: int = 9_500

@@ -14,7 +14,7 @@ str_replace_editor str_replace_based_edit_tool replace_string_in_file multi_repl
 """
 WRITERS = frozenset(_WRITERS.split())
 FILE_TOOLS = WRITERS.union(_READERS.split())
-_PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file")
+PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 _EXIT = r"(?m)^(?:Exit [Cc]ode:? |Process exited with code |<(?:shellId: \S+ completed|exited) with exit code )(-?\d+)"
 
@@ -38,7 +38,7 @@ def tool_event(
 
     What was read from a file or written to it is not kept, since the repository has it.
     """
-    arguments = _decoded(arguments)
+    arguments = decoded(arguments)
     kind = "view" if arguments.get("command") == "view" else tool.lower()
     if kind in FILE_TOOLS:
         files = tuple(os.path.join(cwd, path) for path in _paths(arguments))
@@ -46,7 +46,7 @@ def tool_event(
         # A refused edit quotes the text that it could not find, so only the first line is kept.
         reason = output.strip().partition("\n")[0] if ok is False else ""
         return Event(session, id, time, "tool", reason, tool=tool, ok=ok, files=files, changed=changed)
-    if command := _command(arguments):
+    if command := command_of(arguments):
         own = output.partition("<hook_context>")[0]
         if ok is not False and (codes := re.findall(_EXIT, own[:300] + "\n" + own[-300:])):
             ok = codes[-1] == "0"
@@ -57,7 +57,8 @@ def tool_event(
     return Event(session, id, time, "tool", f"{asked}\n{output}".strip(), tool=tool, ok=ok)
 
 
-def _decoded(arguments: Any) -> dict[str, Any]:
+def decoded(arguments: Any) -> dict[str, Any]:
+    """A call's arguments, which some hosts give as JSON text."""
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments)
@@ -66,7 +67,8 @@ def _decoded(arguments: Any) -> dict[str, Any]:
     return arguments if isinstance(arguments, dict) else {}
 
 
-def _command(arguments: dict[str, Any]) -> str:
+def command_of(arguments: dict[str, Any]) -> str:
+    """The line of shell in a call's arguments, if any."""
     command = arguments.get("command") or arguments.get("cmd")
     if isinstance(command, list):
         words = [str(word) for word in command]
@@ -76,7 +78,7 @@ def _command(arguments: dict[str, Any]) -> str:
 
 def _paths(arguments: dict[str, Any]) -> list[str]:
     parts = [arguments, *(arguments.get("replacements") or ())]
-    paths = [part.get(key) for part in parts if isinstance(part, dict) for key in _PATH_KEYS]
+    paths = [part.get(key) for part in parts if isinstance(part, dict) for key in PATH_KEYS]
     if isinstance(many := arguments.get("paths"), list):
         paths += many
     if not any(paths):

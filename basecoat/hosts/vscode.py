@@ -11,6 +11,7 @@ _EVENTS = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "pre-tool",
     "PostToolUse": "tool",
     "PreCompact": "compact",
     "Stop": "stop",
@@ -18,11 +19,21 @@ _EVENTS = {
 
 
 def _entries() -> list[Entry]:
-    command = entries.hook_command("vscode")
-    portable = entries.in_any_shell(command)
-    handler = entries.handler(command) | {"windows": portable, "powershell": portable}
-    hooks = [entries.hook(".github/hooks/basecoat-vscode.json", event, handler, version=1) for event in _EVENTS]
+    hooks = [entries.hook(".github/hooks/basecoat-vscode.json", event, _handler(event), version=1) for event in _EVENTS]
     return [*hooks, Entry(".vscode/mcp.json", ("servers", "basecoat"), entries.editor_server(), {})]
+
+
+def _handler(event: str) -> Json:
+    if event == "PreToolUse":
+        command = entries.pre_tool_command("vscode")
+        portable = entries.never_failing(command)
+        # VS Code ignores matchers, so this runs before every tool.
+        handler = entries.handler(command, entries.PRE_TOOL_SECONDS)
+    else:
+        command = entries.hook_command("vscode")
+        portable = entries.in_any_shell(command)
+        handler = entries.handler(command)
+    return handler | {"windows": portable, "powershell": portable}
 
 
 def _sent(route: str, payload: Json) -> bool:
@@ -58,6 +69,7 @@ HOST = Host(
     events=_EVENTS,
     sent=_sent,
     hold=_hold,
+    deny=copilot.deny,
     exit_codes=False,
     reader=copilot.Transcript,
     transcripts=_transcripts,

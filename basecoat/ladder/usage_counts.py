@@ -55,6 +55,8 @@ class UsageCounts:
         self.rules: dict[str, int] = saved.get("rules", {})
         # How often each cue has brought its memory, by `cue_name`. That is no use, and is never shared.
         self._fired = PackedRows(saved.get("fired", ""))
+        # How often each memory's guards stopped a call, and how often it was repeated, by id and edition.
+        self._stops = PackedRows(saved.get("stops", ""))
         # For each way in which a session can take in uses that name none: its name, and when it was last active.
         self.open: dict[str, tuple[str, int]] = saved.get("open", {})
         # For each day: its new `sessions`, and its uses by the tier that the memory was in.
@@ -103,6 +105,7 @@ class UsageCounts:
             "uses": self._uses.saved(MAX_MEMORIES),
             "hooked": self._hooked.saved(MAX_MEMORIES, by=-1),
             "fired": self._fired.saved(MAX_MEMORIES),
+            "stops": self._stops.saved(MAX_MEMORIES),
             "numbers": self._numbers.saved(_MAX_NAMES),
             "rules": dict(list(self.rules.items())[-MAX_MEMORIES:]),
             "open": dict(sorted(self.open.items(), key=lambda entry: entry[1][1])[-_MAX_OPEN:]),
@@ -115,10 +118,14 @@ class UsageCounts:
         for name, use in self.memories.items():
             id, _, epoch = name.rpartition("@")
             memories[usage_record.key(id, int(epoch))] = use
+        stops = {}
+        for name, row in self._stops.rows().items():
+            id, _, edition = name.rpartition("@")
+            stops[usage_record.key(id, int(edition))] = (row[1], row[2])
         # The newest entry is not the latest if the clock was behind when it was written.
         today = usage_record.today()
         day = max([self.day, *(day for day in map(int, self.days) if day <= today)])
-        return UsageRecord(contributor, self.sessions, day, memories)
+        return UsageRecord(contributor, self.sessions, day, memories, stops=stops)
 
     def add(self, entry: Mapping[str, Any]) -> None:
         """Count one entry of the usage log. A kind that this version does not know is skipped."""
@@ -141,8 +148,17 @@ class UsageCounts:
             case "fired":
                 for cue in entry["cues"]:
                     self._fired[cue_name(*cue)] = (self.sessions, self.fired(*cue) + 1)
+            case "stop":
+                self._stop(entry["name"], repeated=bool(entry["repeated"]))
             case how if how in WAYS:
                 self._count(how, entry)
+
+    def _stop(self, name: str, *, repeated: bool) -> None:
+        _, stops, repeats = self._stops[name] or (0, 0, 0)
+        if repeated:
+            self._stops[name] = (self.sessions, stops, min(stops, repeats + 1))
+        else:
+            self._stops[name] = (self.sessions, stops + 1, repeats)
 
     def _grant(self, name: str, tier: str, when: int) -> None:
         """Note that a person moved a memory to a tier by hand."""

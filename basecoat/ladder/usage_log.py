@@ -2,12 +2,13 @@
 
 import os
 import time
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from basecoat import state
-from basecoat.model import LOADED, Item
+from basecoat.model import LOADED, Item, Memory
 from basecoat.repo import Repo
 from basecoat.search import tags
 
@@ -48,6 +49,25 @@ def note_fired(repo: Repo, fired: Sequence[tuple[str, str, str]]) -> None:
     """Record that cues have brought memories: the id, the cue's key and its value. That is loading, and never a use."""
     if fired and not in_ci():
         note(repo, "fired", cues=fired)
+
+
+def note_stop(repo: Repo, memory: Memory, session: str) -> None:
+    """Record that a memory's guard has stopped a call, which is also a use."""
+    item = Item(memory.id, "memory", memory.tier, memory.scope, memory.text, memory=memory)
+    count(repo, [item], session, "guard", None)
+    if not in_ci():
+        note(repo, "stop", name=f"{memory.id}@{guards_edition(memory)}", repeated=False)
+
+
+def note_repeat(repo: Repo, memory: Memory) -> None:
+    """Record that an agent has repeated a call that a memory's guard had stopped."""
+    if not in_ci():
+        note(repo, "stop", name=f"{memory.id}@{guards_edition(memory)}", repeated=True)
+
+
+def guards_edition(memory: Memory) -> int:
+    """Return a number that changes with a memory's guards, so that a guard that is mended starts its counts afresh."""
+    return zlib.crc32("\n".join(map(str, memory.guards)).encode(errors="replace"))
 
 
 def in_ci() -> bool:

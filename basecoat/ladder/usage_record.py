@@ -7,7 +7,7 @@ skips a key that it does not know, but refuses a longer `Use` or a higher format
 import json
 import re
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
@@ -16,6 +16,7 @@ from basecoat.model import Memory
 FORMAT = 1
 DAY_SECONDS = 86_400
 MAX_MEMORIES = 2000
+MAX_STOPS = 1000
 MAX_RECORD_BYTES = 1_000_000
 GRANTS = ("", "L2", "L1", "L0")
 _MERGED = r"(\S+)@(\d{1,9})=(\d{1,9})"
@@ -52,6 +53,8 @@ class UsageRecord(NamedTuple):
     """By `key`."""
     team_day: int = 0
     """`day` by the clocks of the rest of the team, if its owner's was behind them."""
+    stops: Mapping[str, tuple[int, int]] = {}
+    """How often a memory's guards stopped a call, and how often it was repeated, by `key` with their edition."""
 
 
 def today() -> int:
@@ -130,7 +133,9 @@ def encode(record: UsageRecord, ids: Collection[str], window: int) -> bytes:
     stems = {stem(key(id)) for id in ids}
     kept = sorted((-use.last, name) for name, use in record.memories.items() if stem(name) in stems)
     memories = {}
-    room = MAX_RECORD_BYTES - _FRAME_BYTES
+    shared = [(name, counts) for name, counts in record.stops.items() if stem(name) in stems]
+    stops = dict(sorted(shared, key=lambda entry: entry[1], reverse=True)[:MAX_STOPS])
+    room = MAX_RECORD_BYTES - _FRAME_BYTES - len(json.dumps(stops))
     for _, name in kept[:MAX_MEMORIES]:
         use = record.memories[name]
         use = use._replace(recent=tuple(number for number in use.recent if number > record.sessions - window))
@@ -141,6 +146,8 @@ def encode(record: UsageRecord, ids: Collection[str], window: int) -> bytes:
     fields = {"format": FORMAT, "sessions": record.sessions, "day": record.day, "memories": memories}
     if record.team_day:
         fields["team_day"] = record.team_day
+    if stops:
+        fields["stops"] = stops
     return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode() + b"\n"
 
 
@@ -154,15 +161,19 @@ def decode(contributor: str, data: bytes) -> UsageRecord:
             raise FormatError("was written by a newer basecoat; upgrade basecoat")
         memories = restore(fields["memories"])
         record = UsageRecord(contributor, fields["sessions"], fields["day"], memories, fields.get("team_day", 0))
+        record = record._replace(stops=restore_stops(fields.get("stops", {})))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise FormatError("is not a usage record") from None
     uses = record.memories.values()
     numbers = [record.sessions, record.day, record.team_day]
+    numbers += [number for counts in record.stops.values() for number in counts]
     for use in uses:
         numbers += (use.uses, use.sessions, use.last, *use.recent, use.peak, use.granted, use.granted_at)
     if set(map(type, numbers)) != {int} or min(numbers) < 0 or max(numbers) > _MAX_NUMBER:
         raise FormatError("holds something that is not a count")
     if len(uses) > MAX_MEMORIES or not all(_adds_up(use, record.sessions) for use in uses):
+        raise FormatError("holds counts that contradict each other")
+    if any(repeated > fired for fired, repeated in record.stops.values()):
         raise FormatError("holds counts that contradict each other")
     return record
 
@@ -173,6 +184,11 @@ def restore(memories: dict[str, Any]) -> dict[str, Use]:
         name: Use(uses, sessions, last, tuple(recent), peak, granted, granted_at)
         for name, (uses, sessions, last, recent, peak, granted, granted_at) in memories.items()
     }
+
+
+def restore_stops(stops: dict[str, Any]) -> dict[str, tuple[int, int]]:
+    """Return the guards' counts that their JSON form stands for."""
+    return {name: (fired, repeated) for name, (fired, repeated) in stops.items()}
 
 
 def _adds_up(use: Use, sessions: int) -> bool:

@@ -174,6 +174,9 @@ def store_team(repo: Repo, blobs: Mapping[str, bytes]) -> list[str]:
     team_days = {one.contributor: one.team_day for one in records if one.team_day}
     if team_days:
         fields["team_days"] = team_days
+    stops = {one.contributor: one.stops for one in records if one.stops}
+    if stops:
+        fields["stops"] = stops
     state.TEAM_USAGE.write(repo, fields)
     return warnings
 
@@ -183,8 +186,9 @@ def team_records(repo: Repo) -> list[UsageRecord]:
     with suppress(*_DAMAGE):
         saved = state.TEAM_USAGE.read(repo)
         team_days = saved.get("team_days", {})
+        stops = {name: usage_record.restore_stops(counts) for name, counts in saved.get("stops", {}).items()}
         return [
-            UsageRecord(name, sessions, day, usage_record.restore(memories), team_days.get(name, 0))
+            UsageRecord(name, sessions, day, usage_record.restore(memories), team_days.get(name, 0), stops.get(name, {}))
             for name, sessions, day, memories in saved.get("ledgers", ())
         ]
     return []
