@@ -13,12 +13,13 @@ from typing import TypedDict
 from basecoat import files, safety
 from basecoat.authoring import options
 from basecoat.catalog import Catalog
-from basecoat.check import budgets
+from basecoat.check import budgets, guarded
 from basecoat.check.change import Change
 from basecoat.check.conflicts import served
 from basecoat.check.drift import documents
 from basecoat.check.issues import Issue, issue
 from basecoat.check.reach import Tree, listed
+from basecoat.delivery import guard_table
 from basecoat.errors import BasecoatError
 from basecoat.library import citations, frontmatter, globs, ignoring, store
 from basecoat.library.sweep import Sweep
@@ -26,8 +27,8 @@ from basecoat.model import LOADED, Memory, Problem
 from basecoat.search import tags
 
 KINDS = (
-    "file", "header", "subject", "settings", "safety", "drift", "citation", "conflict", "expired", "ladder", "org",
-    "glob", "budget",
+    "file", "header", "subject", "settings", "safety", "guard", "drift", "citation", "conflict", "expired", "ladder",
+    "org", "glob", "budget",
 )  # fmt: skip
 """In the order in which they are reported."""
 
@@ -60,6 +61,7 @@ def run(
             issue("settings", repo.relative(file) if file.is_relative_to(repo.root) else str(file), reason)
             for file, reason in repo.settings.ignored
         ),
+        *(guarded.problems(change, guard_table.in_force(catalog)) if change else ()),
         *documents.problems(catalog, change),
         *_citations(catalog, memories, sound),
         *served.problems(catalog),

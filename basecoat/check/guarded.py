@@ -1,4 +1,4 @@
-"""Guards on what a change adds. Reminders are warnings and blocks are errors; a person can excuse a line or a commit."""
+"""Guards on what a change adds. Reminders are warnings and blocks are errors, unless a person has excused them."""
 
 import os
 import re
@@ -49,7 +49,7 @@ class Finding(NamedTuple):
 
 
 def problems(change: Change, memories: Sequence[Memory]) -> list[Issue]:
-    """Return a problem for each added line, changed file and commit subject that fires one of these memories' guards."""
+    """Return a problem for each added line, changed file and commit subject that fires these memories' guards."""
     memories = [memory for memory in memories if not memory.agents]
     if not memories:
         return []
@@ -63,7 +63,7 @@ def problems(change: Change, memories: Sequence[Memory]) -> list[Issue]:
 
 def commit_problems(repo: Repo, message: str, memories: Sequence[Memory], *, by_agent: bool) -> list[Issue]:
     """Return the problems of the commit that is being made, given the text of its message file."""
-    text = _SCISSORS.split(message.removeprefix("\ufeff").replace("\r\n", "\n"))[0]
+    text = _SCISSORS.split(message)[0]
     commit = Commit("", git.run(repo.root, "stripspace", "--strip-comments", stdin=text.encode(errors="replace")))
     binding = []
     for memory in memories:
@@ -71,23 +71,23 @@ def commit_problems(repo: Repo, message: str, memories: Sequence[Memory], *, by_
             binding.append(memory)
         elif by_agent:
             binding.append(memory._replace(guards=tuple(guard for guard in memory.guards if guard.block)))
-    subject = Commit("", commit.subject)
+    subject = Commit("", commit.subject)  # Without its excuses, which have been applied.
     return problems(Change(repo, staged=True), binding) + list(_subject_problems(subject, binding))
 
 
-def changed(change: Change, *paths: str, whole: bool = False) -> list[changes.Change]:
-    """Return what a change does to each file, or to these. With `whole`, the unchanged lines come too."""
+def changed(change: Change, *, whole: bool = False) -> list[changes.Change]:
+    """Return what a change does to each file. With `whole`, the unchanged lines come too."""
     repo = change.repo
     base = git.ask(repo.root, "rev-parse", "-q", "--verify", change.base)
     revisions = [base or git.run(repo.root, "hash-object", "-t", "tree", "--stdin")]
     if change.staged:
         revisions.append(staged.tree(repo))
-    return _diff(repo, [*revisions, "--", *paths], whole=whole)
+    return _diff(repo, [*revisions, "--"], whole=whole)
 
 
 def _diff(repo: Repo, arguments: list[str], *, whole: bool) -> list[changes.Change]:
     context = f"--unified={_WHOLE_FILES if whole else 0}"
-    text = git.run_bytes(repo.root, "--literal-pathspecs", *_DIFF, *_PREFIXES, context, *arguments)
+    text = git.run_bytes(repo.root, *_DIFF, *_PREFIXES, context, *arguments)
     return changes.from_diff(text.decode(errors="replace"))
 
 

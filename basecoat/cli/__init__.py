@@ -20,7 +20,7 @@ MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
     "Sessions and lessons": {"sessions": ("session",), "curating": ("review", "consolidate")},
     "The team": {"org": ("org", "sync", "share")},
-    "Health": {"checking": ("check", "match"), "reporting": ("report",)},
+    "Health": {"checking": ("check", "match"), "guarding": ("guard",), "reporting": ("report",)},
     "Hosts": {
         "hosts": ("install", "uninstall", "doctor", "hook", "mcp"),
         "serving": ("serve",),

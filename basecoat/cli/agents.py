@@ -6,6 +6,7 @@ import typer
 
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
+from basecoat.errors import UsageError
 
 app = typer.Typer()
 
@@ -30,9 +31,17 @@ def context(
         str | None,
         typer.Option("--host", metavar="HOST", help="Exactly what this host's hooks send, such as `claude`."),
     ] = None,
+    diff: Annotated[
+        str | None, typer.Option("--diff", metavar="BASE", help="Instead, the rules for the change since BASE.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Print what a session starts with, what later steps bring and by which cue, and the cost by tier."""
+    if diff is not None:
+        if file or prompt or edit or command or agent or host:
+            raise UsageError("--diff goes with no other option but --json")
+        rules = workspace().context_diff(diff)
+        return output.data(rules) if as_json else output.line(rules["text"])
     result = workspace().context(file or (), agent, host, prompt=prompt, edits=edit or (), commands=command or ())
     if as_json:
         return output.data(result)

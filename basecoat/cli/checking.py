@@ -1,11 +1,14 @@
 """`check` and `match`."""
 
+import json
 import os
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from basecoat import files
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.library import sources
@@ -19,8 +22,8 @@ app = typer.Typer()
 
 SHOWN = 5
 # Every broken header is named, since a host may be dropping that file's rules.
-# Drift and contradictions are what a person runs `check` to see.
-_NEVER_FOLDED = ("header", "file", "drift", "conflict")
+# Guards, drift and contradictions are what a person runs `check` to see.
+_NEVER_FOLDED = ("header", "file", "guard", "drift", "conflict")
 _RULE_FORMS = ("instructions", "hot-index", "folder-rule", "claude-rule", "cursor-rule")
 
 
@@ -28,14 +31,24 @@ _RULE_FORMS = ("instructions", "hot-index", "folder-rule", "claude-rule", "curso
 def check(
     fix: Annotated[bool, typer.Option("--fix", help="Repair what has only one right answer.")] = False,
     everything: Annotated[bool, typer.Option("--all", help=f"Show every warning, not {SHOWN} of a kind.")] = False,
-    staged: Annotated[bool, typer.Option("--staged", help="Check what is staged, and what it breaks.")] = False,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Check what is staged, what it breaks, and its guards.")
+    ] = False,
     diff: Annotated[
-        str | None, typer.Option("--diff", metavar="BASE", help="Check what the change since BASE breaks.")
+        str | None, typer.Option("--diff", metavar="BASE", help="The same for the change since BASE.")
+    ] = None,
+    sarif: Annotated[
+        Path | None, typer.Option("--sarif", metavar="FILE", help="Also write the problems as SARIF.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Find drift, contradictions, secrets and faults in headers, globs and budgets. Exits 1 on errors only."""
-    result = workspace().check(fix=fix, staged=staged, diff=diff)
+    ws = workspace()
+    result = ws.check(fix=fix, staged=staged, diff=diff)
+    if sarif:
+        from basecoat.check.sarif import log
+
+        files.write_atomic(ws.repo.checked(sarif), json.dumps(log(result["problems"]), indent=2) + "\n")
     if as_json:
         output.data(result)
     else:
@@ -81,12 +94,7 @@ def _print(result: "CheckResult", everything: bool) -> None:
         if annotate:
             output.line(_annotation(problem))
         else:
-            place = problem["path"] + (f":{problem['line']}" if problem["line"] else "")
-            output.line(
-                (_one_line(place), "bold"),
-                (f": {severity}: ", "red" if severity == "error" else "yellow"),
-                _one_line(problem["message"]),
-            )
+            print_problem(problem)
     if folded := [f"{count - SHOWN} {kind}" for kind, count in seen.items() if count > SHOWN]:
         output.line((f"Warnings not shown: {', '.join(folded)}. --all shows them.", "dim"))
     summary = f"{counted(result['files'], 'file')} checked: {counted(result['errors'], 'error')}, "
@@ -94,6 +102,15 @@ def _print(result: "CheckResult", everything: bool) -> None:
     if fixable := sum(problem["fixable"] for problem in result["problems"]):
         summary += f" `basecoat check --fix` repairs {fixable}."
     output.line(summary)
+
+
+def print_problem(problem: "Issue") -> None:
+    place = problem["path"] + (f":{problem['line']}" if problem["line"] else "")
+    output.line(
+        (_one_line(place), "bold"),
+        (f": {problem['severity']}: ", "red" if problem["severity"] == "error" else "yellow"),
+        _one_line(problem["message"]),
+    )
 
 
 def _annotation(problem: "Issue") -> str:

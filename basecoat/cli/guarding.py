@@ -76,4 +76,6 @@ def _print_guards(memories: "list[Guarded]") -> None:
             counts = f"  fired {memory['fired']:,}: obeyed {memory['obeyed']:,}, repeated {memory['repeated']:,}"
             output.line((f"{counts}; usually overridden", "yellow") if memory["overridden"] else (counts, "dim"))
     if not memories:
-        output.line('No memory has a guard. Try `basecoat remember "Use uv, never pip" --forbid-command "pip install"`.')
+        output.line(
+            'No memory has a guard. Try `basecoat remember "Use uv, never pip" --forbid-command "pip install"`.'
+        )

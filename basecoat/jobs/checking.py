@@ -2,7 +2,8 @@
 
 from contextlib import nullcontext
 
-from basecoat.check import checker
+from basecoat.check import bearing, checker
+from basecoat.check.bearing import Bearing
 from basecoat.check.change import Change, since, staged_catalog
 from basecoat.check.checker import CheckResult
 from basecoat.jobs import compiling, syncing
@@ -18,7 +19,7 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
     """What is wrong in the files. With `fix`, first repair what has only one right answer.
 
     `staged` checks the files as they are staged, and `diff` names the branch or commit that a change starts from.
-    With either, drift is only what that change causes.
+    With either, drift is only what that change causes, and the guards run on what it adds.
     """
     change = None
     if diff is not None:
@@ -34,6 +35,11 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
     with staged_catalog(ws.repo) if staged else nullcontext(ws.files) as catalog:
         others = {"ladder": compiler.check(TieredMemories.swept(catalog)), "org": syncing.org_problems(ws)}
         return checker.run(catalog, others, fixed, change)
+
+
+def context_diff(ws: Checkout, base: str) -> Bearing:
+    """The memories and rules that bear on the change since a branch or commit, for a reviewer. Nothing is counted."""
+    return bearing.on(ws.catalog(), since(ws.repo, base, is_staged=False))
 
 
 def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import TypedDict
 
-from basecoat import caller, files, git
+from basecoat import caller, git
 from basecoat.check import guarded
-from basecoat.check.change import Change
 from basecoat.check.issues import Issue
 from basecoat.delivery import changes, guard_table, required, verdicts
 from basecoat.delivery.firing import Action
@@ -96,8 +95,7 @@ def guard_commit(ws: Checkout, message_file: Path) -> list[Issue]:
 def _change(ws: Checkout, path: str, text: str | None) -> changes.Change:
     file, old = ws.repo.root / path, ""
     if text is None:
-        with files.naming(path):
-            text = file.read_text("utf-8", errors="replace") if file.is_file() else ""
+        text = file.read_text("utf-8", errors="replace") if file.is_file() else ""
         old = git.ask(ws.repo.root, "cat-file", "blob", f"HEAD:{path}")
     return changes.from_edit(str(file), old, text)
 

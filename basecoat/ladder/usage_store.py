@@ -188,7 +188,9 @@ def team_records(repo: Repo) -> list[UsageRecord]:
         team_days = saved.get("team_days", {})
         stops = {name: usage_record.restore_stops(counts) for name, counts in saved.get("stops", {}).items()}
         return [
-            UsageRecord(name, sessions, day, usage_record.restore(memories), team_days.get(name, 0), stops.get(name, {}))
+            UsageRecord(
+                name, sessions, day, usage_record.restore(memories), team_days.get(name, 0), stops.get(name, {})
+            )
             for name, sessions, day, memories in saved.get("ledgers", ())
         ]
     return []

@@ -115,6 +115,8 @@ def _item(entry: Memory, line: int) -> Item:
         supersedes=[old for old in entry.supersedes if old != entry.id],
         mark=tags.MERGED if entry.merged else None,
     )
+    if entry.guards:
+        own += tags.spelled(mark=tags.GUARDED)
     if entry.follows:
         own += tags.spelled(mark=tags.FOLLOWER)
     if entry.until:

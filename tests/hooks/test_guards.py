@@ -89,7 +89,7 @@ def test_one_call_by_two_routes_gets_one_verdict_and_counts_once(project, first,
     no_pip(project)
     routes = {"a": Session(project, "copilot"), "b": Session(project, "copilot", route="claude")}
     assert all(shell(routes[name], "pip install x") for name in first)
-    assert not any([shell(routes[name], "pip install x") for name in second])
+    assert not any(shell(routes[name], "pip install x") for name in second)
     (row,) = Workspace(project.root).guard()["guards"]
     assert (row["fired"], row["repeated"]) == (1, 1)
 
@@ -109,7 +109,7 @@ def test_an_edit_is_read_within_its_file_and_old_lines_do_not_count(project, cla
     memory(project, "py:json", "Use orjson.", guards=[{"forbid-text": "^import json$"}])
     file = str(project.write("a.py", "import os\r\nx = 1\r\n"))
     assert edit(claude, "a.py", "os", "json")
-    assert ask(claude, "MultiEdit", {"file_path": file, "edits": [{"old_string": "os", "new_string": "json"}]})
+    assert ask(claude, "MultiEdit", {"file_path": file, "edits": [{"old_string": "t os", "new_string": "t json"}]})
     project.write("a.py", "import json\n")
     assert not ask(claude, "Write", {"file_path": file, "content": "import json\nx = 2\n"})
 
@@ -142,7 +142,9 @@ def test_personal_and_org_memories_guard_too(project, claude):
 
 @pytest.mark.parametrize("host", ["claude", "copilot", "gemini"])
 def test_a_commit_needs_the_required_command_to_have_passed_since_the_last_edit(project, host):
-    memory(project, "ci:lint", "Lint first.", applyTo="**/*.py", guards=[{"require-command": "make lint", "block": True}])
+    memory(
+        project, "ci:lint", "Lint first.", applyTo="**/*.py", guards=[{"require-command": "make lint", "block": True}]
+    )
     project.write("Makefile", "all: lint\nlint:\n\ttrue\n")
     file = project.write("a.py", "x = 1\n")
     session, commit = Session(project, host), "git commit -am x"
@@ -218,6 +220,8 @@ def test_doctor_tells_an_install_without_the_pre_tool_hook_to_install_again(proj
     settings = json.loads(project.read(".claude/settings.json"))
     del settings["hooks"]["PreToolUse"]
     project.write(".claude/settings.json", json.dumps(settings))
-    assert any("PreToolUse" in str(check) and "basecoat install claude" in str(check) for check in ws.doctor()["checks"])
+    assert any(
+        "PreToolUse" in str(check) and "basecoat install claude" in str(check) for check in ws.doctor()["checks"]
+    )
     ws.install(["claude"])
     assert "PreToolUse" in project.read(".claude/settings.json")
