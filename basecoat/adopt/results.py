@@ -14,8 +14,9 @@ from basecoat.library import frontmatter
 from basecoat.model import tokens
 
 WHO_LOSES = (
-    "Moved rules arrive by themselves only for agents that run basecoat. Teammates without it, and cloud agents such "
-    "as Copilot's coding agent and code review, get what stays in the file and a line that says where the rest is."
+    "Most moved rules arrive by themselves only for agents that run basecoat. Teammates without it, and cloud agents "
+    "such as Copilot's coding agent and code review, get what stays in the file, a line that says where the rest is, "
+    "and the rules for paths that `compile` writes as their host's rule files."
 )
 LEAST_SAVING = 0.15
 LEAST_TOKENS = 300

@@ -206,7 +206,9 @@ def _expired(catalog: Catalog) -> Iterator[Issue]:
 
 
 def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
-    scopes = {item.path: item.globs for item in catalog.items(kind="rule", mark=tags.HEAD)}
+    # A generated file has no text of its own, and its globs are reported with the memories that they come from.
+    heads = catalog.items(kind="rule", mark=tags.HEAD)
+    scopes = {head.path: head.globs for head in heads if head.text.strip() or catalog.text(head.path).strip()}
     scopes |= {
         memory.path: memory.apply_to for memory in memories if citations.is_about_this_tree(catalog.repo, memory)
     }

@@ -82,6 +82,8 @@ def status(data: "Status") -> None:
     ]
     output.table(("tier", "holds", "files", "memories", "tokens", "always on", "ladder's budget"), rows)
     output.line("\nEvery request starts with about ", (f"{data['always_tokens']:,} tokens", "bold"), ".")
+    if len(set(data["hosts"].values())) > 1:
+        output.line("By host: ", ", ".join(f"{name} {cost:,}" for name, cost in data["hosts"].items()), ".")
     for cost in data["costliest"]:
         output.line((f"{cost['tokens']:>9,}", "bold"), f"  {cost['path']}")
     for reason in data["degraded"]:

@@ -82,7 +82,7 @@ def _key(passage: str) -> str:
 
 @cache
 def _host_names() -> re.Pattern[str]:
-    """Matches a host's name in prose or in the name of its file, but not in a path or a command."""
+    """Matches a host's name as prose spells it, and so not in a path or a command."""
     titles = [host.title for host in map(hosts.get, hosts.NAMES)]
-    words = [word for name in hosts.NAMES for word in (name.capitalize(), name.upper())]
-    return re.compile(rf"(?:GitHub )?(?:{'|'.join([*titles, *words, 'AGENTS'])})\b(?: \([\w./]+\))?")
+    words = [name.capitalize() for name in hosts.NAMES]
+    return re.compile(rf"(?:GitHub )?(?:{'|'.join(titles + words)})\b(?: \([\w./]+\))?")

@@ -4,14 +4,14 @@ The queue and all that was given are in the conversation's log, so hooks that ru
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from basecoat.catalog import Catalog
 from basecoat.delivery import cues, due, message, packing, rule_files, selection, specialists, steps
 from basecoat.delivery.cues import Progress, Step
 from basecoat.delivery.due import Due
-from basecoat.delivery.native import Native
+from basecoat.delivery.native import Action, Native
 from basecoat.delivery.packing import Piece
 from basecoat.delivery.selection import Chooser
 from basecoat.hosts import Host
@@ -52,7 +52,9 @@ class Courier:
         """Texts of our own, already fenced."""
         self._opening: list[Piece] = []
         self._likely: list[Piece] = []
+        self._rules: dict[str, Piece] = {}
         self._just_due: list[str] = []
+        self._left_to_host: set[str] = set()
         self._is_opening = False
 
     def chooser(self) -> Chooser:
@@ -90,15 +92,16 @@ class Courier:
         with guarded():
             return due.at_step(self.catalog.index, step, after, after.files if looks_back else ())
 
-    def queue(self, found: Sequence[Due], step: Step) -> list[Due]:
+    def queue(self, found: Sequence[Due], step: Step, action: Action | None = None) -> list[Due]:
         """Queue what is due and in the context neither by us nor by the host. Returns what no hook had queued yet."""
         known = self.log.given().union(self.log.owed(), (piece.key for piece in self._opening))
         new = [one for one in found if one.id not in known]
         if not new:
             return []
-        lacking = self._lacking(found, new, Native(self.catalog.repo, self.host, self.chooser().agent, step.paths))
+        native = Native(self.catalog.repo, self.host, self.chooser().agent, step.paths, action)
+        lacking, self._left_to_host = self._lacking(found, new, native)
         # What the host has just loaded is noted as given, so that no prompt recalls it.
-        self.log.claim([one.id for one in new if one.id not in lacking])
+        self.log.claim([one.id for one in new if one.id not in lacking and one.id not in self._left_to_host])
         self._just_due = self.log.owe([one.id for one in new if one.id in lacking])
         queued = set(self._just_due)
         return [one for one in new if one.id in queued]
@@ -113,7 +116,9 @@ class Courier:
         else:
             found = chooser.servable(matching.for_error(self.catalog, step.text, RECALLED))
         group = "match" if step.kind == "prompt" else "fix"
-        pieces = chooser.likely([item for item in found if item.id not in queued], group)[:RECALLED]
+        pieces = chooser.likely(
+            [item for item in found if item.id not in queued and item.id not in self._left_to_host], group
+        )[:RECALLED]
         given = {selection.id_of(piece) for piece in pieces}
         if step.kind == "prompt":
             others = [
@@ -159,18 +164,21 @@ class Courier:
             self.owe_opening()
         self.log.owe([_MATCH + selection.id_of(piece) for piece in self._likely if piece.key not in given])
 
-    def _lacking(self, found: Sequence[Due], new: Iterable[Due], native: Native) -> set[str]:
-        """Return the ids among `new` that the host does not load by itself."""
-        # A host has at most a line of what a trigger brings, and `Chooser.cued` tells whether that is all of it.
-        lacking = {
-            one.id
-            for one in new
-            if one.kind == "memory" and (one.cue.key == "triggers" or not native.has_memory(one.id))
-        }
-        if rules := [one.id for one in found if one.kind == "rule"]:
-            heads = sorted(self.catalog.items(kind="rule", id=rules), key=lambda head: rules.index(head.id))
-            lacking.update(head.id for head in rule_files.lacking(self.catalog, heads, native, self.log.given()))
-        return lacking
+    def _lacking(self, found: Sequence[Due], new: Sequence[Due], native: Native) -> tuple[set[str], set[str]]:
+        """Return the ids among `new` that are to be sent, and those that the host is yet to load by itself."""
+        rules = [one.id for one in found if one.kind == "rule"]
+        heads = (
+            sorted(self.catalog.items(kind="rule", id=rules), key=lambda head: rules.index(head.id)) if rules else []
+        )
+        pieces = rule_files.lacking(self.catalog, heads, native, self.log.given())
+        self._rules = {piece.key: piece for piece in pieces}
+        memories = [one.id for one in new if one.kind == "memory"]
+        # Thousands may be due, so only those that the host has a copy of are read.
+        compiled = native.compiled_ids().intersection(memories) if memories else ()
+        items = self.catalog.items(kind="memory", id=compiled) if compiled else []
+        loaded = {item.id for item in items if native.has(item)}
+        coming = {item.id for item in [*items, *heads] if not native.has(item) and native.will_load(item)}
+        return {*self._rules, *memories} - loaded - coming, coming
 
     def _pieces(self, cap: int | None) -> Iterator[Piece]:
         """Yield all that waits, the most urgent first. A queued memory is read only when there may be room for it."""
@@ -185,4 +193,6 @@ class Courier:
         yield from self._likely
         yield from self._opening
         if waiting := self.waiting():
-            yield from map(self.chooser().cued, waiting)
+            chooser = self.chooser()
+            for id in waiting:
+                yield self._rules.get(id) or chooser.cued(id)

@@ -2,21 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import hosts
-from basecoat.delivery import copies
+from basecoat.delivery import copies, wording
 from basecoat.errors import FormatError
 from basecoat.hosts import Host
 from basecoat.hosts.instructions import Tree
-from basecoat.library import globs, lines, pages, sources
+from basecoat.library import globs, lines, sources
 from basecoat.model import LOADED, Item
 from basecoat.repo import Repo
+from basecoat.search import tags
 
 _BEGIN, _END = "<!-- basecoat:begin", "<!-- basecoat:end"
+_HEADER_BYTES = 8192
 
 
 class Action(NamedTuple):
@@ -42,7 +45,7 @@ class Native:
 
     def wants(self, item: Item) -> bool:
         """Whether an item may be sent: no setting, header or overriding file switches it off for this host."""
-        if pages.REVIEW_ONLY in item.tags or globs.match(self.repo.settings["exclude"], item.path):
+        if tags.REVIEW_ONLY in item.tags or globs.match(self.repo.settings["exclude"], item.path):
             return False
         if self.host is None or item.memory:
             return True
@@ -59,9 +62,12 @@ class Native:
             if self._waits_for_a_file(item) and not (self._is_loading and self._covers(item.globs)):
                 return False
             return self.loads(item.path)
-        if self._is_loading and self._covers(self._compiled_scope(item)):
+        if self._is_loading and item.id in self._scoped:
             return True
-        return self._is_in_instructions(item) or (self._is_listed(item) and not lines.has_code(item.memory))
+        if self._is_listed(item):
+            is_brief = lines.is_for_every_request(item.memory)
+            return not (is_brief and wording.is_cut(item, wording.brief(item, item.tier)))
+        return copies.holds(self.hand_written, item.text)
 
     def lists(self, item: Item) -> bool:
         """Whether the host has loaded a memory, or at least the line that points to it."""
@@ -74,41 +80,20 @@ class Native:
         if self.action.tool and not self.host.reads_before_editing:
             return False
         if item.memory:
-            scope = self._compiled_scope(item)
+            scope = self._scoped.get(item.id, ())
         else:
             scope = item.globs if self.loads(item.path) and self._waits_for_a_file(item) else ()
         named = [path for path in self.read if _matches(scope, path)]
         return bool(named) and all(map(self.tree.has, named))
-
-    def lacking(
-        self, heads: Sequence[Item], body: Callable[[Item], str], given: Collection[str] = ()
-    ) -> Iterator[tuple[Item, str]]:
-        """Each of these instruction files that the host lacks, with the part of its text that is new to the host."""
-        wanted = [head for head in heads if self.wants(head)]
-        unsent = [head for head in wanted if head.path not in given and not self.will_load(head)]
-        new = [head for head in unsent if not self.has(head) or self._is_cut(head.path)]
-        if not new:
-            return
-        held = copies.Held(self._hand_written)
-        for head in wanted:
-            if head not in new and head.path not in self._files:
-                held.add(body(head))
-        for head in new:
-            text = held.unseen(body(head), is_copy=self._is_cut(head.path))
-            if text:
-                held.add(text)
-                yield head, text
 
     def loads(self, path: str) -> bool:
         """Whether a file is among those that the host looks at."""
         is_there = path in self._files or path.startswith(self._folders)
         return is_there and not self._is_excluded(path)
 
-    def has_memory(self, id: str) -> bool:
-        """Whether a rule file for the files in play, or the text that every request has, names a memory."""
-        root = self.repo.root
-        paths = [file for folder in self._own_folders if self._is_loading for file in root.glob(f"{folder}memory-*")]
-        return id in self._listed or any(id in _ids(self._generated(str(path))) for path in paths)
+    def compiled_ids(self) -> set[str]:
+        """The memories that are in the host's own rule files for the files in play."""
+        return set(self._scoped)
 
     def knows_agent(self, path: str) -> bool:
         return self.host is not None and path.startswith(self.host.agents)
@@ -117,15 +102,12 @@ class Native:
         """Hosts send an agent's body but not its header, so its invariants arrive only once they are compiled."""
         return self.knows_agent(self.agent) and bool(self._generated(self.agent))
 
-    def loaded_files(self) -> list[str]:
-        """The instruction files that the host loads, with those that they import, but not its folders of rules."""
-        return list(self._files)
+    def loaded_files(self) -> dict[str, str]:
+        """What the host takes of each instruction file and its imports, by path. Its folders of rules are left out."""
+        return self._files
 
     def _is_listed(self, item: Item) -> bool:
         return item.tier in LOADED and item.id in self._listed
-
-    def _is_in_instructions(self, item: Item) -> bool:
-        return copies.holds(self._hand_written, item.text)
 
     def _waits_for_a_file(self, item: Item) -> bool:
         """Whether an item is a scoped rule, which the host loads only with a matching file."""
@@ -133,16 +115,6 @@ class Native:
 
     def _covers(self, scope: Sequence[str]) -> bool:
         return any(_matches(scope, path) for path in self.read)
-
-    def _compiled_scope(self, item: Item) -> Sequence[str]:
-        """The globs of the rule file in which this host finds a memory. Empty if there is none."""
-        if not self._folders or not item.memory or item.scope != "project":
-            return ()
-        scope = lines.scope(item.memory)
-        for folder in self._own_folders:
-            if item.id in _ids(self._generated(self._rule_file(folder, lines.scope_name(scope)))):
-                return scope.split(",")
-        return ()
 
     def _rule_file(self, folder: str, name: str) -> str:
         """The path of a generated file in a folder of rules, which may be another host's."""
@@ -153,7 +125,8 @@ class Native:
     def _is_excluded(self, path: str) -> bool:
         return bool(self._excludes and globs.match(self._excludes, (self.repo.root / path).as_posix().lstrip("/")))
 
-    def _is_cut(self, path: str) -> bool:
+    def is_cut(self, path: str) -> bool:
+        """Whether the host takes only the start of a file."""
         return path in self._files and self._files[path] != self._text(path)
 
     def _text(self, path: str) -> str:
@@ -224,10 +197,22 @@ class Native:
         return loaded
 
     @cached_property
-    def _hand_written(self) -> str:
+    def hand_written(self) -> str:
         """What people wrote in the files that are loaded."""
         texts = dict.fromkeys(self._files.values())
         return "\n".join(text.partition(_BEGIN)[0] + "\n" + text.partition(_END)[2] for text in texts)
+
+    @cached_property
+    def _scoped(self) -> dict[str, Sequence[str]]:
+        """For each memory in a generated rule file that the host has for a file in play, that file's globs."""
+        if self.host is None or not self.read or not self.host.loading_tools:
+            return {}
+        found: dict[str, Sequence[str]] = {}
+        for folder in self._own_folders:
+            for name, scope in _scopes_in(self.repo.root / folder):
+                if self._covers(scope):
+                    found |= dict.fromkeys(_ids(self._generated(folder + name)), scope)
+        return found
 
     @cached_property
     def _listed(self) -> set[str]:
@@ -241,12 +226,24 @@ class Native:
 
 
 def _matches(scope: Sequence[str], path: str) -> bool:
-    """Whether every host would match a path to these globs: some tell upper case from lower."""
-    glob = globs.match(scope, path) if scope else None
-    if glob is None:
-        return False
+    """Whether every host would match a path to these globs. Some tell upper case from lower."""
+    in_its_case = [glob for glob in scope if glob.startswith("!") or _has_literals(glob, path)]
+    return any(not glob.startswith("!") for glob in in_its_case) and bool(globs.match(in_its_case, path))
+
+
+def _has_literals(glob: str, path: str) -> bool:
     literals = re.split(r"[*?/]|\[.*?\]|\{.*\}", glob.removeprefix("./"))
     return all(literal in path for literal in literals)
+
+
+def _scopes_in(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """The name and globs of each generated rule file in a folder. In any host's header, a glob begins with `**/`."""
+    with suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            if entry.name.startswith(lines.RULE_FILE_PREFIX) and entry.is_file(follow_symlinks=False):
+                with open(entry, "rb", buffering=0) as file:
+                    header = file.read(_HEADER_BYTES).partition(b"\n---")[0].decode(errors="replace")
+                yield entry.name, re.findall(r"\*\*/[^,\"'\r\n]+", header)
 
 
 def _block(text: str) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 
 from basecoat.catalog import Catalog
+from basecoat.delivery import copies
 from basecoat.delivery.native import Native
 from basecoat.delivery.packing import Piece
 from basecoat.library.sweep import stamp
@@ -11,25 +12,33 @@ from basecoat.model import Item
 from basecoat.search import tags
 
 
-def lacking(catalog: Catalog, heads: Sequence[Item], native: Native, given: Collection[str]) -> list[Item]:
-    """Return the rule files to send. Teams copy a rule to where each of their hosts looks, and one copy is enough."""
-    new = [head for head in heads if head.id not in given and not native.loads(head.path)]
-    starts = {head.text.strip() for head in new}
-    seen = {_body(catalog, head) for head in heads if head not in new and head.text.strip() in starts}
-    chosen = []
+def lacking(catalog: Catalog, heads: Sequence[Item], native: Native, given: Collection[str]) -> list[Piece]:
+    """Return what to send of these rule files: nothing that is switched off, loaded, or there as a copy."""
+    wanted = [head for head in heads if native.wants(head)]
+    unsent = [head for head in wanted if head.id not in given and not native.will_load(head)]
+    new = [head for head in unsent if not native.has(head) or native.is_cut(head.path)]
+    if not new:
+        return []
+    held = copies.Held(native.hand_written)
+    for head in wanted:
+        if head not in new and head.path not in native.loaded_files():
+            held.add(_body(catalog, head))
+    pieces = []
     for head in new:
-        body = _body(catalog, head)
-        if body and body not in seen:
-            seen.add(body)
-            chosen.append(head)
-    return chosen
+        text = held.unseen(_body(catalog, head), is_copy=native.is_cut(head.path))
+        if text:
+            held.add(text)
+            pieces.append(_named(head, text))
+    return pieces
 
 
 def piece(catalog: Catalog, head: Item) -> Piece:
     """Return a rule file as it is now, under its name."""
     body = _body(catalog, head)
-    if not body:
-        return Piece(head.id)
+    return _named(head, body) if body else Piece(head.id)
+
+
+def _named(head: Item, body: str) -> Piece:
     name = head.id if os.path.isabs(head.path) else head.path
     if head.tier == "L1" and tags.ALWAYS not in head.tags:
         name += f" (for {', '.join(head.globs)})"

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING
 
 from basecoat.catalog import Catalog
 from basecoat.delivery import packing, rule_files, specialists, wording
-from basecoat.delivery.cues import Cues
 from basecoat.delivery.native import Native
 from basecoat.delivery.packing import Piece
 from basecoat.hosts import Host
-from basecoat.library import following, globs
+from basecoat.library import following, globs, lines
 from basecoat.model import LOADED, TIERS, Item, Memory
 from basecoat.search import tags
 
@@ -39,8 +38,7 @@ class Chooser:
         """Return what a session starts with, the most valuable first."""
         heads = self.catalog.items(mark=[tags.ALWAYS, tags.HOT_INDEX])
         heads = sorted((head for head in heads if tags.HEAD in head.tags), key=lambda head: head.path.count("/"))
-        lacking = rule_files.lacking(self.catalog, heads, self.native, self.given)
-        rules = [rule_files.piece(self.catalog, head) for head in lacking]
+        rules = rule_files.lacking(self.catalog, heads, self.native, self.given)
         return [*self._invariants(), *self._hot(), *self._roster(), *sorted(rules, key=_priority)]
 
     def cued(self, id: str) -> Piece:
@@ -50,8 +48,7 @@ class Chooser:
             return rule_files.piece(self.catalog, found)
         for item in self.servable([found] if found else []):
             is_for_another = item.memory and "start" in item.memory.when and not self._is_for_this_agent(item)
-            is_compiled_whole = self._is_compiled(item) and not wording.is_cut(item, wording.brief(item, item.tier))
-            if not is_for_another and not is_compiled_whole:
+            if not is_for_another and not self.native.has(item):
                 return Piece(id, packing.CUED, wording.whole(item, is_stale=self._is_stale(item)), item.tier)
         return Piece(id)
 
@@ -76,7 +73,7 @@ class Chooser:
         found = {}
         for item in items:
             fresh = None if item.id in hidden else self.catalog.current(item)
-            if fresh and not (fresh.memory and _is_withheld(fresh.memory)):
+            if fresh and self.native.wants(fresh) and not (fresh.memory and _is_withheld(fresh.memory)):
                 found[fresh.id] = fresh
         return list(found.values())
 
@@ -110,18 +107,17 @@ class Chooser:
         if item.id in self.given or _cut_key(item) in self.given:
             return True
         if item.memory:
-            return self._is_compiled(item)
+            return self.native.lists(item)
         return item.path in self.given or self.native.loads(item.path)
-
-    def _is_compiled(self, item: Item) -> bool:
-        return item.tier in LOADED and self.native.has_memory(item.id)
 
     def _is_stale(self, item: Item) -> bool:
         return bool(item.memory and item.memory.citations and self._checker.stale(item.memory))
 
     def _is_for_all_work(self, item: Item) -> bool:
-        if not item.memory or item.tier not in LOADED or _is_for_some_steps(item.memory):
+        if not item.memory or item.tier not in LOADED or not lines.is_for_every_request(item.memory):
             return False
+        if "start" in item.memory.when and "when" not in item.memory.inferred:
+            return False  # That cue brings all of it.
         if item.tier == "L1":
             return globs.is_always(item.globs) or not item.files
         return item.tier != "L0" or self._is_for_this_agent(item)
@@ -166,17 +162,9 @@ def _is_withheld(memory: Memory) -> bool:
     return bool(memory.disputed or (memory.follows and following.is_given_by_host(memory.follows)))
 
 
-def _is_for_some_steps(memory: Memory) -> bool:
-    """Return whether its author has tied a memory to files, commands or moments. It then stays so at every tier."""
-    cues = Cues(memory.apply_to, (), memory.commands, memory.when).header()
-    if globs.is_always(memory.apply_to):
-        del cues["applyTo"]
-    return any(key not in memory.inferred for key in cues)
-
-
 def _waits_for_its_cue(item: Item) -> bool:
     """Return whether a memory is a long one with cues. It shares words with many prompts, and will arrive whole."""
-    return bool(item.memory and _is_for_some_steps(item.memory) and len(item.text) > wording.WHOLE_MEMORY)
+    return bool(item.memory and not lines.is_for_every_request(item.memory) and len(item.text) > wording.WHOLE_MEMORY)
 
 
 def _priority(rule: Piece) -> tuple[bool, bool, int]:

@@ -1,6 +1,7 @@
 """How a memory is worded for an agent: whole when a cue brings it, and briefly when it is only hot or likely."""
 
-from basecoat.model import LOADED, Item, Memory, one_line
+from basecoat.library import lines
+from basecoat.model import LOADED, Item, one_line
 
 WHOLE_MEMORY = 1_000
 """A longer memory that is only a likely match is given as its one line, with the way to the rest."""
@@ -26,14 +27,16 @@ def brief(item: Item, group: str) -> str:
     """Return as much of a memory's text as its group allows."""
     text = _advice(item.text)
     if item.memory and group in ("L2", "L2s"):
-        return item.summary
+        return lines.summary(item.memory)
     if item.memory and (group in LOADED or len(text) > WHOLE_MEMORY):
-        return _one_line(item.memory)
+        return lines.rule(item.memory)
     return text
 
 
 def is_cut(item: Item, text: str) -> bool:
     """Return whether a brief text leaves out some of what a memory advises."""
+    if item.memory and "\n" not in text and lines.has_code(item.memory):
+        return True
     return len(text.split()) < len(_advice(item.text).split()) or text.endswith("…")
 
 
@@ -50,12 +53,6 @@ def labelled(item: Item, text: str, *, is_stale: bool) -> str:
 def bullet(text: str) -> str:
     """Return a text as a list item, indented so that none of its lines can pass for a heading of ours."""
     return "- " + "\n  ".join(text.splitlines())
-
-
-def _one_line(memory: Memory) -> str:
-    from basecoat.library import lines
-
-    return lines.rule(memory)
 
 
 def _advice(text: str) -> str:

@@ -1,33 +1,33 @@
 """Appending one table to a TOML file and taking it out again, leaving every other byte alone."""
 
-import json
 import re
-import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from basecoat.errors import FormatError
 
 
 def load(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
+        return tomlkit.parse(text.removeprefix("\ufeff")).unwrap()
+    except (TOMLKitError, ValueError, RecursionError) as error:
         raise FormatError(f"is not valid TOML: {error}; correct it and try again") from None
 
 
 def add(text: str, keys: Sequence[str], table: dict[str, Any]) -> str:
-    """Append a table of strings and lists of strings, which TOML and JSON spell alike."""
+    """Append a table, after a line break of the kind that the file uses."""
+    outer, name = keys
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = [f"[{'.'.join(keys)}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items()), ""]
-    if text:
-        text += newline
-    text += newline.join(lines)
+    added = tomlkit.dumps({outer: {name: table}}).replace("\n", newline)
+    text = text + newline + added if text else added
     try:
         load(text)
     except FormatError:
-        raise FormatError(f"has `{keys[0]}` as an inline table; write it as [{keys[0]}.NAME] sections") from None
+        raise FormatError(f"has `{outer}` as an inline table; write it as [{outer}.NAME] sections") from None
     return text
 
 
@@ -36,6 +36,7 @@ def remove(text: str, keys: Sequence[str]) -> str:
     outer, name = keys
     wanted = load(text)
     del wanted[outer][name]
+    # tomlkit would take those comments along, and respell the keys of other tables.
     header = rf"""[ \t]*\[[ \t]*["']?{outer}["']?[ \t]*\.[ \t]*["']?{name}["']?[ \t]*[.\]].*\n?"""
     body = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*+[ \t]*[^\s#\[].*\n?)*"
     text = re.sub(rf"(?:^\r?\n)?^{header}{body}", "", text, flags=re.MULTILINE)

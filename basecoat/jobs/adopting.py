@@ -66,7 +66,7 @@ def adopt(
             if not dry_run:
                 written = adoption.move(entries) if move else adoption.copy(entries)
                 reports[-1]["ids"] = [memory.id for memory in written]
-                touched += adoption.copies
+                touched += [*adoption.copies, *written]
         if plan:
             _write_plan(repo.cwd / plan, planned)
     result = results.total(reports, overhead=tokens(message.policy()) if planned else 0, commits=len(tasks))
@@ -107,7 +107,7 @@ def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejecte
             remains.append({"path": str(hooks.folder), "what": what})
         if not dry_run:
             if hosts:
-                installing.uninstall(ws, hosts)
+                installing.take_out(ws, hosts)
             plan.apply()
     return {
         "memories": len(plan.memories),

@@ -8,6 +8,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import compiler
 from basecoat.ladder.compiler import Compiled, Fault
 from basecoat.ladder.tiered import TieredMemories
+from basecoat.library import lines
 from basecoat.library.absent import Absent
 from basecoat.model import Memory, Problem
 
@@ -58,15 +59,15 @@ def changing(ws: Checkout) -> Iterator[tuple[Catalog, Touched]]:
     """Hold the lock over a fresh catalog, then recompile if a memory added to the list can affect the prompt."""
     touched = Touched()
     with ws.repo.writing():
-        ws.files.invalidate()
-        try:
-            yield ws.catalog(), touched
-        finally:
-            ws.files.invalidate()
-        if any(memory.tier not in ("L4", "L3s") or memory.supersedes or memory.apply_to for memory in touched):
+        yield ws.catalog(), touched
+        if any(map(_may_be_compiled, touched)):
             touched.problems = recompile(ws)["problems"]
         # Hooks do not sweep, so the index has to be ready for the next prompt.
         ws.catalog()
+
+
+def _may_be_compiled(memory: Memory) -> bool:
+    return memory.tier not in ("L4", "L3s") or bool(memory.supersedes) or lines.has_paths(memory)
 
 
 def tiered(ws: Checkout) -> TieredMemories:

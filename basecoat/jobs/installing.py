@@ -9,8 +9,10 @@ from basecoat.hosts import NAMES
 from basecoat.installers import git_hooks, github_actions, host_settings
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import Outcome
+from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, choice, several
+from basecoat.repo import MEMORIES
 from basecoat.sessions import conversation
 
 _OTHERS = ("git", "github-actions")
@@ -35,6 +37,7 @@ def install(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
         raise BasecoatError(f"found no agent host on this machine; name one of {', '.join(NAMES)}")
     with ws.repo.writing():
         outcomes = host_settings.install(ws.repo, [name for name in names if name in NAMES])
+        _recompile(ws, outcomes)
         if outcomes and not shutil.which("basecoat"):
             outcomes[-1]["notes"].append(host_settings.NOT_ON_PATH)
         if outcomes and conversation.untold(ws.repo):
@@ -52,15 +55,29 @@ def install(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
 
 def uninstall(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
     """Take out what `install` added for these hosts, or for every agent host. Memories and history stay."""
-    names = _checked(hosts) or host_settings.installed(ws.repo)
     with ws.repo.writing():
-        outcomes = host_settings.uninstall(ws.repo, [name for name in names if name in NAMES])
-        for name in names:
-            if name == "git":
-                outcomes.append(_uninstall_git(ws))
-            elif name == "github-actions":
-                outcomes.append({"host": name, "files": github_actions.uninstall(ws.repo), "notes": []})
+        outcomes = take_out(ws, _checked(hosts) or host_settings.installed(ws.repo))
+        _recompile(ws, [outcome for outcome in outcomes if outcome["host"] in NAMES])
         return outcomes
+
+
+def take_out(ws: Checkout, names: list[str]) -> list[Outcome]:
+    """Remove these hosts' entries and leave their rule files. The caller holds the lock."""
+    outcomes = host_settings.uninstall(ws.repo, [name for name in names if name in NAMES])
+    for name in names:
+        if name == "git":
+            outcomes.append(_uninstall_git(ws))
+        elif name == "github-actions":
+            outcomes.append({"host": name, "files": github_actions.uninstall(ws.repo), "notes": []})
+    return outcomes
+
+
+def _recompile(ws: Checkout, outcomes: list[Outcome]) -> None:
+    """Write the rule files for the hosts that are now installed, and add them to the last outcome."""
+    if any(outcome["files"] for outcome in outcomes) and (ws.repo.root / MEMORIES).is_dir():
+        compiled = compiling.recompile(ws)
+        outcomes[-1]["files"] += compiled["changed"]
+        outcomes[-1]["notes"] += [f"{fault['path']}: {fault['message']}" for fault in compiled["problems"]]
 
 
 def _install_git(ws: Checkout) -> Outcome:

@@ -1,9 +1,11 @@
 """The commit hook. It judges what is staged, writes what the commit lacks into the working tree, and stages nothing."""
 
 import shlex
+from contextlib import suppress
 
 from basecoat import files, git
 from basecoat.catalog import Catalog
+from basecoat.errors import UnsafeError
 from basecoat.ladder import compiler, layout, rules
 from basecoat.ladder.mover import Mover, Promoted, record
 from basecoat.ladder.rules import Move
@@ -94,9 +96,12 @@ def _unhindered(moves: list[Move], repo: Repo, commit: Repo) -> list[Move]:
 
 
 def _copy(path: str, source: Repo, target: Repo) -> None:
-    files.write_atomic(files.inside(target.root, path), (source.root / path).read_bytes())
+    files.write_atomic(files.inside(target.root, path), files.inside(source.root, path).read_bytes())
 
 
 def _lines(repo: Repo, path: str) -> list[bytes] | None:
-    file = repo.root / path
-    return file.read_bytes().splitlines() if file.is_file() else None
+    """A file's lines, or None if it is missing or a link that we do not follow."""
+    with suppress(UnsafeError):
+        file = files.inside(repo.root, path)
+        return file.read_bytes().splitlines() if file.is_file() else None
+    return None

@@ -56,7 +56,7 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
         again = Compiler(TieredMemories.swept(tiered.catalog)).run(write=True)
         result["changed"] = sorted({*result["changed"], *again["changed"]})
     if write and result["changed"]:
-        tiered.catalog.invalidate()
+        tiered.repo.note_write()
     return result
 
 

@@ -15,7 +15,6 @@ from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audi
 from basecoat.ladder.passages import passage
 from basecoat.library import absent, formatters, lines, sources
 from basecoat.model import LOADED, Item, Memory, Problem, one_line
-from basecoat.project import kinds
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 from basecoat.search import tags
 from basecoat.templating import render
@@ -225,7 +224,7 @@ def _is_scoped(memory: Memory) -> bool:
     """Whether a memory belongs in the rule file of a scope that is narrower than every file."""
     if lines.is_for_every_request(memory):
         return memory.tier == "L1" and lines.scope(memory) != "**"
-    return lines.has_paths(memory) or any(kind in kinds.GLOBS for kind in memory.when)
+    return lines.has_paths(memory) or bool(lines.globs_of_kinds(memory))
 
 
 def _by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:

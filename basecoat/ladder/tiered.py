@@ -34,7 +34,9 @@ class TieredMemories:
     def scoped(self) -> list[Memory]:
         """Return the project's memories at the bottom tier that are for some files and no moment, oldest first."""
         found = self._one_each(self.catalog.memories(scope="project", tier="L4", mark=tags.SCOPED))
-        narrow = [memory for memory in found if not memory.when and lines.has_paths(memory)]
+        narrow = [
+            memory for memory in found if lines.has_paths(memory) and (not memory.when or "when" in memory.inferred)
+        ]
         return sorted(narrow, key=lambda memory: memory.created)
 
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:

@@ -3,12 +3,13 @@
 import re
 import zlib
 
-from basecoat.library import citations, globs
+from basecoat.library import globs
 from basecoat.model import Memory, one_line
 from basecoat.project import kinds
 
 TABLE = ("| Trigger | Pattern | Id |", "|---|---|---|")
 MAX_RULE = 600
+RULE_FILE_PREFIX = "memory-"
 _MAX_LEAD = 160
 _CODE_BLOCK = r"(?m)^[ \t>*+-]*(?:```+[^`\n]*|~~~.*)$|\n[ \t]*\n(?: {4}|\t)\s*[^\s*+-]"
 
@@ -52,24 +53,32 @@ def until(memory: Memory) -> str:
 
 
 def has_paths(memory: Memory) -> bool:
-    """Whether its `applyTo` can be written as a scope that is narrower than every file."""
-    return bool(memory.apply_to) and globs.portable(memory.apply_to) != "**"
+    """Whether its author's `applyTo` can be written as a scope that is narrower than every file."""
+    apply_to = _as_stated(memory).apply_to
+    return bool(apply_to) and globs.portable(apply_to) != "**"
+
+
+def globs_of_kinds(memory: Memory) -> list[str]:
+    """The globs for the kinds of file in its author's `when`."""
+    return sorted({glob for kind in _as_stated(memory).when for glob in kinds.GLOBS.get(kind, ())})
 
 
 def is_for_every_request(memory: Memory) -> bool:
-    """Whether promotion may put it into every request: no cue ties it to some files, a command or a later moment."""
-    if memory.apply_to and not globs.is_always(memory.apply_to):
+    """Whether promotion may put it into every request: its author tied it to no files, command or later moment."""
+    stated = _as_stated(memory)
+    if stated.apply_to and not globs.is_always(stated.apply_to):
         return False
-    return "start" in memory.when or not (memory.when or memory.commands)
+    return "start" in stated.when or not (stated.when or stated.commands)
 
 
 def scope(memory: Memory) -> str:
     """The globs of its rule file: its `applyTo`, else its kinds of file, else the places that it cites, else `**`."""
-    of_kinds = [glob for kind in memory.when for glob in kinds.GLOBS.get(kind, ())]
-    if of_kinds and not has_paths(memory):
-        return ",".join(sorted(set(of_kinds)))
-    if memory.apply_to:
+    if globs_of_kinds(memory) and not has_paths(memory):
+        return ",".join(globs_of_kinds(memory))
+    if _as_stated(memory).apply_to:
         return globs.portable(sorted(memory.apply_to))
+    from basecoat.library import citations  # Slow to import, and most hooks need no scope.
+
     cited = sorted(filter(None, map(citations.parse, memory.citations)))
     places = []
     for citation in cited:
@@ -77,6 +86,17 @@ def scope(memory: Memory) -> str:
         may_be_folder = not citation.first and "." not in path.rpartition("/")[2][1:]
         places += [path, f"{path}/**"] if may_be_folder else [path]
     return globs.portable(places)
+
+
+def _as_stated(memory: Memory) -> Memory:
+    """The memory without the cues that were only inferred."""
+    if not memory.inferred:
+        return memory
+    return memory._replace(
+        apply_to=() if "applyTo" in memory.inferred else memory.apply_to,
+        when=() if "when" in memory.inferred else memory.when,
+        commands=() if "commands" in memory.inferred else memory.commands,
+    )
 
 
 def scope_name(scope: str) -> str:
@@ -89,7 +109,7 @@ def scope_name(scope: str) -> str:
 
 def rule_file(folder: str, name: str, suffix: str) -> str:
     """The path of a generated rule file."""
-    return f"{folder}memory-{name}{suffix}"
+    return f"{folder}{RULE_FILE_PREFIX}{name}{suffix}"
 
 
 def inline(text: str) -> str:

@@ -10,9 +10,6 @@ from basecoat.library import fields, frontmatter, globs, sections, sources
 from basecoat.model import Item, one_line
 from basecoat.search import tags
 
-REVIEW_ONLY = "review-only"
-"""The mark of a file whose header keeps it from coding agents."""
-
 _KINDS = {
     "agent": ("agent", "L0"),
     "skill": ("skill", "L4"),
@@ -30,7 +27,7 @@ def items(path: str, form: sources.Form, scope: str, header: frontmatter.Header)
     description = safety.mask(one_line(str(data.get("description") or ""), 1000))
     marks = _marks(form, scoped)
     if re.search(r"(?i)(coding|cloud)-agent", str(data.get("excludeagent", ""))):
-        marks = (*marks, REVIEW_ONLY)
+        marks = (*marks, tags.REVIEW_ONLY)
     agents = (name,) if kind == "agent" else ()
     key = "org/hot-index.md" if os.path.isabs(path) else path
     base = Item(key, kind, tier, scope, "", path=path, globs=scoped, agents=agents, tags=marks)

@@ -2,18 +2,28 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
+from basecoat import files, hosts
 from basecoat.catalog import Catalog
+from basecoat.delivery import rule_files
+from basecoat.delivery.native import Native
+from basecoat.errors import UnsafeError
+from basecoat.hosts import Host
 from basecoat.ladder import rules
+from basecoat.ladder.audience import Audience
 from basecoat.ladder.tiered import TieredMemories
-from basecoat.library import globs
+from basecoat.library import blocks, lines
 from basecoat.model import LOADED, TIERS, Item, tokens
 from basecoat.search import tags
 
 _COSTLIEST = 10
 _BUDGETS = {tier: f"budget.{tier.lower()}" for tier in LOADED}
+
+_Source = tuple[str, str]
+"""A path and its tier."""
 
 
 class Tier(TypedDict):
@@ -34,8 +44,11 @@ class Cost(TypedDict):
 
 
 class Summary(TypedDict):
+    """`hosts` is what every request costs on each host in use, and `always_tokens` the most of those."""
+
     tiers: dict[str, Tier]
     always_tokens: int
+    hosts: dict[str, int]
     costliest: list[Cost]
 
 
@@ -46,8 +59,9 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
         for name in TIERS
         if name != "L3"
     }
-    always: Counter[tuple[str, str]] = Counter()
+    shared: Counter[_Source] = Counter()
     invariants: Counter[str] = Counter()
+    heads = []
     for item in catalog.items(tier=tiers):
         if tags.ROW in item.tags or item.id in hidden or (item.scope == "personal" and not personal):
             continue
@@ -59,17 +73,39 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
             tier["promoted"] += cost
         if item.kind == "agent":
             invariants[item.path] += cost
+        elif item.kind == "rule" and item.tier == "L1":
+            if tags.HEAD in item.tags and tags.ALWAYS in item.tags:
+                heads.append(item)
         elif _is_always(item):
-            tier["always"] += cost
-            always[_shown(item), item.tier] += cost
+            shared[_shown(item), item.tier] += cost
     # A request runs with one agent, so it pays for one agent's invariants at most.
     for path, cost in invariants.most_common(1):
-        tiers["L0"]["always"] += cost
-        always[path, "L0"] += cost
-    costliest = [
-        Cost(path=path, tier=tier, tokens=cost) for (path, tier), cost in always.most_common(_COSTLIEST) if cost
-    ]
-    return {"tiers": tiers, "always_tokens": always.total(), "costliest": costliest}
+        shared[path, "L0"] += cost
+    by_host = {name: shared + _instructions(catalog, hosts.get(name), heads) for name in hosts.NAMES}
+    in_use = [host.name for host in Audience(catalog.repo).named] or hosts.NAMES
+    always = max((by_host[name] for name in in_use), key=Counter.total)
+    for (_, name), cost in always.items():
+        tiers[name]["always"] += cost
+    return {
+        "tiers": tiers,
+        "always_tokens": always.total(),
+        "hosts": {name: by_host[name].total() for name in in_use},
+        "costliest": [Cost(path=path, tier=tier, tokens=cost) for (path, tier), cost in always.most_common(_COSTLIEST)],
+    }
+
+
+def _instructions(catalog: Catalog, host: Host, heads: list[Item]) -> Counter[_Source]:
+    """The tokens of each instruction file that is in a host's every request, whether it loads it or a hook sends it."""
+    native = Native(catalog.repo, host)
+    texts = {head.path: catalog.text(head.path) for head in heads if native.has(head)}
+    for path, text in native.loaded_files().items():
+        with suppress(UnsafeError):
+            if not files.inside(catalog.repo.root, path).is_symlink() and (path not in texts or native.is_cut(path)):
+                texts[path] = blocks.strip(text)
+    costs = Counter({(path, "L1"): tokens(text.strip()) for path, text in texts.items()})
+    for piece in rule_files.lacking(catalog, heads, native, ()):
+        costs[piece.key, "L1"] += tokens(piece.text.partition("\n")[2].strip())
+    return costs
 
 
 def _shown(item: Item) -> str:
@@ -90,6 +126,11 @@ def _cost(item: Item, tiered: TieredMemories) -> int:
 
 
 def _is_always(item: Item) -> bool:
-    if item.memory and item.tier == "L1":
-        return globs.is_always(item.globs) or not (item.globs or item.files)
-    return item.tier in ("L0", "L2", "L2s") or tags.ALWAYS in item.tags
+    """Whether a memory or a hot index is in every request."""
+    if not item.memory:
+        return item.tier in LOADED
+    if "start" in item.memory.when and not lines.has_paths(item.memory):
+        return True
+    if item.tier not in LOADED or not lines.is_for_every_request(item.memory):
+        return False
+    return item.tier != "L1" or lines.scope(item.memory) == "**"

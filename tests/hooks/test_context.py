@@ -78,7 +78,7 @@ def test_each_host_is_sent_exactly_the_files_that_it_does_not_load(project):
         ("claude", {"CLAUDE.md": "See @docs/a.md", "docs/a.md": "@../AGENTS.md"}, False),
         ("claude", {"CLAUDE.md": "Never write `@AGENTS.md`."}, True),
         ("claude", {"CLAUDE.md": "Prefer small commits."}, False),
-        ("codex", {"AGENTS.override.md": "Other."}, True),
+        ("codex", {"AGENTS.override.md": "Other."}, False),
         ("gemini", {}, True),
         ("gemini", {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, False),
     ],

@@ -23,15 +23,18 @@ def prettier(project, *options):
     subprocess.run(["prettier", "--write", *options, "."], cwd=project.root, check=True, capture_output=True)
 
 
+@pytest.mark.parametrize("setting", ["compile.agents_md: true", "compile.hosts: [claude, cursor]", ""])
 @pytest.mark.parametrize("texts", [PLAIN, PLAIN + FRAGILE], ids=["plain", "fragile"])
 @pytest.mark.parametrize("options", [(), ("--prose-wrap=always", "--single-quote"), ("--prose-wrap=never",)])
-def test_prettier_and_compile_do_not_fight(project, texts, options):
-    project.write(".basecoat/config.yaml", "compile.agents_md: true\n")
+def test_prettier_and_compile_do_not_fight(project, texts, options, setting):
+    project.write(".basecoat/config.yaml", setting)
+    index = {"": HOT_INDEX, "compile.agents_md: true": "AGENTS.md"}.get(setting, ".claude/rules/memory-index.md")
     for name, text in AGENTS.items():
         project.write(f".github/agents/{name}.agent.md", text)
     for tier in ("L0", "L1", "L2"):
         for number, text in enumerate(texts):
-            store(project, f"{tier.lower()}:m{number}", text, tier=tier, pinned="true", applyTo='"src/**/*.py"')
+            store(project, f"{tier.lower()}:m{number}", text, tier=tier, pinned="true")
+            store(project, f"{tier.lower()}:s{number}", text, tier=tier, pinned="true", applyTo='"src/**/*.py"')
     project.ws.remember(texts[-1] + " Really.", subject="t:stored")
     project.ws.compile()
     prettier(project, *options)
@@ -40,13 +43,13 @@ def test_prettier_and_compile_do_not_fight(project, texts, options):
     for result in (project.ws.compile_staged(as_hook=True), project.ws.compile()):
         assert (result["changed"], result["problems"], tree(project)) == ([], [], formatted)
     if FRAGILE[0] in texts:
-        assert project.read(HOT_INDEX).count(FRAGILE[0]) == 2
+        assert project.read(index).count(FRAGILE[0]) >= 2
         assert [project.ws.catalog().memory(f"l0:m{at}").text for at in (4, 5)] == FRAGILE
     store(project, "l0:m0", "Something else", tier="L0")
     result = project.ws.compile()
-    assert HOT_INDEX in result["changed"] and result["problems"] == []
+    assert index in result["changed"] and result["problems"] == []
     shutil.rmtree(project.root / ".basecoat/memories")
-    assert project.ws.compile()["problems"] == [] and not (project.root / HOT_INDEX).exists()
+    assert project.ws.compile()["problems"] == [] and not (project.root / index).exists()
     assert "basecoat" not in project.read(".github/agents/plain.agent.md")
 
 
