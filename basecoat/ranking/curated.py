@@ -33,8 +33,7 @@ class Curated:
     def __init__(self, catalog: Catalog, request: Request) -> None:
         self.catalog, self.request, self.index = catalog, request, catalog.index
         self.hidden = catalog.hidden()
-        scopes = (catalog.scopes_for(path).items() for path in request.files)
-        self.scopes = {scope.removeprefix("glob:"): glob for found in scopes for scope, glob in found}
+        self.scopes = {scope: glob for path in request.files for scope, glob in catalog.scopes_for(path).items()}
         self.filters = request.filters(_KINDS)
 
     def search(self, keywords: Keywords) -> list[Match]:

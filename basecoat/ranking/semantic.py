@@ -34,6 +34,8 @@ _VECTORS = {"files": state.FILE_VECTORS, "sessions": state.TURN_VECTORS}
 
 
 class Semantic:
+    """A clone's switch, model and vectors. The model's libraries are imported only once it is used."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._switch = str(state.SEMANTIC.path(repo))
@@ -77,7 +79,7 @@ class Semantic:
             self._path(name).with_suffix(".done").unlink(missing_ok=True)
 
     def model(self) -> "Model":
-        """Raises ModelError if it is missing."""
+        """The model of the settings. Raises ModelError if it is missing."""
         from basecoat.search import embedding
 
         model = embedding.Model(embedding.place(self.repo.settings["semantic.model"], self.repo.home))
@@ -139,6 +141,7 @@ class Semantic:
         return Hybrid(index, query, model=model, vectors=vectors, uses_words=mode != "semantic")
 
     def version(self, name: str) -> int:
+        """A number that changes with the vectors of "files" or "sessions"."""
         return stamp(str(self._path(name)))
 
     def _state(self, name: str, index: Index) -> str:

@@ -90,15 +90,10 @@ def by_meaning(candidates: Sequence[Candidate], columns: Columns) -> Columns:
     # A turn that is not embedded yet is taken to be as near as its words suggest.
     nearest = max(known)
     meanings = [nearest * one.words if one.meaning is None else one.meaning for one in candidates]
-    orders = [one.order for one in candidates]
-    by_order = {order: meaning for order, meaning in zip(orders, meanings, strict=True) if order > 0}
-    questions = {one.order: by_order[one.order] for one in candidates if one.shape & ASKS}
+    tasks = [one.task for one in candidates]
     return {
         "meaning": meanings,
-        "meaning_2_before": _at(by_order, orders, -2),
-        "meaning_1_after": _at(by_order, orders, 1),
-        "question_meaning": _at(questions, orders, -1),
-        "words": columns["words"],
+        "task_meaning": _at(_best(zip(tasks, meanings, strict=True)), tasks),
         "task_words": columns["task_words"],
     }
 

@@ -35,12 +35,9 @@ TURN = {
 
 # With search by meaning, these are added. "Meaning" is a cosine, in standard deviations above the average.
 MEANING = {
-    "meaning": 0.58,  # its own
-    "meaning_2_before": 0.03,
-    "meaning_1_after": 0.03,
-    "question_meaning": 0.05,  # that of the turn before it, if that asks a question
-    "words": -0.92,  # its words then count for less
-    "task_words": -1.15,
+    "meaning": 0.45,  # its own
+    "task_meaning": 0.46,  # the best in its task
+    "task_words": -1.96,  # the words of its task then count for less
 }
 
 # The log-odds that a hit answers a query. From 0 up it is confident.

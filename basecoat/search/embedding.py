@@ -23,6 +23,8 @@ MAX_TOKENS = 128
 """How much of a text is read. Sentence models are trained on about this much, and keywords cover the rest."""
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+"""The commit of the default model that the weights were fitted with. Any other model is taken at its latest."""
 _TOKENIZER = "tokenizer.json"
 _FIX = "run `basecoat index --semantic`"
 
@@ -37,6 +39,7 @@ def is_folder(name: str) -> bool:
 
 
 def place(name: str, home: Path) -> Path:
+    """The folder that holds the model, or will once it is downloaded."""
     return Path(name).expanduser() if is_folder(name) else state.MODELS.under(home, folder_name(name))
 
 
@@ -50,10 +53,10 @@ def fetch(name: str, home: Path) -> None:
 
         files.private_folder(home)
         shutil.rmtree(folder, ignore_errors=True)
-        hf_hub_download(name, _TOKENIZER, local_dir=folder)
+        hf_hub_download(name, _TOKENIZER, revision=_REVISIONS.get(name), local_dir=folder)
         for weights in _WEIGHTS:
             try:
-                hf_hub_download(name, weights, local_dir=folder)
+                hf_hub_download(name, weights, revision=_REVISIONS.get(name), local_dir=folder)
                 return
             except EntryNotFoundError:
                 if weights == _WEIGHTS[-1]:
@@ -61,7 +64,7 @@ def fetch(name: str, home: Path) -> None:
 
 
 class Model:
-    """Nothing heavy is loaded until the first text is embedded."""
+    """The model in a folder. Nothing heavy is loaded until the first text is embedded."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -72,7 +75,7 @@ class Model:
 
     @cached_property
     def id(self) -> int:
-        """Equal for copies of one model, so that vectors of two models are never compared."""
+        """A hash of the weights, so that vectors of two models are never compared."""
         with open(self.weights, "rb") as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(size // 2)
@@ -123,7 +126,7 @@ class Model:
 
 @contextmanager
 def _failing(what: str, fix: str) -> Iterator[None]:
-    """These libraries raise plain Exceptions of many kinds."""
+    """Turn any failure into a ModelError, as these libraries raise plain Exceptions of many kinds."""
     try:
         yield
     except ImportError as error:

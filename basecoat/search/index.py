@@ -193,9 +193,14 @@ def wording(item: Item) -> str:
     return "\n".join([item.title, *item.triggers, item.text])
 
 
+def is_talk(item: Item) -> bool:
+    """Whether an item is a turn in which somebody speaks, as opposed to a tool's output."""
+    return item.kind == "turn" and shape.TOOL_TAG not in item.tags
+
+
 def languages_of(item: Item) -> list[str]:
     """The languages besides English in which an item is stemmed. A tool's output is seldom prose, and has none."""
-    if item.kind == "turn" and shape.TOOL_TAG in item.tags:
+    if item.kind == "turn" and not is_talk(item):
         return []
     return languages.detect(item.text)
 
@@ -206,8 +211,9 @@ def heading(item: Item) -> str:
 
 
 def digest(item: Item) -> int:
-    """A stable hash of an item's wording, under which what is computed from the text can be kept."""
-    data = wording(item).encode(errors="replace")
+    """A stable hash of what an item's vector is made from. For talk that is also where it stands."""
+    place = f"{item.id}\n" if is_talk(item) else ""
+    data = (place + wording(item)).encode(errors="replace")
     return zlib.crc32(data) << 31 ^ zlib.crc32(data[::-1])
 
 

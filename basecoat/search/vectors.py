@@ -1,6 +1,6 @@
 """The vectors of one index: a file that grows by appending, so that embedding can stop anywhere and go on later.
 
-A vector is filed under the digest of its item's wording. It survives a rebuilt index, and one whose item has gone is
+A vector is filed under its item's digest. It survives a rebuilt index, and one whose item has gone is
 never served, since only the index says what exists. Writers hold a lock.
 """
 
@@ -16,9 +16,9 @@ import numpy as np
 from tantivy import DocAddress
 
 from basecoat import files
-from basecoat.model import Progress
+from basecoat.model import Item, Progress
 from basecoat.search.embedding import Model
-from basecoat.search.index import Index, guarded, where, wording
+from basecoat.search.index import Index, guarded, is_talk, one_of, where, wording
 from basecoat.search.tags import WORDED
 
 Array = np.ndarray[Any, Any]
@@ -27,6 +27,8 @@ _HEADER = struct.Struct("<8sII")
 """The format, the model's id and the number of dimensions."""
 _FORMAT = b"vectors1"
 _ROWS_AT_ONCE = 256
+_CONTEXT = 150
+"""Characters."""
 
 
 class Vectors:
@@ -97,12 +99,23 @@ def _live(index: Index) -> dict[int, DocAddress]:
 def _embedded(model: Model, index: Index, wanted: Sequence[tuple[int, DocAddress]]) -> Iterator[bytes]:
     for digest, address in wanted:
         with guarded():
-            item = index.item(address)
-        # A serial number in a file's name means nothing, and would pull the vector away from the text.
-        title = " ".join(word for word in re.findall(r"\w+", item.title) if word.isalpha())
-        vector = model.embed(wording(item._replace(title=title)))
+            words = _readable(index, index.item(address))
+        vector = model.embed(words)
         scale = np.abs(vector).max() / 127
         yield np.array((digest, scale, np.rint(vector / scale)), _row(len(vector))).tobytes()
+
+
+def _readable(index: Index, item: Item) -> str:
+    """The text that the model reads for an item. A reply says little alone, so it gets the end of the turn before."""
+    # A serial number in a file's name means nothing, and would pull the vector away from the text.
+    title = " ".join(word for word in re.findall(r"\w+", item.title) if word.isalpha())
+    words = wording(item._replace(title=title))
+    if is_talk(item):
+        for _, address in index.search(one_of("order", [item.order - 1]), 1):
+            before = index.item(address)
+            if is_talk(before):
+                words += f"\n{before.text[-_CONTEXT:]}"
+    return words
 
 
 def _row(dimensions: int) -> np.dtype[np.void]:
