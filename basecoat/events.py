@@ -10,6 +10,9 @@ MODES = ("allow", "redact", "block")
 LIVE, TRANSCRIPT = "live", "transcript"
 SUBAGENT = "subagent"
 """The speaker of what a subagent said or did."""
+REFUSED, INTERRUPTED, CANCELLED, STEERING, PLAN = MARKS = ("refused", "interrupted", "cancelled", "steering", "plan")
+"""The user refused a call, or interrupted a call or a reply; the host never ran a call; the user spoke while the agent
+was at work; the agent's plan was approved."""
 MAX_NAME = 500
 
 
@@ -18,6 +21,7 @@ class Event(NamedTuple):
 
     For a tool call, `text` is the output, and `changed` the part of `files` that it wrote. A hook's events have the
     `source` LIVE; when the transcript brings one again, the two become one turn, whose other id is its `twin`.
+    `mark` is one of MARKS, or empty.
     """
 
     session: str
@@ -37,6 +41,7 @@ class Event(NamedTuple):
     memories: tuple[str, ...] = ()
     source: str = ""
     twin: str = ""
+    mark: str = ""
 
 
 _LISTS = frozenset(("files", "refs", "changed", "memories"))
@@ -72,6 +77,8 @@ def parse(record: object) -> Event:
     found["role"] = _one_of(found.get("role", ""), "role", ROLES)
     if found.get("privacy"):
         found["privacy"] = _one_of(found["privacy"], "privacy", MODES)
+    if found.get("mark") not in MARKS:
+        found["mark"] = ""
     found["time"] = utc(found["time"])
     return Event(**found)
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from basecoat import __version__, files
+from basecoat import __version__, files, state
 from basecoat.errors import BasecoatError, FormatError
 
 
 class Setting(NamedTuple):
-    """`owner` says whose file wins. A project's file cannot set a "user" key, and can only tighten a "strict" one.
+    """One key's default, owner, help and choices.
 
+    `owner` says whose file wins. A project's file cannot set a "user" key, and can only tighten a "strict" one.
     A user's file cannot set a "project" key: those shape tracked files, which must be the same on every machine.
     """
 
@@ -74,22 +75,26 @@ class Settings(dict[str, Any]):
     ignored: list[tuple[Path, str]]
 
     def require_version(self) -> None:
-        def numbers(version: str) -> list[int]:
-            return [int(part[:9]) for part in [*version.lstrip("v").split("."), "0", "0"] if part.isdecimal()][:3]
-
-        if numbers(self["min_version"]) > numbers(__version__):
+        """Raise if the project asks for a newer basecoat than this."""
+        if _numbers(self["min_version"]) > _numbers(__version__):
             raise BasecoatError(
                 f".basecoat/config.yaml asks for basecoat {self['min_version']} or newer, and this is {__version__}; "
                 "upgrade basecoat"
             )
 
 
-def load(project_file: Path, user_file: Path, cache: Path) -> Settings:
+def _numbers(version: str) -> list[int]:
+    parts = [*version.lstrip("v").split("."), "0", "0"]
+    return [int(part[:9]) for part in parts if part.isdecimal()][:3]
+
+
+def load(project_file: Path, user_file: Path, private: Path) -> Settings:
+    """Return the settings in force. `private` is the clone's private folder, where parsed files are kept."""
     settings = Settings({key: setting.default for key, setting in SETTINGS.items()})
     settings.ignored = []
-    user = _read(user_file, cache / "user-settings", settings.ignored)
-    project = _read(project_file, cache / "project-settings", settings.ignored)
-    variables = {key: _convert(key, value, name) for name, key in _VARIABLES.items() if (value := os.environ.get(name))}
+    user = _read(user_file, state.USER_SETTINGS_CACHE.under(private), settings.ignored)
+    project = _read(project_file, state.SETTINGS_CACHE.under(private), settings.ignored)
+    variables = {key: _convert(key, os.environ[name], name) for name, key in _VARIABLES.items() if os.environ.get(name)}
     for key in [key for key in user if SETTINGS[key].owner == "project"]:
         settings.ignored.append((user_file, f"`{key}` is ignored: only a project's settings can set it"))
         del user[key]
@@ -117,7 +122,7 @@ def _read(file: Path, cache: Path, ignored: list[tuple[Path, str]]) -> dict[str,
 
 
 def _parse_once(text: str, cache: Path) -> dict[str, Any]:
-    """Importing PyYAML would take a third of a hook's time, so the last reading of a file is kept."""
+    """Parse a file's text, or reuse the last result: importing PyYAML would take a third of a hook's time."""
     with suppress(OSError, EOFError, ValueError, TypeError):
         known, found = marshal.loads(files.unsealed(cache.read_bytes()))
         if known == text:
@@ -130,6 +135,7 @@ def _parse_once(text: str, cache: Path) -> dict[str, Any]:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    """Return a file's values as text, under dotted, lower-case keys."""
     import yaml
 
     try:
@@ -147,23 +153,42 @@ def _parse(text: str) -> dict[str, Any]:
         raise FormatError("must hold `key: value` lines")
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        flat |= {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
-    return {key.lower().replace("-", "_"): value for key, value in flat.items()}
+        if isinstance(value, dict):
+            flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+        else:
+            flat[key] = value
+    return {_usual_spelling(key): value for key, value in flat.items()}
+
+
+def _usual_spelling(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def _convert(key: str, raw: Any, origin: object) -> Any:
-    default, _, _, choices = SETTINGS[key]
-    kind = type(default)
+    """Return a value as its setting's type, or raise FormatError naming `origin`."""
+    choices, kind = SETTINGS[key].choices, type(SETTINGS[key].default)
     with suppress(ValueError, KeyError, AttributeError):
         if kind is tuple:
-            return tuple(part.strip() for part in (raw.split(",") if isinstance(raw, str) else raw))
+            parts = raw.split(",") if isinstance(raw, str) else raw
+            return tuple(part.strip() for part in parts)
         text = raw.strip()
-        value = _BOOLEANS[text.lower()] if kind is bool else kind(text.lower() if choices else text)
-        if (value in choices) if choices else (kind is str or 0 <= value <= (1 if kind is float else 10**9)):
+        if kind is bool:
+            return _BOOLEANS[text.lower()]
+        value = kind(text.lower() if choices else text)
+        if _is_allowed(value, choices):
             return value
     names = {bool: "true or false", int: "a whole number", float: "a number from 0 to 1", tuple: "a list", str: "text"}
     wanted = " or ".join(choices) if choices and kind is str else names[kind]
     raise FormatError(f"{origin}: `{key}` must be {wanted}, not {raw!r}")
+
+
+def _is_allowed(value: Any, choices: tuple[Any, ...]) -> bool:
+    if choices:
+        return value in choices
+    if isinstance(value, str):
+        return True
+    largest = 1 if isinstance(value, float) else 10**9
+    return bool(0 <= value <= largest)
 
 
 def change(file: Path, key: str, value: str) -> None:
@@ -180,7 +205,8 @@ def change(file: Path, key: str, value: str) -> None:
     for name, node in getattr(yaml.compose(text), "value", ()):
         inner = node.value if isinstance(node, yaml.MappingNode) else ()
         nodes |= {name.value: node} | {f"{name.value}.{child.value}": leaf for child, leaf in inner}
-    if node := next((node for name, node in nodes.items() if name.lower().replace("-", "_") == key), None):
+    node = next((node for name, node in nodes.items() if _usual_spelling(name) == key), None)
+    if node:
         start, end = node.start_mark.index, node.end_mark.index
         gap = " " if start == end else ""
         text = text[:start] + gap + written + text[end:]

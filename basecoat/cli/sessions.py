@@ -71,6 +71,10 @@ def import_(
         output.note(
             f"Left out {counted(result['forgotten'], 'event')} of forgotten sessions; --restore brings them back."
         )
+    for problem in result["skipped"][:10]:
+        output.note(f"Skipped {problem['path']}: it {problem['message']}.")
+    if len(result["skipped"]) > 10:
+        output.note(f"Skipped {len(result['skipped']) - 10} more files; --json names them.")
     for problem in result["failed"]:
         output.note(f"error: {problem['path']}: {problem['message']}", "red")
     _warn(ws)

@@ -9,8 +9,8 @@ from typing import Any
 
 from basecoat import hosts, state
 from basecoat.delivery import fence
-from basecoat.events import LIVE, Event
-from basecoat.hosts import Host, Json, tool_calls
+from basecoat.events import INTERRUPTED, LIVE, PLAN, Event
+from basecoat.hosts import Host, Json, prompts, tool_calls
 
 _RESULTS = ("error", "error_message", "tool_response", "toolResult", "tool_result", "tool_output")
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "rg", "grep", "awk", "bat", "type", "Get-Content")
@@ -46,8 +46,15 @@ class Call:
             turn = tool_calls.tool_event(
                 self.session, "", "", first("tool_name", "toolName"), arguments, output, ok, self.cwd
             )
+            if payload.get("is_interrupt"):
+                turn = tool_calls.stopped(turn, INTERRUPTED)
         elif self.kind == "prompt":
-            turn = Event(self.session, "", "", "user", fence.strip(first("prompt")))
+            prompt = fence.strip(first("prompt"))
+            turn = Event(self.session, "", "", "user", prompts.typed(prompt))
+            if prompts.is_plan(prompt):
+                turn = turn._replace(role="assistant", mark=PLAN)
+            elif prompt and not turn.text:
+                self.kind = ""  # Nobody typed it: the host is telling the agent something.
         else:
             turn = Event(self.session, "", "", "assistant", first("last_assistant_message", "prompt_response"))
         self.turn = turn._replace(host=host.name, source=LIVE)
@@ -63,6 +70,8 @@ class Call:
 
     def failed(self) -> bool:
         """Without an exit status, whether the output ends like a failure and is not a file being shown."""
+        if self.turn.mark:
+            return False
         if self.turn.ok is not None:
             return not self.turn.ok
         tail = self.turn.text[-600:].lower()

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
-from basecoat.events import Event
-from basecoat.hosts import entries
+from basecoat import state
+from basecoat.events import STEERING, Event
+from basecoat.hosts import entries, prompts
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to, listed_in
 from basecoat.hosts.record import Host, Json
@@ -22,7 +24,8 @@ _EVENTS = {
     "SessionEnd": "end",
 }
 _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
-_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ide_", "[Request interrupted")
+_INTERRUPTED = "[Request interrupted by user]"
+_REASON = ("the user said:\n", "provided the following reason for the rejection:")
 
 
 def _entries() -> list[Entry]:
@@ -61,6 +64,10 @@ class Transcript(Reader):
 
     host = "claude"
 
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._queue = _Queue()
+
     @staticmethod
     def recognises(record: Record) -> bool:
         return "type" in record and ("sessionId" in record or "uuid" in record)
@@ -68,20 +75,124 @@ class Transcript(Reader):
     def feed(self, record: Record) -> Iterator[Event]:
         self.enter(record.get("cwd"))
         self.session = record.get("sessionId") or self.session
-        role = record.get("type")
-        is_generated = record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage")
-        if role not in ("user", "assistant") or is_generated:
+        kind = record.get("type")
+        if record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage"):
             return
-        self.subagent = bool(record.get("isSidechain"))
-        id, time, content = record["uuid"], record["timestamp"], record["message"]["content"]
-        said = [block for block in blocks(content, "text") if not block["text"].lstrip().startswith(_NOT_TYPED)]
-        if record["message"].get("model") != "<synthetic>":
-            yield from self.message(id, time, role, text_of(said))
-        for block in blocks(content, "tool_use"):
+        if kind == "queue-operation":
+            self.subagent = False
+            yield from self._steering(record, self._queue.apply(record))
+        elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
+            self.subagent = bool(record.get("isSidechain"))
+            attached = record["attachment"]
+            if attached.get("commandMode", "prompt") == "prompt" and _is_from_person(attached):
+                yield from self._steering(record, self._queue.deliver(text_of(attached.get("prompt"))))
+        elif kind in ("user", "assistant"):
+            self.subagent = bool(record.get("isSidechain"))
+            texts = [block["text"] for block in blocks(record["message"]["content"], "text")]
+            yield from self._prompt(record, texts) if kind == "user" else self._reply(record, texts)
+
+    def _reply(self, record: Record, texts: list[str]) -> Iterator[Event]:
+        message = record["message"]
+        if message.get("model") != "<synthetic>":
+            yield from self.message(record["uuid"], record["timestamp"], "assistant", text_of(texts))
+        for block in blocks(message["content"], "tool_use"):
             self.called(block["id"], block["name"], block["input"])
-        for at, block in enumerate(blocks(content, "tool_result"), len(said)):
-            call, ok = block["tool_use_id"], not block.get("is_error")
-            yield self.returned(f"{id}.{at}" if at else id, time, call, block.get("content"), ok, sure=True)
+
+    def _prompt(self, record: Record, texts: list[str]) -> Iterator[Event]:
+        """Yield what a "user" record holds: a prompt, an interruption, or the results of calls."""
+        id, time = record["uuid"], record["timestamp"]
+        said = [text for text in texts if prompts.typed(text)] if _is_from_person(record) else []
+        if _INTERRUPTED in texts:
+            yield from self.interrupted(f"{id}.stop", time)
+        if said:
+            self._queue.prompted()
+            yield from self.message(id, time, "user", text_of([prompts.typed(text) for text in said]))
+        for at, block in enumerate(blocks(record["message"]["content"], "tool_result"), len(said)):
+            result_id, output = f"{id}.{at}" if at else id, text_of(block.get("content"))
+            call = self.returned(result_id, time, block["tool_use_id"], output, not block.get("is_error"), sure=True)
+            yield call
+            words = _reason(output) if call.mark else _own_answers(record.get("toolUseResult"))
+            yield from self.message(f"{result_id}.said", time, "user", words, STEERING)
+
+    def _steering(self, record: Record, text: str) -> Iterator[Event]:
+        if text:
+            time = record["timestamp"]
+            yield from self.message(state.key(time + text), time, "user", text, STEERING)
+
+
+class _Queue:
+    """The messages typed while the agent works. One is `dequeue`d to become a prompt, or `remove`d to join the turn.
+
+    Only newer versions name a removed message, and repeat it as an attachment.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: list[str] = []
+        self._delivered: list[str] = []
+        self._is_dequeuing = False
+
+    def apply(self, record: Record) -> str:
+        """Follow one operation, and return the message that it gave to the agent, if any."""
+        operation, text = record.get("operation"), text_of(record.get("content"))
+        if operation == "enqueue":
+            self._waiting.append(text)
+        elif operation == "popAll":  # Taken back to be edited.
+            self._waiting.clear()
+        elif operation == "dequeue":
+            self._is_dequeuing = True
+            del self._waiting[:1]
+        elif operation == "remove":
+            # A slash command waits for the turn's end.
+            text = text or next((one for one in self._waiting if not one.startswith("/")), "")
+            if text in self._waiting:
+                self._waiting.remove(text)
+                self._delivered.append(text)
+                return text
+        return ""
+
+    def deliver(self, text: str) -> str:
+        """Return an attached message, unless it has been returned as it left the queue."""
+        if text in self._delivered:
+            self._delivered.remove(text)
+            return ""
+        if text in self._waiting:
+            self._waiting.remove(text)
+        return text
+
+    def prompted(self) -> None:
+        """Note a prompt. If it did not come from the queue, what is still there was left by a process that ended."""
+        if not self._is_dequeuing:
+            self._waiting.clear()
+        self._is_dequeuing = False
+        self._delivered.clear()
+
+
+def _is_from_person(record: Record) -> bool:
+    origin = record.get("origin")
+    return not isinstance(origin, dict) or str(origin.get("kind")).startswith("human")
+
+
+def _reason(refusal: str) -> str:
+    """Return what the user typed in refusing a call."""
+    for lead in _REASON:
+        if lead in refusal:
+            return refusal.partition(lead)[2].partition("\n\nNote: The user's next message")[0].strip()
+    return ""
+
+
+def _own_answers(result: object) -> str:
+    """Return what the user typed in answer to the agent's questions. An option that they chose is the agent's text."""
+    if not isinstance(result, dict) or not isinstance(result.get("answers"), dict):
+        return ""
+    typed = []
+    for question in result.get("questions") or ():
+        asked = question.get("question")
+        answer = text_of(result["answers"].get(asked))
+        for option in question.get("options") or ():
+            answer = f", {answer}, ".replace(f", {option.get('label')}, ", ", ").removeprefix(", ").removesuffix(", ")
+        notes = (result.get("annotations") or {}).get(asked, {}).get("notes")
+        typed += [answer.strip(), text_of(notes).strip()]
+    return "\n".join(dict.fromkeys(text for text in typed if text not in ("", "(notes only)", "(no option selected)")))
 
 
 HOST = Host(

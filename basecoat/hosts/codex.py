@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from basecoat import state
-from basecoat.events import Event
+from basecoat.events import REFUSED, Event
 from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to
 from basecoat.hosts.record import Host, Json
-from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.tool_calls import stopped, text_of
 from basecoat.hosts.transcripts import Reader, Record, home
 
 _EVENTS = {
@@ -51,7 +51,7 @@ def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
 
 def _transcripts() -> Iterator[Path]:
     for folder in ("sessions", "archived_sessions"):
-        yield from home("CODEX_HOME", ".codex").glob(f"{folder}/**/rollout-*.jsonl")
+        yield from home("CODEX_HOME", ".codex").glob(f"{folder}/**/rollout-*.jsonl*")
 
 
 class Transcript(Reader):
@@ -62,6 +62,7 @@ class Transcript(Reader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._turn = ""
+        self._is_reviewer = False
         self._said = ("", "")
         self._done: set[str] = set()
 
@@ -78,12 +79,23 @@ class Transcript(Reader):
         # A fork also holds its parent's header.
         if family == "session_meta" and not self.cwd:
             self.session = payload.get("session_id") or payload["id"]
-            self.subagent = isinstance(payload.get("source"), dict) and "subagent" in payload["source"]
+            source = payload.get("source")
+            self.subagent = isinstance(source, dict) and "subagent" in source
+            # The model that approves calls in the user's place only quotes the conversation and rates it.
+            self._is_reviewer = self.subagent and "guardian" in str(source)
         if family in ("session_meta", "turn_context"):
             self.enter(payload.get("cwd"))
+        elif self._is_reviewer:
+            return
+        elif kind == "turn_aborted" and payload.get("reason") == "interrupted":
+            yield from self.interrupted(state.key(record["timestamp"] + kind), record["timestamp"])
+        elif kind == "exec_command_end":
+            # For a command that outlasts its call, only this tells how it ended.
+            ended = payload | {"type": "CommandExecution", "id": payload["call_id"]}
+            yield from self._item(ended, record["timestamp"])
         elif kind == "item_completed":
             yield from self._item(payload["item"], record["timestamp"])
-        elif kind in _ROLES:
+        elif kind in _ROLES and family == "event_msg":
             text, time = payload["message"], record["timestamp"]
             yield from self._message(state.key(time + text), time, kind, text)
         elif kind in ("function_call", "custom_tool_call"):
@@ -98,7 +110,7 @@ class Transcript(Reader):
                 yield from self._result(payload["call_id"], record["timestamp"], output, ok)
 
     def _item(self, item: Record, time: str) -> Iterator[Event]:
-        kind, ok = item.get("type"), item.get("status") == "completed" and not item.get("exit_code")
+        kind, ok = item.get("type"), item.get("status", "completed") == "completed" and not item.get("exit_code")
         if kind in _ROLES:
             yield from self._message(item["id"], time, kind, text_of(item["content"]))
             return
@@ -114,7 +126,8 @@ class Transcript(Reader):
         self.called(item["id"], tool, arguments)
         read = [part["path"] for part in item.get("parsed_cmd") or () if part.get("type") == "read" and "path" in part]
         for event in self._result(item["id"], time, output, ok):
-            yield event._replace(files=event.files + tuple(os.path.join(self.cwd, path) for path in read))
+            event = event._replace(files=event.files + tuple(os.path.join(self.cwd, path) for path in read))
+            yield stopped(event, REFUSED) if item.get("status") == "declined" else event
 
     def _message(self, id: str, time: str, kind: str, text: str) -> Iterator[Event]:
         last_kind, last_text = self._said

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import cast
 
 from basecoat import state
-from basecoat.events import Event
+from basecoat.events import REFUSED, STEERING, Event
 from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to
 from basecoat.hosts.record import Host, Json, nested_denial
-from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.tool_calls import stopped, text_of
 from basecoat.hosts.transcripts import Reader, Record, home
 
 _EVENTS = {
@@ -83,10 +83,11 @@ class Transcript(Reader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._told: Counter[str] = Counter()
+        self._refused: set[str] = set()
         if path.parent.parent.name == "GitHub.copilot-chat":
             from urllib.parse import unquote, urlparse  # Slow to import, and no hook needs it.
 
-            self.host = "vscode"
+            self.host, self.is_resumable = "vscode", False
             with suppress(OSError, ValueError, LookupError, TypeError):
                 folder = json.loads((path.parents[2] / "workspace.json").read_bytes())["folder"]
                 self.enter(re.sub(r"^/(?=\w:)", "", unquote(urlparse(folder).path)))
@@ -101,11 +102,21 @@ class Transcript(Reader):
         if kind in ("session.start", "session.resume"):
             self.session = data.get("sessionId") or self.session
             self.host = "vscode" if "vscodeVersion" in data else self.host
+            self.is_resumable = self.host != "vscode"
             context = data.get("context") or {}
             self.enter(context.get("cwd"), context.get("gitRoot"))
+        elif kind == "abort" and "user" in str(data.get("reason")):
+            yield from self.interrupted(self._id(record, kind), record["timestamp"])
+        elif kind == "permission.completed" and str(data["result"].get("kind")).endswith("interactively-by-user"):
+            self._refused.add(data.get("toolCallId"))
+            reason = text_of(data["result"].get("feedback"))
+            yield from self.message(self._id(record, reason), record["timestamp"], "user", reason, STEERING)
+        elif kind == "user.message" and data.get("source") not in (None, "", "user"):
+            return  # From the host, a skill or another agent.
         elif kind in ("user.message", "assistant.message"):
             role, text = kind.removesuffix(".message"), text_of(data.get("content"))
-            yield from self.message(self._id(record, role + text), record["timestamp"], role, text)
+            mark = STEERING if data.get("delivery") == "steering" else ""
+            yield from self.message(self._id(record, role + text), record["timestamp"], role, text, mark)
             for request in data.get("toolRequests") or ():
                 self.called(request["toolCallId"], request["name"], request.get("arguments", {}))
         elif kind == "tool.execution_start" and data.get("arguments") is not None:
@@ -115,6 +126,8 @@ class Transcript(Reader):
             ok, output = bool(data["success"]) and not code, data.get("error") or data.get("result")
             call = data["toolCallId"]
             event = self.returned(self._id(record, call), record["timestamp"], call, output, ok, sure=code is not None)
+            if call in self._refused:
+                event = stopped(event._replace(text=""), REFUSED)
             # VS Code's success means that the terminal ran a command, and without the output nothing says how it went.
             yield event._replace(ok=None) if event.command and ok and code is None and not output else event
 

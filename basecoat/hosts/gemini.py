@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from basecoat.events import Event
+from basecoat.events import CANCELLED, Event
 from basecoat.hosts import entries
 from basecoat.hosts.entries import Entry
 from basecoat.hosts.instructions import Tree, down_to, listed_in
 from basecoat.hosts.record import Host, Json
-from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.tool_calls import stopped, text_of
 from basecoat.hosts.transcripts import Reader, Record, home
 
 _EVENTS = {
@@ -88,7 +88,8 @@ class Transcript(Reader):
             if call.get("status") in ("success", "error", "cancelled"):
                 self.called(call["id"], call["name"], call.get("args") or {})
                 ok = call["status"] == "success"
-                yield self.returned(f"{id}.{at}", call.get("timestamp") or time, call["id"], call.get("result"), ok)
+                event = self.returned(f"{id}.{at}", call.get("timestamp") or time, call["id"], call.get("result"), ok)
+                yield stopped(event, event.mark or CANCELLED) if call["status"] == "cancelled" else event
 
     def finish(self) -> Iterable[Event]:
         return (event for events in self._latest.values() for event in events)

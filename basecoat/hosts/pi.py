@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from basecoat import state
-from basecoat.events import Event
+from basecoat.events import INTERRUPTED, Event
 from basecoat.hosts.record import Host
-from basecoat.hosts.tool_calls import text_of
+from basecoat.hosts.tool_calls import stopped, text_of
 from basecoat.hosts.transcripts import Reader, Record, blocks, home
 
 
@@ -32,11 +32,14 @@ class Transcript(Reader):
             yield from self.message(id, time, role, text_of(blocks(content, "text")))
             for block in blocks(content, "toolCall"):
                 self.called(block["id"], block["name"], block.get("arguments") or {})
+            if message.get("stopReason") == "aborted":
+                yield from self.interrupted(f"{id}.stop", time)
         elif role == "toolResult":
             yield self.returned(id, time, message["toolCallId"], content, not message.get("isError"), sure=True)
         elif role == "bashExecution":
             self.called(id, "bash", {"command": message["command"]})
-            yield self.returned(id, time, id, message.get("output"), message.get("exitCode") == 0, sure=True)
+            event = self.returned(id, time, id, message.get("output"), message.get("exitCode") == 0, sure=True)
+            yield stopped(event, INTERRUPTED) if message.get("cancelled") else event
 
 
 HOST = Host(

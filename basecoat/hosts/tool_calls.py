@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from basecoat.events import Event
+from basecoat.events import CANCELLED, INTERRUPTED, REFUSED, Event
 
 _READERS = "read view read_file read_many_files notebookread"
 _WRITERS = """
@@ -17,6 +17,31 @@ FILE_TOOLS = WRITERS.union(_READERS.split())
 PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 _EXIT = r"(?m)^(?:Exit [Cc]ode:? |Process exited with code |<(?:shellId: \S+ completed|exited) with exit code )(-?\d+)"
+# How hosts begin the result of a call that did not run to its end.
+_STOPPED = {
+    REFUSED: (
+        "The user doesn't want to proceed with this tool use",
+        "The user doesn't want to take this action",
+        "The user rejected this tool call",
+        "exec command rejected by user",
+        "patch rejected by user",
+        "[Operation Cancelled] Reason: User",
+    ),
+    INTERRUPTED: ("[Request interrupted by user", "aborted by user", "Operation aborted"),
+    CANCELLED: (
+        "<tool_use_error>Sibling tool call errored",
+        "<tool_use_error>Cancelled",
+        "<tool_use_error>Blocked",
+        "Permission to use ",
+        "Permission for this ",
+        "PreToolUse:",
+        "Denied by preToolUse hook",
+        "Command blocked by PreToolUse hook",
+        "Skipped due to queued user message",
+        "[Operation Cancelled]",
+    ),
+}
+_STILL_RUNNING = ("Command running in background", "Command was manually backgrounded", "Command did not complete in")
 
 
 def text_of(content: object) -> str:
@@ -34,11 +59,14 @@ def text_of(content: object) -> str:
 def tool_event(
     session: str, id: str, time: str, tool: str, arguments: Any, output: str, ok: bool | None = None, cwd: str = ""
 ) -> Event:
-    """One finished call. An exit code in a command's output outranks `ok`: some hosts call every run a success.
+    """Return a call's event. An exit code in a command's output outranks `ok`: some hosts call every run a success.
 
     What was read from a file or written to it is not kept, since the repository has it.
     """
     arguments = decoded(arguments)
+    mark = "" if ok else _how_stopped(output)
+    if mark:
+        return stopped(tool_event(session, id, time, tool, arguments, "", False, cwd), mark)
     kind = "view" if arguments.get("command") == "view" else tool.lower()
     if kind in FILE_TOOLS:
         files = tuple(os.path.join(cwd, path) for path in _paths(arguments))
@@ -46,15 +74,34 @@ def tool_event(
         # A refused edit quotes the text that it could not find, so only the first line is kept.
         reason = output.strip().partition("\n")[0] if ok is False else ""
         return Event(session, id, time, "tool", reason, tool=tool, ok=ok, files=files, changed=changed)
-    if command := command_of(arguments):
+    command = command_of(arguments)
+    if command:
         own = output.partition("<hook_context>")[0]
-        if ok is not False and (codes := re.findall(_EXIT, own[:300] + "\n" + own[-300:])):
+        codes = re.findall(_EXIT, own[:300] + "\n" + own[-300:])
+        if is_still_running(output):
+            ok = None
+        elif ok is not False and codes:
             ok = codes[-1] == "0"
         return Event(session, id, time, "tool", output, tool=tool, ok=ok, command=command)
     # Paths come first, where the check for sensitive files looks.
     values = dict.fromkeys(_paths(arguments) + [value for value in arguments.values() if isinstance(value, str)])
     asked = " ".join(" ".join(values).split())
     return Event(session, id, time, "tool", f"{asked}\n{output}".strip(), tool=tool, ok=ok)
+
+
+def stopped(call: Event, mark: str) -> Event:
+    """Return a call as one that was refused, interrupted or cancelled: it neither failed nor changed anything."""
+    return call._replace(mark=mark, ok=None, changed=())
+
+
+def is_still_running(output: str) -> bool:
+    return output.startswith(_STILL_RUNNING)
+
+
+def _how_stopped(output: str) -> str:
+    if output.endswith(("Command aborted", "[Request interrupted by user for tool use]")):
+        return INTERRUPTED
+    return next((mark for mark, openings in _STOPPED.items() if output.startswith(openings)), "")
 
 
 def decoded(arguments: Any) -> dict[str, Any]:

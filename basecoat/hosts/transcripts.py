@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from basecoat import events
-from basecoat.events import SUBAGENT, TRANSCRIPT, Event
-from basecoat.hosts import tool_calls
+from basecoat.events import INTERRUPTED, PLAN, SUBAGENT, TRANSCRIPT, Event
+from basecoat.hosts import prompts, tool_calls
 
 Record = dict[str, Any]
 
@@ -17,6 +17,8 @@ class Reader:
     """Turns one file's records into events. It is fed them in order, and may raise on one that it cannot read."""
 
     host = ""
+    is_resumable = True
+    """Whether it reads a grown file rightly from the file's start and its last two prompts on."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -57,21 +59,31 @@ class Reader:
             self.cwd = cwd
             self.root = self.root or (root if root and isinstance(root, str) else cwd)
 
-    def message(self, id: str, time: str, role: str, text: str) -> Iterator[Event]:
-        """The event for a prompt or a reply. A subagent's prompt is left out: it is in its parent's tool call."""
-        if text.strip() and not (self.subagent and role == "user"):
-            yield self._stamped(Event(self.session, id, time, role, text))
+    def message(self, id: str, time: str, role: str, text: str, mark: str = "") -> Iterator[Event]:
+        """Yield the event for a reply, or for what a person typed. A subagent's prompt is in its parent's call."""
+        if role == "user":
+            text = "" if self.subagent else prompts.typed(text)
+            if prompts.is_plan(text):
+                role, mark = "assistant", PLAN
+        if text.strip():
+            yield self._stamped(Event(self.session, id, time, role, text, mark=mark))
+
+    def interrupted(self, id: str, time: str) -> Iterator[Event]:
+        """Yield the event that says that the user stopped the agent."""
+        if not self.subagent:
+            yield self._stamped(Event(self.session, id, time, "assistant", mark=INTERRUPTED))
 
     def called(self, call: str, tool: str, arguments: Any) -> None:
         self._calls[call] = tool, arguments
 
     def returned(self, id: str, time: str, call: str, output: object, ok: bool | None, *, sure: bool = False) -> Event:
-        """The event for a call's result. With `sure`, `ok` stands whatever exit code the output seems to hold."""
+        """Return the event for a result. With `sure`, `ok` stands whatever exit code the output seems to hold."""
         tool, arguments = self._calls.pop(call, ("unknown", None))
         # Without the call, nothing says that the output is not a sensitive file.
         text = "" if arguments is None else tool_calls.text_of(output)
         event = self._stamped(tool_calls.tool_event(self.session, id, time, tool, arguments, text, ok, self.cwd))
-        return event._replace(ok=ok) if sure else event
+        has_ended = not event.mark and not tool_calls.is_still_running(text)
+        return event._replace(ok=ok) if sure and has_ended else event
 
     def _stamped(self, event: Event) -> Event:
         if not all(isinstance(part, str) and part for part in (event.session, event.id, event.tool or "-")):

@@ -79,6 +79,7 @@ def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) 
     importer = importing.Importer(ws.repo, ws.progress, restore=restore)
     result = importer.read(importer.find(named))
     # A folder may hold other files too.
+    result["skipped"] += [problem for problem in result["failed"] if Path(problem["path"]) not in named]
     result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
     drained = drain(ws, wait=True)
     result["events"], result["waiting"] = drained["events"], drained["waiting"]

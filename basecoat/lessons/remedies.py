@@ -13,7 +13,7 @@ from typing import NamedTuple
 from basecoat.events import SUBAGENT
 from basecoat.lessons import typed
 from basecoat.model import one_line
-from basecoat.sessions import units
+from basecoat.sessions import checks, units
 from basecoat.sessions.turns import Turn
 
 MAX_STEPS = 8
@@ -105,7 +105,7 @@ def _is_variant(failure: Run, success: Run) -> bool:
     if not dropped:
         return new[: len(old)] != old or added[0].startswith("-")
     same_arguments = len(old) > 1 and old[1:] == new[len(new) - len(old) + 1 :]
-    both_check = units.CHECK.search(failure.command) and units.CHECK.search(success.command)
+    both_check = checks.is_check(failure.command) and checks.is_check(success.command)
     one_flag = len(dropped) == 1 and dropped[0].startswith("-") and added[0].startswith("-")
     testing = both_check and "test" in failure.command and "test" in success.command and old[0] != new[0]
     return bool(same_arguments or one_flag or testing)
@@ -117,7 +117,7 @@ def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -
     setup = _SETUP_ERROR.search(failure.turn.text)
     error = setup or _ERROR.search(failure.turn.text)
     start = f"`{failure.command}` failed" + (f" ({error[0]})" if error else "")
-    remedies = list(dict.fromkeys(step for step in between if not changed or not units.CHECK.search(step)))
+    remedies = list(dict.fromkeys(step for step in between if not changed or not checks.is_check(step)))
     remedies = [step for step in remedies if not _is_like(step, failure.command)]
     if len(remedies) > _MAX_REMEDIES or len(changed) > _MAX_REMEDIES:
         return None
@@ -161,10 +161,10 @@ def solved_paths(task: Sequence[Turn], ran: list[Run]) -> Iterator[tuple[Turn, s
 
 def _path(ran: list[Run]) -> list[str]:
     """The steps up to the last check, if that passed. Checking twice over is a habit, not a skill."""
-    last = next((run for run in reversed(ran) if units.CHECK.search(run.command)), None)
+    last = next((run for run in reversed(ran) if checks.is_check(run.command)), None)
     if last is None or not last.turn.ok:
         return []
     before = [run.command for run in ran if run.turn.ok and run.at < last.at and run.command != last.command]
     steps = [*dict.fromkeys(step for step in before if not _is_like(step, last.command)), last.command]
-    does_work = any(not units.CHECK.search(step) or re.search(r"make (?!test|lint|check)", step) for step in steps[:-1])
+    does_work = any(not checks.is_check(step) or re.search(r"make (?!test|lint|check)", step) for step in steps[:-1])
     return steps if (2 if does_work else 3) <= len(steps) <= MAX_STEPS else []

@@ -102,14 +102,16 @@ class Store:
     def insert_json(self, table: str, rows: str, first: int | None = None) -> None:
         """Add a JSON list of rows, which is a hundred times faster than binding them one by one.
 
-        Times are ISO text or microseconds. With `first`, the table's last column numbers the rows from there.
+        Times are ISO text or microseconds. With `first`, the column `n` numbers the rows from there.
         """
-        kinds = [kind for _, kind, *_ in self.rows(f"DESCRIBE {table}")]
-        cells = [_CELLS.get(kind, f"#::{kind}").replace("#", f"cell[{at}]") for at, kind in enumerate(kinds, 1)]
+        columns = {name: kind for name, kind, *_ in self.rows(f"DESCRIBE {table}") if first is None or name != "n"}
+        cells = {}
+        for at, (name, kind) in enumerate(columns.items(), 1):
+            cells[f'"{name}"'] = _CELLS.get(kind, f"#::{kind}").replace("#", f"cell[{at}]")
         if first is not None:
-            cells[-1] = f"{first - 1} + row_number() OVER ()"
+            cells["n"] = f"{first - 1} + row_number() OVER ()"
         source = """(SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cell)"""
-        self.rows(f"INSERT INTO {table} SELECT {', '.join(cells)} FROM {source}", rows)
+        self.rows(f"INSERT INTO {table} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}", rows)
 
     def select(self, values: Iterable[str]) -> None:
         """Fill the temporary table `chosen(id)`, for statements about many sessions or units."""

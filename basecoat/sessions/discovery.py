@@ -1,34 +1,72 @@
 """Which files to import, and in what order."""
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from basecoat import hosts
 from basecoat.errors import FormatError
 from basecoat.hosts.transcripts import Neutral, Reader, Record
-from basecoat.repo import Repo
+from basecoat.sessions.worktrees import Worktrees
 
 MAX_LINE = 25_000_000
+COMPRESSED = ".zst"
 UNREADABLE = (FormatError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """What a record of an unexpected shape makes a reader raise."""
 
+_START_LINES = 200
 _decode = json.JSONDecoder().decode
 
 
+class Found(NamedTuple):
+    transcripts: list[Path]
+    doubtful: list[tuple[Path, str]]
+    """Transcripts from a folder that is gone and may have been a worktree of this clone, each with that folder."""
+
+
+class _Start(NamedTuple):
+    """The folder that a conversation began in, and when its file was begun."""
+
+    folder: str
+    time: str
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a transcript, which Codex may have compressed. Raises FormatError if it cannot be read."""
+    try:
+        file = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise FormatError(f"cannot be read: {error.strerror}") from None
+    with file:
+        if path.suffix != COMPRESSED:
+            yield file
+            return
+        import zstandard
+
+        try:
+            raw: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            yield io.BufferedReader(raw)
+        except zstandard.ZstdError as error:
+            raise FormatError(f"cannot be decompressed: {error}") from None
+
+
 def lines(stream: IO[bytes], path: Path) -> Iterator[tuple[bytes, int]]:
-    """Each line and its length. One that is too long comes cut short. A `.json` file may be a single record."""
+    """Yield each line and its length. One that is too long is cut short. A `.json` file may be a single record."""
     if path.suffix.lower() == ".json" and path.name.startswith("session-"):
-        yield (whole := stream.read(MAX_LINE)), len(whole)
+        whole = stream.read(MAX_LINE)
+        yield whole, len(whole)
         return
     while line := stream.readline(MAX_LINE):
         rest, length = line, len(line)
         while len(rest) == MAX_LINE and rest[-1:] != b"\n":
-            length += len(rest := stream.readline(MAX_LINE))
+            rest = stream.readline(MAX_LINE)
+            length += len(rest)
         yield line, length
 
 
@@ -47,7 +85,7 @@ def decode(line: bytes) -> Record:
 
 
 def reader_for(record: Record, path: Path) -> Reader | None:
-    """A reader for the file that holds this record, if its format is known."""
+    """Return a reader for the file that holds this record, if its format is known."""
     # The first host's test is the loosest, so it is tried last.
     for reader in (Neutral, *(host.reader for host in reversed(hosts.every()))):
         if reader and reader.recognises(record):
@@ -55,52 +93,52 @@ def reader_for(record: Record, path: Path) -> Reader | None:
     return None
 
 
-def worktrees(repo: Repo) -> list[str]:
-    """Every working tree of this clone, the deepest first."""
-    roots = {str(repo.root)} | ({str(repo.common_dir.parent)} if repo.common_dir.name == ".git" else set())
-    for pointer in repo.common_dir.glob("worktrees/*/gitdir"):
-        roots.add(os.path.dirname(os.path.realpath(pointer.parent / os.fsdecode(pointer.read_bytes()).strip())))
-    return sorted(roots, key=len, reverse=True)
-
-
-def belongs(folder: str, roots: list[str]) -> bool:
-    """Whether a folder is in one of these working trees, and not in another repository inside it."""
-    if not os.path.isabs(folder) or "\0" in folder:
-        return False
-    path = Path(os.path.realpath(folder))
-    for parent in (path, *path.parents):
-        if any(parent == Path(root) for root in roots):
-            return True
-        if os.path.exists(parent / ".git"):
-            break
-    return False
-
-
-def transcripts(roots: list[str]) -> list[Path]:
-    """What the hosts on this machine have written about these working trees."""
-    found = [(path, *_peek(path)) for host in hosts.every() for path in sorted(host.transcripts())]
-    return [path for path, cwd, _ in sorted(found, key=lambda entry: entry[2]) if belongs(cwd, roots)]
+def transcripts(worktrees: Worktrees) -> Found:
+    """Return what the hosts on this machine have written about this clone, oldest first."""
+    starts = {path: _start(path) for host in hosts.every() for path in sorted(host.transcripts())}
+    found = Found([], [])
+    for path in sorted(starts, key=lambda path: starts[path].time):
+        folder = starts[path].folder
+        if worktrees.hold(folder):
+            found.transcripts.append(path)
+        elif os.path.isabs(folder) and not os.path.exists(folder):
+            with suppress(FormatError), opened(path) as stream:
+                signs = worktrees.signs(folder, stream.read(MAX_LINE))
+                if signs > 1:
+                    found.transcripts.append(path)
+                elif signs:
+                    found.doubtful.append((path, folder))
+    return found
 
 
 def oldest_first(paths: Iterable[Path]) -> list[Path]:
-    """So that a history belongs to the session that it happened in, and not to a fork that copied it."""
-    return sorted(paths, key=lambda path: _peek(path)[1] if path.is_file() else "")
+    """Sort files by their start, so that a history belongs to its own session and not to a fork that copied it."""
+    return sorted(paths, key=lambda path: _start(path).time if path.is_file() else "")
 
 
 def under(folder: Path) -> list[Path]:
-    return sorted(path for pattern in ("*.jsonl", "session-*.json") for path in folder.rglob(pattern) if path.is_file())
+    """Return the files in a folder, at any depth, that are named as transcripts are."""
+    patterns = ("*.jsonl", f"*.jsonl{COMPRESSED}", "session-*.json")
+    return sorted(path for pattern in patterns for path in folder.rglob(pattern) if path.is_file())
 
 
-def _peek(path: Path) -> tuple[str, str]:
-    """The folder that a conversation began in, and when its file was begun."""
+def read_start(stream: IO[bytes], path: Path) -> tuple[Reader | None, str]:
+    """Read a file until its folder is known. Returns the reader, and when the file was begun."""
     reader, began = None, ""
-    with suppress(OSError), open(path, "rb") as stream:
-        for line, _ in islice(lines(stream, path), 200):
-            with suppress(*UNREADABLE):
-                record = decode(line)
-                began = began or str(record.get("timestamp") or record.get("startTime") or "")
-                if reader := reader or reader_for(record, path):
-                    list(reader.feed(record))
-            if reader and ((reader.cwd and began) or not reader.host):
-                break
-    return reader.cwd if reader else "", began
+    for line, _ in islice(lines(stream, path), _START_LINES):
+        with suppress(*UNREADABLE):
+            record = decode(line)
+            began = began or str(record.get("timestamp") or record.get("startTime") or "")
+            reader = reader or reader_for(record, path)
+            if reader:
+                list(reader.feed(record))
+        if reader and ((reader.cwd and began) or not reader.host):
+            break
+    return reader, began
+
+
+def _start(path: Path) -> _Start:
+    with suppress(OSError, FormatError), opened(path) as stream:
+        reader, began = read_start(stream, path)
+        return _Start(reader.cwd if reader else "", began)
+    return _Start("", "")

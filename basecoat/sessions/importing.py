@@ -6,10 +6,12 @@ import re
 import sys
 import time
 import zlib
+from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import IO, TypedDict
+from typing import IO, NamedTuple, TypedDict
 
 from basecoat import files, safety, state
 from basecoat.errors import BasecoatError, FormatError
@@ -18,11 +20,13 @@ from basecoat.hosts.transcripts import Neutral, Reader
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.sessions import discovery, journal, privacy
+from basecoat.sessions.worktrees import Worktrees
 
 SEGMENT_BYTES = 2_000_000
 TRANSCRIPT_LAG = 1.0
 """Seconds by which a transcript may trail its hooks."""
 MAX_PROBLEMS = 1000
+_CHECKED_BYTES = 1 << 17
 _UNKNOWN = "is not a transcript or an export; expected UTF-8 text with one JSON object a line, as in docs/sessions.md"
 
 
@@ -33,7 +37,11 @@ class Problem(TypedDict):
 
 
 class Imported(TypedDict):
-    """`read` events were taken from the files, `events` of them were new, and `waiting` are still in the journal."""
+    """What an import did.
+
+    `read` events were taken from the files, `events` of them were new, and `waiting` are still in the journal.
+    `failed` are named files that could not be read, and `skipped` the other files that were passed over.
+    """
 
     files: int
     unchanged: int
@@ -45,36 +53,58 @@ class Imported(TypedDict):
     malformed: int
     problems: list[Problem]
     failed: list[Problem]
+    skipped: list[Problem]
+
+
+class _Position(NamedTuple):
+    """The start of a line."""
+
+    offset: int = 0
+    line: int = 1
+
+
+class _Cursor(NamedTuple):
+    """How far a file has been read: its whole lines end at `reached`, and a later reading starts at `offset`."""
+
+    size: int = 0
+    mtime_ns: int = 0
+    reached: int = 0
+    checksum: int = 0
+    offset: int = 0
+    line: int = 1
 
 
 class Importer:
-    """`restore` reads files whole again, and lets forgotten sessions in them back in."""
+    """Reads files into the journal. `restore` reads them whole again, and lets forgotten sessions in them back in."""
 
     def __init__(self, repo: Repo, progress: Progress | None = None, *, restore: bool = False) -> None:
         self.repo, self.progress, self.restore = repo, progress, restore
-        self.roots = discovery.worktrees(repo)
+        self.worktrees = Worktrees(repo)
         self.result = Imported(
             files=0, unchanged=0, sessions=0, read=0, events=0, waiting=0, forgotten=0, malformed=0,
-            problems=[], failed=[],
+            problems=[], failed=[], skipped=[],
         )  # fmt: skip
         self._known = {} if restore else self._cursors()
-        self._reached: dict[str, list[int]] = {}
+        self._reached: dict[str, _Cursor] = {}
         self._batch: list[Event] = []
         self._pinned: list[Event] = []
         self._sessions: set[str] = set()
         self._size = self._done = self._total = 0
+        self._roots_for = cache(self.worktrees.roots_for)
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
-        """The files among these files and folders (`-` is standard input), or with none, this repository's."""
+        """Return the files among these files and folders (`-` is standard input), or with none, this repository's."""
         for path in paths:
             if not path.exists() and str(path) != "-":
                 raise BasecoatError(f"{path} does not exist; name a transcript, an export or a folder of them")
-        named = [file for path in paths for file in (discovery.under(path) if path.is_dir() else [path])]
-        return discovery.oldest_first(dict.fromkeys(named)) if paths else discovery.transcripts(self.roots)
-
-    def unread(self, found: Sequence[Path]) -> int:
-        """About how many bytes of these files are new."""
-        return sum(abs(_size(path) - self._known.get(_key(path), [0])[0]) for path in found)
+        if paths:
+            named = [file for path in paths for file in (discovery.under(path) if path.is_dir() else [path])]
+            return discovery.oldest_first(dict.fromkeys(named))
+        found = discovery.transcripts(self.worktrees)
+        for path, folder in found.doubtful:
+            message = f"is from {folder}, which is gone; if that was a worktree of this clone, import the file by name"
+            self.result["skipped"].append(Problem(path=str(path), line=0, message=message))
+        return found.transcripts
 
     def read(self, found: Sequence[Path]) -> Imported:
         self._total = sum(map(_size, found))
@@ -94,37 +124,43 @@ class Importer:
         self.result["sessions"] = len(self._sessions)
         return self.result
 
-    def _cursors(self) -> dict[str, list[int]]:
-        """For each file: its size and time when it was read, and the length and checksum of its whole lines."""
-        cursors = state.CURSORS.read(self.repo)
-        return {key: cursor for key, cursor in cursors.items() if isinstance(cursor, list) and len(cursor) == 4}
+    def _cursors(self) -> dict[str, _Cursor]:
+        """Return the stored cursors. One of another form is dropped, so that its file is read whole again."""
+        stored = state.CURSORS.read(self.repo)
+        return {key: _Cursor(*cells) for key, cells in stored.items() if _is_cursor(cells)}
 
     def _file(self, path: Path) -> None:
         if str(path) == "-":
-            self._read(sys.stdin.buffer, path, 0)
+            self._read(sys.stdin.buffer, path, _Cursor())
             return
-        try:
-            stream = open(path, "rb")  # noqa: SIM115
-        except OSError as error:
-            raise FormatError(f"cannot be read: {error.strerror}") from None
-        with stream:
-            status, key = os.fstat(stream.fileno()), _key(path)
-            stamp = [status.st_size, status.st_mtime_ns]
-            *known, length, checksum = self._known.get(key, (0, 0, 0, 0))
-            if known == stamp:
+        with discovery.opened(path) as stream:
+            status, key = path.stat(), _key(path)
+            known = self._known.get(key, _Cursor())
+            if (known.size, known.mtime_ns) == (status.st_size, status.st_mtime_ns):
                 self.result["unchanged"] += 1
                 self._done += status.st_size
                 return
-            reached = self._read(stream, path, length if length and _checksum(stream, length) == checksum else 0)
+            has_grown = stream.seekable() and _checksum(stream, known.reached) == known.checksum
+            reached, restart = self._read(stream, path, known if has_grown else _Cursor())
             if stream.seekable():
-                self._reached[key] = [*stamp, reached, _checksum(stream, reached)]
+                checksum = _checksum(stream, reached)
+                self._reached[key] = _Cursor(status.st_size, status.st_mtime_ns, reached, checksum, *restart)
+            elif path.is_file():
+                self._reached[key] = _Cursor(status.st_size, status.st_mtime_ns)
 
-    def _read(self, stream: IO[bytes], path: Path, known: int) -> int:
-        """Lines before `known` only tell the reader about calls in progress. Returns where the whole lines end."""
-        reader, offset, reached = None, 0, 0
+    def _read(self, stream: IO[bytes], path: Path, cursor: _Cursor) -> tuple[int, _Position]:
+        """Take the events after a cursor. Returns where the whole lines end, and where to start the next time.
+
+        That is at the last prompt but one: the lines from there on tell a reader of the calls that are under way.
+        """
+        reader, offset, reached, known = None, cursor.offset, cursor.offset, cursor.reached
+        if offset:
+            reader, _ = discovery.read_start(stream, path)
+            stream.seek(offset)
+        starts = deque([_Position(offset, cursor.line)], maxlen=2)
         bad: list[tuple[int, str, bytes]] = []
         malformed = 0
-        for number, (line, length) in enumerate(discovery.lines(stream, path), 1):
+        for number, (line, length) in enumerate(discovery.lines(stream, path), cursor.line):
             offset += length
             self._size += length
             reached = offset if line.endswith(b"\n") else reached
@@ -138,8 +174,11 @@ class Importer:
                 if offset > known and line.strip(b"\xef\xbb\xbf \t\r\n") and not foreign:
                     malformed += 1
                     cause = str(error) if isinstance(error, FormatError) else "is not shaped as its type says"
-                    bad += [(number, cause, line[:20_000])] * (len(bad) < MAX_PROBLEMS)
+                    if len(bad) < MAX_PROBLEMS:
+                        bad.append((number, cause, line[:20_000]))
                 continue
+            if reader and reader.is_resumable and any(event.role == "user" and not event.mark for event in events):
+                starts.append(_Position(offset - length, number))
             if reader and events and offset > known:
                 self._take(reader, events)
             if self._size >= SEGMENT_BYTES:
@@ -152,7 +191,7 @@ class Importer:
             self.result["malformed"] += malformed
         elif malformed or offset > 5:
             raise FormatError(_UNKNOWN + (f" (line {bad[0][0]} {bad[0][1]})" if bad else ""))
-        return reached
+        return reached, starts[0]
 
     def _take(self, reader: Reader, events: Iterable[Event]) -> None:
         if not reader.host:
@@ -161,7 +200,7 @@ class Importer:
         for event in events:
             if event.files:
                 # A transcript may come from another checkout, or another machine.
-                roots = self.roots if discovery.belongs(reader.root, self.roots) else [reader.root]
+                roots = self._roots_for(reader.root)
                 event = event._replace(files=_relative(event.files, roots), changed=_relative(event.changed, roots))
             self._batch.append(event)
 
@@ -194,7 +233,7 @@ class Importer:
         files.write_atomic(file, "".join(json.dumps(entry) + "\n" for entry in kept), durable=False)
 
     def _remains(self, reader: Reader, line: bytes) -> str:
-        """A broken line, redacted. If it could be a tool's output, blocked or forgotten, only its place is kept."""
+        """Return a broken line, redacted. If it could be a tool's output, blocked or forgotten, return nothing."""
         text = line.decode(errors="replace")
         session = re.search(r'"session"\s*:\s*"([^"]*)"', text)
         if state.is_forgotten(self.repo, privacy.name(session[1] if session else reader.session)):
@@ -220,12 +259,16 @@ def _relative(paths: tuple[str, ...], roots: list[str]) -> tuple[str, ...]:
     return tuple(next((path[len(start) :] for start in prefixes if path.startswith(start)), path) for path in tidy)
 
 
+def _is_cursor(cells: object) -> bool:
+    return isinstance(cells, list) and [type(cell) for cell in cells] == [int] * len(_Cursor._fields)
+
+
 def _checksum(stream: IO[bytes], length: int) -> int:
-    """Of a file's first bytes. The file is left at its start."""
-    stream.seek(0)
-    checksum = 0
-    while length and (block := stream.read(min(length, 1 << 20))):
-        checksum, length = zlib.crc32(block, checksum), length - len(block)
+    """Return a checksum of both ends of a file's first `length` bytes, and leave the file at its start."""
+    size, checksum = min(length, _CHECKED_BYTES), 0
+    for start in (0, length - size):
+        stream.seek(start)
+        checksum = zlib.crc32(stream.read(size), checksum)
     stream.seek(0)
     return checksum
 
@@ -245,6 +288,7 @@ def follow(repo: Repo) -> None:
             path = Path(note.read_text("utf-8"))
             if abs(time.time() - note.stat().st_mtime) >= TRANSCRIPT_LAG:
                 note.unlink()
-            paths += [path, *(path.with_suffix("") / "subagents").glob("*.jsonl")] if path.is_file() else []
+            if path.is_file():
+                paths += [path, *(path.with_suffix("") / "subagents").glob("*.jsonl")]
     if paths:
         Importer(repo).read(discovery.oldest_first(dict.fromkeys(paths)))

@@ -24,6 +24,15 @@ _KNOWN = """
         UNION ALL SELECT new.n FROM incoming new JOIN stored old ON old.session = new.session AND old.twin = new.id
         UNION ALL SELECT new.n FROM incoming new JOIN sessions old ON old.id = new.session AND new.time <= old.horizon)
 """
+# A mended turn takes a new number, so that it is mended once and lessons are read from it again.
+_MEND = f"""
+    UPDATE turns SET role = new.role, ok = new.ok, mark = new.mark, n = new.n,
+        text = if(turns.privacy = new.privacy, new.text, turns.text)
+    FROM (SELECT DISTINCT ON (session, id) * FROM incoming WHERE source = '{TRANSCRIPT}' ORDER BY n) new
+    WHERE turns.n <= $1 AND turns.session = new.session AND turns.{{column}} = new.id
+    AND ((turns.role, turns.ok, turns.mark) IS DISTINCT FROM (new.role, new.ok, new.mark)
+        OR (new.role = 'user' AND turns.privacy = new.privacy AND turns.text != new.text))
+"""
 # A fork repeats its parent's records under a new session id. A short id could repeat by chance, so the time must too.
 _FORKED = f"""
     DELETE FROM incoming WHERE n IN (
@@ -49,7 +58,7 @@ _MERGE = f"""
     CREATE OR REPLACE TEMP TABLE merged AS
     SELECT copy.* REPLACE (
         if(hook.n < copy.n, hook.id, copy.id) AS id, if(hook.n < copy.n, copy.id, hook.id) AS twin,
-        least(hook.n, copy.n) AS n, coalesce(copy.ok, hook.ok) AS ok,
+        least(hook.n, copy.n) AS n, if(copy.mark IS NULL, coalesce(copy.ok, hook.ok), copy.ok) AS ok,
         list_sort(list_distinct(copy.memories || hook.memories)) AS memories)
     FROM pairs JOIN turns hook ON hook.n = pairs.{LIVE} JOIN turns copy ON copy.n = pairs.{TRANSCRIPT};
     DELETE FROM turns WHERE n IN (SELECT {LIVE} FROM pairs UNION ALL SELECT {TRANSCRIPT} FROM pairs);
@@ -95,12 +104,12 @@ def _batches(waiting: list[Path]) -> Iterator[list[Path]]:
 
 
 def _salvaged(store: Store, file: Path) -> str:
-    """The events of a file that the disk has damaged, as far as they can be read. The file itself is kept."""
+    """Return the events of a file that the disk has damaged, as far as they can be read. The file itself is kept."""
     text, kept, at = file.read_text("utf-8", errors="replace"), [], 1
     try:
         while at < len(text):
             cells, end = json.JSONDecoder().raw_decode(text, at)
-            kept.append(events.parse(dict(zip(Event._fields, cells, strict=True))))
+            kept.append(events.parse(Event(*cells)._asdict()))
             at = end + 1
     except (ValueError, TypeError, FormatError):
         file.replace(state.REJECTED.prepare(store.repo, file.name))
@@ -108,30 +117,46 @@ def _salvaged(store: Store, file: Path) -> str:
 
 
 def _store(store: Store, segments: list[str]) -> int:
+    """Store the events in these journal files' texts, and return how many were new."""
     first = store.counter("turns") + 1
     store.rows("CREATE OR REPLACE TEMP TABLE incoming AS FROM turns LIMIT 0")
     store.insert_json("incoming", f"[{','.join(filter(None, (text[1:-1] for text in segments)))}]", first)
     sessions = store.rows("SELECT session, count(*), bool_or(source IS NOT NULL) FROM incoming GROUP BY session")
     from_hosts = any(hosted for _, _, hosted in sessions)
-    if gone := state.forgotten(store.repo, [session for session, _, _ in sessions]):
+    gone = state.forgotten(store.repo, [session for session, _, _ in sessions])
+    if gone:
         store.select(gone)
         store.rows("DELETE FROM incoming WHERE session IN (FROM chosen)")
     (oldest,) = store.rows("SELECT min(first_n) FROM sessions WHERE id IN (SELECT session FROM incoming)")[0]
+    last = first - 1 + sum(count for _, count, _ in sessions)
+    if from_hosts and oldest and oldest <= store.counter("mendable"):
+        _mend(store, first, last)
     store.rows(_KNOWN, oldest or first)
     if from_hosts:
         store.rows(_FORKED)
-    if not (added := int(store.rows("SELECT count(*) FROM incoming")[0][0])):
+    added = int(store.rows("SELECT count(*) FROM incoming")[0][0])
+    if not added:
         return 0
     with store.transaction():
         store.rows("INSERT INTO turns FROM incoming")
         store.rows(_TOUCH)
-        store.set_counter("turns", first - 1 + sum(count for _, count, _ in sessions))
-        if from_hosts and (pairs := _twins(store.rows(_UNPAIRED, oldest or first))):
+        store.set_counter("turns", last)
+        pairs = _twins(store.rows(_UNPAIRED, oldest or first)) if from_hosts else []
+        if pairs:
             store.rows(f"CREATE OR REPLACE TEMP TABLE pairs ({LIVE} BIGINT, {TRANSCRIPT} BIGINT)")
             store.insert("pairs", pairs)
             store.rows(_MERGE)
             added -= len(pairs)
     return added
+
+
+def _mend(store: Store, first: int, last: int) -> None:
+    """Correct the turns that the first version of the store holds and that their transcripts now give differently."""
+    with store.transaction():
+        mendable = store.counter("mendable")
+        if sum(store.rows(_MEND.format(column=column), mendable)[0][0] for column in ("id", "twin")):
+            store.rows("UPDATE sessions SET dirty = true WHERE id IN (SELECT session FROM turns WHERE n >= ?)", first)
+            store.set_counter("turns", last)
 
 
 def _twins(rows: list[tuple[Any, ...]]) -> list[tuple[int, int]]:

@@ -86,6 +86,7 @@ def clean(event: Event, mode: str, root: str) -> Event:
         memories=event.memories and _labels(event.memories, hide),
         source=_label(event.source, hide),
         twin=event.twin and name(event.twin),
+        mark=event.mark,
     )
 
 

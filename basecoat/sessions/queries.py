@@ -31,7 +31,7 @@ _UNITS = """
 """
 _TURNS = f"""
     SELECT {TURN_ID} AS id, 'turn' AS kind, 'L3' AS tier, session, id AS event, time, role, speaker,
-        coalesce(text, '') AS text, tool, command, ok, files, changed, refs, privacy
+        coalesce(text, '') AS text, tool, command, ok, mark, files, changed, refs, privacy
     FROM (SELECT *, row_number() OVER (ORDER BY time, n) AS place FROM turns WHERE session = $1)
 """
 _NAMED = """($1 = '[]' OR list_contains(from_json($1, '["VARCHAR"]'), session))"""

@@ -30,6 +30,19 @@ MIGRATIONS = (
     CREATE TABLE tombstones (owner VARCHAR, id VARCHAR, time TIMESTAMP);
     CREATE TABLE counters (name VARCHAR, value BIGINT);
     """,
+    # Version 1 took some machine text for the user's. Its turns are `mendable` by importing their transcripts again.
+    """
+    ALTER TABLE turns ADD COLUMN mark VARCHAR;
+    INSERT INTO counters SELECT 'mendable', value FROM counters WHERE name = 'turns';
+    """,
+    """
+    UPDATE turns SET role = 'assistant', mark = 'plan'
+    WHERE role = 'user' AND source IS NOT NULL AND starts_with(text, 'Implement the following plan:' || chr(10));
+    UPDATE turns SET role = 'tool', tool = 'notification'
+    WHERE role = 'user' AND source IS NOT NULL AND starts_with(text, '<task-notification>');
+    UPDATE sessions SET dirty = true;
+    DELETE FROM counters WHERE name = 'lessons';
+    """,
 )
 
 PUBLIC = ("sessions", "turns", "files", "refs", "units")

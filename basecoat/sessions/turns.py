@@ -27,12 +27,13 @@ class Turn(NamedTuple):
     privacy: str
     host: str
     n: int
+    mark: str = ""
 
 
 TURN_ID = "'turn/' || left(md5(session || chr(10) || id), 12)"
 COLUMNS = f"""
     {TURN_ID}, session, id, epoch_us(time), role, coalesce(text, ''), coalesce(speaker, ''), coalesce(tool, ''),
-    ok, coalesce(command, ''), files, changed, refs, memories, privacy, coalesce(host, ''), n
+    ok, coalesce(command, ''), files, changed, refs, memories, privacy, coalesce(host, ''), n, coalesce(mark, '')
 """
 """What makes a `Turn` of a row."""
 SUMMARY = "unit summary"

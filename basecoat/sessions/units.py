@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from basecoat.events import SUBAGENT
+from basecoat.events import INTERRUPTED, PLAN, STEERING, SUBAGENT
+from basecoat.hosts.prompts import PLAN_OPENING
 from basecoat.model import one_line
-from basecoat.sessions import privacy
+from basecoat.sessions import checks, privacy
 from basecoat.sessions.turns import SUMMARY, Turn
 
 MAX_TURNS, MAX_TEXT = 1000, 4_000_000
@@ -57,20 +58,13 @@ _CHOICE = ("should we", "shall we", "decision", "trade-off", "tradeoff", "go wit
 _TROUBLE = (" bug", "broke", "crash", "fail", "flaky", "error", "regression", " hangs", " leak", "wrong")
 _DECIDED = ("decided", "we chose", "i chose", "go with", "going with", "settled on")
 _EXPLAINS = ("cause", "due to", "fixed by", "fixed it by", "fixed this by", "the fix", *_DECIDED)
-CHECK = re.compile(
-    r"(?:^|[;&|(] *)(?:\w+=\S* |(?:uv|poetry|npm|pnpm|yarn|bundle) (?:run|exec) |npx |python\S* -m |timeout \d+ )*"
-    r"(?:\S{0,80}/)?(?:(?:npm|pnpm|yarn|bun|cargo|go|dotnet|mvnw?|gradlew?|swift|mix|just|bazel|rake|make) )?"
-    r"(?P<name>pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|mypy|pyright|tsc|eslint|ruff|make"
-    r"|tests?(?! -[a-z] )|build|lint|check|verify|vet|clippy|typecheck)\b"
-)
 LOOKING = re.compile(r"(?:cat|ls|cd \S+$|pwd|echo|grep|rg|find|head|tail|sed|wc|which|git (?:status|diff|log|show))\b")
 _BARE = re.compile(r"(?i)(?:(?:all |it is )?done|noted|ok(?:ay)?|sure|got it|committed|pushed|you're welcome)\W*")
-_SHELL = re.compile(r"(?i)bash|shell|terminal|exec|command")
 _SENTENCE_ENDS = ((". ", ".\n"), ("! ", "!\n"), ("? ", "?\n"), ("e.g.\n", "e.g. "), ("i.e.\n", "i.e. "))
 
 
 def tasks(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
-    """One session's turns, cut where the user asks for something new."""
+    """Yield one session's turns, cut where the user asks for something new."""
     task: list[Turn] = []
     answered, size = False, 0
     for turn in turns:
@@ -78,22 +72,27 @@ def tasks(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
             len(task) >= MAX_TURNS
             or size >= MAX_TEXT
             or SUMMARY in (turn.speaker, task[0].speaker)
-            or (turn.role == "user" and _is_new(turn, task[-1], answered))
+            or ((turn.role == "user" or turn.mark == PLAN) and _is_new(turn, task[-1], answered))
         ):
             yield task
             task, answered, size = [], False, 0
         task.append(turn)
         size += len(turn.text)
-        answered = answered or turn.role != "user"
+        answered = answered or (turn.role != "user" and turn.mark != INTERRUPTED)
     if task:
         yield task
 
 
 def _is_new(prompt: Turn, last: Turn, answered: bool) -> bool:
-    return prompt.time - last.time > _PAUSE or (answered and not _FOLLOW_UP.match(prompt.text[:200].lower()))
+    if prompt.mark == STEERING:
+        return False
+    if prompt.time - last.time > _PAUSE:
+        return True
+    return answered and not _FOLLOW_UP.match(prompt.text[:200].lower())
 
 
 def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
+    """Return a task's unit."""
     prompts: list[Turn] = []
     replies: list[Turn] = []
     calls = []
@@ -101,13 +100,13 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
         if turn.role == "tool":
             calls.append(turn)
         elif turn.text and turn.speaker != SUBAGENT:
-            (prompts if turn.role == "user" else replies).append(turn)
-    asked = _readable(prompts[0]) if prompts else ""
+            (prompts if turn.role == "user" or turn.mark == PLAN else replies).append(turn)
+    asked = _readable(prompts[0]).removeprefix(PLAN_OPENING) if prompts else ""
     said = _readable(_conclusion(replies)) if replies else ""
     changed = list(dict.fromkeys([path for turn in task for path in turn.changed]))
     files = list(dict.fromkeys(changed + [path for turn in task for path in turn.files]))
     goal, result = _sentence(asked, _request, 240), _sentence(said, lambda text: _has(text, _EXPLAINS), 280)
-    outcome, validation = _verdict(calls)
+    outcome, validation = checks.verdict(calls)
     ending = f"{result.rstrip('.!?:')}; {validation}" if result and validation else result or validation
     parts = (goal, _work(calls, files, changed), ending)
     signs = (goal.count(" ") > 2, result.count(" ") > 2, bool(files), bool(changed), bool(refs), outcome == "passed")
@@ -139,13 +138,13 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
 
 
 def _readable(turn: Turn) -> str:
-    """Redacted before it is cut into sentences, which would part a secret from what gives it away."""
+    """Return a turn's opening without code blocks. It is redacted first: a cut could hide what gives a secret away."""
     text = (privacy.screen(turn.text, "redact") if turn.privacy == "allow" else turn.text)[:2000]
     return re.sub(r"(?s)```.*?(?:```|\Z)", "\n", text) if "```" in text else text
 
 
 def _conclusion(replies: list[Turn]) -> Turn:
-    """The last reply that says more than "Done."."""
+    """Return the last reply that says more than "Done."."""
     return next((reply for reply in reversed(replies) if not _BARE.fullmatch(reply.text)), replies[-1])
 
 
@@ -173,7 +172,7 @@ def _has(text: str, cues: tuple[str, ...]) -> bool:
 
 
 def _request(text: str) -> str:
-    """The type of work that lower-case text asks for: by its first verb in the imperative, or an open choice."""
+    """Return the type of work that lower-case text asks for: by its first verb in the imperative, or an open choice."""
     if _has(text, _CHOICE):
         return "decision"
     if text.startswith(("how ", "what ", "where ")) and "?" not in text.rstrip()[:-1]:
@@ -198,39 +197,8 @@ def _type(asked: str, said: str, changed: bool, worked: bool) -> str:
 
 
 def command_of(call: Turn) -> str:
-    """The first line of what a call ran. A neutral event has no field for it, and starts its text with it."""
-    text = call.command or (call.text if _SHELL.search(call.tool) else "")
-    if privacy.is_ours(call.tool, text):
-        return ""
-    return one_line((privacy.screen(text, "redact") if call.privacy == "allow" else text).partition("\n")[0], 200)
-
-
-def _verdict(calls: list[Turn]) -> tuple[str, str]:
-    """Failed if any check last failed, and passed if one has passed since the last change.
-
-    Any other command counts when it fails and later passes, or when it fails and nothing else is known.
-    """
-    failing: dict[str, str] = {}
-    broken: dict[str, None] = {}
-    passed = ""
-    for call in calls:
-        passed = "" if call.changed else passed
-        if call.ok is None or not (command := command_of(call)) or LOOKING.match(command):
-            continue
-        if check := CHECK.search(command):
-            failing.pop(check["name"], None)
-            if call.ok:
-                passed = passed if "test" in passed and "test" not in command else command
-            else:
-                failing[check["name"]] = command
-        elif not call.ok:
-            broken[command] = None
-        elif command in broken:
-            del broken[command]
-            passed = passed or command
-    if failures := list(failing.values() if failing or passed else broken):
-        return "failed", f"`{one_line(failures[-1], 80)}` failed"
-    return ("passed", f"`{one_line(passed, 80)}` passed") if passed else ("unverified", "")
+    """Return the first line of what a call ran."""
+    return one_line(checks.line_of(call).partition("\n")[0], 200)
 
 
 def _work(calls: list[Turn], files: list[str], changed: list[str]) -> str:

@@ -54,7 +54,7 @@ def test_the_type_follows_from_what_was_asked_and_done(prompt, work, expected):
         ([ran("npm test", False), EDIT, ran("cd web && npm run test", True)], "passed"),
         ([ran("pytest", True), EDIT], "unverified"),
         ([EDIT, ran("uv run pytest -q", False), ran("ls", True)], "failed"),
-        ([ran("./deploy.sh", False), EDIT, ran("./deploy.sh", True)], "passed"),
+        ([ran("./deploy.sh", False), EDIT, ran("./deploy.sh", True)], "unverified"),
         ([EDIT, ran("cargo test", True), ran("grep -r todo", False), ran("git push", False)], "passed"),
         ([EDIT, ran("pip install pytest", True), ran("test -f a.py", True)], "unverified"),
         ([EDIT, ran("pytest", False), ran("ruff check", True)], "failed"),

@@ -1,0 +1,135 @@
+"""How a task ended, by its tests, lints and builds alone."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from basecoat.model import one_line
+from basecoat.project import kinds as file_kinds
+from basecoat.sessions import privacy
+from basecoat.sessions.turns import Turn
+from basecoat.shell import kinds, parse
+from basecoat.shell.command import Command
+
+_SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|command")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_HEADER = re.compile(
+    r"(?s)\A(?:Chunk ID|Exit code|Wall time):.{0,200}?\nOutput:\n|\A\((?:Bash completed with )?no output\)"
+)
+_FAILED = re.compile(
+    r"(?m)\b[1-9]\d* (?:failed|fail|failing|failures?|errors?|issues)\b(?! [a-z]+ [a-z]+ [a-z])"
+    r"|^\W{0,4}(?:FAIL(?:ED|URE)?\b|panic: |not ok \d|Failed to compile|Build (?:error|failed)|BUILD FAIL)"
+    r"|\berror(?: TS\d+|\[\w+\]): |^\W{0,4}fail [1-9]|\bFailed: +[1-9]|ERROR task failed|ELIFECYCLE"
+    r"|exited with code [1-9]|^make.*\*\*\* |^\S+\.go:\d+:\d+: |test result: FAILED|Code style issues found"
+)
+_PASSED = re.compile(
+    r"(?m)\b[1-9]\d* (?:passed|pass|passing)\b|\b0 (?:fail\w*|errors|issues|problems)\b|^(?:ok\s|OK\b)"
+    r"|^\W{0,4}(?:fail 0|PASS\b)|\bFailed: +0\b|All checks passed|[Nn]o issues found|[Cc]ompiled successfully"
+    r"|BUILD SUCCESS|Build succe|\bbuilt in \d|test result: ok|Finished in \d|prerendered as static"
+)
+_NEVER_RAN = re.compile(
+    r"command not found|is not recognized as|Missing script|Script not found|no task \S+ found|No rule to make target"
+    r"|No module named (?:pytest|mypy|ruff)|cd:(?:\d+:)? .*[Nn]o such file|Command timed out"
+)
+_FORMATS = re.compile(r"\b(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|isort|prettier)\b")
+_ONLY_COMPARES = re.compile(r"check|lint|verify|--diff| -l\b")
+_QUIET = frozenset(("cat", "cd", "echo", "export", "head", "printf", "set", "source", "tail", "tee", "true"))
+_BY_WEIGHT = ("test", "build", "lint")
+
+
+class Verdict(NamedTuple):
+    outcome: str  # passed, failed or unverified
+    validation: str  # The check that decided it, in words.
+
+
+class _Line(NamedTuple):
+    """What a shell line's text says about its checks."""
+
+    checks: tuple[tuple[str, str], ...]  # The kind and the words of each.
+    hidden: bool  # The line can succeed although a check failed.
+    alone: bool  # Nothing but the checks is likely to fail or print.
+
+
+def verdict(calls: Sequence[Turn]) -> Verdict:
+    """Judge by the checks since the last change to anything but documents. The latest of each kind counts."""
+    latest: dict[str, tuple[bool, str]] = {}
+    for call in reversed(calls):
+        if any(map(_is_checked, call.changed)):
+            break
+        line = _line(line_of(call))
+        passed = _has_passed(call, line) if line.checks else None
+        if passed is None:
+            continue
+        # A line that failed has failed as a whole, unless each kind of check in it has passed since.
+        for kind, words in line.checks:
+            latest.setdefault(kind, (passed, words))
+    results = [latest[kind] for kind in _BY_WEIGHT if kind in latest]
+    if not results:
+        return Verdict("unverified", "")
+    passed, words = min(results, key=lambda result: result[0])
+    outcome = "passed" if passed else "failed"
+    return Verdict(outcome, f"`{one_line(words, 80)}` {outcome}")
+
+
+def is_check(line: str) -> bool:
+    """Whether a shell line runs a test, a lint or a build."""
+    return bool(_line(line).checks)
+
+
+def line_of(call: Turn) -> str:
+    """Return the shell line that a call ran, redacted. A neutral event may have it as the first line of its text."""
+    line = call.command
+    if not line and _SHELL_TOOL.search(call.tool):
+        line = call.text.partition("\n")[0]
+    if call.mark or privacy.is_ours(call.tool, line):
+        return ""
+    return privacy.screen(line, "redact") if call.privacy == "allow" else line
+
+
+def _is_checked(path: str) -> bool:
+    """Whether a change to a file calls for the checks to be run again. One outside the repository is a note."""
+    is_outside = path.startswith(("/", "..")) or path[1:3] == ":/"
+    return not is_outside and file_kinds.kinds_of(path) != ("docs",)
+
+
+def _has_passed(call: Turn, line: _Line) -> bool | None:
+    """Return how a line's checks went, or None if neither its exit status nor its output tells."""
+    if call.ok and not line.hidden:
+        return True
+    output = _HEADER.sub("", _COLOUR.sub("", call.text)).strip()
+    if _NEVER_RAN.search(output) and not _PASSED.search(output):
+        return None
+    if _FAILED.search(output):
+        return False
+    if call.ok is False and line.alone and not line.hidden:
+        return False
+    if _PASSED.search(output):
+        return True
+    # Linters and compilers say nothing when all is well.
+    is_silent = not re.sub(r"(?m)^[>$] .*", "", output).strip() and call.privacy != "block"
+    if call.ok and is_silent and all(kind != "test" for kind, _ in line.checks):
+        return True
+    return None
+
+
+@lru_cache(4096)
+def _line(text: str) -> _Line:
+    checks, hidden, alone = [], False, True
+    commands = parse.commands(text) if text else ()
+    wrappers = {word for command in commands for word in command.before}
+    for command in commands:
+        found = _kinds(command)
+        checks += [(kind, " ".join(command.words)) for kind in found]
+        hidden = hidden or (bool(found) and command.hidden)
+        alone = alone and (bool(found) or command.program in _QUIET or command.words[0] in wrappers)
+    return _Line(tuple(checks), hidden, alone)
+
+
+def _kinds(command: Command) -> list[str]:
+    """Return the kinds of check that a command is. A formatter that rewrites files checks nothing."""
+    found = sorted(kinds.kinds_of(command) & kinds.CHECKS)
+    words = " ".join(command.words[:4])
+    if found == ["lint"] and _FORMATS.search(words) and not _ONLY_COMPARES.search(words):
+        return []
+    return found
