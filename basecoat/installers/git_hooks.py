@@ -1,4 +1,4 @@
-"""Git hooks for people without pre-commit: `promote` before a commit, `sync` before a push.
+"""Git hooks for people without pre-commit: `promote` and the guards before a commit, `sync` before a push.
 
 The commands go where they will last: into husky's or lefthook's own files if the project uses one, since those tools
 rewrite git's scripts, and otherwise into the folder that git runs hooks from.
@@ -13,8 +13,13 @@ from basecoat import files, git, state
 from basecoat.installers import hook_script, lefthook
 from basecoat.repo import Repo
 
-# A push must never fail because of us, and its input belongs to the hook that follows.
-_COMMANDS = {"pre-commit": "promote --hook </dev/null || exit $?", "pre-push": "sync --hook </dev/null || true"}
+_COMMANDS = {
+    "pre-commit": "promote --hook </dev/null || exit $?",
+    # Guards wait for the message, which can excuse them. Only a block gives status 1: an older basecoat gives 2.
+    "commit-msg": 'guard --commit-msg "$1" </dev/null || test $? != 1 || exit 1',
+    # A push must never fail because of us, and its input belongs to the hook that follows.
+    "pre-push": "sync --hook </dev/null || true",
+}
 _HUSKY_GENERATED = "_"
 # pre-commit moves the hook that it finds to NAME.legacy, and goes on calling it. lefthook retires it as NAME.old.
 _CALLED, _RETIRED = ".legacy", ".old"

@@ -42,7 +42,7 @@ def install(repo: Repo, file: Path, commands: Mapping[str, str]) -> None:
     before = _read(repo, file)
     text = _PASSAGE.sub("", before)
     for hook, command in commands.items():
-        run = f"if command -v basecoat >/dev/null; then basecoat {command}; fi"
+        run = f"if command -v basecoat >/dev/null; then basecoat {command}; fi".replace("$1", "{1}")
         added = _with_command(text, hook, run)
         if file.suffix not in (".yml", ".yaml") or not _only_adds(text, added, hook, run):
             wanted = " and ".join(f"`basecoat {line.partition(' <')[0]}` to {name}" for name, line in commands.items())

@@ -183,7 +183,9 @@ def _check_git(ws: Checkout) -> Findings:
             changed = hooks.install()
         yield "repaired", f"the hooks were in another tool's way; rewrote {', '.join(changed)}"
     elif hooks.installed():
-        yield "ok", "the pre-commit and pre-push hooks are installed"
+        yield "ok", "the pre-commit, commit-msg and pre-push hooks are installed"
+    elif hooks.present():
+        yield "warning", "partly installed, as by an older basecoat; run `basecoat install git`"
     else:
         yield "off", "`basecoat install git` has not been run in this clone"
 

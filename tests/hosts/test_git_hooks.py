@@ -81,7 +81,7 @@ def test_an_existing_hook_keeps_running_and_comes_back(project, folder, script):
     hook = project.write(f"{folder}/pre-commit", script)
     hook.chmod(0o755)
     before, repo = sorted(hook.parent.iterdir()), Repo(project.root)
-    assert GitHooks(repo).install() == [f"{folder}/pre-commit", f"{folder}/pre-push"]
+    assert GitHooks(repo).install() == [f"{folder}/{name}" for name in ("pre-commit", "commit-msg", "pre-push")]
     assert GitHooks(repo).installed() and GitHooks(repo).install() == []
     assert (sys.executable in (hook.parent / "pre-push").read_text()) == (folder == ".git/hooks")
     assert commit(project) == (1, "ran pre-commit\n")

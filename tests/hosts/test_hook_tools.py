@@ -19,7 +19,7 @@ OLD_PASSAGE = "# basecoat:begin\nbasecoat promote --hook\n# basecoat:end\n"
 def calls(project, tmp_path, monkeypatch):
     """Commits and pushes, and returns what ran."""
     log = tmp_path / "log"
-    script(Project(tmp_path), "bin/basecoat", '#!/bin/sh\necho "$*" >> "$LOG"\n')
+    script(Project(tmp_path), "bin/basecoat", '#!/bin/sh\n[ "$1" = guard ] || echo "$*" >> "$LOG"\n')
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("LOG", str(log))
     project.git("init", "--bare", tmp_path / "remote")
@@ -125,6 +125,23 @@ def test_lefthook_can_rewrite_its_scripts(project, calls, personal, lefthook_fir
     project.ws.uninstall(["git"])
     assert calls() == ["lint"] and "git" not in project.ws.hosts_installed()
     assert project.read("lefthook-local.yml") == personal if personal else not list(project.root.glob("*-local.*"))
+
+
+@pytest.mark.parametrize("manager", ["git", "husky", "lefthook"])
+@pytest.mark.parametrize("status", [1, 2])
+def test_only_a_block_fails_the_commit_message_hook(project, tmp_path, manager, status):
+    if manager == "husky":
+        tool(project, "husky")
+    elif manager == "lefthook":
+        project.write("lefthook.yml", "pre-commit:\n  jobs:\n    - run: 'true'\n")
+        tool(project, "lefthook", "install")
+    project.ws.install(["git"])
+    if manager == "lefthook":
+        tool(project, "lefthook", "install")
+    guard = f'#!/bin/sh\n[ "$1" = guard ] || exit 0\ncat "$3" > "$LOG"\nexit {status}\n'
+    script(Project(tmp_path), "bin/basecoat", guard)
+    done = subprocess.run(["git", "commit", "--allow-empty", "-m", "Hello"], cwd=project.root, capture_output=True)
+    assert (done.returncode, (tmp_path / "log").read_text()) == (status % 2, "Hello\n")
 
 
 def test_lefthook_settings_that_cannot_be_spliced_are_left_alone(project):
