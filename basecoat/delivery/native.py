@@ -99,12 +99,16 @@ class Native:
         return self.host is not None and path.startswith(self.host.agents)
 
     def has_invariants(self) -> bool:
-        """Hosts send an agent's body but not its header, so its invariants arrive only once they are compiled."""
+        """Whether the running agent's invariants are compiled into its body. Hosts do not send its header."""
         return self.knows_agent(self.agent) and bool(self._generated(self.agent))
 
     def loaded_files(self) -> dict[str, str]:
         """What the host takes of each instruction file and its imports, by path. Its folders of rules are left out."""
         return self._files
+
+    def is_cut(self, path: str) -> bool:
+        """Whether the host takes only the start of a file."""
+        return path in self._files and self._files[path] != self._text(path)
 
     def _is_listed(self, item: Item) -> bool:
         return item.tier in LOADED and item.id in self._listed
@@ -124,10 +128,6 @@ class Native:
 
     def _is_excluded(self, path: str) -> bool:
         return bool(self._excludes and globs.match(self._excludes, (self.repo.root / path).as_posix().lstrip("/")))
-
-    def is_cut(self, path: str) -> bool:
-        """Whether the host takes only the start of a file."""
-        return path in self._files and self._files[path] != self._text(path)
 
     def _text(self, path: str) -> str:
         if path not in self._texts:

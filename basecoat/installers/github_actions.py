@@ -8,6 +8,7 @@ import zlib
 from basecoat import files, settings
 from basecoat.errors import BasecoatError
 from basecoat.repo import CONFIG, Repo
+from basecoat.templating import render
 
 WORKFLOW = ".github/workflows/basecoat.yml"
 NEXT_STEPS = (
@@ -18,8 +19,6 @@ _MARK = "# Written by `basecoat install github-actions`, which leaves it alone o
 
 
 def workflow() -> str:
-    from basecoat.templating import render
-
     return _signed(render("ladder/workflow.yml.j2"))
 
 
@@ -66,7 +65,7 @@ def _is_unedited(text: str) -> bool:
 
 
 def _set_writer(repo: Repo, writer: str) -> list[str]:
-    """Going back to `local` takes out the line that we added, and the file if that was all of it."""
+    """Set `promote.writer`, and return the files that changed. `local` removes our line, and a file left empty."""
     file = files.inside(repo.root, CONFIG)
     before = files.read_text(file) if file.exists() else ""
     lines = before.splitlines(keepends=True)
@@ -79,4 +78,5 @@ def _set_writer(repo: Repo, writer: str) -> list[str]:
     elif writer == "ci" or repo.settings["promote.writer"] == "ci":
         settings.change(file, "promote.writer", writer)
     repo.reload()
-    return [CONFIG] if before != (files.read_text(file) if file.exists() else "") else []
+    after = files.read_text(file) if file.exists() else ""
+    return [CONFIG] if after != before else []

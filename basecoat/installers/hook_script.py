@@ -11,6 +11,7 @@ from pathlib import Path
 
 from basecoat import files
 from basecoat.errors import BasecoatError
+from basecoat.templating import render
 
 _PASSAGE = re.compile(rb"(?ms)^# basecoat:begin\r?\n.*?^# basecoat:end\r?\n")
 _SHELL = re.compile(rb"#![^\n]*\b(?:sh|bash|dash|ksh|zsh)\b[^\n]*\n")
@@ -29,10 +30,11 @@ def has_passage(hook: Path) -> bool:
 
 
 def add(hook: Path, passage: bytes, *, run_by_sh: bool = False) -> None:
-    """`run_by_sh` says that the script is handed to `sh`, whatever its first line and its permissions."""
+    """Put our passage into a hook. With `run_by_sh`, it is a shell script whatever its first line and permissions."""
     before = read(hook)
     shell = _SHELL.match(before)
-    if found := _PASSAGE.search(before):
+    found = _PASSAGE.search(before)
+    if found:
         after = before[: found.start()] + passage + before[found.end() :]
     elif not os.path.lexists(hook):
         after = _FIRST_LINE + passage + _NOTHING_ELSE
@@ -107,8 +109,6 @@ def _tidy(twin: Path) -> None:
 
 
 def _caller(hook: Path) -> bytes:
-    from basecoat.templating import render
-
     return render("hosts/call-kept-hook.sh.j2", name=hook.stem, suffix=_KEPT).encode()
 
 

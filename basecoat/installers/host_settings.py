@@ -91,7 +91,7 @@ class _File:
                 self.text = None
 
     def inline_stand_in(self) -> None:
-        """Swap the end of 0.1.0's command, so that whatever a person added to the entry stays."""
+        """Replace 0.1.0's call of a script by the stand-in itself. Whatever a person added to the entry stays."""
         if self.text:
             self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(stand_in())[1:])
 
@@ -104,7 +104,7 @@ class _File:
         return scratch.text
 
     def original(self, stripped: str | None) -> Path:
-        """Where the first text is kept when removing our entries would not give it back, as with `"hooks": {}`."""
+        """The private copy of the file as it was, kept if removing our entries would not restore it (`"hooks": {}`)."""
         key = json.dumps([os.path.relpath(self.repo.git_dir, self.repo.common_dir), self.name, stripped])
         return state.ORIGINALS.path(self.repo, hashlib.sha256(key.encode()).hexdigest()[:24])
 
@@ -128,7 +128,7 @@ class _File:
 
 
 class _Files:
-    """Each file once, also when one host's is a link to another's."""
+    """The settings files, each opened once, also when one host's is a link to another's."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
@@ -224,7 +224,7 @@ def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, st
 
 
 def installed(repo: Repo) -> list[str]:
-    """The hosts whose entries, between them, are all that we have in the settings."""
+    """The installed hosts. An entry that several share, and none of those explains, counts for the first."""
     opened = _Files(repo)
     names = [host for host in NAMES if opened.hold_ours(_own(host))]
     for host in NAMES:
@@ -271,7 +271,7 @@ def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
 
 
 def _is_spare(value: Any) -> bool:
-    """An empty container, or a matcher's group with no hook left."""
+    """Whether a value is an empty container, or a matcher's group with no hook left."""
     return not value or (isinstance(value, dict) and set(value) == {"matcher"})
 
 
