@@ -106,6 +106,8 @@ def test_a_drawn_tree_is_read(project):
         "We use `Next.js`, `useEffect` and `@api/users`.",
         "Never create `tools/setup.py`.",
         "Do not add `a.cfg`, `b.cfg` or `tools/setup.py`.",
+        "See [`tools/setup.py`](https://example.com/other/blob/main/tools/setup.py).",
+        "Put scratch files in `api/users/`.",
         "Use pyproject.toml, not `tools/setup.py`.",
         "`tools/setup.py` was removed in 2.0.",
         "Read `tools/setup.py` if it exists.",
@@ -141,6 +143,21 @@ def test_a_migration_guide_and_a_folder_that_the_program_makes_are_not_drift(pro
     remove(project, "api.py", ".tool")
     project.write("AGENTS.md", project.read("AGENTS.md") + "\n## Upgrading\n\n- `old_call`\n")
     assert names(project) == []
+
+
+def test_paths_may_start_in_a_folder_that_the_text_names(project):
+    start(project, "Types are in `src/types.py`.\n", **{"src/types.py": BODY})
+    move(project, "src", "apps/shop/src")
+    assert fixed(project) == "Types are in `apps/shop/src/types.py`.\n"
+    project.write("AGENTS.md", f"The code is in `apps/shop`.\n{project.read('AGENTS.md')}")
+    assert names(project) == []
+
+
+def test_a_skill_is_held_only_to_whole_paths(project):
+    skill = "skills/new/SKILL.md"
+    start(project, "", **{skill: "Write `src/client.ts` like `web/src/client.ts`.\n", "web/src/client.ts": BODY})
+    remove(project, "web")
+    assert names(project, skill) == ["web/src/client.ts"]
 
 
 def test_a_file_that_must_not_be_edited_is_still_followed(project):

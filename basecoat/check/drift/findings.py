@@ -105,7 +105,10 @@ class _Judge:
     def _suspects(self, document: Document, found: list[Reference]) -> Iterator[_Suspect]:
         lines = document.text.split("\n")
         examples = defined_names(document.text)
+        is_portable = _is_portable(document)
         for reference in found:
+            if reference.doubtful and is_portable:
+                continue
             line = lines[reference.line - 1]
             if reference.kind in ("path", "link"):
                 yield from self._path_suspect(document, line, reference)
@@ -116,8 +119,7 @@ class _Judge:
             # An example's own names, and a test's helpers, are common ones.
             is_common = reference.name in examples or "tests" in kinds_of(removal.path)
             if not (reference.doubtful and is_common):
-                doubtful = reference.doubtful or (reference.kind == "symbol" and _is_portable(document))
-                yield _Suspect(document, line, reference, removal, doubtful=doubtful)
+                yield _Suspect(document, line, reference, removal, doubtful=reference.doubtful or is_portable)
 
     def _path_suspect(self, document: Document, line: str, reference: Reference) -> Iterator[_Suspect]:
         """Yield the one removed path that a reference may mean, if it means no path of today."""
@@ -129,6 +131,9 @@ class _Judge:
         if any(map(self._present.has_path, places.values())):
             return
         namesakes = self._present.paths.ending_in(tail) if reference.kind == "path" else []
+        # A text that names a package's folder may well give paths from there.
+        if any(namesake.removesuffix(f"/{tail}") in document.text for namesake in namesakes):
+            return
         is_bare = "/" not in tail and reference.kind == "path" and not reference.name.startswith("./")
         for base, path in places.items():
             removal = self._past.find_path(path)
@@ -137,19 +142,21 @@ class _Judge:
             has_left_the_root = not base and namesakes == [removal.successor]
             if namesakes and (reference.doubtful or (is_bare and not has_left_the_root)):
                 return
-            doubtful = reference.doubtful or (is_bare and _is_portable(document))
-            yield _Suspect(document, line, reference, removal, base, doubtful, bool(namesakes))
+            is_common = is_bare and (removal.kind == "folder" or _is_portable(document))
+            yield _Suspect(document, line, reference, removal, base, reference.doubtful or is_common, bool(namesakes))
             return
-        is_file = "." in posixpath.basename(tail)
-        is_partial = reference.kind == "path" and not reference.name.startswith(("/", "../"))
-        if not is_partial or namesakes or (is_bare and not is_file):
-            return
+        is_partial = reference.kind == "path" and not reference.name.startswith("/") and not tail.startswith("../")
+        if is_partial and not namesakes and not _is_portable(document):
+            yield from self._partial_suspect(document, line, reference, tail)
+
+    def _partial_suspect(self, document: Document, line: str, reference: Reference, tail: str) -> Iterator[_Suspect]:
+        """Yield the file that was last removed among those whose paths end in `tail`."""
+        removed = self._past.paths.ending_in(tail)
+        removal = self._past.find("file", removed[0])
         folder = removed[0].removesuffix(tail).rstrip("/")
-        is_beside = folder.startswith(posixpath.dirname(document.path))
-        removal = self._past.find_path(removed[0])
-        if removal and not _SAMPLES.search(folder) and (is_beside or not (is_bare and _is_portable(document))):
+        if removal and not _SAMPLES.search(folder):
             only_base = folder if len(removed) == 1 else None
-            yield _Suspect(document, line, reference, removal, only_base, reference.doubtful or is_bare or not is_file)
+            yield _Suspect(document, line, reference, removal, only_base, reference.doubtful or "/" not in tail)
 
     def _absent(self, suspects: list[_Suspect]) -> list[_Suspect]:
         """Drop what is defined elsewhere today, and what git now ignores, as it does a build's output."""
@@ -244,6 +251,8 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     if not is_untouched and (names_successor or wording.is_history(document.path, document.text, reference)):
         return False
     if (suspect.doubtful or not was_named or reference.kind == "symbol") and wording.is_example(line, reference):
+        return False
+    if suspect.removal.kind == "folder" and wording.is_destination(line, reference):
         return False
     return not wording.is_forbidden(line, reference) and not wording.is_supposed(line, reference)
 

@@ -16,6 +16,7 @@ MAX_LINE = 5000
 
 _SPAN = re.compile(r"`([^`]+)`")
 _LINK = re.compile(r"(?:\]\(|^ {0,3}\[[^\]]+\]: )(?:mdc:)?(?:<([^<>#]+)[^<>]*>|((?:[^\s()#?]|\([^\s()]*\))+))")
+_OUTSIDE_LINK = re.compile(r"\[[^\[\]]*+\]\(https?://[^\s()]*+\)")
 _URL = re.compile(r"(?<![\w+.-])[a-zA-Z][\w+.-]*+://\S*")
 _PATH = r"(?:[\w./@~$*+-]|\[[\w.]+\](?=[/.])|(?<=/)\([\w-]+\)(?=/)|\{[^\s{}]*\}|<[\w -]+>)++"
 _CODE_PATH = re.compile(_PATH)
@@ -23,7 +24,7 @@ _PROSE_PATH = re.compile(_PATH, re.ASCII)  # Chinese and Japanese put no space b
 _PLACEHOLDER = re.compile(r"[*{<$~]|\.\.\.(?!\w+\])")
 _HAS_ENDING = re.compile(r"\.[A-Za-z][\w-]*$|(?:^|/)[A-Z][a-z]+file$")
 _BRANCH = re.compile(r"^([\s│|]*?)(?:[├└]─*|[|`+]--) ?(\S+)")
-_RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|make|just|mise|task|poe|pdm|pixi|hatch|tox|nox|rake|deno|composer) ")
+_RUNNER = re.compile(r"\b(?:p?npm|yarn|bun|make|just|mise|task|poe|pdm|pixi|deno|composer) ")
 _PROSE_CALL = re.compile(r"\b(?:(?:p?npm|yarn|bun|mise) run|pnpm|yarn|make|just) \w[\w:-]*\w", re.ASCII)
 _NAME = re.compile(r"(?<![\w/$<{-])[A-Za-z_]\w{3,}+(?![/>}-]|\.(?:py|rb|go|rs|sh|md|[jt]sx?)\b)", re.ASCII)
 _DECLARATION = re.compile(r"(?:type|class|def|func|fn|const|let) ")
@@ -46,7 +47,7 @@ def references(text: str) -> list[Reference]:
     found: list[Reference] = []
     folders: list[tuple[int, str]] = []
     for number, (whole, in_block) in enumerate(sections.lines(text), 1):
-        line = _URL.sub(_blank, whole[:MAX_LINE].rstrip())
+        line = _URL.sub(_blank, _OUTSIDE_LINK.sub(_blank, whole[:MAX_LINE].rstrip()))
         if not in_block:
             folders.clear()
             found += _in_prose(line, number)

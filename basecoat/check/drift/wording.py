@@ -32,6 +32,7 @@ _PRODUCES = re.compile(
     r"(?i)(?:\b(?:creat|generat|produc|writ|sav|output|emit)(?:e|es|ed|s|ten)?|\btouch|\bmkdir(?: -p)?|>|\s-o)"
     r"(?: (?:a|an|the|new|it|them|file|to|in|into|at|as|under))*:? *[`*\"']*$"
 )
+_PUTS = re.compile(r"(?i)\b(?:put|place|store|save|write|be placed|go(?:es)? (?:in|to|under))\b")
 _EXAMPLE = re.compile(r"(?i)(?:\be\.g\b|\bexamples?\b|\bsuch as\b|\blike\b|例如)")
 
 
@@ -62,6 +63,12 @@ def is_supposed(line: str, reference: Reference) -> bool:
     before, after = _sentence(line, reference)
     is_output = reference.kind == "path" and bool(_PRODUCES.search(before[-80:]))
     return is_output or bool(_SUPPOSES.search(f"{before} {after}"))
+
+
+def is_destination(line: str, reference: Reference) -> bool:
+    """Return whether the reader is to put things there. Git keeps no empty folder, so such a one comes and goes."""
+    before, _ = _sentence(line, reference)
+    return bool(_PUTS.search(before))
 
 
 def is_example(line: str, reference: Reference) -> bool:
