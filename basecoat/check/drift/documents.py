@@ -10,7 +10,7 @@ from basecoat.check.change import Change
 from basecoat.check.drift import findings, messages
 from basecoat.check.drift.findings import Document, Finding
 from basecoat.check.issues import Issue, issue
-from basecoat.errors import BasecoatError
+from basecoat.errors import BasecoatError, FormatError
 from basecoat.library import blocks, citations, store
 from basecoat.model import Memory
 from basecoat.repo import Repo
@@ -76,14 +76,22 @@ def _documents(catalog: Catalog) -> list[Document]:
     repo, hidden = catalog.repo, catalog.hidden()
     documents = []
     for head in catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD):
-        if head.scope != "org":
-            documents.append(Document(head.path, blocks.strip(_read(repo, head.path))))
+        text = "" if head.scope == "org" else _read(repo, head.path)
+        if not _is_generated(text):
+            documents.append(Document(head.path, blocks.strip(text)))
     for memory in catalog.memories():
         if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
             # Citations have a check of their own.
             text = _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), _read(repo, memory.path))
             documents.append(_of_memory(memory, text))
     return documents
+
+
+def _is_generated(text: str) -> bool:
+    """Return whether a whole file is ours. Its header comes from memories, which are checked themselves."""
+    with suppress(FormatError):
+        return blocks.take_apart(text).written is None
+    return False
 
 
 def _of_memory(memory: Memory, text: str) -> Document:
