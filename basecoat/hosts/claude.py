@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _EVENTS = {
 }
 _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
 _INTERRUPTED = "[Request interrupted by user]"
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _REASON = ("the user said:\n", "provided the following reason for the rejection:")
 
 
@@ -101,12 +103,12 @@ class Transcript(Reader):
     def _prompt(self, record: Record, texts: list[str]) -> Iterator[Event]:
         """Yield what a "user" record holds: a prompt, an interruption, or the results of calls."""
         id, time = record["uuid"], record["timestamp"]
-        said = [text for text in texts if prompts.typed(text)] if _is_from_person(record) else []
+        said = list(filter(None, map(prompts.typed, texts))) if _is_from_person(record) else []
         if _INTERRUPTED in texts:
             yield from self.interrupted(f"{id}.stop", time)
         if said:
-            self._queue.prompted()
-            yield from self.message(id, time, "user", text_of([prompts.typed(text) for text in said]))
+            self._queue.prompted(text_of(said))
+            yield from self.message(id, time, "user", text_of(said))
         for at, block in enumerate(blocks(record["message"]["content"], "tool_result"), len(said)):
             result_id, output = f"{id}.{at}" if at else id, text_of(block.get("content"))
             call = self.returned(result_id, time, block["tool_use_id"], output, not block.get("is_error"), sure=True)
@@ -121,50 +123,44 @@ class Transcript(Reader):
 
 
 class _Queue:
-    """The messages typed while the agent works. One is `dequeue`d to become a prompt, or `remove`d to join the turn.
+    """The messages typed while the agent works. Each becomes the next prompt, or is `remove`d to join the turn.
 
-    Only newer versions name a removed message, and repeat it as an attachment.
+    Only newer versions say which one is removed, and repeat it as an attachment. The host's own messages wait in the
+    same queue, but behind the user's.
     """
 
     def __init__(self) -> None:
         self._waiting: list[str] = []
-        self._delivered: list[str] = []
-        self._is_dequeuing = False
+        self._removed: list[str] = []
 
     def apply(self, record: Record) -> str:
         """Follow one operation, and return the message that it gave to the agent, if any."""
         operation, text = record.get("operation"), text_of(record.get("content"))
-        if operation == "enqueue":
+        if operation == "enqueue" and prompts.typed(text) and not _SLASH_COMMAND.match(text):
             self._waiting.append(text)
         elif operation == "popAll":  # Taken back to be edited.
             self._waiting.clear()
-        elif operation == "dequeue":
-            self._is_dequeuing = True
-            del self._waiting[:1]
-        elif operation == "remove":
-            # A slash command waits for the turn's end.
-            text = text or next((one for one in self._waiting if not one.startswith("/")), "")
+        elif operation == "remove" and self._waiting:
+            text = text or self._waiting[0]
             if text in self._waiting:
                 self._waiting.remove(text)
-                self._delivered.append(text)
+                self._removed.append(text)
                 return text
         return ""
 
     def deliver(self, text: str) -> str:
         """Return an attached message, unless it has been returned as it left the queue."""
-        if text in self._delivered:
-            self._delivered.remove(text)
+        if text in self._removed:
+            self._removed.remove(text)
             return ""
         if text in self._waiting:
             self._waiting.remove(text)
         return text
 
-    def prompted(self) -> None:
-        """Note a prompt. If it did not come from the queue, what is still there was left by a process that ended."""
-        if not self._is_dequeuing:
-            self._waiting.clear()
-        self._is_dequeuing = False
-        self._delivered.clear()
+    def prompted(self, prompt: str) -> None:
+        """Drop the messages that have become this prompt."""
+        self._waiting = [text for text in self._waiting if text.strip() not in prompt]
+        self._removed.clear()
 
 
 def _is_from_person(record: Record) -> bool:

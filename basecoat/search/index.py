@@ -99,13 +99,15 @@ class Index:
                 return zlib.crc32((self._folder / "meta.json").read_bytes())
         return -time.time_ns()
 
-    def write(self, add: Iterable[Item], **drop: Unpack[Where]) -> None:
-        """In one commit, remove every item that meets a condition in `drop`, then add the new ones."""
+    def write(self, add: Iterable[Item], *outdated: Query, **drop: Unpack[Where]) -> None:
+        """In one commit, remove the `outdated` items and those that meet a condition in `drop`, then add others."""
         with guarded():
             writer = self._index.writer(128_000_000, 1)
             try:
                 if dropped := tags.spelled(**drop):
                     writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "tags", dropped))
+                for query in outdated:
+                    writer.delete_documents_by_query(query)
                 for item in add:
                     writer.add_document(_document(item))
                 writer.commit()

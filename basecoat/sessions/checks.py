@@ -14,13 +14,11 @@ from basecoat.shell.command import Command
 
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|command")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_HEADER = re.compile(
-    r"(?s)\A(?:Chunk ID|Exit code|Wall time):.{0,200}?\nOutput:\n|\A\((?:Bash completed with )?no output\)"
-)
 _FAILED = re.compile(
     r"(?m)\b[1-9]\d* (?:failed|fail|failing|failures?|errors?|issues)\b(?! [a-z]+ [a-z]+ [a-z])"
     r"|^\W{0,4}(?:FAIL(?:ED|URE)?\b|panic: |not ok \d|Failed to compile|Build (?:error|failed)|BUILD FAIL)"
     r"|\berror(?: TS\d+|\[\w+\]): |^\W{0,4}fail [1-9]|\bFailed: +[1-9]|ERROR task failed|ELIFECYCLE"
+    r"|^npm (?:error|ERR!) "
     r"|exited with code [1-9]|^make.*\*\*\* |^\S+\.go:\d+:\d+: |test result: FAILED|Code style issues found"
 )
 _PASSED = re.compile(
@@ -32,6 +30,7 @@ _NEVER_RAN = re.compile(
     r"command not found|is not recognized as|Missing script|Script not found|no task \S+ found|No rule to make target"
     r"|No module named (?:pytest|mypy|ruff)|cd:(?:\d+:)? .*[Nn]o such file|Command timed out"
 )
+_TROUBLE = re.compile(r"(?i)\berr(?:or)?s?\b|fail|exception|withheld|[✖✗×]|:\d+:\d+")
 _FORMATS = re.compile(r"\b(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|isort|prettier)\b")
 _ONLY_COMPARES = re.compile(r"check|lint|verify|--diff| -l\b")
 _QUIET = frozenset(("cat", "cd", "echo", "export", "head", "printf", "set", "source", "tail", "tee", "true"))
@@ -61,9 +60,13 @@ def verdict(calls: Sequence[Turn]) -> Verdict:
         passed = _has_passed(call, line) if line.checks else None
         if passed is None:
             continue
-        # A line that failed has failed as a whole, unless each kind of check in it has passed since.
-        for kind, words in line.checks:
-            latest.setdefault(kind, (passed, words))
+        if passed:
+            for kind, words in line.checks:
+                latest.setdefault(kind, (True, words))
+        # Which of a line's checks failed is not known, so any that was run again stands for the line.
+        elif all(kind not in latest for kind, _ in line.checks):
+            together = " && ".join(dict.fromkeys(words for _, words in line.checks))
+            latest[line.checks[0][0]] = (False, together)
     results = [latest[kind] for kind in _BY_WEIGHT if kind in latest]
     if not results:
         return Verdict("unverified", "")
@@ -97,7 +100,7 @@ def _has_passed(call: Turn, line: _Line) -> bool | None:
     """Return how a line's checks went, or None if neither its exit status nor its output tells."""
     if call.ok and not line.hidden:
         return True
-    output = _HEADER.sub("", _COLOUR.sub("", call.text)).strip()
+    output = _COLOUR.sub("", call.text)
     if _NEVER_RAN.search(output) and not _PASSED.search(output):
         return None
     if _FAILED.search(output):
@@ -106,9 +109,9 @@ def _has_passed(call: Turn, line: _Line) -> bool | None:
         return False
     if _PASSED.search(output):
         return True
-    # Linters and compilers say nothing when all is well.
-    is_silent = not re.sub(r"(?m)^[>$] .*", "", output).strip() and call.privacy != "block"
-    if call.ok and is_silent and all(kind != "test" for kind, _ in line.checks):
+    # Linters and compilers need not say that all is well.
+    is_calm = call.privacy != "block" and not _TROUBLE.search(output)
+    if call.ok and is_calm and all(kind != "test" for kind, _ in line.checks):
         return True
     return None
 

@@ -1,13 +1,15 @@
 """What follows from a session's turns: its units, files, refs and search items.
 
-A session stays `dirty` until the index has committed, and is then worked out whole, so a killed run is simply repeated.
+A session is worked out from the start of the task before its first change. It stays `outdated` until the index has
+committed, so a killed run is simply repeated.
 """
 
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby
+from typing import NamedTuple
 
 from basecoat.model import Item, Progress
-from basecoat.search.index import Index
+from basecoat.search.index import Index, between, both, where
 from basecoat.search.tags import UNREDACTED, spelled
 from basecoat.sessions import privacy, units
 from basecoat.sessions.database import Store
@@ -16,20 +18,42 @@ from basecoat.sessions.units import Unit
 
 ROUND_TURNS = 200_000
 """Each round is one commit. Fewer, larger ones spare the index its merges, which take more memory than the rest."""
+_EARLIEST = -(2**62)
 _BUFFER_ROWS = 5_000
 _BURST_TEXT = 300_000
 _SHORT, _COMMIT_EXCESS = 1000, 24_000_000
 
+# The index knows times to the second, so a task that began in the second in which the last one ended is no start.
+_WIDEN = """
+    UPDATE sessions SET outdated = if(dirty, '-infinity', coalesce((
+        SELECT max(date_trunc('second', started)) FROM (
+            SELECT session, started, lag(ended) OVER (PARTITION BY session ORDER BY started, ended) AS after
+            FROM units WHERE session IN (SELECT id FROM sessions WHERE outdated IS NOT NULL))
+        WHERE session = sessions.id AND started < outdated AND date_trunc('second', started) > greatest(after, horizon)
+    ), '-infinity'))
+    WHERE dirty OR outdated IS NOT NULL
+"""
+_OUTDATED = """
+    SELECT id, number, turns, if(isinf(outdated), NULL, epoch(outdated)::BIGINT) FROM sessions
+    WHERE outdated IS NOT NULL ORDER BY number
+"""
 _CLEAR = """
     DELETE FROM {table} USING sessions
-    WHERE session = sessions.id AND session IN (FROM chosen) AND {table}.{time} > horizon
+    WHERE session = sessions.id AND session IN (FROM chosen) AND {table}.{time} > horizon AND {table}.{time} >= outdated
 """
 _FILES = """
     INSERT INTO files SELECT session, id, time, path, if(list_contains(changed, path), 'changed', 'read')
-    FROM (SELECT session, id, time, changed, unnest(files) AS path FROM turns WHERE session IN (FROM chosen))
+    FROM (
+        SELECT session, turns.id, time, changed, unnest(files) AS path FROM turns JOIN sessions ON session = sessions.id
+        WHERE session IN (FROM chosen) AND time >= outdated)
 """
+_ENTRIES = """
+    SELECT entries.* FROM entries JOIN sessions ON session = sessions.id
+    WHERE session IN (FROM chosen) AND make_timestamp(time * 1000000) >= outdated
+"""
+_TURNS = "time >= (SELECT outdated FROM sessions WHERE id = turns.session AND number BETWEEN ? AND ?)"
 _FINISH = """
-    UPDATE sessions SET dirty = false, turns = 0 WHERE id IN (FROM chosen);
+    UPDATE sessions SET dirty = false, outdated = NULL, turns = 0 WHERE id IN (FROM chosen);
     UPDATE sessions
     SET turns = now.count, host = now.agent, ended = now.last, started = if(isinf(horizon), now.first, started)
     FROM (
@@ -38,14 +62,25 @@ _FINISH = """
     WHERE id = now.session
 """
 _KEPT_UNITS = """
-    SELECT id, session, event, epoch_us(started), text, task, type, files FROM units WHERE session IN (FROM chosen)
+    SELECT id, session, event, epoch_us(started), text, task, type, files FROM units
+    WHERE session IN (SELECT id FROM sessions WHERE id IN (FROM chosen) AND isinf(outdated))
 """
 
 
+class _Session(NamedTuple):
+    id: str
+    number: int
+    turns: int
+    since: int | None
+    """The second from which it is worked out, or None for all of it."""
+
+
 def derive(store: Store, search: Index, progress: Progress | None = None) -> None:
-    dirty = store.rows("SELECT id, number, turns FROM sessions WHERE dirty ORDER BY number")
-    total, done, pending = sum(count for _, _, count in dirty), 0, 0
-    numbers: dict[str, int] = {}
+    """Bring the units, files, refs and index up to date with the turns."""
+    if store.rows("SELECT 1 FROM sessions WHERE dirty OR outdated IS NOT NULL LIMIT 1"):
+        store.rows(_WIDEN)
+    outdated = list(map(_Session._make, store.rows(_OUTDATED)))
+    total, done = sum(session.turns for session in outdated), 0
 
     def advance(count: int) -> None:
         nonlocal done
@@ -53,38 +88,49 @@ def derive(store: Store, search: Index, progress: Progress | None = None) -> Non
         if progress and done < total:
             progress(done, total)
 
-    for session, number, count in dirty:
-        numbers[session] = number
-        pending += count
-        if pending >= ROUND_TURNS or session == dirty[-1][0]:
-            _round(store, search, numbers, advance)
-            numbers, pending = {}, 0
+    batch, pending = [], 0
+    for session in outdated:
+        batch.append(session)
+        pending += session.turns
+        if pending >= ROUND_TURNS or session is outdated[-1]:
+            _round(store, search, batch, advance)
+            batch, pending = [], 0
     if progress:
         progress(total, total)
 
 
-def _round(store: Store, search: Index, numbers: dict[str, int], advance: Callable[[int], None]) -> None:
-    store.select(numbers)
+def _round(store: Store, search: Index, sessions: list[_Session], advance: Callable[[int], None]) -> None:
+    store.select(session.id for session in sessions)
+    whole = [session.id for session in sessions if session.since is None]
+    stale = [where(session=whole)] if whole else []
+    orders = {session.id: session.number << 24 for session in sessions}
+    for session in sessions:
+        if session.since is not None:
+            stale.append(both(where(session=session.id), between(session.since)))
+            earlier = both(where(session=session.id, kind="turn"), between(_EARLIEST, session.since - 1))
+            orders[session.id] += search.count(earlier)
     with store.transaction():
         for table, time in (("units", "ended"), ("files", "time"), ("refs", "time")):
             store.rows(_CLEAR.format(table=table, time=time))
         store.rows(_FILES)
-        items, drop = _items(store, numbers, advance), list(numbers)
-        while (first := next(items, None)) or drop:
-            search.write(_one_commit(chain([first], items)) if first else (), session=drop)
-            drop = []
+        turns = store.turns(COLUMNS, _TURNS, sessions[0].number, sessions[-1].number)
+        items = chain(_kept_items(store), _items(store, map(Turn._make, turns), orders, advance))
+        while (first := next(items, None)) or stale:
+            search.write(_one_commit(chain([first], items)) if first else (), *stale)
+            stale = []
         store.rows(_FINISH)
 
 
 def _one_commit(items: Iterator[Item]) -> Iterator[Item]:
-    """As many items as the index can take at once. It queues 10,000 whatever their size, and only a commit waits.
+    """Yield as many items as the index can take at once. It queues 10,000 of any size, and only a commit waits.
 
     They come in bursts, because waking the indexing thread for each item costs more than the item.
     """
     burst, size, excess = [], 0, 0
     for item in items:
         burst.append(item)
-        size += (length := len(item.text))
+        length = len(item.text)
+        size += length
         if length > _SHORT:
             excess += (length if item.text.isascii() else 4 * length) - _SHORT
         if excess >= _COMMIT_EXCESS:
@@ -95,22 +141,24 @@ def _one_commit(items: Iterator[Item]) -> Iterator[Item]:
     yield from burst
 
 
-def _items(store: Store, numbers: dict[str, int], advance: Callable[[int], None]) -> Iterator[Item]:
-    """Every search item of these sessions. Their units and refs are stored on the way."""
+def _kept_items(store: Store) -> Iterator[Item]:
+    """Yield the search items of lessons, and of units whose turns retention has removed."""
     for row in store.rows(_KEPT_UNITS):
         if row[4]:
             yield _unit_item(*row)
-    for id, session, event, time, title, text, category, files, tags in store.rows(
-        "FROM entries WHERE session IN (FROM chosen)"
-    ):
+    for id, session, event, time, title, text, category, files, tags in store.rows(_ENTRIES):
         entry = _unit_item(id, session, event or "", time * 10**6, text, "", category or "", files)
         yield entry._replace(title=title or "", tags=tuple(tags))
-    dirty = "session IN (SELECT id FROM sessions WHERE dirty AND number BETWEEN ? AND ?)"
-    rows = store.turns(COLUMNS, dirty, min(numbers.values()), max(numbers.values()))
+
+
+def _items(
+    store: Store, rows: Iterator[Turn], orders: dict[str, int], advance: Callable[[int], None]
+) -> Iterator[Item]:
+    """Yield the search items of these turns and their tasks, and store the units and refs on the way."""
     found: list[Unit] = []
     refs: list[tuple[str, str, int, str, str]] = []
-    for session, turns in groupby(map(Turn._make, rows), key=lambda turn: turn.session):
-        order = numbers[session] << 24
+    for session, turns in groupby(rows, key=lambda turn: turn.session):
+        order = orders[session]
         for task in units.tasks(turns):
             mentioned = [(session, turn.event, turn.time, *ref) for turn in task for ref in refs_in(turn)]
             unit = units.summarise(task, [f"{kind}:{value}" for *_, kind, value in mentioned])

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -19,6 +20,7 @@ COMPRESSED = ".zst"
 UNREADABLE = (FormatError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """What a record of an unexpected shape makes a reader raise."""
 
+_DOCUMENT = re.compile(rb'\{\r?\n +"sessionId"')
 _START_LINES = 200
 _decode = json.JSONDecoder().decode
 
@@ -57,8 +59,9 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def lines(stream: IO[bytes], path: Path) -> Iterator[tuple[bytes, int]]:
-    """Yield each line and its length. One that is too long is cut short. A `.json` file may be a single record."""
-    if path.suffix.lower() == ".json" and path.name.startswith("session-"):
+    """Yield each line and its length. One that is too long is cut short. An older Gemini session is one record."""
+    is_indented = isinstance(stream, io.BufferedReader) and _DOCUMENT.match(stream.peek())
+    if is_indented or (path.suffix.lower() == ".json" and path.name.startswith("session-")):
         whole = stream.read(MAX_LINE)
         yield whole, len(whole)
         return

@@ -61,6 +61,10 @@ _MERGE = f"""
         least(hook.n, copy.n) AS n, if(copy.mark IS NULL, coalesce(copy.ok, hook.ok), copy.ok) AS ok,
         list_sort(list_distinct(copy.memories || hook.memories)) AS memories)
     FROM pairs JOIN turns hook ON hook.n = pairs.{LIVE} JOIN turns copy ON copy.n = pairs.{TRANSCRIPT};
+    UPDATE sessions SET outdated = least(outdated, paired.first) FROM (
+        SELECT session, min(time) AS first FROM turns
+        WHERE n IN (SELECT {LIVE} FROM pairs UNION ALL SELECT {TRANSCRIPT} FROM pairs) GROUP BY session) paired
+    WHERE id = paired.session;
     DELETE FROM turns WHERE n IN (SELECT {LIVE} FROM pairs UNION ALL SELECT {TRANSCRIPT} FROM pairs);
     INSERT INTO turns FROM merged
 """
@@ -68,8 +72,9 @@ _TOUCH = """
     INSERT INTO sessions (id, number, turns, first_n)
     SELECT session, (SELECT coalesce(max(number), 0) FROM sessions) + row_number() OVER (ORDER BY min(n)), 0, min(n)
     FROM incoming WHERE session NOT IN (SELECT id FROM sessions) GROUP BY session;
-    UPDATE sessions SET dirty = true, turns = turns + new.count
-    FROM (SELECT session, count(*) AS count FROM incoming GROUP BY session) new WHERE id = new.session
+    UPDATE sessions SET outdated = least(outdated, new.first), turns = turns + new.count
+    FROM (SELECT session, count(*) AS count, min(time) AS first FROM incoming GROUP BY session) new
+    WHERE id = new.session
 """
 
 

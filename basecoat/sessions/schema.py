@@ -1,8 +1,8 @@
 """The store's tables, as an ordered list of migrations. Add to the end, and never edit one that has shipped.
 
-`turns`, `entries` and `pins` are the record. The rest of a session is worked out again whenever it is `dirty`, but for
-what lies at or before its `horizon`: there, retention has removed the turns. Times are UTC. `turns.n` numbers turns as
-they arrive, and `sessions.first_n` lets a query about recent sessions skip the older blocks.
+`turns`, `entries` and `pins` are the record. The rest of a session is worked out again: whole if it is `dirty`, else
+from the time that it is `outdated`. At or before its `horizon`, retention has removed the turns and nothing changes.
+Times are UTC. `turns.n` numbers turns as they arrive, and `sessions.first_n` lets a query skip the older blocks.
 """
 
 MIGRATIONS = (
@@ -33,6 +33,7 @@ MIGRATIONS = (
     # Version 1 took some machine text for the user's. Its turns are `mendable` by importing their transcripts again.
     """
     ALTER TABLE turns ADD COLUMN mark VARCHAR;
+    ALTER TABLE sessions ADD COLUMN outdated TIMESTAMP;
     INSERT INTO counters SELECT 'mendable', value FROM counters WHERE name = 'turns';
     """,
     """

@@ -13,6 +13,7 @@ from basecoat.sessions.turns import SUMMARY, Turn
 
 MAX_TURNS, MAX_TEXT = 1000, 4_000_000
 """A task is cut when it has this many turns or characters."""
+_MAX_SENTENCES = 8
 _PAUSE = 2 * 3600 * 10**6
 
 
@@ -58,8 +59,19 @@ _CHOICE = ("should we", "shall we", "decision", "trade-off", "tradeoff", "go wit
 _TROUBLE = (" bug", "broke", "crash", "fail", "flaky", "error", "regression", " hangs", " leak", "wrong")
 _DECIDED = ("decided", "we chose", "i chose", "go with", "going with", "settled on")
 _EXPLAINS = ("cause", "due to", "fixed by", "fixed it by", "fixed this by", "the fix", *_DECIDED)
-LOOKING = re.compile(r"(?:cat|ls|cd \S+$|pwd|echo|grep|rg|find|head|tail|sed|wc|which|git (?:status|diff|log|show))\b")
-_BARE = re.compile(r"(?i)(?:(?:all |it is )?done|noted|ok(?:ay)?|sure|got it|committed|pushed|you're welcome)\W*")
+LOOKING = re.compile(
+    r"(?:cat|ls|cd \S+$|pwd|echo|grep|rg|find|head|tail|sed|nl|wc|which|sleep|git (?:status|diff|log|show|branch)"
+    r"|gh (?:api|\w+ (?:view|list|checks|diff)))\b"
+)
+_PLUMBING = re.compile(r"^(?:cd \S+ *(?:&&|;) *)+| 2>&1| 2>/dev/null| *\| *(?:head|tail|grep)\b.*| -m \"\$\(cat .*")
+_BARE = re.compile(
+    r"(?i)(?:(?:all |it is )?done|noted|ok(?:ay)?|sure|got it|committed|pushed|you're welcome|perfect|great|excellent"
+    r"|good (?:catch|call|point)|you(?:'re| are| were) (?:absolutely )?right|all set)\W*"
+)
+_LEAD_IN = re.compile(
+    r"(?i)(?:here(?:'s| is| are)|(?:the |key )?(?:summary|changes)\b).{0,100}:$|(?:summary|changes)\b.{0,20}$"
+)
+_MARKUP = re.compile(r"\*\*|\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
 _SENTENCE_ENDS = ((". ", ".\n"), ("! ", "!\n"), ("? ", "?\n"), ("e.g.\n", "e.g. "), ("i.e.\n", "i.e. "))
 
 
@@ -102,10 +114,11 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
         elif turn.text and turn.speaker != SUBAGENT:
             (prompts if turn.role == "user" or turn.mark == PLAN else replies).append(turn)
     asked = _readable(prompts[0]).removeprefix(PLAN_OPENING) if prompts else ""
-    said = _readable(_conclusion(replies)) if replies else ""
+    said = _readable(_conclusion(task, replies)) if replies else ""
     changed = list(dict.fromkeys([path for turn in task for path in turn.changed]))
     files = list(dict.fromkeys(changed + [path for turn in task for path in turn.files]))
-    goal, result = _sentence(asked, _request, 240), _sentence(said, lambda text: _has(text, _EXPLAINS), 280)
+    goal = _telling(_sentences(asked), _request, 240)
+    result = _telling(_statements(said), lambda text: _has(text, _EXPLAINS), 280)
     outcome, validation = checks.verdict(calls)
     ending = f"{result.rstrip('.!?:')}; {validation}" if result and validation else result or validation
     parts = (goal, _work(calls, files, changed), ending)
@@ -133,7 +146,7 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
         len(task),
     )
     if first.speaker == SUMMARY and first.event.startswith("unit/"):
-        return unit._replace(id=first.event, text=said, task=_sentence(said, lambda _: False, 240))
+        return unit._replace(id=first.event, text=said, task=_telling(_sentences(said), lambda _: False, 240))
     return unit
 
 
@@ -143,25 +156,43 @@ def _readable(turn: Turn) -> str:
     return re.sub(r"(?s)```.*?(?:```|\Z)", "\n", text) if "```" in text else text
 
 
-def _conclusion(replies: list[Turn]) -> Turn:
-    """Return the last reply that says more than "Done."."""
-    return next((reply for reply in reversed(replies) if not _BARE.fullmatch(reply.text)), replies[-1])
+def _conclusion(task: Sequence[Turn], replies: list[Turn]) -> Turn:
+    """Return the reply that reports the last change, or else the last one that says more than "Done."."""
+    telling = [reply for reply in replies if not _BARE.fullmatch(reply.text)] or replies
+    last_change = max((at for at, turn in enumerate(task) if turn.changed), default=len(task))
+    for turn, following in pairwise(task[last_change:]):
+        if following.role == "user" and turn in telling:
+            return turn
+    return telling[-1]
 
 
-def _sentence(text: str, telling: Callable[[str], object], limit: int) -> str:
-    """The first sentence that is `telling`, else the first of some length. A short one brings its neighbour along."""
+def _sentences(text: str) -> list[str]:
+    """Return a text's first sentences, without the marks of headings and lists."""
     for end, marked in _SENTENCE_ENDS:
         text = text.replace(end, marked)
-    sentences = [clean for line in text.split("\n") if (clean := line.strip("#*->• \t\r"))][:8]
+    lines = (line.strip("#*->• \t\r") for line in text.split("\n"))
+    return [line for line in lines if line][:_MAX_SENTENCES]
+
+
+def _statements(reply: str) -> list[str]:
+    """Return a reply's first sentences, without exclamations, tables and what only announces a summary."""
+    sentences = _sentences(_MARKUP.sub(r"\1", reply))
+    told = [one for one in sentences if not (_BARE.fullmatch(one) or _LEAD_IN.match(one) or one.startswith("|"))]
+    return [one for one in told if not one.rstrip(".").isdigit()] or sentences
+
+
+def _telling(sentences: list[str], telling: Callable[[str], object], limit: int) -> str:
+    """Return the first sentence that is `telling`, else the first. A short one brings its neighbour along."""
     if len(sentences) < 2:
         return one_line("".join(sentences), limit)
     # With nothing telling further on, the first is taken whatever it says.
     at = next((at for at, sentence in enumerate(sentences[1:], 1) if telling(sentence.lower())), 0)
     at = 0 if at and telling(sentences[0].lower()) else at
-    if len(sentences[at]) >= 40:
+    if len(sentences[at]) >= 40 and not sentences[at].endswith(":"):
         return one_line(sentences[at], limit)
     first, second = sentences[max(at - 1, 0) :][:2]
-    return one_line(f"{first.rstrip('.!?:')}; {second}", limit)
+    joint = ":" if first.endswith(":") else ";"
+    return one_line(f"{first.rstrip('.!?:')}{joint} {second}", limit)
 
 
 def _has(text: str, cues: tuple[str, ...]) -> bool:
@@ -202,12 +233,14 @@ def command_of(call: Turn) -> str:
 
 
 def _work(calls: list[Turn], files: list[str], changed: list[str]) -> str:
-    if not calls and not files:
-        return ""
-    commands = [command for call in calls if (command := command_of(call)) and not LOOKING.match(command)]
-    ran = _some([f"`{one_line(command, 60)}`" for command in dict.fromkeys(commands)], 2)
-    touched = f"Changed {_some(changed, 4)}" if changed else f"Looked at {_some(files, 3)}" if files else ""
-    return f"{touched} and ran {ran}" if touched and ran else touched or (ran and f"Ran {ran}")
+    """Return a sentence on which files were touched and what was run."""
+    lines = (_PLUMBING.sub("", command_of(call)) for call in calls)
+    commands = dict.fromkeys(line for line in lines if line and not LOOKING.match(line))
+    ran = _some([f"`{one_line(command, 60)}`" for command in commands], 2)
+    if not files:
+        return f"Ran {ran}" if ran else ""
+    touched = f"Changed {_some(changed, 4)}" if changed else f"Looked at {_some(files, 3)}"
+    return f"{touched} and ran {ran}" if ran else touched
 
 
 def _some(names: list[str], limit: int) -> str:

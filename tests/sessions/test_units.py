@@ -10,8 +10,8 @@ def turn(role, text="", **more):
     return empty._replace(**more)
 
 
-def ran(command, ok):
-    return turn("tool", tool="Bash", command=command, ok=ok)
+def ran(command, ok, output=""):
+    return turn("tool", output, tool="Bash", command=command, ok=ok)
 
 
 EDIT = turn("tool", tool="Edit", files=["a.py"], changed=["a.py"], ok=True)
@@ -60,10 +60,29 @@ def test_the_type_follows_from_what_was_asked_and_done(prompt, work, expected):
         ([EDIT, ran("pytest", False), ran("ruff check", True)], "failed"),
         ([EDIT, ran("npm test -- --run", True)], "passed"),
         ([ran("pytest -x tests/a.py", False), EDIT, ran("pytest", True)], "passed"),
+        ([EDIT, ran("git add [id].ts", False)], "unverified"),
+        ([EDIT, ran("mise run test", True)], "passed"),
+        ([EDIT, ran("mise run fmt", True)], "unverified"),
+        ([EDIT, ran("bun test 2>&1 | tail", True, "38 pass\n3 fail")], "failed"),
+        ([EDIT, ran("bun test 2>&1 | tail", True, "38 pass\n0 fail")], "passed"),
+        ([EDIT, ran("bun test > log; echo done", True, "done")], "unverified"),
+        ([EDIT, ran("npx tsc | head", True)], "passed"),
+        ([EDIT, ran("pytest && git push", False, "9 passed\nfatal: no remote")], "passed"),
+        ([EDIT, ran("pytest", False, "pytest: command not found")], "unverified"),
+        ([EDIT, ran("go build && make lint", False), ran("make lint", True)], "passed"),
+        ([EDIT, ran("pytest", True), EDIT._replace(changed=["README.md"])], "passed"),
+        ([ran("pytest", False), EDIT], "unverified"),
     ],
 )
 def test_the_outcome_is_that_of_the_checks_since_the_last_change(calls, outcome):
     assert units.summarise([turn("user", "Fix it"), *calls], []).outcome == outcome
+
+
+def test_the_result_is_what_was_done_and_not_its_announcement():
+    report = "All done. Here's a summary of what was added:\n\n- Totals are now rounded **once**, in cents."
+    follow_up = [turn("user", "commit it"), turn("assistant", "Committed as 1a2b3c4 on main.")]
+    unit = units.summarise([turn("user", "Fix it"), EDIT, turn("assistant", report), *follow_up], [])
+    assert unit.result == "Totals are now rounded once, in cents."
 
 
 @pytest.mark.parametrize(
