@@ -17,9 +17,6 @@ from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, W
 
 
 class Catalog(FreshIndex):
-    def invalidate(self) -> None:
-        self.repo.note_write()
-
     def items(self, *queries: Query, **where: Unpack[Where]) -> list[Item]:
         """The items that meet all the conditions, in file order."""
         return self.recovering(lambda: self.index.items(*queries, **where))

@@ -37,10 +37,10 @@ class Parcel(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """What a prompt or an error is about: the `best` memories, loaded or not, and those `given` in their place."""
+    """What a prompt or an error is about: the `best` memories, loaded or not, and those that count as `used`."""
 
     best: list[Item]
-    given: list[Item]
+    used: list[Item]
 
 
 class Courier:
@@ -84,10 +84,13 @@ class Courier:
         before = Progress(*self.log.progress())
         after = cues.advance(before, step, steps.scripts_for(self.catalog.repo, step))
         reached = [moment for moment in after.moments if moment not in before.moments]
-        files = [path for path in step.paths if path not in before.files]
-        self.log.advance(reached, files, has_edited=step.kind == "edit")
+        touched = [path for path in step.paths if path not in before.files]
+        self.log.advance(reached, touched, has_edited=step.kind == "edit")
+        # The hook of a parallel call may have added a file or a moment meanwhile.
+        moments, files, has_edited = self.log.progress()
         if self.catalog.repo.settings["mode"] != "full":
-            after = after._replace(moments=tuple(moment for moment in after.moments if moment != "start"))
+            moments = tuple(moment for moment in moments if moment != "start")
+        after = Progress(moments, files[-cues.MAX_FILES :], has_edited)
         looks_back = self._is_opening or any(moment in due.LATER for moment in reached)
         with guarded():
             return due.at_step(self.catalog.index, step, after, after.files if looks_back else ())
@@ -98,6 +101,8 @@ class Courier:
         new = [one for one in found if one.id not in known]
         if not new:
             return []
+        hidden = self.catalog.hidden()
+        new = [one for one in new if one.id not in hidden]
         native = Native(self.catalog.repo, self.host, self.chooser().agent, step.paths, action)
         lacking, self._left_to_host = self._lacking(found, new, native)
         # What the host has just loaded is noted as given, so that no prompt recalls it.
@@ -110,23 +115,22 @@ class Courier:
         """Add the memories that a prompt or an error is surely about, and for a prompt a specialist that fits."""
         from basecoat.delivery import matching  # Most hooks have no words to match.
 
-        chooser, queued = self.chooser(), set(self.log.owed())
+        chooser = self.chooser()
         if step.kind == "prompt":
-            found = chooser.servable(matching.for_prompt(self.catalog, step.text, 2 * RECALLED))
+            group, found = "match", matching.for_prompt(self.catalog, step.text, 2 * RECALLED)
         else:
-            found = chooser.servable(matching.for_error(self.catalog, step.text, RECALLED))
-        group = "match" if step.kind == "prompt" else "fix"
-        pieces = chooser.likely(
-            [item for item in found if item.id not in queued and item.id not in self._left_to_host], group
-        )[:RECALLED]
+            group, found = "fix", matching.for_error(self.catalog, step.text, RECALLED)
+        found = chooser.servable(found)
+        sure = [item for item in found if matching.is_evidence(item, step.text)]
+        coming = self._left_to_host.union(self.log.owed())
+        # The best match is worth its few tokens even if it is no evidence.
+        pieces = chooser.likely([item for item in found[:1] + sure if item.id not in coming], group)[:RECALLED]
         given = {selection.id_of(piece) for piece in pieces}
         if step.kind == "prompt":
-            others = [
-                head for head in specialists.triggered(self.catalog.index, step.text) if head.path != chooser.agent
-            ]
-            pieces += chooser.likely(others[:1], "pointer")
+            heads = specialists.triggered(self.catalog.index, step.text)
+            pieces += chooser.likely([head for head in heads if head.path != chooser.agent][:1], "pointer")
         self._likely += pieces
-        return Matches(found[:RECALLED], [item for item in found[RECALLED:] if item.id in given])
+        return Matches(found[:RECALLED], sure[:RECALLED] + [item for item in sure[RECALLED:] if item.id in given])
 
     def recall_owed(self) -> None:
         """Add the matches that an earlier event could not carry."""
@@ -151,9 +155,13 @@ class Courier:
     def pack(self) -> Parcel:
         """Return the next message, and note it as given. What does not fit stays owed."""
         cap = self.host.cap if self.host else None
-        taken, has_more = packing.fit(cap, self.blocks, self._pieces(cap))
-        won = self.log.claim([piece.key for piece in taken], lent=self.lent)
-        taken = [piece for piece in taken if piece.key in won]
+        while True:
+            offered, has_more = packing.fit(cap, self.blocks, self._pieces(cap))
+            won = self.log.claim([piece.key for piece in offered], lent=self.lent)
+            # If the hook of a parallel call has just taken all of these, this one can take the next.
+            if won or not (offered and has_more):
+                break
+        taken = [piece for piece in offered if piece.key in won]
         self.postpone()
         return Parcel(packing.compose(self.blocks, taken, has_more=has_more), taken)
 
@@ -167,9 +175,8 @@ class Courier:
     def _lacking(self, found: Sequence[Due], new: Sequence[Due], native: Native) -> tuple[set[str], set[str]]:
         """Return the ids among `new` that are to be sent, and those that the host is yet to load by itself."""
         rules = [one.id for one in found if one.kind == "rule"]
-        heads = (
-            sorted(self.catalog.items(kind="rule", id=rules), key=lambda head: rules.index(head.id)) if rules else []
-        )
+        heads = self.catalog.items(kind="rule", id=rules) if rules else []
+        heads.sort(key=lambda head: rules.index(head.id))
         pieces = rule_files.lacking(self.catalog, heads, native, self.log.given())
         self._rules = {piece.key: piece for piece in pieces}
         memories = [one.id for one in new if one.kind == "memory"]

@@ -1,17 +1,19 @@
 """What hooks would send to a new conversation, and why. It is played through the same code, and nothing is noted."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from basecoat.catalog import Catalog
 from basecoat.delivery import message, selection, steps
 from basecoat.delivery.courier import Courier
 from basecoat.delivery.cues import Step
+from basecoat.delivery.native import Action
 from basecoat.delivery.packing import Piece
 from basecoat.errors import NotFoundError
 from basecoat.events import Event
 from basecoat.hosts import Host
 from basecoat.model import TIERS, tokens
+from basecoat.repo import Repo
 from basecoat.sessions import conversation
 from basecoat.sessions.hook_log import ScratchLog
 
@@ -38,23 +40,38 @@ class Preview(TypedDict):
     cues: list[Arrival]
 
 
-def of_command(catalog: Catalog, line: str) -> Step:
-    """Return the step of a line of shell that succeeds."""
-    return steps.of_tool(catalog.repo, Event("", "", "", "tool", "", command=line), failed=False)
+class Deed(NamedTuple):
+    """A step, and how the agent takes it. With no `action`, it reads with its host's own tool."""
+
+    step: Step
+    action: Action | None = None
 
 
-def play(catalog: Catalog, host: Host | None, agent: str, later: Sequence[Step]) -> Preview:
+def deeds(repo: Repo, prompt: str, read: Sequence[str], edited: Sequence[str], lines: Sequence[str]) -> list[Deed]:
+    """Return a prompt, the reading and the editing of files, and lines of shell that succeed, where there are any."""
+    found = [Deed(steps.of_prompt(repo, prompt), Action())] if prompt else []
+    if read:
+        found.append(Deed(Step("read", paths=tuple(map(repo.relative, read)))))
+    if edited:
+        found.append(Deed(Step("edit", paths=tuple(map(repo.relative, edited))), Action("edit", edits=True)))
+    for line in lines:
+        step = steps.of_tool(repo, Event("", "", "", "tool", "", command=line), failed=False)
+        found.append(Deed(step, Action("shell", line, edits=step.kind == "edit")))
+    return found
+
+
+def play(catalog: Catalog, host: Host | None, agent: str, later: Sequence[Deed]) -> Preview:
     """Return the message for a session's start, followed by one for each later step."""
     log = ScratchLog(catalog.repo)
     texts, given, arrivals = [], [], []
-    for step in [Step("start"), *later]:
+    for step, action in [Deed(Step("start")), *later]:
         courier = Courier(catalog, log, host, agent)
         if step.kind == "start":
             _begin(courier)
         elif courier.claim_opening():
             courier.open()
         courier.recall_owed()
-        for due in courier.queue(courier.find_due(step), step):
+        for due in courier.queue(courier.find_due(step), step, action):
             arrivals.append(Arrival(id=due.id, step=step.kind, cue=due.cue.key, value=due.cue.value))
         if step.kind == "prompt":
             courier.recall(step)

@@ -54,7 +54,7 @@ class Chooser:
 
     def likely(self, items: Iterable[Item], group: str) -> list[Piece]:
         """Return pieces for the matches that are not in the context yet: a memory in brief, or a pointer."""
-        new = [item for item in self.servable(items) if not self._has(item) and not _waits_for_its_cue(item)]
+        new = [item for item in self.servable(items) if not self._has(item)]
         return [
             self._brief(item, group) if item.kind == "memory" else specialists.pointer(self.catalog, item)
             for item in new
@@ -160,11 +160,6 @@ def _cut_key(item: Item) -> str:
 def _is_withheld(memory: Memory) -> bool:
     """Return whether a memory is disputed, or a copy of passages that reach the agent with their file."""
     return bool(memory.disputed or (memory.follows and following.is_given_by_host(memory.follows)))
-
-
-def _waits_for_its_cue(item: Item) -> bool:
-    """Return whether a memory is a long one with cues. It shares words with many prompts, and will arrive whole."""
-    return bool(item.memory and not lines.is_for_every_request(item.memory) and len(item.text) > wording.WHOLE_MEMORY)
 
 
 def _priority(rule: Piece) -> tuple[bool, bool, int]:

@@ -74,16 +74,17 @@ class Giver:
         step = self._step
         if step.kind not in ("prompt", "error") or self._is_ours():
             return
+        is_typed = self.call.turn.role == "user" and not self.call.subagent  # A model wrote a subagent's prompt.
         used: list[Item] = []
         try:
             matches = self._indexed(lambda: self.courier.recall(step))
-            used = matches.best + matches.given
+            used = matches.used
             if step.kind == "prompt":
                 self.matched = tuple(item.id for item in matches.best)
         finally:
             if step.kind == "error" and used:
                 self._count(used)
-            elif step.kind == "prompt" and not self.call.subagent:  # A model wrote a subagent's prompt.
+            elif is_typed:
                 self._count(used)  # Even with no match, a prompt makes a session.
                 self._count_lessons()
 

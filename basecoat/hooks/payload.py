@@ -14,6 +14,7 @@ from basecoat.hosts import Host, Json, prompts, tool_calls
 
 _RESULTS = ("error", "error_message", "tool_response", "toolResult", "tool_result", "tool_output")
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "rg", "grep", "awk", "bat", "type", "Get-Content")
+_QUIET = ("cd", "cut", "echo", "find", "ls", "printf", "pwd", "sort", "uniq", "wc", "xargs")
 _FAILURES = ("error", "fatal", "failed", "traceback", "exception", "not found", "no such", "denied", "refused", "err!")
 
 
@@ -75,10 +76,17 @@ class Call:
         if self.turn.ok is not None:
             return not self.turn.ok
         tail = self.turn.text[-600:].lower()
-        if self.turn.command.partition(" ")[0] in _VIEWERS or not any(word in tail for word in _FAILURES):
+        if not any(word in tail for word in _FAILURES) or _only_shows_files(self.turn.command):
             return False
         tail = re.sub(r"\b(0|no|without) (errors?|failed)|(errors?|failed)[:=] ?0\b", "", tail)
         return any(word in tail for word in _FAILURES)
+
+
+def _only_shows_files(line: str) -> bool:
+    from basecoat.shell import parse, wrappers  # The pre-tool hook seldom needs it.
+
+    programs = {command.program for command in parse.commands(line) if not wrappers.inner_script(command)}
+    return not programs.isdisjoint(_VIEWERS) and programs.issubset(_VIEWERS + _QUIET)
 
 
 def _instant(timestamp: Any) -> str:

@@ -26,6 +26,8 @@ class Responder:
         self.pulse = PulseReminder(repo, call, self.log, self.giver.courier.blocks)
         self.reply: Json = {}
         self.wants_upkeep = False
+        self.is_unknown_copy = False
+        """Whether this is a fork of a conversation that was not found. That has surely had its opening."""
 
     def answer(self, route: str) -> Json:
         try:
@@ -59,8 +61,8 @@ class Responder:
             self.log.reset()
         elif source != "new":  # Copilot calls a session "new", and may already be asking about its first prompt.
             self.log.restart()
-        if source == "fork" and self.call.last_answer:
-            self.log.inherit(self.call.last_answer)
+        if source == "fork":
+            self.is_unknown_copy = not (self.call.last_answer and self.log.inherit(self.call.last_answer))
 
     def _tell(self) -> None:
         """Tell the user, once in a clone, that sessions are recorded."""
@@ -91,8 +93,7 @@ class Responder:
             self.giver.courier.postpone()
             return
         text = self.giver.message()
-        # A fork starts from a copy of a conversation that has had its opening.
-        if text and self.call.source != "fork":
+        if text and not self.is_unknown_copy:
             self.reply |= self.host.context(self.call.event, text)
 
     def _hold(self) -> None:

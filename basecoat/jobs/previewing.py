@@ -3,8 +3,7 @@
 import os
 
 from basecoat import hosts
-from basecoat.delivery import preview, steps
-from basecoat.delivery.cues import Step
+from basecoat.delivery import preview
 from basecoat.delivery.preview import Preview
 from basecoat.errors import UsageError
 from basecoat.jobs.checkout import Checkout
@@ -30,12 +29,7 @@ def context(
     `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
     """
     catalog, record = ws.catalog(), hosts.get(host) if host else None
-    later = [steps.of_prompt(ws.repo, prompt)] if prompt else []
-    if files:
-        later.append(Step("read", paths=tuple(map(ws.repo.relative, several(files)))))
-    if edits:
-        later.append(Step("edit", paths=tuple(map(ws.repo.relative, several(edits)))))
-    later += [preview.of_command(catalog, line) for line in several(commands)]
+    later = preview.deeds(ws.repo, prompt or "", read=several(files), edited=several(edits), lines=several(commands))
     return catalog.recovering(lambda: preview.play(catalog, record, agent or "", later))
 
 

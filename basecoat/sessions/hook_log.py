@@ -87,8 +87,11 @@ class Log:
     def answered(self) -> None:
         self._append("answered", str(int(time.time())))
 
-    def inherit(self, last_answer: float) -> None:
-        """A fork holds what its parent did. A host names no parent, so it is the session that last answered then."""
+    def inherit(self, last_answer: float) -> bool:
+        """Take over what a fork's parent held and was owed. Returns whether the parent was found.
+
+        A host names no parent, so it is the session that last answered at that time.
+        """
         parents = []
         for path in state.HOOK_LOG.paths(self.repo):
             if path.stat().st_mtime >= last_answer - _SAME_ANSWER_SECONDS:
@@ -96,10 +99,14 @@ class Log:
                 when = text.rpartition("\nanswered\t")[2].partition("\t")[0]
                 if when.isdecimal() and abs(int(when) - last_answer) <= _SAME_ANSWER_SECONDS:
                     parents.append(text)
-        if len(parents) == 1:
-            self.claim(sorted(self._held(parents[0])))
-            moments, files, has_edited = self._progress(parents[0])
-            self.advance(moments, files, has_edited=has_edited)
+        if len(parents) != 1:
+            return False
+        (parent,) = parents
+        self.claim(sorted(self._held(parent)))
+        self.owe(list(self._keys("owe", parent)))
+        moments, files, has_edited = self._progress(parent)
+        self.advance(moments, files, has_edited=has_edited)
+        return True
 
     def mark(self, name: str) -> None:
         self._append("mark", name)

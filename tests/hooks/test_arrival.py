@@ -158,6 +158,16 @@ def test_after_compaction_the_moments_reached_come_again_and_after_a_clear_they_
     assert ids(claude.start("clear")) == []
 
 
+def test_a_fork_gets_what_its_parent_was_still_owed(project, claude):
+    names = passages(project, 5, applyTo="*.py")
+    claude.start()
+    assert ids(claude.read("a.py")) == names[:3]
+    claude.send("stop")
+    assert (
+        ids(Session(project, "claude", "fork").send("start", source="fork", seconds_since_last_response=0)) == names[3:]
+    )
+
+
 def test_hooks_of_parallel_calls_give_everything_once(project, claude):
     names = passages(project, 12, applyTo="*.py")
     claude.start()
@@ -205,6 +215,22 @@ def test_words_shared_with_a_command_and_a_subagents_prompt_are_no_use(project, 
     subagent = Session(project, "claude", agent_id="a1")
     assert "3.10" in subagent.prompt("Try the oldest Python with uv run --frozen pytest")
     assert project.ws.show("testing:oldest")["uses"] == 0
+
+
+def test_an_adopted_passage_is_found_by_its_words_but_used_only_by_its_trigger(project, claude):
+    text = "## Billing\n\n- Invoice totals are rounded half to even.\n- Refunds go to the same card."
+    memory(project, "agents:billing", text, source="AGENTS.md:7", applyTo="billing/**", triggers=["chargeback"])
+    assert "half to even" in claude.prompt("How are invoice totals rounded?")
+    assert project.ws.show("agents:billing")["uses"] == 0
+    claude.prompt("Handle a chargeback")
+    assert project.ws.show("agents:billing")["uses"] == 1
+
+
+def test_without_an_exit_status_a_file_that_is_shown_is_no_error(project):
+    memory(project, "db:lock", "Mind the gap.", triggers=["lock timeout"])
+    codex = Session(project, "codex")
+    assert codex.tool("Bash", {"command": "cd db && nl -ba log.txt | tail"}, "Error: lock timeout") == ""
+    assert codex.tool("Bash", {"command": "cat a.sql | psql"}, "Error: lock timeout")
 
 
 def test_show_says_how_often_each_cue_fired_and_only_a_command_is_a_use(project):

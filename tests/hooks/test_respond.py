@@ -332,6 +332,7 @@ def test_a_fork_inherits_from_the_one_session_that_answered_when_it_says(project
     rule(project, "python", "**/*.py", "Annotate every function.")
     for number in range(parents):
         parent = Session(project, "claude", f"parent-{number}")
+        parent.start()
         assert "Annotate" in parent.read("a.py")
         parent.send("stop")
     fork = Session(project, "claude", "fork")
