@@ -13,6 +13,7 @@ from basecoat.adopt.originals import Original
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.rewriting import Line
+from basecoat.adopt.trial import History
 from basecoat.authoring.views import Refusal
 from basecoat.catalog import Catalog
 from basecoat.delivery.cues import Cues
@@ -37,7 +38,7 @@ class Adoption:
         path = store.place(self.repo, original.owner, f"{original.domain}:x", everywhere=original.is_for_all_projects)
         self.folder = path.rpartition("/")[0]
 
-    def propose(self, evidence: Evidence, history: guarding.History, reserved: Sequence[str] = ()) -> list[Entry]:
+    def propose(self, evidence: Evidence, history: History, reserved: Sequence[str] = ()) -> list[Entry]:
         """An entry for each passage. `reserved` are the paths of other files' memories that are not written yet."""
         passages, scope = self.document.passages, self.original.scope
         taken = self.taken | {name for path in reserved if (name := self._name_at(path))}

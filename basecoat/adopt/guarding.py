@@ -1,38 +1,16 @@
 """Giving a plan's entries the guards that their texts state, less those that the project's own history breaks."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
-from pathlib import Path
 
-from basecoat.adopt import planning, propose, trial
+from basecoat.adopt import planning, propose
 from basecoat.adopt.cutting import Passage
 from basecoat.adopt.placing import STAY
 from basecoat.adopt.planning import Entry
-from basecoat.delivery.firing import Action
+from basecoat.adopt.trial import History
 from basecoat.model import Guard, tokens
 
 MAX_REASON = 300
 """A guard's reason is its memory's text, so in a memory of more tokens a guarded passage is set apart."""
-
-
-class History:
-    """The commits and lines of shell on which guards are tried. `dropped` says which failed, and why."""
-
-    def __init__(self, root: Path, lines: Sequence[str] = ()) -> None:
-        self.root = root
-        self.lines = lines
-        self.dropped: list[str] = []
-
-    @cached_property
-    def commits(self) -> list[Action]:
-        return trial.recent_commits(self.root)
-
-    def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
-        """Return whether the project keeps to a guard."""
-        result = trial.try_guard(guard, commits=self.commits, lines=self.lines, apply_to=apply_to)
-        if result.is_noisy:
-            self.dropped.append(f"{guard} {result}")
-        return not result.is_noisy
 
 
 def stated(passages: Sequence[Passage], paths: Sequence[str], instructions: str) -> list[tuple[Guard, ...]]:

@@ -69,9 +69,9 @@ def propose(text: str, evidence: Evidence) -> list[Guard]:
     return [guard for guard in dict.fromkeys(guards) if _is_valid(guard)][:MAX_GUARDS]
 
 
-def propose_all(texts: Sequence[str], evidence: Evidence) -> list[list[Guard]]:
+def propose_all(texts: Sequence[str], evidence: Evidence, existing: Sequence[Guard] = ()) -> list[list[Guard]]:
     """Return the guards for each of a file's rules. A command is guarded once, by the first rule that covers it."""
-    taken: list[Guard] = []
+    taken = list(existing)
     proposals = []
     for text in texts:
         start = len(taken)

@@ -1,21 +1,24 @@
 """Try a guard against the project's recent past. One that would fire on much of it is wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import git
+from basecoat import git, safety
 from basecoat.delivery.changes import from_diff
 from basecoat.delivery.firing import Action, Firing, fired
 from basecoat.model import Guard
-from basecoat.shell.kinds import pr_title
+from basecoat.shell.kinds import kinds_of, pr_title
 from basecoat.shell.parse import commands
-from basecoat.shell.phrases import may_hold, phrase_command
+from basecoat.shell.phrases import phrase_command
 
 RECENT_COMMITS = 50
 MAX_DIFF = 300_000  # Characters of one commit. A larger one is an import or a bulk change, and says little.
 MIN_FIRINGS = 3
 MAX_SHARE = 0.2
+
+_ON_COMMANDS = ("forbid-command", "require-command", "title-format")
 
 
 class Trial(NamedTuple):
@@ -35,13 +38,43 @@ class Trial(NamedTuple):
         return f"{summary}. {self.firings[0].explain()}" if self.firings else summary
 
 
+class History:
+    """The commits and lines of shell on which guards are tried. `dropped` says which were not allowed, and why."""
+
+    def __init__(self, root: Path, read_lines: Callable[[], list[str]] = list) -> None:
+        self.root = root
+        self.read_lines = read_lines
+        self.dropped: list[str] = []
+
+    @cached_property
+    def commits(self) -> list[Action]:
+        return recent_commits(self.root)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.read_lines()
+
+    def trial(self, guard: Guard, apply_to: Sequence[str]) -> Trial:
+        """Return how a guard fares. Only the part of the past that it bears on is read."""
+        if guard.kind in _ON_COMMANDS:
+            return try_guard(guard, commits=(), lines=self.lines)
+        return try_guard(guard, commits=self.commits, lines=(), apply_to=apply_to)
+
+    def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
+        """Return whether the project keeps to a guard."""
+        result = self.trial(guard, apply_to)
+        if result.is_noisy:
+            self.dropped.append(safety.mask(f"{guard} {result}"))
+        return not result.is_noisy
+
+
 def try_guard(guard: Guard, *, commits: Sequence[Action], lines: Sequence[str], apply_to: Sequence[str] = ()) -> Trial:
     """Return how a guard fares on `recent_commits` and on lines of shell from recent sessions.
 
     A `require-command` guard is not tried: neither tells what had passed before a commit.
     """
     unit, actions = "commits", commits
-    if guard.kind in ("forbid-command", "require-command", "title-format"):
+    if guard.kind in _ON_COMMANDS:
         unit = "commands"
         actions = [Action(line) for line in lines if _bears_on(guard, line)]
     results = [fired([guard], action, apply_to=apply_to) for action in actions]
@@ -65,10 +98,21 @@ def recent_commits(root: Path, count: int = RECENT_COMMITS) -> list[Action]:
 
 
 def _bears_on(guard: Guard, line: str) -> bool:
-    """Return whether a line gives a title or runs the guarded program. A share of all lines would always be small."""
+    """Return whether a line gives a title, or runs the guarded program or another for the same job.
+
+    A share of all lines would always be small.
+    """
     if guard.kind == "title-format":
         return "pr" in line and any(map(pr_title, commands(line)))
     wanted = phrase_command(guard.pattern)
-    if guard.kind == "require-command" or wanted is None or not may_hold(wanted.program, line):
+    if guard.kind == "require-command" or wanted is None:
         return False
-    return any(command.program == wanted.program for command in commands(line))
+    programs, kinds = _doings(line)
+    return wanted.program in programs or not kinds.isdisjoint(kinds_of(wanted))
+
+
+@lru_cache(maxsize=4096)
+def _doings(line: str) -> tuple[set[str], set[str]]:
+    """Return the programs that a line runs, and the kinds of its commands."""
+    found = commands(line)
+    return {command.program for command in found}, {kind for command in found for kind in kinds_of(command)}

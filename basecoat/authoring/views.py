@@ -33,6 +33,8 @@ class Stored(fields.Values):
     outcome: str
     problems: list[Fault]
     conflicts: list[Contradiction]
+    noisy: list[str]
+    """Which of its guards would fire on much of the project's recent history."""
 
 
 class Refusal(TypedDict):
@@ -105,6 +107,7 @@ def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stor
         "outcome": outcome,
         "problems": list(problems),
         "conflicts": [],
+        "noisy": [],
     }
 
 

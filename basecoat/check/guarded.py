@@ -135,7 +135,7 @@ def _without_excused(change: Change, found: list[Finding], commits: list[Commit]
     memories = [memory for memory in in_play if any(commit.excuses(memory) for commit in commits)]
     if not memories:
         return found
-    excused = set()
+    excused: set[tuple[object, ...]] = set()
     unexcused = {finding.key for finding in _added(change._replace(base="HEAD"), memories)}
     for commit in commits:
         files = _diff(change.repo, [f"{commit.id}^!", "--"], whole=_reads_syntax(memories))

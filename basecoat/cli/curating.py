@@ -22,6 +22,7 @@ _KEYS = {
     "lesson": {"a": "accept for the project", "p": "personal", "e": "edit", "r": "reject", "s": "skip", "q": "quit"},
     "skill": {"a": "add the skill", "p": "personal", "e": "edit", "r": "reject", "s": "skip", "q": "quit"},
     "change": {"a": "allow", "r": "reject", "s": "skip", "q": "quit"},
+    "guard": {"a": "do that", "r": "reject", "s": "skip", "q": "quit"},
 }
 
 
@@ -36,7 +37,7 @@ def review(
     only_list: Annotated[bool, typer.Option("--list", help="List what waits, and ask nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Accept, edit or reject lessons from sessions, skill drafts and agents' changes."""
+    """Accept, edit or reject lessons from sessions, skill drafts, agents' changes and proposed guards."""
     accept, reject = list(dict.fromkeys(accept or ())), list(dict.fromkeys(reject or ()))
     if (text is not None or subject) and len(accept) != 1:
         raise UsageError("--text and --subject go with exactly one --accept ID")
@@ -75,6 +76,8 @@ def _gist(candidate: "Candidate") -> str:
         was = f": {one_line(candidate['was'])}" if candidate["was"] else ""
         new = f" → {candidate['text']}" if candidate["text"] != candidate["was"] else ""
         return f"{candidate['request']}{was}{new}"
+    if candidate["kind"] == "guard":
+        return f"{candidate['memory']}: {candidate['request']} ({candidate['reason']})"
     steps = [line.partition(" ")[2] for line in candidate["text"].split("\n") if line[:1].isdigit()]
     return f"skill: {', then '.join(steps)}" if candidate["kind"] == "skill" else candidate["text"]
 
@@ -129,6 +132,10 @@ def _present(candidate: "Candidate", place: str) -> None:
         if candidate["text"] != candidate["was"]:
             _quote(candidate["text"], "+ ", "green")
         return output.line((f"  Its reason: {candidate['reason'] or 'none given'}", "dim"))
+    if candidate["kind"] == "guard":
+        output.line((f"{place}  ", "dim"), (candidate["memory"], "bold cyan"), f": {candidate['request']}")
+        _quote(candidate["text"])
+        return output.line((f"  {candidate['reason']}", "dim"))
     labels = ["skill" if candidate["kind"] == "skill" else candidate["category"], *candidate["concepts"]]
     output.line((f"{place}  ", "dim"), (candidate["id"], "bold cyan"), (f"  {' · '.join(labels)}", "dim"))
     _quote(candidate["text"])
@@ -152,6 +159,8 @@ def _report(verdict: "Verdict") -> None:
     memory, path = verdict["memory"], verdict["path"]
     for conflict in verdict["conflicts"]:
         output.note(f"warning: {views.warning(memory or '', conflict)}")
+    if verdict["id"].startswith("guard/"):
+        return output.line("Changed the guards of ", (memory or "", "bold cyan"), (f"  in {path}", "dim"))
     if memory and path:
         return output.line("Remembered ", (memory, "bold cyan"), (f"  in {path}", "dim"))
     return output.line("Wrote " if path else "Made the agent's change to ", (path or memory or "", "bold cyan"))

@@ -119,14 +119,16 @@ def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
         output.line(", ".join([*counts, f"{len(result['refused'])} refused"]))
     _warn(result["problems"])
     for memory in result["memories"]:
-        _warn_of_conflicts(memory)
+        _warn_about(memory)
     for refusal in result["refused"]:
         output.note(f"{file}: line {refusal['line']}: {refusal['reason']}", "red")
     if result["refused"]:
         raise typer.Exit(1)
 
 
-def _warn_of_conflicts(memory: Stored) -> None:
+def _warn_about(memory: Stored) -> None:
+    for sentence in memory["noisy"]:
+        output.note(f"warning: {memory['id']} may be too wide: {sentence}")
     for conflict in memory["conflicts"]:
         output.note(f"warning: {views.warning(memory['id'], conflict)}")
 
@@ -139,7 +141,7 @@ def _warn(problems: Iterable[Fault]) -> None:
 
 def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     _warn(memory["problems"])
-    _warn_of_conflicts(memory)
+    _warn_about(memory)
     if as_json:
         return output.data(memory)
     words = {"created": "Remembered", "replaced": "Replaced", "updated": "Updated", "unchanged": "Already have"}

@@ -104,6 +104,7 @@ def status(data: "Status") -> None:
     _waiting(data["stale"], "stale; `basecoat show ID` says why")
     _waiting(data["behind"], "behind an edit of an instruction file; run `basecoat compile`")
     _waiting(data["without_cues"], "adopted without cues, so rarely delivered; run `basecoat adopt --add-cues`")
+    _waiting(data["overridden"], "with guards that agents usually override; run `basecoat review`")
     _waiting(data["disputed"], "disputed; `basecoat show ID` says why")
     _waiting([problem["path"] for problem in data["skipped"]], "not served; `basecoat check` says why")
 

@@ -106,7 +106,8 @@ def _memory_stamps(repo: Repo) -> tuple[dict[str, int], dict[str, int]]:
     tops = [MEMORIES, f"{ORG_FOLDER}/memories", repo.personal.as_posix(), repo.everywhere.as_posix()]
     if repo.is_org:
         tops.append("memories")
-    folders, memory_files = _stamps(repo, tops), {}
+    folders = _stamps(repo, tops)
+    memory_files: dict[str, int] = {}
     for top in tops:
         for folder, names in _walk(repo, top):
             folders |= _stamps(repo, [folder])

@@ -34,7 +34,7 @@ class _TooSlowError(BasecoatError):
 class Giver:
     def __init__(self, repo: Repo, call: Call, log: Log) -> None:
         self.repo, self.call, self.log = repo, call, log
-        self.catalog = Catalog(repo, max_age=None, progress=_deadline())
+        self.catalog = Catalog(repo, max_age=None, progress=deadline())
         self.courier = Courier(self.catalog, log, call.host, call.agent, lent=call.kind in call.host.forgets)
         self.matched: tuple[str, ...] = ()
         """The ids of a prompt's best matches."""
@@ -147,7 +147,7 @@ class Giver:
             raise
 
 
-def _deadline() -> Callable[[int, int], None]:
+def deadline() -> Callable[[int, int], None]:
     """Return a progress callback that stops indexing as soon as its pace shows that it would take too long."""
     began = 0.0
 

@@ -12,9 +12,9 @@ def table(repo: Repo) -> Table:
     if saved:
         return saved
     from basecoat.catalog import Catalog
-    from basecoat.hooks.giving import _deadline
+    from basecoat.hooks.giving import deadline
 
-    return guard_table.rebuild(Catalog(repo, max_age=None, progress=_deadline()))
+    return guard_table.rebuild(Catalog(repo, max_age=None, progress=deadline()))
 
 
 def note_checks(repo: Repo, call: Call) -> None:

@@ -11,6 +11,7 @@ from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import (
     counting,
     forgetting,
+    guard_review,
     merging,
     moving,
     past_sessions,
@@ -44,6 +45,10 @@ def accept(
         changed = _allow(ws, id).memory
         conflicts = served.of_memory(ws.catalog(), changed)
         return {"id": id, "outcome": "accepted", "memory": changed, "path": None, "conflicts": conflicts}
+    if id.startswith(guard_review.PREFIX):
+        if (text, subject, category) != (None, None, None):
+            raise UsageError("guards are accepted as they are; edit the memory afterwards")
+        return guard_review.accept(ws, id)
     best, seen, label = reviewing.find_lesson(ws, id)
     if text is None:
         text = skills.draft(best.text.split("\n")) if best.kind == "skill" else best.text

@@ -7,17 +7,17 @@ from basecoat import caller, files, templating
 from basecoat.adopt import ejection, following, originals, plan_file, replay, results, stores, upgrading
 from basecoat.adopt.adoption import Adoption
 from basecoat.adopt.ejection import Ejected
-from basecoat.adopt.guarding import History
 from basecoat.adopt.originals import Original
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.results import Adopted, AdoptedFile
+from basecoat.adopt.trial import History
 from basecoat.authoring.storing import Writer
 from basecoat.catalog import Catalog
 from basecoat.delivery import message
 from basecoat.delivery.evidence import Evidence
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.installers.git_hooks import GitHooks
-from basecoat.jobs import compiling, installing
+from basecoat.jobs import compiling, installing, trying
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import skills
 from basecoat.library.following import origin, without_cues
@@ -45,7 +45,7 @@ def adopt(
     """
     _check_options(several(paths), scope=scope, plan=plan, apply=apply)
     move, dry_run = move or bool(plan or apply), dry_run or bool(plan)
-    repo, history = ws.repo, History(ws.repo.root)
+    repo, history = ws.repo, trying.history(ws)
     evidence = _evidence(repo)
     with compiling.changing(ws) as (catalog, touched):
         planned_files = _read_plan(repo, apply) if apply else {}

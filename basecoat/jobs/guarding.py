@@ -78,11 +78,6 @@ def guard(ws: Checkout, command: str = "", *, files: Several = (), text: str | N
     return Guards(guards=_views(ws, memories), fired=fired)
 
 
-def overridden_guards(ws: Checkout) -> list[Guarded]:
-    """The memories after whose reminders agents usually repeat the call."""
-    return [view for view in _views(ws, guard_table.in_force(ws.catalog())) if view["overridden"]]
-
-
 def guard_commit(ws: Checkout, message_file: Path) -> list[Issue]:
     """The guards that the commit being made fires, by what is staged and by its message."""
     memories = guard_table.in_force(ws.catalog())

@@ -13,7 +13,7 @@ from basecoat.errors import BasecoatError
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import citations, fields, ignoring, store
-from basecoat.model import AGENT, Several, several, today
+from basecoat.model import AGENT, Memory, Several, several, today
 
 
 def remember(
@@ -78,7 +78,9 @@ def remember(
         # Even if it is unchanged: an earlier run may have been stopped before it compiled.
         touched.append(memory)
     ignoring.require_committed(ws.repo, [memory])
-    return _with_conflicts(ws, views.stored(memory, outcome, touched.problems))
+    stored = _with_conflicts(ws, views.stored(memory, outcome, touched.problems))
+    stored["noisy"] = _noisy(ws, [memory])[memory.path]
+    return stored
 
 
 def remember_many(
@@ -118,8 +120,10 @@ def remember_many(
         raise BasecoatError("\n".join([str(error), *refusals])) from None
     result["problems"] += touched.problems
     conflicts = served.of_memories(ws.catalog(), touched)
+    noisy = _noisy(ws, touched)
     for stored in result["memories"]:
         stored["conflicts"] = conflicts[stored["path"]]
+        stored["noisy"] = noisy[stored["path"]]
     return result
 
 
@@ -178,7 +182,20 @@ def edit(
         new = old if content is None else store.rewrite(ws.repo, old, content)
         new = store.update(ws.repo, new, fields.to_header(values), text)
         touched += [old, new]
-    return _with_conflicts(ws, views.stored(new, "unchanged" if new == old else "updated", touched.problems))
+    stored = _with_conflicts(ws, views.stored(new, "unchanged" if new == old else "updated", touched.problems))
+    if (new.guards, new.apply_to) != (old.guards, old.apply_to):
+        stored["noisy"] = _noisy(ws, [new])[new.path]
+    return stored
+
+
+def _noisy(ws: Checkout, memories: Sequence[Memory]) -> dict[str, list[str]]:
+    """By path, the warnings about these memories' guards."""
+    if not any(memory.guards for memory in memories):
+        return {memory.path: [] for memory in memories}
+    from basecoat.jobs import trying  # It loads the shell parser and the sessions.
+
+    past = trying.history(ws)
+    return {memory.path: trying.noisy(past, memory) for memory in memories}
 
 
 def _with_conflicts(ws: Checkout, stored: Stored) -> Stored:

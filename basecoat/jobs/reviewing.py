@@ -6,7 +6,7 @@ from basecoat import state
 from basecoat.authoring import pending
 from basecoat.authoring.meaning import gist
 from basecoat.errors import NotFoundError
-from basecoat.jobs import counting, recording
+from basecoat.jobs import counting, guard_review, recording
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import claude_api, extraction, review_rows
 from basecoat.lessons.extraction import Lesson
@@ -16,7 +16,7 @@ from basecoat.search.keywords import Keywords
 
 
 def review(ws: Checkout) -> Review:
-    """What waits for a person: agents' changes, then lessons and skill drafts, the most important first."""
+    """What waits for a person: agents' changes, lessons and skill drafts by importance, then guards."""
     degraded = [f"{file} is damaged; delete it" for file in pending.damaged(ws.repo)]
     found = waiting_lessons(ws)
     if found and ws.repo.settings["claude.enabled"]:
@@ -25,13 +25,17 @@ def review(ws: Checkout) -> Review:
     known, uses = already_said(ws, [lesson.best.text for lesson in found]), counting.uses(ws)
     fresh = [review_rows.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known]
     fresh.sort(key=lambda candidate: -candidate["importance"])
-    return {"candidates": [*map(review_rows.of_change, pending.waiting(ws.repo)), *fresh], "degraded": degraded}
+    changes = map(review_rows.of_change, pending.waiting(ws.repo))
+    guards = map(guard_review.as_candidate, guard_review.waiting(ws))
+    return {"candidates": [*changes, *fresh, *guards], "degraded": degraded}
 
 
 def reject(ws: Checkout, id: str) -> Verdict:
     """Drop a lesson or a draft for good, however often it is said again; or refuse an agent's change."""
     if id.startswith(pending.PREFIX):
         pending.remove(ws.repo, pending.get(ws.repo, id))
+    elif id.startswith(guard_review.PREFIX):
+        guard_review.reject(ws, id)
     else:
         id = find_lesson(ws, id).id
         state.VERDICTS.update(ws.repo, {id: "rejected"})

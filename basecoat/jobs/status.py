@@ -2,7 +2,7 @@
 
 from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
-from basecoat.jobs import listing, moving, past_sessions, reviewing, syncing
+from basecoat.jobs import guard_review, listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import following
 from basecoat.model import SCOPES, TIERS
@@ -31,6 +31,7 @@ def status(ws: Checkout) -> Status:
         "stale": [view["id"] for view in live if view["stale"]],
         "behind": [memory.id for memory in catalog.behind()],
         "without_cues": [memory.id for memory in following.without_cues(catalog.memories())],
+        "overridden": [proposal.memory.id for proposal in guard_review.overridden(ws)],
         "disputed": [view["id"] for view in live if view["disputed"]],
         "skipped": [{"path": path, "message": message} for path, _, message in listing.skipped(ws)],
         "org": org,

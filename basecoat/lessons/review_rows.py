@@ -18,9 +18,9 @@ class Source(TypedDict):
 
 
 class Candidate(TypedDict):
-    """`kind` is lesson, skill or change. A change also has its `action`, its `memory`, what that `was`, and why.
+    """`kind` is lesson, skill, change or guard. A change also has its `action`, its `memory`, what that `was`, and why.
 
-    Its `request` is all that accepting it would do, in one line.
+    Its `request` is all that accepting it would do, in one line. A guard's `action` is to add or drop its `guards`.
     """
 
     id: str
@@ -39,6 +39,7 @@ class Candidate(TypedDict):
     was: NotRequired[str]
     reason: NotRequired[str]
     request: NotRequired[str]
+    guards: NotRequired[list[dict[str, object]]]
 
 
 class Review(TypedDict):

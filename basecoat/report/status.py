@@ -39,6 +39,7 @@ class Status(Summary):
     stale: list[str]
     behind: list[str]
     without_cues: list[str]
+    overridden: list[str]
     disputed: list[str]
     skipped: list[Skipped]
     org: OrgStatus | None

@@ -1,0 +1,127 @@
+"""Guards in `review`: those that a memory's text states, and those that agents usually override."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from basecoat import git, safety, state
+from basecoat.adopt import propose
+from basecoat.delivery import guard_table
+from basecoat.errors import NotFoundError
+from basecoat.jobs import remembering, trying
+from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import outcomes
+from basecoat.lessons.review_rows import Candidate, Verdict
+from basecoat.library import guards, trail
+from basecoat.model import Guard, Memory
+
+PREFIX = "guard/"
+ADD, DROP = "add", "drop"
+
+
+class Proposal(NamedTuple):
+    """Guards to `ADD` to a memory or `DROP` from it."""
+
+    action: str
+    memory: Memory
+    guards: tuple[Guard, ...]
+    reason: str = ""
+
+    @property
+    def id(self) -> str:
+        return PREFIX + state.key(repr((self.action, self.memory.id, *map(str, self.guards))))[:10]
+
+
+def waiting(ws: Checkout) -> list[Proposal]:
+    """The proposals that have no verdict."""
+    return [*overridden(ws), *_stated(ws)]
+
+
+def overridden(ws: Checkout) -> list[Proposal]:
+    """The reminders after which agents usually repeat the call. The org's are judged in its own repository."""
+    memories = [memory for memory in guard_table.in_force(ws.catalog()) if _is_own(ws, memory)]
+    if not memories:
+        return []
+    counts, found = outcomes.of(ws.repo, memories), []
+    for memory in memories:
+        outcome = counts[memory.id]
+        if outcome.is_overridden:
+            reminders = tuple(guard for guard in memory.guards if not guard.block)
+            reason = f"agents repeated {outcome.repeated} of the {outcome.fired} calls that were stopped"
+            found.append(Proposal(DROP, memory, reminders, reason))
+    judged = state.VERDICTS.read(ws.repo) if found else {}
+    return [proposal for proposal in found if proposal.id not in judged]
+
+
+def accept(ws: Checkout, id: str) -> Verdict:
+    """Add or drop the guards."""
+    proposal = _find(ws, id)
+    memory = ws.catalog().memory(proposal.memory.id)
+    kept = [guard for guard in memory.guards if guard not in proposal.guards]
+    if proposal.action == ADD:
+        kept += proposal.guards
+    with trail.because(f"accepted {proposal.id} in review"):
+        remembering.edit(ws, memory.id, guards=guards.to_header(kept))
+    # Neither what was dropped, nor what a person later takes out again, is offered once more.
+    state.VERDICTS.update(ws.repo, {proposal._replace(action=ADD).id: "accepted"})
+    return {"id": proposal.id, "outcome": "accepted", "memory": memory.id, "path": memory.path, "conflicts": []}
+
+
+def reject(ws: Checkout, id: str) -> None:
+    """Leave the memory as it is, and never offer this again."""
+    state.VERDICTS.update(ws.repo, {_find(ws, id).id: "rejected"})
+
+
+def as_candidate(proposal: Proposal) -> Candidate:
+    listed = "; ".join(map(str, proposal.guards))
+    return {
+        "id": proposal.id,
+        "kind": "guard",
+        "category": proposal.memory.category,
+        "text": proposal.memory.text,
+        "concepts": [],
+        "importance": 0.5,
+        "evidence": 1,
+        "sessions": 0,
+        "uses": 0,
+        "own_words": False,
+        "sources": [],
+        "action": proposal.action,
+        "memory": proposal.memory.id,
+        "reason": proposal.reason,
+        "request": f"{proposal.action} {listed}",
+        "guards": guards.to_header(proposal.guards),
+    }
+
+
+def _find(ws: Checkout, id: str) -> Proposal:
+    for proposal in waiting(ws):
+        if proposal.id == id.lower():
+            return proposal
+    raise NotFoundError(f"nothing with the id {id!r} is waiting; `basecoat review --list` shows what is")
+
+
+def _is_own(ws: Checkout, memory: Memory) -> bool:
+    return memory.scope != "org" or ws.repo.is_org
+
+
+def _stated(ws: Checkout) -> Iterator[Proposal]:
+    """Yield the guards that unguarded memories state, if nothing else covers them and the project keeps to them."""
+    catalog = ws.catalog()
+    hidden = catalog.hidden()
+    live = [memory for memory in catalog.memories() if memory.id not in hidden and not memory.disputed]
+    unguarded = [memory for memory in live if not memory.guards and _is_own(ws, memory)]
+    if not unguarded:
+        return
+    texts = [item.text for item in catalog.items(kind="rule")] + [memory.text for memory in live]
+    instructions = "\n\n".join(texts)
+    evidence = propose.Evidence(git.ask(ws.repo.root, "ls-files", "-z").split("\0"), instructions)
+    taken = [guard for memory in live for guard in memory.guards]
+    stated = propose.propose_all([memory.text for memory in unguarded], evidence, taken)
+    past, judged = trying.history(ws), state.VERDICTS.read(ws.repo)
+    for memory, found in zip(unguarded, stated, strict=True):
+        trials = {guard: past.trial(guard, memory.apply_to) for guard in found}
+        quiet = {guard: trial for guard, trial in trials.items() if not trial.is_noisy}
+        reason = "; ".join(dict.fromkeys(f"it {trial}" for trial in quiet.values() if trial.tried))
+        proposal = Proposal(ADD, memory, tuple(quiet), safety.mask(reason) or "there is no history to try it on")
+        if quiet and proposal.id not in judged:
+            yield proposal
