@@ -119,7 +119,7 @@ def test_the_staged_settings_decide(project):
     project.write(CONFIG, "compile.agents_md: true\n")
     project.git("add", CONFIG)
     (project.root / CONFIG).unlink()
-    assert hook(project)["changed"] == ["AGENTS.md"]
+    assert hook(project)["changed"] == [HOT_INDEX, "AGENTS.md"]  # Copilot reads both, so one goes.
 
 
 def test_linked_files_are_judged_as_in_a_clone(project, tmp_path):
