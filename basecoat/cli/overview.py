@@ -59,9 +59,10 @@ def _print_next_steps(ws: Workspace) -> None:
 
 
 def _print_files(result: Written) -> None:
-    for outcome, paths in result.items():
-        for path in paths:
-            output.line((f"{outcome:<8}", "green" if outcome == "created" else "dim"), path)
+    for path in result["created"]:
+        output.line(("created ", "green"), path)
+    for path in result["kept"]:
+        output.line(("kept    ", "dim"), path)
 
 
 def _interview(ws: Workspace) -> None:
