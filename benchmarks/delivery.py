@@ -184,7 +184,11 @@ def score(source: Path, plans: Path | None) -> tuple[Counter[str], list[str]]:
         useful = {*always, *(need["rule"] for task in tasks for need in task["needs"])}
         for memory in json.loads(project.run("basecoat list --json")):
             if memory["tier"] in ("L0", "L1", "L2"):
-                count.update(promoted=1, promoted_right=any(has(_plain(memory["text"]), name) for name in useful))
+                is_needed = any(has(_plain(memory["text"]), name) for name in useful)
+                count.update(promoted=1, promoted_right=is_needed)
+                if not is_needed:
+                    cues = memory["commands"] + memory["triggers"]
+                    missed.append(f"{source.name} promoted {memory['id']} {cues}, which no task needed")
     return count, missed
 
 
@@ -205,7 +209,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default="", help="only the repositories whose names hold this")
     parser.add_argument("--plans", type=lambda path: Path(path).resolve(), help="a folder of edited plans")
-    parser.add_argument("--misses", action="store_true", help="list each needed rule that never arrived")
+    parser.add_argument(
+        "--misses", action="store_true", help="list needed rules that never arrived, and idle promotions"
+    )
     options = parser.parse_args()
     if "BASECOAT_TEST_DATA" not in os.environ:
         parser.error("set BASECOAT_TEST_DATA to the folder that holds delivery/dev.tar.gz")
