@@ -1,5 +1,6 @@
 """Deciding where each passage goes. A rule leaves its file only if a cue will bring it back."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ from basecoat.adopt.cutting import Passage
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.reading import PARAGRAPH, Reading, read
+from basecoat.delivery.reading import LONG, PARAGRAPH, Reading, read
 
 STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
 
 IN_SCOPE = "applies where its file does"
 
+_OTHER_INSTRUCTIONS = re.compile(r"\w/(?:AGENTS|CLAUDE|GEMINI)\.md\b")
 _PARTICULAR = {"code", "tests", "commit", "pr", "docs", "deps"}
 
 
@@ -69,6 +71,8 @@ def _why_general(reading: Reading) -> str:
         return "the introduction"
     if "everywhere" in reading.says and (is_short or "recipe" not in reading.topics):
         return "bears on every task"
+    if reading.tokens <= LONG and _OTHER_INSTRUCTIONS.search(reading.named.prose):
+        return "says which other instructions to read"
     is_plain = not reading.is_concrete and not reading.says & _PARTICULAR
     if is_plain and is_short and reading.topics & {"code", "overview"}:
         return "a general principle"

@@ -21,6 +21,7 @@ _REFERENCE_TOKENS = 80
 _NARROW = 0.25
 """A folder in a heading is a cue, whatever that costs, if it holds no more of the code than this."""
 _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
+_NAMES = 3
 _NAME_LENGTH = 8
 _TRIGGER_WORDS = 3
 
@@ -146,7 +147,7 @@ def _affordable(apply_to: Sequence[str], size: int, evidence: Evidence) -> tuple
 def _names(reading: Reading) -> tuple[str, ...]:
     """Return the identifiers in a text, unless it has so many that it is about none of them."""
     names = tuple(name for name in reading.named.identifiers if len(name) >= _NAME_LENGTH)
-    return names if len(names) <= MAX_CUES else ()
+    return names if len(names) <= _NAMES else ()
 
 
 def _subject(reading: Reading) -> tuple[str, ...]:

@@ -72,12 +72,12 @@ def _added_by_words(reading: Reading, moments: set[str]) -> set[str]:
     is_off_topic = not topics & {"tests", "verify", *says} and not named.commands
     if is_off_topic and reading.tokens <= LONG and (named.shows_code or "code" in says):
         added.add("code")
+    if "changelog" in says:
+        added |= {"docs", "verify"}
     if not reading.is_brief:
         return added
     if "with-change" in says:
         added.add("code")
-    if "changelog" in says:
-        added |= {"docs", "verify"}
     # "Update the docs" is needed by a change that has touched none yet.
     if reading.is_about_checks or ("order" in says and moments in ({"docs"}, {"deps"})):
         added.add("verify")

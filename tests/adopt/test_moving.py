@@ -85,6 +85,7 @@ def test_a_paragraph_that_sets_the_scope_of_a_section_goes_wherever_its_rules_go
         "## Testing\n\n- Always answer in Japanese, whatever the language of the prompt.",
         "## Verboten\n\n- Zugangsdaten in das Repository einchecken und pushen",
         "## Säännöt\n\n- Älä koskaan poista asiakkaan tietoja ilman lupaa tai varmuuskopiota.",
+        "## Layout\n\n| Folder | Read first |\n|---|---|\n| `src/billing/` | `src/billing/AGENTS.md` |",
         "## Code style\n\n@docs/style.md",
         "<!-- BEGIN TRACKER -->\n## Testing\n\n- Run `pytest` in the tracker's folder.\n<!-- END TRACKER -->",
         "<never>\n- Call `print()` in a test.\n</never>",
