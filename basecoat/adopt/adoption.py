@@ -9,7 +9,7 @@ from basecoat import files, safety
 from basecoat.adopt import cutting, guarding, planning, records, restoring, rewriting
 from basecoat.adopt.cutting import Passage
 from basecoat.adopt.following import holder
-from basecoat.adopt.originals import Original
+from basecoat.adopt.originals import Original, is_private
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.rewriting import Line
@@ -31,6 +31,8 @@ class Adoption:
     def __init__(self, catalog: Catalog, original: Original) -> None:
         self.catalog, self.repo, self.original = catalog, catalog.repo, original
         self.refused: list[Refusal] = []
+        # Teammates do not have a private file, so memories that are shared from one stand alone.
+        self._can_follow = original.owner == "personal" or not is_private(self.repo, original.file)
         self.copies = [one for one in catalog.memories(scope=original.owner) if self._is_copy(one)]
         with files.naming(original.name):
             document = cutting.cut(original.text)
@@ -109,7 +111,7 @@ class Adoption:
 
     def _is_copy(self, known: Memory) -> bool:
         """Return whether a memory came from this file, which still has all its text."""
-        name = self.original.name
+        name = self.original.name if self._can_follow else self.original.file.name
         is_from_here = name in (known.follows, re.sub(r":\d+$", "", known.source))
         return is_from_here and following.holds(self.original.text, known.text)
 
@@ -164,8 +166,7 @@ class Adoption:
             cues = Cues(apply_to=original.scope.globs, when=cues.when)
         # No diff shows a personal memory, and the agent may have written the file.
         author = store.actor() if original.owner == "personal" else ""
-        can_follow = original.owner == "personal" or original.file.is_relative_to(self.repo.root)
-        source = f"{original.name if can_follow else original.file.name}:{group[0].passage.lines.start + 1}"
+        source = f"{original.name}:{group[0].passage.lines.start + 1}" if self._can_follow else original.file.name
         return {
             "applyTo": ",".join(cues.apply_to) or None,
             "when": list(cues.when) or None,
@@ -173,7 +174,7 @@ class Adoption:
             "triggers": list(cues.triggers) or None,
             "guards": guards.to_header([*dict.fromkeys(one for entry in group for one in entry.guards)]) or None,
             "source": author or source,
-            "follows": original.name if stays and can_follow else None,
+            "follows": original.name if stays and self._can_follow else None,
         }
 
     def _write(self, name: str, group: list[Entry], *, stays: bool) -> Memory:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 
+from basecoat import git
 from basecoat.adopt import cutting, guarding, originals, rewriting
 from basecoat.adopt.cutting import Document, Passage
 from basecoat.catalog import Catalog
@@ -23,7 +24,8 @@ def follow(catalog: Catalog) -> list[Memory]:
     for path, scope in dict.fromkeys((one.follows, one.scope) for one in behind):
         source = following.source_text(catalog.repo.root, path, is_personal=scope == "personal")
         own = [one for one in followers if (one.follows, one.scope) == (path, scope)]
-        if not memory.has_conflict(source):
+        is_known = bool(source) or (scope == "project" and _is_gone(catalog.repo, path))
+        if is_known and not memory.has_conflict(source):
             with suppress(FormatError):
                 document = cutting.cut(blocks.strip(source))
                 _follow_file(catalog.repo, document, own, [one for one in own if one in behind])
@@ -33,6 +35,14 @@ def follow(catalog: Catalog) -> list[Memory]:
 def holder(passage: Passage, memories: Sequence[Memory]) -> Memory | None:
     """Return the memory that has a passage, if one does."""
     return next((one for one in memories if f"\n{passage.text.strip()}\n" in f"\n{one.text}\n"), None)
+
+
+def _is_gone(repo: Repo, path: str) -> bool:
+    """Return whether a file was emptied or deleted. One that is unreadable, or outside a sparse checkout, was not."""
+    file = repo.root / path
+    if file.exists():
+        return file.stat().st_size == 0
+    return not git.ask(repo.root, "ls-files", "--", f":(literal){path}")
 
 
 def _follow_file(repo: Repo, document: Document, followers: list[Memory], outdated: list[Memory]) -> None:

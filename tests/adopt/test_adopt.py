@@ -134,6 +134,22 @@ def test_without_a_move_memories_follow_edits_and_deletions(grown):
     assert (status(grown), grown.read("CLAUDE.md")) == (["M CLAUDE.md"], edited)
 
 
+def test_memories_outlast_a_file_that_this_checkout_only_lacks(grown):
+    grown.write(".gitignore", "notes.md\n")
+    grown.write("notes.md", RULE)
+    grown.ws.adopt("CLAUDE.md")
+    for created in (1, 0):
+        assert grown.ws.adopt("notes.md", scope="project")["files"][0]["created"] == created
+    before = texts(grown)
+    for name in ("CLAUDE.md", "notes.md"):
+        (grown.root / name).unlink()
+    grown.ws.compile()
+    assert texts(grown) == before
+    grown.commit()
+    grown.ws.compile()
+    assert texts(grown) == {RULE.strip()}
+
+
 def test_a_move_after_a_copy_leaves_no_copy_of_what_moved(grown):
     grown.ws.adopt("CLAUDE.md")
     grown.ws.adopt("CLAUDE.md", move=True)
