@@ -100,6 +100,9 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
         return Inferred(by_name, f"about {_some(files)}")
     if when := moments.by_words(reading):
         return _at(when, reading, evidence, f"a rule about {', '.join(_in_order(when))}")
+    if reading.headings and not is_particular and any("code" in kinds_of(glob) for glob in files):
+        # "Read settings through config.py" is for every file but that one.
+        return _at({"code"}, reading, evidence, "a rule about code")
     if any(glob in files for glob in reading.named.globs):
         return Inferred(by_name, f"a rule for {_some(files)}")
     return Inferred()

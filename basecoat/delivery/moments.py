@@ -76,6 +76,8 @@ def _added_by_words(reading: Reading, moments: set[str]) -> set[str]:
         added |= {"docs", "verify"}
     if not reading.is_brief:
         return added
+    if "code" in topics and "commit" in says:
+        added.add("commit")
     if "with-change" in says:
         added.add("code")
     # "Update the docs" is needed by a change that has touched none yet.

@@ -85,7 +85,8 @@ def read(text: str, evidence: Evidence, headings: Sequence[str] = ()) -> Reading
         if _overrules(found, topics):
             title, topics = heading, found
     says = vocabulary.of_sentences(_CODE_OR_ADDRESS.sub("``", named.prose) + named.comments)
-    return Reading(title, topics, says, named, tuple(headings), tokens(text), _is_listing(text, says))
+    gives_orders = "order" in says or topics == {"rules"}
+    return Reading(title, topics, says, named, tuple(headings), tokens(text), _is_listing(text, gives_orders))
 
 
 def _is_recipe(topics: set[str]) -> bool:
@@ -101,11 +102,11 @@ def _overrules(inner: set[str], outer: set[str]) -> bool:
     return bool(inner & {*WORK, "recipe", "conduct", "ban"}) or (bool(inner) and not outer & WORK)
 
 
-def _is_listing(text: str, says: set[str]) -> bool:
+def _is_listing(text: str, gives_orders: bool) -> bool:
     """Return whether a text is a drawing, a long table or a list of files."""
     lines = text.split("\n")
     drawn = sum(bool(_DRAWN.search(line)) for line in lines)
     if drawn > max(len(lines) / 2, _TABLE_LINES):
-        return "order" not in says or tokens(text) > LONG
+        return not gives_orders or tokens(text) > LONG
     entries = sum(bool(_FILE_ENTRY.match(line)) for line in lines)
-    return "order" not in says and entries > len(lines) / 2
+    return not gives_orders and entries > len(lines) / 2

@@ -113,7 +113,7 @@ _SENTENCES = {
         (follow|match|mimic|check|respect)\w* (\w+ ){0,2}(existing|surrounding|neighbou?ring|sibling),
         keep (changes|diffs|it simple), (minimal|smallest|simplest|surgical) (\w+ )?(change|diff|solution|fix),
         unrelated (change|code|file|refactor|issue|clean), over.?engineer, root cause, yagni\b,
-        每次(修改|任务|改动), 所有(修改|改动|变更), 現有, 现有(代码|风格), 既存の(コード|パターン),
+        每次(修改|任务|改动), 所有(修改|改动|变更), 現有, 现有的?(代码|风格|模式|实现), 既存の(コード|パターン),
         作業(前|開始|完了), 모든 (변경|작업), 작업 (전|완료)""",
     "order": r"""
         must\b, never\b, always\b, should\b, don['’]t\b, do not\b, avoid\b, prefer\b, instead of, rather than,

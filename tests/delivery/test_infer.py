@@ -25,6 +25,8 @@ def infer(text, evidence, headings=()):
         ("Komennot", "```sh\ncargo clippy --all\n```", "verify"),
         ("", "Run `make lint` when you are done.", "verify"),
         ("", "Never call `datetime.now()` directly.", "code"),
+        ("Conventions", "Totals come from `src/billing/invoice.py`.", "code"),
+        ("코드 컨벤션", "커밋 메시지는 `feat:` 으로 시작.", "commit"),
         ("Changelog", "New entries go at the top.", "docs"),
     ],
 )
