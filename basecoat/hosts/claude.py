@@ -135,7 +135,7 @@ class _Queue:
 
     def apply(self, record: Record) -> str:
         """Follow one operation, and return the message that it gave to the agent, if any."""
-        operation, text = record.get("operation"), text_of(record.get("content"))
+        operation, text = record.get("operation"), text_of(record.get("content") or record.get("message"))
         if operation == "enqueue" and prompts.typed(text) and not _SLASH_COMMAND.match(text):
             self._waiting.append(text)
         elif operation == "popAll":  # Taken back to be edited.

@@ -125,8 +125,9 @@ class Transcript(Reader):
             return
         self.called(item["id"], tool, arguments)
         read = [part["path"] for part in item.get("parsed_cmd") or () if part.get("type") == "read" and "path" in part]
+        folder = item["cwd"] if os.path.isabs(item.get("cwd") or "") else self.cwd
         for event in self._result(item["id"], time, output, ok):
-            event = event._replace(files=event.files + tuple(os.path.join(self.cwd, path) for path in read))
+            event = event._replace(files=event.files + tuple(os.path.join(folder, path) for path in read))
             yield stopped(event, REFUSED) if item.get("status") == "declined" else event
 
     def _message(self, id: str, time: str, kind: str, text: str) -> Iterator[Event]:

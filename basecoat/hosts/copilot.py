@@ -108,7 +108,7 @@ class Transcript(Reader):
         elif kind == "abort" and "user" in str(data.get("reason")):
             yield from self.interrupted(self._id(record, kind), record["timestamp"])
         elif kind == "permission.completed" and str(data["result"].get("kind")).endswith("interactively-by-user"):
-            self._refused.add(data.get("toolCallId"))
+            self._refused.add(str(data.get("toolCallId")))
             reason = text_of(data["result"].get("feedback"))
             yield from self.message(self._id(record, reason), record["timestamp"], "user", reason, STEERING)
         elif kind == "user.message" and data.get("source") not in (None, "", "user"):

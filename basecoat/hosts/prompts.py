@@ -1,7 +1,5 @@
 """What a person typed, out of all that hosts send as the user. Hooks and importers share this, so their turns agree."""
 
-import re
-
 PLAN_OPENING = "Implement the following plan:\n"
 
 _MACHINE_OPENINGS = (
@@ -63,5 +61,4 @@ def _slash_command(text: str) -> str:
 
 
 def _element(text: str, tag: str) -> str:
-    found = re.search(f"(?s)<{tag}>(.*)</{tag}>", text)
-    return found[1].strip() if found else ""
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()

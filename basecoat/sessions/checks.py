@@ -33,6 +33,8 @@ _NEVER_RAN = re.compile(
 _TROUBLE = re.compile(r"(?i)\berr(?:or)?s?\b|fail|exception|withheld|[✖✗×]|:\d+:\d+")
 _FORMATS = re.compile(r"\b(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|isort|prettier)\b")
 _ONLY_COMPARES = re.compile(r"check|lint|verify|--diff| -l\b")
+_LOOKING_STEP = r"""(?:git|gh|grep|rg|ls|cat|sed|nl|head|tail|wc|cd|echo) (?:[^;&|`$()'"\n]|'[^']*'|"[^"`$]*"|&1)*+"""
+_ONLY_LOOKS = re.compile(rf"{_LOOKING_STEP}(?:[;&|]+ *{_LOOKING_STEP})*+")
 _QUIET = frozenset(("cat", "cd", "echo", "export", "head", "printf", "set", "source", "tail", "tee", "true"))
 _BY_WEIGHT = ("test", "build", "lint")
 
@@ -119,7 +121,7 @@ def _has_passed(call: Turn, line: _Line) -> bool | None:
 @lru_cache(4096)
 def _line(text: str) -> _Line:
     checks, hidden, alone = [], False, True
-    commands = parse.commands(text) if text else ()
+    commands = parse.commands(text) if _may_check(text) else ()
     wrappers = {word for command in commands for word in command.before}
     for command in commands:
         found = _kinds(command)
@@ -127,6 +129,11 @@ def _line(text: str) -> _Line:
         hidden = hidden or (bool(found) and command.hidden)
         alone = alone and (bool(found) or command.program in _QUIET or command.words[0] in wrappers)
     return _Line(tuple(checks), hidden, alone)
+
+
+def _may_check(text: str) -> bool:
+    """Spare the parser the lines that only look at files or use git, which are most."""
+    return kinds.may_check(text) and not _ONLY_LOOKS.fullmatch(text)
 
 
 def _kinds(command: Command) -> list[str]:

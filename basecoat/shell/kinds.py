@@ -45,6 +45,10 @@ _WORDS = {
     "build": "assemble build compile",
 }
 _KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+_CHECK_WORDS = frozenset(
+    [re.split("[ -]", name)[-1] for name, kind in _KIND_OF_COMMAND.items() if kind in CHECKS and " " not in name]
+    + [*_KIND_OF_WORD, "make", "gmake", "cargo", "cypress", "mvn", "mvnw", "pre", "prek"]
+)
 
 _TOOLS = (
     "bazel",
@@ -108,6 +112,12 @@ def kinds_of(command: Command, scripts: Sequence[Script] = ()) -> set[str]:
         return kinds
     inside = {kind for inner in commands_run(command, scripts) for kind in _plain_kinds(inner)}
     return inside & CHECKS
+
+
+def may_check(line: str) -> bool:
+    """Return False, without parsing, for a line in which no word could make a command a check by its own name."""
+    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", line)
+    return not _CHECK_WORDS.isdisjoint(map(str.lower, words))
 
 
 def script_calls(command: Command) -> list[tuple[str, str]]:
