@@ -132,9 +132,9 @@ class Layout:
         return others if is_loaded_twice else [_ON_TOP, *others]
 
     def _not_held(self, place: str, memories: Sequence[Memory]) -> list[Memory]:
-        """The memories whose text the readers of a place do not get from an instruction file already."""
+        """The memories that the readers of a place do not get from an instruction file already."""
         instructions = self.audience.hand_written(place) if memories else ""
-        return [memory for memory in memories if not copies.holds(instructions, memory.text)]
+        return [memory for memory in memories if not _is_held(memory, instructions)]
 
     def _names(self, path: str) -> set[str]:
         """An agent goes by its `name` and by its file's."""
@@ -218,6 +218,13 @@ def _made(kind: str, block: Sequence[str], **values: str) -> Content:
     if not block:
         return Content()
     return Content(block, head=render("ladder/head.md.j2", kind=kind, **values))
+
+
+def _is_held(memory: Memory, instructions: str) -> bool:
+    """Whether instructions hold a memory's text or, for one that has not climbed, the line that points to its file."""
+    folder, _, name = memory.path.rpartition("/")
+    is_pointed_to = memory.tier not in LOADED and f"`{folder}/`" in instructions and f"`{name}`" in instructions
+    return is_pointed_to or copies.holds(instructions, memory.text)
 
 
 def _is_scoped(memory: Memory) -> bool:

@@ -192,3 +192,12 @@ def test_past_the_limit_the_newest_are_left_to_hooks(project, monkeypatch):
     store(project, "t:b", "Older", applyTo='"api/**"', created="2026-01-01")
     assert "only hooks" in project.ws.compile()["problems"][0]["message"]
     assert holding(project, "Older") and not holding(project, "Newer")
+
+
+def test_reference_that_the_instructions_point_to_gets_no_rule_file(project):
+    project.write("CLAUDE.md", "The rest is in `.basecoat/memories/t/`. Read these:\n\n- `layout.md`\n")
+    project.ws.install(["claude"])
+    store(project, "t:layout", "Routes live in api", applyTo='"api/**"')
+    store(project, "t:rule", "Version every route", applyTo='"api/**"')
+    project.ws.compile()
+    assert holding(project, "every route") and not holding(project, "Routes live")
