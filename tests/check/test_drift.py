@@ -155,7 +155,8 @@ def test_paths_may_start_in_a_folder_that_the_text_names(project):
 
 def test_a_skill_is_held_only_to_whole_paths(project):
     skill = "skills/new/SKILL.md"
-    start(project, "", **{skill: "Write `src/client.ts` like `web/src/client.ts`.\n", "web/src/client.ts": BODY})
+    text = "Write `callApi` in `src/client.ts`, under `web/src/`, from `web/src/client.ts`.\n"
+    start(project, "", **{skill: text, "web/src/client.ts": "function callApi() {}\n"})
     remove(project, "web")
     assert names(project, skill) == ["web/src/client.ts"]
 

@@ -25,6 +25,7 @@ def shop(project):
 
 def test_check_needs_no_set_up_and_fixes_a_rename(shop):
     (shop.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    shop.write("web/index.js", "").with_name("AGENTS.md").symlink_to("../AGENTS.md")
     shop.git("mv", "src/pay.py", "src/billing.py")
     shop.commit("Rename")
     [problem] = of_kind(shop.json("check"), "drift")

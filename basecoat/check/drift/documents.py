@@ -75,10 +75,17 @@ def _documents(catalog: Catalog) -> list[Document]:
     """Return the instruction files, skills, agents and memories that are served and are about this repository."""
     repo, hidden = catalog.repo, catalog.hidden()
     documents = []
-    for head in catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD):
-        text = "" if head.scope == "org" else _read(repo, head.path)
-        if not _is_generated(text):
-            documents.append(Document(head.path, blocks.strip(text)))
+    heads = catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD)
+    paths = sorted(
+        (head.path for head in heads if head.scope != "org"), key=lambda path: (repo.root / path).is_symlink()
+    )
+    seen = set()
+    for path in paths:
+        file = (repo.root / path).resolve()
+        text = _read(repo, path)
+        if file not in seen and not _is_generated(text):
+            documents.append(Document(path, blocks.strip(text)))
+        seen.add(file)
     for memory in catalog.memories():
         if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
             # Citations have a check of their own.

@@ -19,7 +19,7 @@ from basecoat.project.kinds import kinds_of
 from basecoat.repo import Repo
 
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md")
-_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|third.party|vendor|node_modules)_*(?:/|$)")
+_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|templates|testdata|third.party|vendor|node_modules)_*(?:/|$)")
 
 
 class Document(NamedTuple):
@@ -103,11 +103,13 @@ class _Judge:
         return found
 
     def _suspects(self, document: Document, found: list[Reference]) -> Iterator[_Suspect]:
+        if _SAMPLES.search(posixpath.dirname(document.path)) and sources.form(document.path) == "folder-rule":
+            return
         lines = document.text.split("\n")
         examples = defined_names(document.text)
         is_portable = _is_portable(document)
         for reference in found:
-            if reference.doubtful and is_portable:
+            if is_portable and (reference.doubtful or reference.kind == "symbol"):
                 continue
             line = lines[reference.line - 1]
             if reference.kind in ("path", "link"):
@@ -141,6 +143,8 @@ class _Judge:
                 continue
             has_left_the_root = not base and namesakes == [removal.successor]
             if namesakes and (reference.doubtful or (is_bare and not has_left_the_root)):
+                return
+            if removal.kind == "folder" and not removal.successor and _is_portable(document):
                 return
             is_common = is_bare and (removal.kind == "folder" or _is_portable(document))
             yield _Suspect(document, line, reference, removal, base, reference.doubtful or is_common, bool(namesakes))
@@ -204,7 +208,7 @@ class _Judge:
 
 
 def _is_portable(document: Document) -> bool:
-    """Return whether it is a skill or an agent. Those are copied around, and speak of any project's `bin/`."""
+    """Return whether it is a skill or an agent. Those are copied around, and are full of examples and code to write."""
     return sources.form(document.path) in ("skill", "agent")
 
 
@@ -254,7 +258,7 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
         return False
     if suspect.removal.kind == "folder" and wording.is_destination(line, reference):
         return False
-    return not wording.is_forbidden(line, reference) and not wording.is_supposed(line, reference)
+    return not wording.is_forbidden(line, reference) and not wording.is_supposed(document.text, line, reference)
 
 
 def _replacement(suspect: _Suspect, successor: str) -> str:

@@ -58,11 +58,12 @@ def is_forbidden(line: str, reference: Reference) -> bool:
     return bool(negated) and len(re.findall(r"\w+", since)) <= _NEGATED_WORDS and not _NEXT_CLAUSE.search(since)
 
 
-def is_supposed(line: str, reference: Reference) -> bool:
+def is_supposed(text: str, line: str, reference: Reference) -> bool:
     """Return whether the name is of something that may exist, or that the reader is to make."""
     before, after = _sentence(line, reference)
     is_output = reference.kind == "path" and bool(_PRODUCES.search(before[-80:]))
-    return is_output or bool(_SUPPOSES.search(f"{before} {after}"))
+    is_tested = re.search(rf"(?i)\bif `?{re.escape(reference.written)}`? (?:exists|does not|doesn't|is missing)", text)
+    return is_output or bool(is_tested or _SUPPOSES.search(f"{before} {after}"))
 
 
 def is_destination(line: str, reference: Reference) -> bool:
