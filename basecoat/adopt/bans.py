@@ -30,7 +30,7 @@ _JOINER = re.compile(r"(?i)(?:[\s,/、，]|\b(?:or|and|nor)\b|[或和及]){1,12}
 # What may follow a ban without narrowing it.
 _PLAIN_END = re.compile(
     r"""(?ix)(?:\s*\b(?:directly|manually|by\shand|yourself|unless\s(?:\w+\s)?necessary|anywhere|here|commands?|calls?|statements?|comments?|types?
-    |syntax|files?|flags?|options?|facade|ever|at\sall|alone|again|in\sthis\s(?:repo|repository|project|codebase|workspace))\b|命令)*
+    |syntax|files?|flags?|options?|facade|ever|at\sall|alone|again|in\s(?:TypeScript|your\sresponses)|in\sthis\s(?:repo|repository|project|codebase|workspace))\b|命令)*
     \s*(?:$|[-—–.,;:!()|。，；：（）！]|\b(?:because|since|as|it|which|and)\b)"""
 )
 _CONDITION = re.compile(

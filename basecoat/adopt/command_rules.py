@@ -8,7 +8,7 @@ from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
 from basecoat.delivery.firing import forbids
 from basecoat.model import Guard
 from basecoat.shell.command import Command
-from basecoat.shell.kinds import kinds_of, script_calls
+from basecoat.shell.kinds import kinds_of
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import arguments_of, has_word
 from basecoat.shell.wrappers import inner_command
@@ -38,6 +38,7 @@ _BEFORE_COMMIT = re.compile(
     r"(?i)\b(?:before|prior to) (?:you |each |every |any |a |making a |creating a )?commit(?:ting|s)?\b"
     r"|提交前|提交之前|コミット前|커밋 전"
 )
+_OPTIONAL = re.compile(r"(?i)\b(?:if|when|or|consider|optional|hooks?)\b")
 _ASKED = re.compile(r"(?i)\s*(?:unless|without) (?:\w+,? ){0,4}(?:ask|request|instruct|told|approv|permi|confirm)")
 _OPTION = re.compile(r"--?[\w-]+(?:[ =][\w-]+)?|[A-Z_]+=\w+")
 # Bans that are mostly written in plain words.
@@ -46,6 +47,15 @@ _GIT_BANS = {
     r"(?:open|create) (?:a )?(?:PRs?|pull requests?)(?: yourself)?": "gh pr create",
     r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?main\b": "git push main",
     r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?master\b": "git push master",
+}
+# Orders in plain words, each with the command that breaks it and the word that excuses that.
+_GIT_ORDERS = {
+    r"commits? (?:must|needs? to) (?:be signed[- ]off|(?:include|have|carry) (?:a )?(?:DCO|sign-?off|`?Signed-off))"
+    r"|(?:always |^)sign[- ]off (?:on )?(?:all|every|each|your) commits?": ("git commit", "--signoff"),
+    r"(?:^|always )(?:open|create) (?:all |new )?(?:PRs|pull requests) (?:as|in) (?:a )?draft": (
+        "gh pr create",
+        "--draft",
+    ),
 }
 
 
@@ -65,9 +75,9 @@ def stated_guards(
             for phrase in _STAGE_ALL if guard.pattern in _STAGE_ALL else (guard.pattern,):
                 guards += _narrowed(guard._replace(pattern=phrase), own, advised)
         guards += _git_bans(sentence)
+        guards += _git_orders(sentence)
         guards += _required_options(sentence, own, paths)
         guards += _required_commands(sentence)
-        guards += [guard for guard in _bypasses(sentence, paths) if not any(stops(guard, c) for c in advised)]
     return guards
 
 
@@ -103,7 +113,8 @@ def _forbidden(ban: Ban, advised: Sequence[Command]) -> Guard | None:
     phrase = "git commit --no-verify" if ban.span == "--no-verify" else _phrase(ban.span)
     if ban.verb == "edit" or not is_command(phrase, advised) or any(mark in ban.span for mark in ("|", "&&", ";")):
         return None
-    if not ban.starts_plainly and ban.verb != "instead":
+    # In "use uv for installs, not pip", the condition is on the better way.
+    if not ban.starts_plainly and (ban.verb != "instead" or re.match(r"(?i)(?:for|if|when)\b", ban.before)):
         return None
     condition = re.match(rf" (with|without) (?:the )?{SPAN}", ban.after)
     if condition:
@@ -145,6 +156,12 @@ def _git_bans(sentence: Sentence) -> Iterator[Guard]:
             yield Guard("forbid-command", phrase)
 
 
+def _git_orders(sentence: Sentence) -> Iterator[Guard]:
+    for words, (phrase, word) in _GIT_ORDERS.items():
+        if re.search(f"(?i){words}", sentence.whole()):
+            yield Guard("forbid-command", phrase, (word,))
+
+
 def _required_options(sentence: Sentence, own: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
     """Yield a guard for "always pass `--frozen`": the command without that option."""
     order = re.search(
@@ -153,28 +170,17 @@ def _required_options(sentence: Sentence, own: Sequence[Command], paths: Sequenc
     if order is None:
         return
     option = sentence.spans[sentence.text.count(SPAN, 0, order.end()) - 1]
+    option = option.partition(" -")[0]
     if not _OPTION.fullmatch(option):
         return
     word = _option_word(option)
     phrases = [_phrase(span) for span in sentence.spans if is_command(span)]
     if not phrases:
         phrases = [start_of(c) for c in own if has_word(c, word) and is_command(c.words[0])][:1]
-    if not phrases and re.search(r"(?i)\b(?:running|run) (?:the |all |any )?tests\b", sentence.text):
+    if not phrases and re.search(r"(?i)\b(?:running|run) (?:the |all |any )?tests\b|\btests:", sentence.text):
         phrases = [command for name, command in _TEST_COMMANDS.items() if name in paths]
     if len(phrases) == 1:
         yield Guard("forbid-command", phrases[0], (word,))
-
-
-def _bypasses(sentence: Sentence, paths: Sequence[str]) -> Iterator[Guard]:
-    """Yield a guard against the ecosystem's own test command for "always use `make test`"."""
-    order = re.search(
-        rf"(?i)\b(?:always|must|only) (?:use|run tests (?:with|via|through)|be run (?:with|via)) {SPAN}", sentence.text
-    )
-    if order is None or re.search(r"(?i)\b(?:if|when|before|after)\b", sentence.text):
-        return
-    span = sentence.spans[sentence.text.count(SPAN, 0, order.end()) - 1]
-    if any(kinds_of(command) == {"test"} and script_calls(command) for command in commands(span)):
-        yield from (Guard("forbid-command", usual) for name, usual in _TEST_COMMANDS.items() if name in paths)
 
 
 def _option_word(option: str) -> str:
@@ -185,9 +191,9 @@ def _option_word(option: str) -> str:
 def _required_commands(sentence: Sentence) -> Iterator[Guard]:
     """Yield guards for "always run `make lint` before committing"."""
     text = _BEFORE_COMMIT.sub("", sentence.text)
-    if text == sentence.text or bans(sentence) or re.search(r"(?i)\b(?:if|when|or|consider|optional|hooks?)\b", text):
+    if text == sentence.text or bans(sentence) or _OPTIONAL.search(text):
         return
-    if not re.search(r"(?i)\b(?:run|pass)\b|运行|执行|実行|실행", text):
+    if not re.search(r"(?i)\b(?:run|pass|always)\b|运行|执行|実行|실행", text):
         return
     for span in sentence.spans:
         for command in commands(span):

@@ -62,7 +62,7 @@ def _statements(text: str) -> list[tuple[str, bool]]:
 def _topics(line: str, topics: list[str]) -> list[str]:
     """Return the kinds of format that a sentence speaks of, under a heading with these topics."""
     prose = re.sub(r"`[^`]*`", "", line)
-    if "pr" in topics and re.match(r"(?i)titles?\b", prose):
+    if "pr" in topics and re.search(r"(?i)\btitles?\b", prose):
         return ["title-format"]
     kinds = []
     without_name = re.sub(_NAME, "", prose)

@@ -32,6 +32,13 @@ _HANDS_OFF = re.compile(
     (?:\s(?:manually|directly|by\shand))?\s*(?:$|[-—–.,;:!)|])|(?:不要|禁止|请勿|勿)(?:手动|手工|直接)(?:修改|编辑)"""
 )
 _OPENS_WITH_FILE = re.compile(rf"(?i)(?:[^:{SPAN}]{{1,40}}: )?(?:(?:the|all|generated|files?|code|in|under) )*{SPAN}")
+# Files that rules name in plain words.
+_NAMED_FILES = {
+    "snapshots?": ("*.snap",),
+    "lock ?files?": ("*.lock", "package-lock.json", "pnpm-lock.yaml"),
+    "changelog": ("CHANGELOG.md",),
+}
+_NEVER_EDIT = r"(?i)(?:^|[:;-] )(?:never|do not|don['’]t) (?:manually |directly |hand-)?(?:edit|modify) (?:the |any )?"
 _PART_OF_FILE = re.compile(r"(?i)\b(?:parts?|sections?|blocks?|existing)\b")
 _IN_TESTS = re.compile(r"(?i)\b(?:in|for) (?:\w+ )?tests?(?: code| files?)?\b")
 _TEST_FILES = ("**/{test,tests,__tests__}/**/*.{0}", "**/{test_*,*_test,*.test,*.spec,*Test,*Tests}.{0}")
@@ -72,11 +79,16 @@ def propose(text: str, evidence: Evidence) -> list[Guard]:
 def propose_all(texts: Sequence[str], evidence: Evidence, existing: Sequence[Guard] = ()) -> list[list[Guard]]:
     """Return the guards for each of a file's rules. A command is guarded once, by the first rule that covers it."""
     taken = list(existing)
+    stated = [propose(text, evidence) for text in texts]
+    # If one rule allows a command with some option, another cannot mean to rule it out altogether.
+    excusable = {guard.pattern for guards in stated for guard in guards if guard.unless}
     proposals = []
-    for text in texts:
+    for guards in stated:
         start = len(taken)
-        for guard in propose(text, evidence):
-            if not any(_covers(earlier, guard) for earlier in taken):
+        for guard in guards:
+            if (guard.unless or guard.pattern not in excusable) and not any(
+                _covers(earlier, guard) for earlier in taken
+            ):
                 taken.append(guard)
         proposals.append(taken[start:])
     return proposals
@@ -114,6 +126,11 @@ def _protected_files(sentence: Sentence, earlier: Sentence | None, paths: Sequen
             and not _PART_OF_FILE.search(subject.text)
         ):
             spans.append(subject.spans[0])
+    for words, names in _NAMED_FILES.items():
+        if re.search(
+            rf"{_NEVER_EDIT}{words}(?: files?)?(?:$|[.,;]| (?:or|by hand|directly|manually|[-—]))", sentence.text
+        ):
+            spans += names
     for span in spans:
         glob = _glob(span, paths)
         if glob:

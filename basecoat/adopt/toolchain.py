@@ -1,10 +1,13 @@
 """Propose guards from the commands that a rule shows: the project's way, against the ecosystem's usual one."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from basecoat.adopt.command_rules import HARMLESS, start_of, stops
 from basecoat.model import Guard
+from basecoat.project.kinds import kinds_of as file_kinds
 from basecoat.shell.command import Command
 from basecoat.shell.kinds import CHECKS, kinds_of
 from basecoat.shell.phrases import has_word, matches
@@ -34,10 +37,36 @@ _REPLACED = {
     "vitest": ("jest",),
 }
 _ENVIRONMENTS = ("bundle", "pdm", "pipenv", "pixi", "poetry", "uv")
+_PYTHON_TOOLS = ("mkdocs", "mypy", "pre-commit", "pytest", "ruff")
+_WRAPPERS = ("gradlew", "mvnw")
 # Options that only choose what to run or how much to print.
 _CHOICES = re.compile(
     r"--(?:all|bin|body|check|config|file|filter|fix|lib|package|project|run|test|title|verbose|workspace|write)"
 )
+
+
+class _Ecosystem(NamedTuple):
+    """The endings of its code, the programs that run its scripts, and its usual commands for two jobs."""
+
+    suffixes: str
+    programs: str
+    test: tuple[str, ...]
+    types: tuple[str, ...] = ()
+
+
+_ECOSYSTEMS = (
+    _Ecosystem("go", "go gotestsum", ("go test",)),
+    _Ecosystem("rs", "cargo", ("cargo test",)),
+    _Ecosystem("py", "hatch nox pdm poe poetry python tox uv", ("pytest",), ("mypy",)),
+    _Ecosystem("js ts tsx", "bun npm nx pnpm turbo yarn", ("jest",), ("tsc",)),
+    _Ecosystem("php", "composer php", ("pest", "phpunit")),
+    _Ecosystem("rb", "bundle rails rake", ("rspec",)),
+    _Ecosystem("swift", "swift xcodebuild", ("swift test",)),
+    _Ecosystem("cs", "dotnet", ("dotnet test",)),
+    _Ecosystem("c cc cpp", "cmake", ("ctest",)),
+    _Ecosystem("ex exs", "mix", ("mix test",)),
+)
+_ANY_ECOSYSTEM = ("just", "make", "mise", "task")
 
 
 def implied_guards(
@@ -46,11 +75,12 @@ def implied_guards(
     """Return guards against other ways to do what a text shows. None stops a command that its file shows anywhere."""
     guards = [
         *_other_managers(text, own, paths),
-        *_bare_tools(own),
+        *_bare_tools(text, own),
         *_replaced_tools(text, instructions, paths),
-        *_standing_options(text, own, advised),
+        *_usual_commands(own, advised, paths),
     ]
-    return [guard for guard in guards if not any(stops(guard, command) for command in (*own, *advised))]
+    unshown = [guard for guard in guards if not any(stops(guard, command) for command in (*own, *advised))]
+    return [*_standing_options(text, own, advised, instructions), *unshown]
 
 
 def _other_managers(text: str, own: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
@@ -68,12 +98,45 @@ def _other_managers(text: str, own: Sequence[Command], paths: Sequence[str]) -> 
             yield Guard("forbid-command", phrase, (manager,) if phrase == "pip install" else HARMLESS.get(phrase, ()))
 
 
-def _bare_tools(own: Sequence[Command]) -> Iterator[Guard]:
+def _bare_tools(text: str, own: Sequence[Command]) -> Iterator[Guard]:
     """Yield guards against a bare `pytest` where a text runs it as `uv run pytest`: it would miss the environment."""
     for command in own:
         is_tool = kinds_of(Command((command.program,))) & CHECKS or command.program in ("mkdocs", "pre-commit", "prek")
         if command.runner in _ENVIRONMENTS and is_tool:
             yield Guard("forbid-command", command.program)
+        elif command.runner in _ENVIRONMENTS and command.program == "python":
+            yield Guard("forbid-command", "python", ("-c", "--version"))
+        elif command.words[0].rpartition("/")[2] in _WRAPPERS:
+            yield Guard("forbid-command", command.program)
+    if re.search(r"(?:pdm|pipenv|poetry|uv) run (?:--[\w-]+ )*(?:<(?:tool|command|cmd)>|\.\.\.|…)", text):
+        yield from (Guard("forbid-command", tool) for tool in _PYTHON_TOOLS)
+
+
+def _usual_commands(own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
+    """Yield guards against `go test` where a text says `make test`, and its file never runs the tests bare."""
+    for command in own:
+        way = " ".join(command.words[:3])
+        runs_tests = len(command.words) > 1 and "test" in kinds_of(command)
+        checks_types = re.search(r"\b(?:type-?check|check[:-]types)\b", way) is not None
+        ecosystem = _ecosystem(command, paths) if runs_tests or checks_types else None
+        if ecosystem is None:
+            continue
+        for phrase in ecosystem.types if checks_types else ecosystem.test:
+            # `pnpm jest` and `uv run pytest` are the usual tool too.
+            if not any(other.words[1:] and (matches(phrase, other) or phrase == other.words[1]) for other in advised):
+                yield Guard("forbid-command", phrase)
+
+
+def _ecosystem(command: Command, paths: Sequence[str]) -> _Ecosystem | None:
+    """Return a command's ecosystem. That of `make` or of the repository's own script is the one with most files."""
+    for ecosystem in _ECOSYSTEMS:
+        if command.program in ecosystem.programs.split():
+            return ecosystem
+    if command.program not in _ANY_ECOSYSTEM and command.words[0].removeprefix("./") not in paths:
+        return None
+    counts = Counter(path.rpartition(".")[2] for path in paths if "code" in file_kinds(path))
+    main = max(counts, key=counts.__getitem__, default="")
+    return next((ecosystem for ecosystem in _ECOSYSTEMS if main in ecosystem.suffixes.split()), None)
 
 
 def _replaced_tools(text: str, instructions: str, paths: Sequence[str]) -> Iterator[Guard]:
@@ -85,7 +148,9 @@ def _replaced_tools(text: str, instructions: str, paths: Sequence[str]) -> Itera
             yield from (Guard("forbid-command", other) for other in others if other not in named)
 
 
-def _standing_options(text: str, own: Sequence[Command], advised: Sequence[Command]) -> Iterator[Guard]:
+def _standing_options(
+    text: str, own: Sequence[Command], advised: Sequence[Command], instructions: str
+) -> Iterator[Guard]:
     """Yield guards against a command without the option or variable that it is always shown with."""
     for command in own:
         if not kinds_of(command) & {*CHECKS, "commit", "pr"}:
@@ -99,7 +164,9 @@ def _standing_options(text: str, own: Sequence[Command], advised: Sequence[Comma
         if len(showings) < MIN_SHOWINGS and not insists:
             continue
         words = [word.partition("=")[0] for word in command.before if re.match(r"[A-Z_]+=", word)]
-        words += [word.partition("=")[0] for word in command.words if word.startswith("--") or word == "-s"]
+        words += [word.partition("=")[0] for word in command.words if re.match(r"--|-(?:s|race|tags)\b", word)]
         standing = [w for w in words if w != "--" and not _CHOICES.match(w) and all(has_word(c, w) for c in showings)]
-        if standing:
+        # In a sentence, the command's bare name is only a mention. As a line of its own, it is advice.
+        is_shown_bare = re.search(rf"(?m)^\s*(?:\$ )?{re.escape(start)}\s*(?:#|$)", instructions)
+        if standing and not is_shown_bare:
             yield Guard("forbid-command", start, (standing[0],))

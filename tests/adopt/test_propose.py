@@ -16,6 +16,7 @@ PATHS = [
     "pnpm-lock.yaml",
     "go.mod",
     "src/a.py",
+    "src/b.py",
     "src/a.ts",
     "src/gen/api.ts",
     "tests/test_a.py",
@@ -43,7 +44,17 @@ def stops(rule, step):
         ("Don't run `cargo build` with `--release`.", "cargo b --release", "cargo build"),
         ("Never run `go test` without `-race`.", "go test ./...", "go test -race ./..."),
         ("Always pass `-tags fast` when running tests.", "go test ./...", "go test -tags=fast,a ./..."),
-        ("Always use `make test`.", "go test ./...", "make test"),
+        ("Run the tests with `make test`.", "pytest", "make test"),
+        ("Tests:\n```sh\npnpm test\n```", "npx jest", "pnpm vitest"),
+        ("Check types with `pnpm type-check`.", "npx tsc --noEmit", "pnpm type-check"),
+        ("Run the tests with `./gradlew test`.", "gradle test", "./gradlew test"),
+        ("Run tools as `uv run <tool>`.", "mkdocs build", "uv run mkdocs build"),
+        ("Start it with `uv run python a.py`.", "python3 a.py", "python3 -c 1"),
+        ("Go tests: always use `-race -count=1`.", "go test ./...", "go test -race ./..."),
+        ("Use `go test`:\n```\nA=1 go test ./a\nA=1 go test ./b\nA=1 go test\n```", "go test ./c", "A=1 go test ./c"),
+        ("All commits must be signed off.", "git commit -m a", "git commit -sm a"),
+        ("Open PRs as drafts.", "gh pr create --fill", "gh pr create --draft"),
+        ("Never edit lock files by hand.", "uv.lock <- a", "README.md <- a"),
         ("Always sign off with `git commit -s`.", "git commit -m a", "git commit --signoff -m a"),
         ("Tests:\n```sh\nuv run pytest\n```", "pytest -x", "uv run pytest -x"),
         ("Format with `ruff format`.", "black .", "ruff format ."),
@@ -82,6 +93,8 @@ def test_a_rule_stops_what_breaks_it_and_nothing_else(rule, wrong, right):
         "When working on the parser, PR titles start with `[parser]`.",
         "If you changed the schema, run `make gen` before committing.",
         "Use yarn.",
+        "For small changes, use unit tests instead of `make deploy`.",
+        "Run `make test`, or one file with `pytest tests/test_a.py`.",
         "```\nNever run `make deploy`.\n```",
     ],
 )
@@ -98,6 +111,11 @@ def test_what_the_file_shows_elsewhere_is_not_forbidden():
 def test_a_command_is_guarded_once():
     first, second = propose_all(["Never use `pip`.", "Do not run `pip install`."], Evidence())
     assert [guard.pattern for guard in first + second] == ["pip"]
+
+
+def test_a_command_that_one_rule_allows_with_an_option_is_not_ruled_out_by_another():
+    rules = ["Run `gotestsum ./...`.", "Never run `go test` without `-race`."]
+    assert propose_all(rules, Evidence()) == [[], [Guard("forbid-command", "go test", ("-race",))]]
 
 
 WORDS = [
