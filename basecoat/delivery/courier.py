@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from basecoat import state
 from basecoat.catalog import Catalog
 from basecoat.delivery import cues, due, message, packing, rule_files, selection, specialists, steps
 from basecoat.delivery.cues import Progress, Step
@@ -27,6 +28,8 @@ _BACKLOG = 20
 
 # What may be owed besides the ids of what is due. No id begins with a slash.
 _OPENING, _MATCH = "/opening ", "/match "
+_TEXT = "/text "
+"""Begins the key that notes a text as given, whichever memory held it."""
 
 
 class Parcel(NamedTuple):
@@ -199,7 +202,17 @@ class Courier:
     def _whole_pieces(self) -> Iterator[Piece]:
         yield from self._likely
         yield from self._opening
-        if waiting := self.waiting():
-            chooser = self.chooser()
-            for id in waiting:
-                yield self._rules.get(id) or chooser.cued(id)
+        waiting = self.waiting()
+        if not waiting:
+            return
+        chooser, given = self.chooser(), self.log.given()
+        for id in waiting:
+            piece = self._rules.get(id) or chooser.cued(id)
+            # Instruction files that were copies of each other become memories with the same text.
+            text_key = _TEXT + state.key(piece.text.replace(id, ""))
+            if not piece.text or text_key in given:
+                yield Piece(id)
+                continue
+            given.add(text_key)
+            yield piece
+            yield Piece(text_key)

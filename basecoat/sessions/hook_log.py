@@ -25,7 +25,8 @@ class Log:
         self.path = state.HOOK_LOG.path(repo, state.key(session))
         self.context = state.key(subagent) if subagent else _MAIN
         self.writable = True
-        self._text = ""
+        self._text = self._owed_in = ""
+        self._owed: list[str] = []
 
     def arrive(self, event: str, route: str) -> bool:
         """Whether an event is new. It may happen again, but each time it comes once by every route (installed host)."""
@@ -51,9 +52,11 @@ class Log:
 
     def owed(self) -> list[str]:
         """The keys that were owed and have not been given, oldest first."""
-        owed = dict.fromkeys(self._keys("owe", self._text))
-        given = self.given() if owed else set()
-        return [key for key in owed if key not in given]
+        if self._owed_in is not self._text:  # A hook asks several times, and thousands may wait.
+            owed = dict.fromkeys(self._keys("owe", self._text))
+            given = self.given() if owed else set()
+            self._owed, self._owed_in = [key for key in owed if key not in given], self._text
+        return list(self._owed)
 
     def progress(self) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
         """The moments that the agent has reached, its files, and whether it has edited. Compaction changes none."""

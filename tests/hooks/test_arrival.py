@@ -39,7 +39,7 @@ def passages(project, count, **cues):
 @every_host
 def test_each_moment_comes_one_step_ahead(project, host):
     for moment in ("start", "code", "tests", "docs", "verify", "commit", "pr"):
-        memory(project, f"at:{moment}", "Mind the gap.", when=[moment])
+        memory(project, f"at:{moment}", f"Mind the {moment}.", when=[moment])
     session = Session(project, host)
     said = [session.start(), session.read("src/a.py"), session.read("tests/test_a.py"), edit(session, "src/a.py")]
     said += [run(session, "pytest -q"), run(session, "git commit -am Fix")]
@@ -158,6 +158,13 @@ def test_after_compaction_the_moments_reached_come_again_and_after_a_clear_they_
     assert ids(claude.start("clear")) == []
 
 
+def test_two_memories_with_one_text_bring_it_once(project, claude):
+    memory(project, "agents:tests", "## Tests\n\nSeed first.", when=["code"])
+    memory(project, "claude:tests", "## Tests\n\nSeed first.", when=["code"])
+    memory(project, "gemini:tests", "## Tests\n\nSeed first.", when=["verify"])
+    assert ids(claude.read("a.py") + edit(claude, "a.py")) == ["agents:tests"]
+
+
 def test_a_fork_gets_what_its_parent_was_still_owed(project, claude):
     names = passages(project, 5, applyTo="*.py")
     claude.start()
@@ -180,7 +187,7 @@ def test_hooks_of_parallel_calls_give_everything_once(project, claude):
 
 def test_a_subagent_gets_its_own_and_its_edits_move_its_parent_on(project, claude):
     for moment in ("start", "code", "commit"):
-        memory(project, f"at:{moment}", "Mind the gap.", when=[moment])
+        memory(project, f"at:{moment}", f"Mind the {moment}.", when=[moment])
     claude.start()
     subagent = Session(project, "claude", agent_id="a1", agent_type="general")
     assert ids(subagent.send("SubagentStart") + edit(subagent, "a.py")) == ["at:start", "at:code"]
