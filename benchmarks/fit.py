@@ -43,11 +43,12 @@ SHRINK = {"TURN": 1e-3, "MEANING": 1e-3, "ANSWER": 3e-4}
 FOREIGN_QUERIES = 250
 """How many queries of each other set a set is asked."""
 IMPORTANCE = {
-    "locomo": 3,
+    "locomo": 4,
+    "pasted errors": 0.5,
     "cosqa answerable": 4,
     "bugdup answerable": 1.5,
     "cosqa foreign": 2.5,
-    "library foreign": 5,
+    "library foreign": 6,
     "awsdocs foreign": 2,
 }
 """How much a part of the data counts in the loss, if not 1. The parts for confidence are those nearest the limits."""
@@ -185,7 +186,8 @@ def turn_examples(sets: dict[str, list[Group]], *, semantic: bool) -> Iterator[E
                     columns = turn_features.by_meaning(candidates, columns)
                 features = np.array([columns.get(name, [0] * len(candidates)) for name in table], float).T
                 right = np.array([answers(group, query, index.item(one.address)) for one in candidates])
-                yield Example(name, number % FOLDS, features, right, len(query.get("relevant", [])), offset)
+                wanted = len(query.get("relevant", []))
+                yield Example(query.get("part", name), number % FOLDS, features, right, wanted, offset)
 
 
 def answer_examples(sets: dict[str, list[Group]], scratch: Path) -> Iterator[Example]:

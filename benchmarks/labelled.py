@@ -2,7 +2,7 @@
 
 A set is a folder under `retrieval/` with `queries.jsonl` and `corpus.jsonl`. The set `tasks` has real transcripts in
 `transcripts/GROUP/` in place of a corpus, and each of its queries gives the first and last second of the `tasks` that
-answer it. A query marked `held_out` is never fitted on.
+answer it. A query's `part` says which kind it is, and one marked `held_out` is never fitted on.
 """
 
 import json

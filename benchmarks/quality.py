@@ -8,6 +8,7 @@ Without BASECOAT_TEST_DATA only the cases in quality_cases.yaml are run.
 import argparse
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import mean
@@ -45,14 +46,13 @@ def recall_row(sets: dict[str, list[Group]], mode: str) -> list[str]:
 
 def task_rows(groups: list[Group], mode: str) -> Iterator[list[str]]:
     """How often the right task is first, and in the first five."""
-    for held_out, name in ((False, "fitted on"), (True, "held out")):
-        ranks = [
-            [group.answers(query, hit) for hit in group.hits(query["text"], mode, 5)]
-            for group in groups
-            for query in group.queries
-            if query.get("held_out", False) == held_out
-        ]
-        yield [f"{len(ranks)} {name}", mode, percent(any(rank[:1]) for rank in ranks), percent(map(any, ranks))]
+    parts = defaultdict(list)
+    for group in groups:
+        for query in group.queries:
+            part = f"{query.get('part', 'questions')}, {'held out' if query.get('held_out') else 'fitted on'}"
+            parts[part].append([group.answers(query, hit) for hit in group.hits(query["text"], mode, 5)])
+    for part, ranks in sorted(parts.items()):
+        yield [f"{len(ranks)} {part}", mode, percent(any(rank[:1]) for rank in ranks), percent(map(any, ranks))]
 
 
 def confident(group: Group, queries: list[Record], mode: str) -> list[bool]:
@@ -123,7 +123,7 @@ def main(scratch: Path, semantic: bool) -> None:
         if "tasks" in sets:
             print()
             rows = [row for mode in modes for row in task_rows(sets["tasks"], mode)]
-            output.table(["Questions on past tasks", "Mode", "First", "In the first five"], rows)
+            output.table(["Past tasks", "Mode", "First", "In the first five"], rows)
         print()
         rows = [row for mode in modes for row in set_rows(sets, mode)]
         output.table(["Confident, %", "Mode", "Own queries", "Everyday", *SETS], rows)

@@ -17,6 +17,7 @@ from basecoat.search.tags import WORDED
 
 _STEPS = (-1, 1, 2)
 """Where the turns are that borrow from a match."""
+_OUTPUT_SIGNS = frozenset(":=()[]{}<>")
 _TOUCHED = 1.5
 """Multiplies the keyword scores in a session that touched a file in play."""
 _NEAR = 1
@@ -36,7 +37,7 @@ class History:
     def __init__(self, index: Index, request: Request) -> None:
         self.index, self.request = index, request
         self.filters = request._replace(tiers=(), scopes=()).filters(SESSION_KINDS)
-        self.hints = Hints([], set())
+        self.hints = Hints([], set(), _is_pasted(request.query))
         self._best_score = 1.0
 
     def listing(self) -> list[Match]:
@@ -162,6 +163,11 @@ def _spread(scored: list[tuple[float, Candidate]]) -> list[tuple[float, Candidat
         count = taken[one.session] = taken.get(one.session, 0) + 1
         spread.append((total - _BEYOND_THOSE * max(0, count - _HITS_A_SESSION), one))
     return sorted(spread, key=_best_first)
+
+
+def _is_pasted(query: str) -> bool:
+    """Whether a query has the punctuation of a tool's output, and is no question."""
+    return not query.endswith("?") and not _OUTPUT_SIGNS.isdisjoint(query)
 
 
 def _best_first(pair: tuple[float, Candidate]) -> tuple[float, int]:

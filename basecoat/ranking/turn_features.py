@@ -40,10 +40,11 @@ class Candidate(NamedTuple):
 
 
 class Hints(NamedTuple):
-    """The times and the speakers that a query names."""
+    """The times and the speakers that a query names, and whether it looks like pasted output."""
 
     periods: list[Period]
     voices: set[int]
+    is_pasted: bool
 
     def is_in_period(self, time: int) -> bool:
         return any(start <= time <= end for start, end in self.periods)
@@ -58,9 +59,9 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
     matched = [one for one in candidates if one.words]
     by_order = {one.order: one.words for one in matched if one.order > 0}
     questions = {one.order: one.words for one in matched if one.shape & ASKS}
+    talk = max((one.words for one in matched if not one.shape & TOOL), default=0)
     columns: Columns = {
         "words": words,
-        "words_1_before": _at(by_order, orders, -1),
         "words_2_before": _at(by_order, orders, -2),
         "words_1_after": _at(by_order, orders, 1),
         "question_words": _at(questions, orders, -1),
@@ -73,7 +74,10 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
         "opening": [order > 0 and order % (1 << _POSITION_BITS) == 0 for order in orders],
         "unit": [order < 0 for order in orders],
         "tool": _has(TOOL, shapes),
+        "tool_lead": [max(0, one.words - talk) if one.shape & TOOL else 0 for one in candidates],
     }
+    if hints.is_pasted:
+        columns["tool_for_pasted"] = columns["tool"]
     if hints.voices:
         columns["speaker"] = [shape & VOICE in hints.voices for shape in shapes]
     if hints.periods:

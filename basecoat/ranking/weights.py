@@ -14,49 +14,50 @@ Columns = dict[str, Sequence[float]]
 
 # A past turn or unit scores the sum of these. "Words" are a keyword score, as a share of the best one.
 TURN = {
-    "words": 2.65,  # its own
-    "words_1_before": 0.54,  # those of the turn before it
-    "words_2_before": 1.03,
-    "words_1_after": 0.56,
-    "question_words": 1.3,  # those of the turn before it, if that asks a question
-    "task_words": 3.21,  # the best in its task
-    "prompt_words": 1.38,  # the best among its task's prompts
-    "length": 0.62,  # the logarithm of its length
-    "asks": -0.49,  # it asks a question
+    "words": 2.75,  # its own
+    "words_2_before": 1.05,  # those of the turn two before it
+    "words_1_after": 0.5,  # those of the next turn
+    "question_words": 1.77,  # those of the turn before it, if that asks a question
+    "task_words": 3.39,  # the best in its task
+    "prompt_words": 1.13,  # the best among its task's prompts
+    "length": 0.64,  # the logarithm of its length
+    "asks": -0.47,  # it asks a question
     "specific": 0.91,  # it holds a name or a number
-    "dated": 0.73,  # it says when
-    "opening": 0.95,  # it is the first of its session
-    "unit": 1.68,  # it is a unit
-    "tool": -2.28,  # it is a tool's output
-    "speaker": 2.4,  # the query names who said it
-    "in_period": 3.78,  # it is from the time that the query names
-    "told_later": 0.91,  # it is from the week after
+    "dated": 0.7,  # it says when
+    "opening": 0.94,  # it is the first of its session
+    "unit": 1.61,  # it is a unit
+    "tool": -1.44,  # it is a tool's output
+    "tool_for_pasted": 3.53,  # and the query looks like pasted output
+    "tool_lead": 4.28,  # by how much its words then beat the best of the talk, as they do for a pasted error
+    "speaker": 2.36,  # the query names who said it
+    "in_period": 3.76,  # it is from the time that the query names
+    "told_later": 0.9,  # it is from the week after
 }
 
 # With search by meaning, these are added. "Meaning" is a cosine, in standard deviations above the average.
 MEANING = {
-    "meaning": 0.45,  # its own
-    "task_meaning": 0.46,  # the best in its task
-    "task_words": -1.96,  # the words of its task then count for less
+    "meaning": 0.41,  # its own
+    "task_meaning": 0.54,  # the best in its task
+    "task_words": -2.09,  # the words of its task then count for less
 }
 
 # The log-odds that a hit answers a query. From 0 up it is confident.
 ANSWER = {
-    "base": -2.84,
-    "held": 1.55,  # how many of the query's terms it holds
-    "rarest": 2.87,  # the weight of the rarest of them
-    "phrases": 1.37,  # how many pairs of them follow each other as in the query
-    "nearby": 2.19,  # the largest share of the query's weight that it holds in one place
-    "heading": 3.1,  # the share that is in its heading
-    "speaker": 3.23,  # the query names who said it
-    "missing": -2.53,  # the weight of the terms that it lacks
-    "rarest_missing": 1.44,  # that of the rarest of them
-    "other_language": -2.64,  # the query names a programming language, and this is prose that does not
-    "unnamed_language": 3.12,  # it names one, and this is code, which seldom says what it is written in
-    "code": -1.1,  # it is code, whose identifiers are everyday words
-    "crowd": -0.91,  # in a large index, the share of the query that it holds is more often chance
-    "other_heading": -0.54,  # its heading has many words that are not in the query
-    "length": -2.98,  # a long text holds many words by chance
+    "base": -2.87,
+    "held": 1.5,  # how many of the query's terms it holds
+    "rarest": 2.73,  # the weight of the rarest of them
+    "phrases": 1.32,  # how many pairs of them follow each other as in the query
+    "nearby": 2.39,  # the largest share of the query's weight that it holds in one place
+    "heading": 3.11,  # the share that is in its heading
+    "speaker": 3.19,  # the query names who said it
+    "missing": -2.45,  # the weight of the terms that it lacks
+    "rarest_missing": 1.43,  # that of the rarest of them, as one missing word is often just the wording
+    "other_language": -2.55,  # the query names a programming language, and this is prose that does not
+    "unnamed_language": 2.97,  # it names one, and this is code, which seldom says what it is written in
+    "code": -0.97,  # it is code, whose identifiers are everyday words
+    "crowd": -1.01,  # in a large index, the share of the query that it holds is more often chance
+    "other_heading": -0.59,  # its heading has many words that are not in the query
+    "length": -2.83,  # a long text holds many words by chance
 }
 
 # How surely a prompt is about an item, in the stretch of the prompt that fits best. From 1 up it is recalled.

@@ -153,8 +153,12 @@ class Keywords:
         """Make each word's stems in other languages variants of its term."""
         for word in dict.fromkeys(languages.words_of(self.text)):
             for term in self._variants.keys() & text.terms(word)[:1]:
-                stems = [stem for name in self.languages for stem in languages.stems(word, name)]
-                self._variants[term] = (*self._variants[term], *stems)
+                stems = {stem for name in self.languages for stem in languages.stems(word, name)}
+                forms = {form for stem in stems for form in languages.kin(stem, self._with_prefix)}
+                self._variants[term] = (*self._variants[term], *sorted(forms))
+
+    def _with_prefix(self, prefix: str) -> list[str]:
+        return [term for term, _ in self.index.searcher.terms_with_prefix("words", prefix)]
 
     def _count(self, term: str) -> int:
         """How many items hold the term's commonest form."""

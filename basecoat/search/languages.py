@@ -5,6 +5,7 @@ loses nothing. A stem ends in a mark, and so never equals an English term.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from basecoat.search import text
 _MARK = "ᛟ"
 """A letter that no stemmer or folding changes."""
 _LATIN = "[a-zß-öø-ɏ]+"
+_SHORTEST, _SURELY_ONE_WORD = 4, 6
+"""How many letters two stems of one word share: if one begins the other, and if they end differently."""
+_ENDING = 2
+"""By how many letters they may differ."""
 _SAMPLE = 500
 """How many characters are read to tell languages of the Latin script apart."""
 _ENGLISH = frozenset(text.STOP_WORDS) - {"a", "am", "an", "as", "do", "i", "in", "is", "me", "of", "on", "so", "was"}
@@ -146,6 +151,24 @@ def stemmed(words: str, language: str) -> str:
 def stems(words: str, language: str) -> list[str]:
     """The terms that an index holds for the stems of a text in this language."""
     return text.analyzer().analyze(stemmed(words, language))
+
+
+def kin(stem: str, with_prefix: Callable[[str], Iterable[str]]) -> list[str]:
+    """A stem and those of the index that differ from it only by an ending. `with_prefix` lists the index's terms.
+
+    Stemmers often cut the forms of one word at different places: işlemler becomes işlem, but işlem becomes işle.
+    """
+    bare = stem.removesuffix(_MARK)
+    if len(bare) < _SHORTEST:
+        return [stem]
+    found = [stem]
+    for term in with_prefix(bare[: max(_SHORTEST, len(bare) - _ENDING)]):
+        other = term.removesuffix(_MARK)
+        shared = max(end for end in range(len(bare) + 1) if other.startswith(bare[:end]))
+        is_cut_elsewhere = shared == min(len(bare), len(other)) or shared >= _SURELY_ONE_WORD
+        if term.endswith(_MARK) and is_cut_elsewhere and len(bare) + len(other) - 2 * shared <= _ENDING:
+            found.append(term)
+    return found
 
 
 @cache

@@ -98,3 +98,10 @@ def test_half_of_a_short_question_is_enough_in_a_small_store_only(project):
     project.write("docs/many.md", "".join(f"# Part {n}\n\n{f'Filler number{n}. ' * 40}\n\n" for n in range(800)))
     assert confident(project, "why is the sky blue") == []
     assert confident(project, "blue") == ["docs/colours.md"]
+
+
+def test_a_long_page_that_holds_every_everyday_word_of_a_question_does_not_answer_it(project):
+    filler = " ".join(f"topic{number}" for number in range(30))
+    project.write("docs/a.md", f"# Releases\n\nCheck {filler} open {filler}x file {filler}y python {filler}z zstd")
+    assert confident(project, "python check that a file can open") == []
+    assert confident(project, "zstd") == ["docs/a.md"]

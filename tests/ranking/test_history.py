@@ -87,3 +87,18 @@ def test_a_damaged_index_of_sessions_is_rebuilt_unless_there_is_a_hurry(project)
     (turn_index.folder(project.ws.repo) / "meta.json").write_text("garbage")
     assert project.ws.lookup("walrus", time_ms=60_000)["degraded"][0].startswith("L3: skipped")
     assert events(project, "walrus") == ["a0"]
+
+
+def test_the_task_that_was_asked_for_beats_a_tool_that_printed_the_words(project):
+    listing = {"role": "tool", "tool": "Bash", "ok": True, "text": "walrus.retry = 3\nwalrus.timeout = 60"}
+    talk(project, "a", "Hello.", "Hi.", "List the settings.", listing, {"role": "assistant", "text": "Here they are."})
+    talk(project, "b", "Hello.", "Hi.", "Add a retry to the walrus job.", "The walrus job will retry after a timeout.")
+    assert project.ws.lookup("walrus retry timeout")["hits"][0]["session"] == "b"
+
+
+def test_what_only_a_tool_printed_is_found_first(project):
+    error = {"role": "tool", "tool": "Bash", "ok": False, "text": "fatal: ECONNRESET from the registry"}
+    talk(project, "a", "Install the packages.", error, {"role": "assistant", "text": "That failed on try 2."})
+    talk(project, "b", "Which registry do we use?", "Our own registry, on port 4873.")
+    hit = project.ws.lookup("ECONNRESET registry")["hits"][0]
+    assert (hit["event"], hit["confident"]) == ("a1", True)

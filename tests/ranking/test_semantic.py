@@ -133,3 +133,14 @@ def test_the_default_model_from_its_hub(project, home, shared):
         pytest.skip(str(error))
     assert "pnpm" in project.json("lookup", "Add a dependency")["hits"][0]["text"]
     assert not list(home.rglob("deviceid")), "ONNX Runtime's telemetry is on"
+
+
+def test_a_reply_is_found_by_the_meaning_of_the_turn_before_it(ws):
+    turns = {"a": ["Is the cat in?", "Yes."], "b": ["Can we deploy?", "Yes."]}
+    ws.record(
+        {"session": session, "id": f"{session}{place}", "role": "user", "text": text}
+        for session, texts in turns.items()
+        for place, text in enumerate(texts)
+    )
+    ws.index()
+    assert [hit["event"] for hit in ws.lookup("pet", tiers=["L3"])["hits"] if hit["confident"]] == ["a0", "a1"]
