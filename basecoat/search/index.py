@@ -204,7 +204,8 @@ def languages_of(item: Item) -> list[str]:
     """The languages besides English in which an item is stemmed. A tool's output is seldom prose, and has none."""
     if item.kind == "turn" and not is_talk(item):
         return []
-    return languages.detect(item.text)
+    # Each language of an index costs every lookup time, and among many texts a sign or two is often chance.
+    return languages.detect(item.text, least=1 if item.kind == "memory" else 2)
 
 
 def heading(item: Item) -> str:

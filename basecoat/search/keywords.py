@@ -24,7 +24,9 @@ _STEM, _ENDING = 4, 4
 _IMAGINED_ITEMS = 20
 """Added to the size of an index, since a small one says little about how rare a word is."""
 _SHORT_QUERY = 20
-"""Up to this many terms, a query is stemmed in every language of the index, since its own is hard to tell."""
+"""Up to this many terms, a query is stemmed in the index's usual languages, since its own is hard to tell."""
+_USUAL = 0.002
+"""The share of an index's items that makes a language usual. Fewer are often wrong guesses, and each costs time."""
 
 Found = list[tuple[float, DocAddress]]
 
@@ -141,10 +143,13 @@ class Keywords:
         return None
 
     def _read_language(self) -> None:
-        """Drop the function words of the query's language, and the languages that a long query is not in."""
+        """Drop the function words of the query's language, and the languages that it is plainly not in."""
         detected = [name for name in languages.detect(self.text) if name in self.languages]
-        if len(self.sequence) > _SHORT_QUERY:
+        if len(self.sequence) > _SHORT_QUERY or languages.is_english(self.text):
             self.languages = detected
+        else:
+            usual = [name for name in self.languages if self.index.frequency(language=name) >= _USUAL * self.size]
+            self.languages = sorted({*detected, *usual})
         for name in detected:
             telling = [term for term in self.sequence if term not in languages.function_terms(name)]
             self.sequence = telling or self.sequence

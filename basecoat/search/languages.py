@@ -125,13 +125,21 @@ _LANGUAGES = {
 }
 
 
-def detect(words: str) -> list[str]:
-    """The languages besides English that a text seems to be in. A short text may fit several."""
-    found = _of_latin_script(words[:_SAMPLE].lower())
+def detect(words: str, least: int = 1) -> list[str]:
+    """The languages besides English that a text seems to be in. A short text may fit several.
+
+    A language of the Latin script needs `least` more signs than English has.
+    """
+    found = _of_latin_script(words[:_SAMPLE].lower(), least)
     if not words.isascii() and re.search("[\u0386-\u065f\u0b80-\u0bff]", words):
         others = {name: language.script for name, language in _LANGUAGES.items() if language.script != _LATIN}
         found += [name for name, script in others.items() if re.search(script, words)]
     return found
+
+
+def is_english(words: str) -> bool:
+    """Whether a short text holds one of the function words that only English has."""
+    return not _ENGLISH.isdisjoint(words.lower().split())
 
 
 def words_of(words: str) -> list[str]:
@@ -177,8 +185,8 @@ def function_terms(language: str) -> frozenset[str]:
     return frozenset(text.terms(_LANGUAGES[language].words))
 
 
-def _of_latin_script(sample: str) -> list[str]:
-    """The languages with the most signs in lower-case text, unless English has as many."""
+def _of_latin_script(sample: str, least: int) -> list[str]:
+    """The languages with the most signs in lower-case text, if that is at least so many more than English has."""
     words = set(sample.split())
     english = len(words & _ENGLISH)
     if english > len(words & _all_function_words()):
@@ -191,7 +199,7 @@ def _of_latin_script(sample: str) -> list[str]:
     }
     most = max(signs.values())
     # A long text, such as code, has a sign or two by chance.
-    if most <= english + len(words) // 15:
+    if most < least + english + len(words) // 15:
         return []
     return [name for name, count in signs.items() if count == most]
 
