@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from basecoat import __version__, mcp_arguments
+from basecoat import __version__, mcp_arguments, templating
 from basecoat.delivery.fence import defuse, fence
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs.agent_requests import Proposed
@@ -27,6 +27,8 @@ _LISTS = {
     "commands": "Commands",
     "stale_citations": "Changed since",
 }
+_BATCHES = ("learn", "learn/reviews", "learn/history")
+"""Ids that stand for the passages of `basecoat learn`. A tool of its own would cost tokens in every request."""
 _SCOPES = {"repository": "project", "user": "personal", "project": "project", "personal": "personal"}
 
 
@@ -68,6 +70,8 @@ class Tools:
         return f"{text}\nSome are shortened: memory_get reads one." if is_cut else text
 
     def memory_get(self, id: str, offset: int = 0) -> str:
+        if id in _BATCHES:
+            return self.batch(id)
         shown = self.ws.agent_get(id, session=self.session)
         text = "\n".join(_described(shown))
         end = max(offset, 0) + PAGE
@@ -88,6 +92,8 @@ class Tools:
     def memory_update(
         self, id: str, action: str, fact: str = "", citations: str = "", reason: str = "", **given: Any
     ) -> str:
+        if id in _BATCHES or action.lower() == "propose":
+            return self._propose(fact)
         if action.lower() != "replace" and (fact or citations or given):
             raise UsageError(
                 "`fact` and `citations` go with the action replace, as do cues; explain others in `reason`"
@@ -99,6 +105,24 @@ class Tools:
         cues = mcp_arguments.with_rule(given, old=self.ws.catalog().memory(id).guards) if given else {}
         result = self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason, **cues)
         return _outcome(result, remarks) + (self._inferred(result) if fact else "")
+
+    def batch(self, id: str) -> str:
+        """Return the next passages to judge, and how to judge them."""
+        from basecoat.lessons import passages
+
+        shortlist = self.ws.learn(reviews=id == "learn/reviews", history=id == "learn/history")
+        notes = [defuse(f"note: {note}") for note in shortlist["degraded"]]
+        if not shortlist["passages"]:
+            return "\n".join(["Nothing is left to judge.", *notes])
+        task = templating.render("skills/basecoat-learn/by-mcp.md.j2", id=id, remaining=shortlist["remaining"])
+        return "\n".join([task, passages.render(shortlist["passages"]), *notes])
+
+    def _propose(self, lines: str) -> str:
+        from basecoat.lessons import proposals
+
+        taken = self.ws.learn_from(lines)
+        refusals = [f"Line {refusal['line']} was refused: {refusal['reason']}" for refusal in taken["refused"]]
+        return defuse("\n".join([proposals.summary(taken), *refusals]))
 
     def _inferred(self, result: Proposed) -> str:
         """Return a sentence on the cues that were inferred for a memory that was just written, if any were."""
@@ -173,6 +197,17 @@ def serve(path: Path) -> None:
         text = text.encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
+    async def list_prompts(context: object, params: object) -> types.ListPromptsResult:
+        source = types.PromptArgument(name="source", description="sessions, reviews or history")
+        about = "Propose lessons from past sessions, code review or git history."
+        return types.ListPromptsResult(prompts=[types.Prompt(name="learn", description=about, arguments=[source])])
+
+    async def get_prompt(context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        id = f"learn/{(params.arguments or {}).get('source', '').strip().lower()}"
+        text = f"Call basecoat's memory_get with the id `{id if id in _BATCHES else 'learn'}`, and do as it says."
+        content = types.TextContent(type="text", text=text)
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
     class Replies(anyio.AsyncFile[str]):
         """The SDK hands each write and each flush to a thread, which takes a fifth of a search's time."""
 
@@ -184,7 +219,13 @@ def serve(path: Path) -> None:
 
     async def run(replies: Replies) -> None:
         server = Server(
-            "basecoat", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+            "basecoat",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+            on_list_prompts=list_prompts,
+            on_get_prompt=get_prompt,
         )
         server.middleware.clear()  # By default the SDK opens a telemetry span for every message.
         async with stdio_server(stdout=replies) as (incoming, outgoing):

@@ -92,6 +92,15 @@ class Repo:
                 self.is_writing = was_writing
                 self.note_write()
 
+    @contextmanager
+    def working_in(self, folder: str) -> Iterator[None]:
+        """Let relative paths start from this folder of the working tree."""
+        before, self.cwd = self.cwd, self.root / folder
+        try:
+            yield
+        finally:
+            self.cwd = before
+
     def note_write(self) -> None:
         """Say that files may have changed, so that the catalog looks at them before its next answer."""
         self.writes += 1

@@ -204,11 +204,12 @@ REMOVALS = Place(CLONE, "removals-1.json", "the files, scripts and symbols that 
 TOKENS = Place(CLONE, "http/*", "the server's two tokens", REFUSED, lock="http/lock")
 
 VERDICTS = Place(CLONE, "lessons/verdicts-1.json", "the verdicts on lessons", REFUSED, lock="lessons/lock")
-HEARSAY = Place(CLONE, "lessons/hearsay-1.json", "the list of lessons from agents' imports", REFUSED,
-                lock="lessons/lock")
-LABELS = Place(CLONE, "lessons/labels-1.json", "Claude's labels of lessons", REFUSED, lock="lessons/lock")
-CLAUDE_PAUSE = Place(CLONE, "lessons/breaker-1.json", "when and why calls to Claude were paused", EMPTY,
-                     lock="lessons/lock")
+JUDGED = Place(CLONE, "lessons/judged-1.json", "the ids of the passages that have been judged", EMPTY,
+               lock="lessons/lock")
+BATCH = Place(CLONE, "lessons/batch-1.json", "the ids of the passages that `learn` last printed", EMPTY)
+PROPOSALS = Place(CLONE, "lessons/proposals-1.jsonl", "lessons proposed from code review and history", SKIPPED)
+REVIEWS = Place(CLONE, "lessons/reviews-1.json", "review comments from GitHub, redacted", REBUILT,
+                lock="lessons/reviews.lock", sealed=True)
 
 STORE = Place(CLONE, "sessions/sessions.duckdb", "sessions, turns and units", SET_ASIDE, REWRITTEN,
               lock="sessions/lock", extras=("sessions/sessions.duckdb.wal",))
@@ -230,7 +231,12 @@ NOTES = Place(CLONE, "sessions/notes/*/", "what belongs to one session", forgett
 HOOK_LOG = Place(CLONE, "sessions/notes/*/hooks-1.log", "what hooks have given it", SKIPPED, DELETED)
 PULSE = Place(CLONE, "sessions/notes/*/pulse-1.json", "its goal, progress and next steps", EMPTY, DELETED)
 STOPS = Place(CLONE, "sessions/notes/*/stops-1.jsonl", "which of its calls guards have stopped", SKIPPED, DELETED)
+BRANCH = Place(CLONE, "sessions/notes/*/branch-1.json", "the branch that it was last on", EMPTY, DELETED)
+SESSION_PROPOSALS = Place(CLONE, "sessions/notes/*/proposals-1.jsonl", "lessons proposed from it, with their quotes",
+                          SKIPPED, DELETED)
 DERIVED = Place(CLONE, "sessions/derived/", "what comes from many sessions", forgetting=CLEARED)
+UNFINISHED = Place(CLONE, "sessions/derived/unfinished-1.json", "the last unfinished task of each branch", REBUILT,
+                   CLEARED)
 MISSES = Place(CLONE, "sessions/derived/misses.jsonl", "lookups that found nothing", SKIPPED, CLEARED)
 PRIVATE_REPORT = Place(CLONE, "sessions/derived/report.html", "the last private report", forgetting=CLEARED)
 SQL_SPILL = Place(CLONE, "sessions/derived/sql/", "a query's temporary files", forgetting=CLEARED)

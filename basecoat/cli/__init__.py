@@ -18,7 +18,7 @@ MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "Search": {"searching": ("lookup", "index"), "agents": ("context", "pulse", "maintain")},
     "Memories": {"memories": ("remember", "show", "list", "edit", "forget", "pin", "unpin")},
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
-    "Sessions and lessons": {"sessions": ("session",), "curating": ("review", "consolidate")},
+    "Sessions and lessons": {"sessions": ("session",), "learning": ("learn",), "curating": ("review", "consolidate")},
     "The team": {"org": ("org", "sync", "share")},
     "Health": {"checking": ("check", "match"), "guarding": ("guard",), "reporting": ("report",)},
     "Hosts": {

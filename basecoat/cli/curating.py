@@ -1,5 +1,6 @@
 """`review` and `consolidate`."""
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,7 +31,9 @@ _KEYS = {
 def review(
     accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Accept this one. Repeatable.")] = None,
     reject: Annotated[list[str] | None, typer.Option(metavar="ID", help="Reject this one for good.")] = None,
-    scope: Annotated[str, typer.Option(help="Where accepted lessons go: project or personal.")] = "project",
+    scope: Annotated[
+        str | None, typer.Option(help="Where accepted lessons go: project or personal. The default is as proposed.")
+    ] = None,
     text: Annotated[str | None, typer.Option(help="Accept it in these words instead.")] = None,
     subject: Annotated[str | None, typer.Option(metavar="DOMAIN:KEY", help="The new memory's subject.")] = None,
     category: Annotated[str | None, typer.Option(help="The new memory's category.")] = None,
@@ -62,7 +65,7 @@ def review(
         output.note(trouble)
     if not (candidates := waiting["candidates"]):
         return output.note(
-            "Nothing to review. Lessons come from recorded sessions and `basecoat session import`.", "dim"
+            "Nothing to review. `basecoat learn` finds lessons in sessions, code review and history.", "dim"
         )
     if not only_list and is_interactive() and not caller.is_agent():
         return _walk(ws, candidates)
@@ -78,8 +81,15 @@ def _gist(candidate: "Candidate") -> str:
         return f"{candidate['request']}{was}{new}"
     if candidate["kind"] == "guard":
         return f"{candidate['memory']}: {candidate['request']} ({candidate['reason']})"
+    if candidate.get("options"):
+        return f"{candidate['text']} [{_options(candidate)}]"
     steps = [line.partition(" ")[2] for line in candidate["text"].split("\n") if line[:1].isdigit()]
     return f"skill: {', then '.join(steps)}" if candidate["kind"] == "skill" else candidate["text"]
+
+
+def _options(candidate: "Candidate") -> str:
+    """Return all that accepting a proposal would set besides its text."""
+    return "; ".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in candidate["options"].items())
 
 
 def _walk(ws: "Workspace", candidates: list["Candidate"]) -> None:
@@ -139,11 +149,17 @@ def _present(candidate: "Candidate", place: str) -> None:
     labels = ["skill" if candidate["kind"] == "skill" else candidate["category"], *candidate["concepts"]]
     output.line((f"{place}  ", "dim"), (candidate["id"], "bold cyan"), (f"  {' · '.join(labels)}", "dim"))
     _quote(candidate["text"])
-    last = candidate["sources"][-1]
+    if "quote" in candidate:
+        _quote(candidate["quote"], "> ", "dim")
+        output.line((f"  {_options(candidate)}", "cyan"))
     facts = ["your words" if candidate["own_words"] else "check before you accept", f"seen {candidate['evidence']}×"]
     if candidate["uses"]:
         facts.append(f"used {candidate['uses']}×")
-    facts.append(f"last on {last['time'][:10]} in session {one_line(last['session'], 40)}")
+    if candidate["sources"]:
+        last = candidate["sources"][-1]
+        facts.append(f"last on {last['time'][:10]} in session {one_line(last['session'], 40)}")
+    else:
+        facts.append(f"from {candidate['source']}")
     return output.line((f"  {' · '.join(facts)}", "dim"))
 
 

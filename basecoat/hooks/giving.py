@@ -86,7 +86,6 @@ class Giver:
                 self._count(used)
             elif is_typed:
                 self._count(used)  # Even with no match, a prompt makes a session.
-                self._count_lessons()
 
     def message(self) -> str:
         """Return all that fits into the answer to this event."""
@@ -117,13 +116,6 @@ class Giver:
         changed = steps.inside(self.repo, self.call.turn.changed) if step.kind == "edit" else ()
         if changed and (cited := self.catalog.items(kind="memory", file=changed)):
             self._count(cited, "cited-edit")
-
-    def _count_lessons(self) -> None:
-        """Count what the user said in other sessions. It earns its place by being relevant, and is given only then."""
-        from basecoat.ranking import remarks  # Only prompts need the ranking.
-
-        if found := remarks.relevant(self.repo, self.call.turn.text, self.call.session):
-            self._count(found)
 
     def _count(self, items: list[Item], how: str = "hook") -> None:
         try:

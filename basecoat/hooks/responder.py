@@ -9,6 +9,7 @@ from basecoat.hooks import complain, guarding
 from basecoat.hooks.giving import Giver
 from basecoat.hooks.payload import Call
 from basecoat.hooks.reminding import PulseReminder
+from basecoat.hooks.resuming import Resumer
 from basecoat.hosts import Json
 from basecoat.org import schedule
 from basecoat.repo import Repo
@@ -24,6 +25,7 @@ class Responder:
         self.log = Log(repo, call.session, call.subagent)
         self.giver = Giver(repo, call, self.log)
         self.pulse = PulseReminder(repo, call, self.log, self.giver.courier.blocks)
+        self.resumer = Resumer(repo, call, self.log, self.giver.courier.blocks)
         self.reply: Json = {}
         self.wants_upkeep = False
         self.is_unknown_copy = False
@@ -36,14 +38,31 @@ class Responder:
             complain(error)
         if not self.log.arrive(self.call.fingerprint, route):
             return {}
-        giver, pulse = self.giver, self.pulse
+        giver, pulse, resumer = self.giver, self.pulse, self.resumer
         steps = {
-            "start": (self._start, self._tell, self._open, giver.follow_cues, self._send, self._check_backlog),
+            "start": (
+                self._start,
+                self._tell,
+                self._open,
+                resumer.mention_unfinished,
+                giver.follow_cues,
+                self._send,
+                self._check_backlog,
+            ),
             "subagent": (self._open, giver.follow_cues, self._send),
-            "prompt": (self._catch_up, giver.follow_cues, giver.recall, pulse.count_turn, self._record, self._send),
+            "prompt": (
+                self._catch_up,
+                giver.follow_cues,
+                giver.recall,
+                resumer.recall_task,
+                pulse.count_turn,
+                resumer.note_branch,
+                self._record,
+                self._send,
+            ),
             "tool": (self._catch_up, giver.follow_cues, giver.recall, self._record, self._send, self._note_checks),
             "compact": (self.log.reset, giver.courier.owe_opening),
-            "stop": (self._hold, self.log.answered, self._record, self._follow),
+            "stop": (self._hold, self.log.answered, resumer.note_branch, self._record, self._follow),
             "end": (self._follow, self._end),
         }
         for step in (*steps[self.call.kind], self._hand_over):

@@ -6,6 +6,7 @@ from typing import Any
 from basecoat import state
 from basecoat.authoring import pending
 from basecoat.authoring.pending import Change
+from basecoat.authoring.views import Stored
 from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import (
@@ -24,6 +25,7 @@ from basecoat.jobs import (
 )
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import skills
+from basecoat.lessons.extraction import Lesson
 from basecoat.lessons.review_rows import Verdict
 from basecoat.library import frontmatter, store, trail
 from basecoat.model import AGENT, Item, Memory
@@ -33,7 +35,7 @@ def accept(
     ws: Checkout,
     id: str,
     *,
-    scope: str = "project",
+    scope: str | None = None,
     text: str | None = None,
     subject: str | None = None,
     category: str | None = None,
@@ -49,23 +51,17 @@ def accept(
         if (text, subject, category) != (None, None, None):
             raise UsageError("guards are accepted as they are; edit the memory afterwards")
         return guard_review.accept(ws, id)
-    best, seen, label = reviewing.find_lesson(ws, id)
+    lesson = reviewing.find_lesson(ws, id)
+    best = lesson.best
     if text is None:
         text = skills.draft(best.text.split("\n")) if best.kind == "skill" else best.text
-    why = f"accepted {best.id} in review; seen {len(seen)}×, first in session {seen[0].session}"
+    where = (lesson.basis and lesson.basis.source) or f"session {lesson.sightings[0].session}"
+    why = f"accepted {best.id} in review; seen {len(lesson.sightings)}×, first in {where}"
     with ws.repo.writing(), trail.because(why):
-        if best.kind == "skill" and scope.lower() == "project":
+        if best.kind == "skill" and (scope or "project").lower() == "project":
             made, path = None, skills.write(ws.repo, text)
         else:
-            stored = remembering.remember(
-                ws,
-                frontmatter.parse(text).body if best.kind == "skill" else text,
-                subject=subject,
-                category=category or label.category,
-                scope=scope,
-                source=store.actor() or "review",
-                domain=next(iter(label.concepts), None),
-            )
+            stored = _remember(ws, lesson, text, {"scope": scope, "subject": subject, "category": category})
             made, path = stored["id"], stored["path"]
             counting.carry_usage(ws, [best.id], ws.catalog().memory(made))
         state.VERDICTS.update(ws.repo, {best.id: "accepted"})
@@ -74,19 +70,30 @@ def accept(
     return {"id": best.id, "outcome": "accepted", "memory": made, "path": path, "conflicts": conflicts}
 
 
+def _remember(ws: Checkout, lesson: Lesson, text: str, chosen: dict[str, str | None]) -> Stored:
+    """Store a lesson with the options that the person has chosen, or else those that were proposed."""
+    options: dict[str, Any] = {"category": lesson.label.category, "domain": next(iter(lesson.label.concepts), None)}
+    if lesson.basis:
+        options |= lesson.basis.options
+    options |= {name: value for name, value in chosen.items() if value}
+    options["source"] = store.actor() or "review"
+    if lesson.best.kind == "skill":
+        text = frontmatter.parse(text).body
+    if not lesson.basis:
+        return remembering.remember(ws, text, **options)
+    with ws.repo.working_in("."):
+        return remembering.remember(ws, text, **options)
+
+
 def _allow(ws: Checkout, id: str) -> Change:
     """Make a waiting change, unless its memory has been rewritten since the agent saw it."""
     who = "agent, accepted by an agent" if store.actor() else "agent, accepted in review"
-    change, here = pending.get(ws.repo, id), ws.repo.cwd
+    change = pending.get(ws.repo, id)
     with ws.repo.writing():
         if change.was and subject_of(ws, change.action, change.memory).text != change.was:
             raise BasecoatError(f"{change.memory} has changed since {id} was proposed; reject it, and edit by hand")
-        ws.repo.cwd = ws.repo.root / change.folder
-        try:
-            with trail.because(change.reason or id, who):
-                perform(ws, change)
-        finally:
-            ws.repo.cwd = here
+        with ws.repo.working_in(change.folder), trail.because(change.reason or id, who):
+            perform(ws, change)
         pending.remove(ws.repo, change)
     return change
 

@@ -1,5 +1,6 @@
 """Forgetting memories, lessons and sessions."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -7,10 +8,10 @@ from typing import NotRequired, TypedDict
 
 from basecoat import state
 from basecoat.errors import UsageError
-from basecoat.jobs import compiling, counting, promoting, recording, reviewing, syncing
+from basecoat.jobs import compiling, counting, recording, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.compiler import Fault
-from basecoat.lessons import extraction
+from basecoat.lessons import from_sessions
 from basecoat.library import store
 from basecoat.model import Several, several
 from basecoat.org import repository
@@ -38,6 +39,10 @@ class ForgottenSessions(TypedDict):
     unknown: list[str]
 
 
+LEARNED = "learned"
+"""The `source` of a memory that 0.1.0 made of a lesson by use alone."""
+
+
 def forget(ws: Checkout, id: str, reason: str = "") -> Forgotten:
     """Delete a memory, or reject a lesson that `lookup` showed.
 
@@ -58,8 +63,8 @@ def session_forget(
 ) -> ForgottenSessions:
     """Remove sessions from every file, and never record them again. An unknown id changes nothing.
 
-    Their lessons go too, as do the `memories` that use alone made of them. A store that was set aside as damaged
-    may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
+    Their lessons and proposals go too, as do the `memories` that 0.1.0 made of them by use. A store that was set aside
+    as damaged may hold any session: it is `deleted` if `confirm` says so, and otherwise `kept`.
     """
     ids = several(sessions)
     if everything == bool(ids):
@@ -74,23 +79,27 @@ def session_forget(
 
 
 def _forget_sessions(ws: Checkout, ids: list[str] | None) -> tuple[list[str], list[str]]:
-    """Forget sessions, and the memories that use alone made of their lessons. Returns the ids of both."""
-    learned = [
-        one for one in ws.catalog().memories(scope="personal") if one.source == promoting.LEARNED and not one.pinned
-    ]
+    """Forget sessions, and the memories that use alone made of their words. Returns the ids of both."""
+    learned = [one for one in ws.catalog().memories(scope="personal") if one.source == LEARNED and not one.pinned]
     if not learned or not recording.has_sessions(ws):
         return draining.forget(ws.repo, ids, partial(recording.update_store, ws)), []
-    before = recording.read_sessions(ws, extraction.sightings)
+    turns = recording.read_sessions(ws, lambda opened: list(from_sessions.turns(opened)))
     forgotten = draining.forget(ws.repo, ids, partial(recording.update_store, ws))
-    kept = {seen.text for seen in before if seen.session not in forgotten}
-    gone = {seen.text: seen.id for seen in before if seen.text not in kept}
-    orphans = [memory for memory in learned if memory.text in gone]
-    for memory in orphans:
-        forget(ws, memory.id)
+    said = [(turn.session, _words(turn.text)) for turn in turns]
+    orphans = []
+    for memory in learned:
+        words = _words(memory.text)
+        sessions = {session for session, text in said if words in text}
+        if sessions and sessions.issubset(forgotten):
+            orphans.append(memory.id)
+            forget(ws, memory.id)
     if orphans:
-        state.VERDICTS.update(ws.repo, {gone[memory.text]: None for memory in orphans})
         ws.files.rebuild()
-    return forgotten, [memory.id for memory in orphans]
+    return forgotten, orphans
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def _delete(ws: Checkout, id: str) -> Forgotten:

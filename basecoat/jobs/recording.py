@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from basecoat import caller, state
+from basecoat import state
 from basecoat.errors import BusyError
 from basecoat.events import Event, parse
 from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import extraction
 from basecoat.model import Several, several
-from basecoat.sessions import database, draining, forgetting, importing, ingest, journal, privacy
+from basecoat.sessions import database, draining, forgetting, importing, ingest, journal, privacy, unfinished
 from basecoat.sessions.database import Store
 from basecoat.sessions.importing import Imported
 
@@ -73,9 +73,6 @@ def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) 
     with suppress(BusyError):
         database.run(ws.repo, lambda _: None)
     named = [Path(path) if path == "-" else ws.repo.cwd / Path(path).expanduser() for path in several(paths)]
-    # An agent can write a file in which the user seems to say anything.
-    is_hearsay = bool(named) and caller.is_agent()
-    said = _own_words(ws) if is_hearsay else set()
     importer = importing.Importer(ws.repo, ws.progress, restore=restore)
     result = importer.read(importer.find(named))
     # A folder may hold other files too.
@@ -83,8 +80,6 @@ def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) 
     result["failed"] = [problem for problem in result["failed"] if Path(problem["path"]) in named]
     drained = drain(ws, wait=True)
     result["events"], result["waiting"] = drained["events"], drained["waiting"]
-    if is_hearsay:
-        state.HEARSAY.update(ws.repo, dict.fromkeys(_own_words(ws) - said, True))
     return result
 
 
@@ -102,12 +97,9 @@ def session_repair(ws: Checkout) -> list[tuple[str, str, str]]:
 
 
 def update_store(ws: Checkout, opened: Store) -> int:
-    return draining.update(opened, ws.progress, extraction.learn)
-
-
-def _own_words(ws: Checkout) -> set[str]:
-    """The ids of the lessons that are in the user's own words."""
-    return {seen.id for seen in read_sessions(ws, extraction.sightings) if seen.own}
+    added = draining.update(opened, ws.progress, extraction.learn)
+    unfinished.note(opened)
+    return added
 
 
 def has_sessions(ws: Checkout) -> bool:

@@ -8,7 +8,7 @@ from basecoat.authoring.meaning import gist
 from basecoat.errors import NotFoundError
 from basecoat.jobs import counting, guard_review, recording
 from basecoat.jobs.checkout import Checkout
-from basecoat.lessons import claude_api, extraction, review_rows
+from basecoat.lessons import extraction, proposals, review_rows
 from basecoat.lessons.extraction import Lesson
 from basecoat.lessons.review_rows import Review, Verdict
 from basecoat.search.index import guarded, where
@@ -19,9 +19,6 @@ def review(ws: Checkout) -> Review:
     """What waits for a person: agents' changes, lessons and skill drafts by importance, then guards."""
     degraded = [f"{file} is damaged; delete it" for file in pending.damaged(ws.repo)]
     found = waiting_lessons(ws)
-    if found and ws.repo.settings["claude.enabled"]:
-        degraded += ask_claude(ws, found)
-        found = waiting_lessons(ws)
     known, uses = already_said(ws, [lesson.best.text for lesson in found]), counting.uses(ws)
     fresh = [review_rows.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known]
     fresh.sort(key=lambda candidate: -candidate["importance"])
@@ -44,9 +41,15 @@ def reject(ws: Checkout, id: str) -> Verdict:
 
 
 def waiting_lessons(ws: Checkout) -> list[Lesson]:
-    if not recording.has_sessions(ws):
-        return []
-    return recording.read_sessions(ws, extraction.waiting)
+    """Return the lessons without a verdict. A proposal takes the place of what the rules found in the same turn."""
+    found = recording.read_sessions(ws, extraction.waiting) if recording.has_sessions(ws) else []
+    proposed = proposals.stored(ws.repo)
+    judged_turns = {(proposal.session, proposal.event) for proposal in proposed}
+    verdicts = state.VERDICTS.read(ws.repo)
+    return [
+        *(lesson for lesson in proposals.lessons(proposed) if lesson.id not in verdicts),
+        *(lesson for lesson in found if (lesson.best.session, lesson.best.event) not in judged_turns),
+    ]
 
 
 def find_lesson(ws: Checkout, id: str) -> Lesson:
@@ -54,10 +57,6 @@ def find_lesson(ws: Checkout, id: str) -> Lesson:
         if id.lower() in (lesson.id, lesson.id.partition("/")[2]):
             return lesson
     raise NotFoundError(f"nothing with the id {id!r} is waiting; `basecoat review --list` shows what is")
-
-
-def ask_claude(ws: Checkout, found: list[Lesson]) -> list[str]:
-    return [trouble] if (trouble := claude_api.classify(ws.repo, found)) else []
 
 
 def already_said(ws: Checkout, texts: list[str]) -> set[str]:

@@ -13,7 +13,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.library.citations import Checker
 from basecoat.model import Item, Several, several
 from basecoat.org import schedule
-from basecoat.ranking import recalling
+from basecoat.ranking import objections, recalling
 from basecoat.ranking.disclosure import Hit, LookupResult, as_hit, disclose, folded
 from basecoat.ranking.finder import Cache, Finder
 from basecoat.ranking.request import Match, Request
@@ -117,7 +117,8 @@ def _hits(ws: Checkout, matches: Sequence[Match]) -> list[Hit]:
     stale = set()
     if citing := [match.item.memory for match in matches if match.item.memory and match.item.memory.citations]:
         stale = {memory.id for memory in filter(Checker(ws.repo).stale, citing)}
-    return [as_hit(match, stale=match.item.id in stale) for match in matches]
+    objected = objections.against(ws.repo, [match.item for match in matches])
+    return [as_hit(match, stale=match.item.id in stale, objection=objected.get(match.item.id, "")) for match in matches]
 
 
 def _start_upkeep(ws: Checkout, needed: bool) -> None:

@@ -54,7 +54,6 @@ def _upkeep(ws: Checkout, rebuild: bool) -> dict[str, str]:
         "index": ws.files.rebuild if rebuild else ws.catalog,
         "sessions": partial(recording.drain, ws),
         "transcripts": partial(_drain_late_turns, ws),
-        "lessons": partial(promoting.learn, ws),
         "personal": lambda: (promoting.promote(ws, shared=False), ws.catalog()),
         "org": lambda: schedule.is_due(ws.repo) and syncing.org_refresh(ws),
         "vectors": partial(indexing.embed, ws),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from basecoat import safety, state
 from basecoat.authoring import meaning
@@ -17,18 +17,23 @@ from basecoat.events import SUBAGENT
 from basecoat.lessons import classify, remedies, statements, typed
 from basecoat.lessons.classify import Label
 from basecoat.model import Item
-from basecoat.search.tags import LESSON, OWN_WORDS
+from basecoat.search.tags import LESSON
 from basecoat.sessions import learning, units
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import Turn
 
 PREFIX = "lesson/"
-SKILL_SESSIONS = 2
-OWN_LENGTH = 600
-"""In a longer message, a sentence may have been pasted with no sign of it, so only a person can accept it."""
+RECURRING = ("skill", "workaround")
+"""These kinds are offered once a second session has shown the same."""
 
 _LOOK_BACK = 40
-_CATEGORIES = {"correction": "correction", "decision": "decision", "fix": "failure", "skill": "pattern"}
+_CATEGORIES = {
+    "correction": "correction",
+    "decision": "decision",
+    "fix": "failure",
+    "workaround": "failure",
+    "skill": "pattern",
+}
 
 
 class Sighting(NamedTuple):
@@ -44,11 +49,21 @@ class Sighting(NamedTuple):
     files: list[str]
 
 
+class Basis(NamedTuple):
+    """What a proposed lesson rests on, and the options of `remember` that were proposed with it."""
+
+    quote: str
+    origin: str
+    source: str
+    options: dict[str, Any]
+
+
 class Lesson(NamedTuple):
     best: Sighting
     """The sighting whose text stands for them all."""
     sightings: list[Sighting]
     label: Label
+    basis: Basis | None = None
 
     @property
     def id(self) -> str:
@@ -87,20 +102,17 @@ def _replace(store: Store, starts: list[tuple[str, int]], found: list[Sighting])
 
 def _sightings(task: Sequence[Turn], before: list[Turn]) -> Iterator[Sighting]:
     for at, turn in enumerate(task):
-        if turn.role == "tool" or not turn.text or turn.speaker == SUBAGENT:
+        if turn.role != "user" or turn.speaker == SUBAGENT:
             continue
-        is_user = turn.role == "user"
-        said = statements.find(turn.text) if is_user else statements.decisions(turn.text)
-        for kind, text in said:
+        for kind, text in statements.find(turn.text):
             earlier = [*before, *task[max(at - _LOOK_BACK, 0) : at]]
-            if not typed.echoes(text, (old.text for old in earlier if old.role != turn.role)):
-                own = is_user and len(turn.text) <= OWN_LENGTH
-                yield from _seen(turn, kind, text, meaning.gist(text), own, [])
+            if not typed.echoes(text, (old.text for old in earlier if old.role != "user")):
+                yield from _seen(turn, kind, text, meaning.gist(text), True, [])
     if not remedies.may_teach(task):
         return
     ran = remedies.runs(task)
     for fix in remedies.fixes(task, ran):
-        yield from _seen(fix.turn, "fix", fix.text, fix.key, False, fix.files)
+        yield from _seen(fix.turn, "fix" if fix.is_setup else "workaround", fix.text, fix.key, False, fix.files)
     for turn, steps in remedies.solved_paths(task, ran):
         yield from _seen(turn, "skill", steps, f"skill\n{steps}", False, [])
 
@@ -119,13 +131,13 @@ def sightings(store: Store) -> list[Sighting]:
 
 def waiting(store: Store) -> list[Lesson]:
     """The candidates that have no verdict."""
-    judged, known, found = state.VERDICTS.read(store.repo), state.LABELS.read(store.repo), []
+    judged, found = state.VERDICTS.read(store.repo), []
     for id, group in groupby(sightings(store), key=lambda seen: seen.id):
         seen = list(group)
         best = max(seen, key=lambda one: (one.own, len(one.text)))
-        if id in judged or (best.kind == "skill" and len({one.session for one in seen}) < SKILL_SESSIONS):
+        if id in judged or (best.kind in RECURRING and len({one.session for one in seen}) < 2):
             continue
-        label = Label(*known[id]) if id in known else classify.label(best.text, _CATEGORIES.get(best.kind, ""))
+        label = classify.label(best.text, _CATEGORIES.get(best.kind, ""))
         found.append(Lesson(best, seen, label))
     return found
 
@@ -154,5 +166,5 @@ def _item(lesson: Lesson) -> Item:
         session=best.session,
         event=best.event,
         time=best.time // 10**6,
-        tags=(LESSON, OWN_WORDS) if best.own else (LESSON,),
+        tags=(LESSON,),
     )

@@ -10,11 +10,9 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from basecoat.events import SUBAGENT
-from basecoat.lessons import typed
-from basecoat.model import one_line
 from basecoat.sessions import checks, units
 from basecoat.sessions.turns import Turn
+from basecoat.shell import kinds, parse
 
 MAX_STEPS = 8
 _MAX_REMEDIES = 3
@@ -35,7 +33,7 @@ _ASIDE = re.compile(
     r"(?:git (?:add|commit|push|branch|stash|rev-parse|grep|blame)|gh|sleep|tree|stat|file|env|printenv|nl|awk|jq"
     r"|diff|ps|less|test|true|printf|apply_patch)\b|\S+ (?:-[ce] |- |--(?:version|help)\b|(?:list|show|ls|ps)\b)|.*<<"
 )
-_CAUSE = re.compile(r"(?i)\b(?:because|caused by|root cause|the (?:cause|problem|fix) was|due to|fixed by)\b")
+_SETUP_WORDS = frozenset(("chmod", "export", "generate", "install", "migrate", "source", "start", "up", "venv"))
 _NARROWS = re.compile(
     r".*(?:::|\.\w{1,4}$)|-(?:k|t|run|x|q|v+|s|-verbose|-deselect|-ignore|-filter|-no-verify|-force|f)\b"
 )
@@ -53,6 +51,8 @@ class Fix(NamedTuple):
     text: str
     key: str
     files: list[str]
+    is_setup: bool
+    """Whether the remedy changed the environment. Any other fix is worth keeping only if it recurs."""
 
 
 def may_teach(task: Sequence[Turn]) -> bool:
@@ -122,33 +122,32 @@ def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -
     if len(remedies) > _MAX_REMEDIES or len(changed) > _MAX_REMEDIES:
         return None
     steps = [f"`{step}`" for step in remedies]
+    is_setup = any(map(_changes_environment, remedies)) or bool(setup and changed)
     if success.command != failure.command:
         # After an edit, nothing says that the new spelling is what helped.
         if changed:
             return None
         after = f" after {' and '.join(steps)}" if steps else ""
         text = f"{start}; `{success.command}` passed{after}."
-        return Fix(success.turn, text, "\n".join([failure.command, *remedies, success.command]), [])
-    cause = _cause(task[failure.at : success.at + 3]) if changed else ""
-    # An edit that turns a test green is just the day's work, unless it was setup or someone said why.
-    if not (steps or cause or (changed and (setup or any(map(_SETUP_FILE.search, changed))))):
+        return Fix(success.turn, text, "\n".join([failure.command, *remedies, success.command]), [], is_setup)
+    # An edit that turns a test green is just the day's work, unless it was to the set-up.
+    if not all(map(_SETUP_FILE.search, changed)) or not (steps or changed):
         return None
     steps += [f"a change to {', '.join(changed)}"] * bool(changed)
-    text = f"{start}, then passed after {' and '.join(steps)}. {cause}".strip()
-    return Fix(success.turn, text, "\n".join([failure.command, *remedies, *changed]), changed)
+    text = f"{start}, then passed after {' and '.join(steps)}."
+    return Fix(success.turn, text, "\n".join([failure.command, *remedies, *changed]), changed, is_setup)
+
+
+def _changes_environment(step: str) -> bool:
+    """Return whether a command installs, starts or configures something."""
+    for command in parse.commands(step):
+        if "deps" in kinds.kinds_of(command):
+            return True
+    return not _SETUP_WORDS.isdisjoint(step.split()[:4])
 
 
 def _is_like(step: str, command: str) -> bool:
     return step.startswith(f"{command} ") or command.startswith(f"{step} ")
-
-
-def _cause(turns: Sequence[Turn]) -> str:
-    for at, turn in reversed(list(enumerate(turns))):
-        if turn.role == "assistant" and turn.speaker != SUBAGENT and _CAUSE.search(turn.text):
-            for sentence in typed.sentences(turn.text):
-                if _CAUSE.search(sentence) and not typed.echoes(sentence, (old.text for old in turns[:at])):
-                    return one_line(sentence, 240)
-    return ""
 
 
 def solved_paths(task: Sequence[Turn], ran: list[Run]) -> Iterator[tuple[Turn, str]]:

@@ -1,6 +1,6 @@
 """Lessons and agents' changes as the data that `review` returns."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from basecoat.authoring import pending
 from basecoat.authoring.views import Contradiction
@@ -21,6 +21,7 @@ class Candidate(TypedDict):
     """`kind` is lesson, skill, change or guard. A change also has its `action`, its `memory`, what that `was`, and why.
 
     Its `request` is all that accepting it would do, in one line. A guard's `action` is to add or drop its `guards`.
+    A lesson that a model proposed has its `quote`, that quote's `origin` and `source`, and `options` of `remember`.
     """
 
     id: str
@@ -39,6 +40,10 @@ class Candidate(TypedDict):
     was: NotRequired[str]
     reason: NotRequired[str]
     request: NotRequired[str]
+    quote: NotRequired[str]
+    origin: NotRequired[str]
+    source: NotRequired[str]
+    options: NotRequired[dict[str, Any]]
     guards: NotRequired[list[dict[str, object]]]
 
 
@@ -58,9 +63,9 @@ class Verdict(TypedDict):
 
 
 def of_lesson(lesson: Lesson, uses: int) -> Candidate:
-    best, seen, label = lesson
+    best, seen, label, basis = lesson
     is_skill = best.kind == "skill"
-    return {
+    candidate: Candidate = {
         "id": best.id,
         "kind": "skill" if is_skill else "lesson",
         "category": label.category,
@@ -68,14 +73,21 @@ def of_lesson(lesson: Lesson, uses: int) -> Candidate:
         "concepts": list(label.concepts),
         "importance": classify.supported(label.importance, len(seen) - 1 + uses),
         "evidence": len(seen),
-        "sessions": len({one.session for one in seen}),
+        "sessions": len({one.session for one in seen if one.session}),
         "uses": uses,
         "own_words": best.own,
         "sources": [
             {"session": one.session, "event": one.event, "time": iso_time(max(one.time // 10**6, 0))}
             for one in seen[-MAX_SOURCES:]
+            if one.session
         ],
     }
+    if basis:
+        candidate["quote"] = basis.quote
+        candidate["origin"] = basis.origin
+        candidate["source"] = basis.source
+        candidate["options"] = basis.options
+    return candidate
 
 
 def of_change(change: pending.Change) -> Candidate:

@@ -34,6 +34,7 @@ class Hit(TypedDict):
     reason: NotRequired[str]
     disputed: NotRequired[bool]
     earned: NotRequired[str]
+    objection: NotRequired[str]
 
 
 class LookupResult(TypedDict):
@@ -49,8 +50,8 @@ Line = list[tuple[str, str]]
 """Pieces of text, each with its style on a terminal."""
 
 
-def as_hit(match: Match, *, stale: bool) -> Hit:
-    """A match as the caller sees it."""
+def as_hit(match: Match, *, stale: bool, objection: str = "") -> Hit:
+    """Return a match as the caller sees it. `objection` is what the user said against it in the next turn."""
     item = match.item
     hit = Hit(
         id=item.id,
@@ -76,6 +77,8 @@ def as_hit(match: Match, *, stale: bool) -> Hit:
         hit["reason"] = match.reason
     if item.memory and item.memory.disputed:
         hit["disputed"] = True
+    if objection:
+        hit["objection"] = objection
     return hit
 
 
@@ -197,6 +200,8 @@ def _lines(hit: Hit) -> Iterator[Line]:
     for line in hit["text"].splitlines():
         if line.strip():
             yield [(f"   {line.rstrip()}", "bold" if line.startswith("#") else "")]
+    if "objection" in hit:
+        yield [(f" The user objected: {hit['objection']}", "yellow")]
 
 
 def _joined(line: Line) -> str:

@@ -27,8 +27,6 @@ GUARDED = "guarded"
 FOLLOWER = "follower"
 """A memory that follows an instruction file."""
 LESSON = "lesson"
-OWN_WORDS = "own-words"
-"""A lesson in the words of the user."""
 UNREDACTED = "privacy:allow"
 """A turn that was stored as it came."""
 

@@ -174,19 +174,6 @@ def test_what_a_host_drops_at_a_resume_is_given_again(project, host):
     assert session.read("a.py") == ""
 
 
-def test_the_users_words_are_given_once_they_have_been_relevant_in_three_other_sessions(project, claude):
-    claude.prompt("Add a migration for the orders table")
-    claude.send("stop", last_assistant_message="I ran it on staging.")
-    claude.prompt("No, never run alembic migrations against the staging database.")
-    for number in range(3):
-        project.ws.maintain()
-        claude.prompt(ASKING)
-        later = Session(project, "claude", f"later-{number}")
-        assert "staging" not in later.start() + later.prompt(ASKING)
-    project.ws.maintain()
-    assert "staging" in Session(project, "claude", "last").start()
-
-
 def test_resuming_a_conversation_that_hooks_never_saw_gives_the_opening(project, claude):
     assert "three depths" in claude.start("resume")
 

@@ -1,5 +1,7 @@
 """Short sessions for the tests of lessons."""
 
+import json
+
 
 def user(text):
     return {"role": "user", "text": text}
@@ -32,3 +34,7 @@ def talk(ws, session, *turns, first=0):
 
 def waiting(ws):
     return ws.review()["candidates"]
+
+
+def proposal(passage, quote, text, **options):
+    return json.dumps({"passage": passage["id"], "quote": quote, "text": text, **options})

@@ -50,17 +50,13 @@ def test_what_made_a_command_pass_is_learned_without_its_output(project):
     talk(ws, "a", "test it", ran("pytest", False, error), ran("ls"), ran("uv sync"), ran("pytest 2>&1 | tail"))
     talk(ws, "b", "test it", ran("npm test", False), ran("pnpm test"))
     talk(ws, "c", "test it", ran("tox", False), edited("tox.ini"), ran("tox"))
-    talk(ws, "d", "test it", ran("make check", False), edited("a.c"), ran("make check"))
-    talk(ws, "d", assistant("It failed because the clock was not frozen."), first=4)
     talk(ws, "day's work", "fix", ran("pytest -q", False, "AssertionError"), edited("a.py"), ran("pytest -q"))
     talk(ws, "flaky", "test it", ran("go test", False), ran("go test"))
     talk(ws, "narrowed", "test it", ran("pytest", False), ran("pytest -k easy"))
-    assert sorted(one["text"] for one in waiting(ws) if one["category"] == "failure") == [
-        "`make check` failed, then passed after a change to a.c. It failed because the clock was not frozen.",
-        "`npm test` failed; `pnpm test` passed.",
-        "`pytest` failed (ModuleNotFoundError), then passed after `uv sync`.",
-        "`tox` failed, then passed after a change to tox.ini.",
-    ]
+    setup = "`pytest` failed (ModuleNotFoundError), then passed after `uv sync`."
+    assert [one["text"] for one in waiting(ws)] == [setup]
+    talk(ws, "e", "test it", ran("npm test", False), ran("pnpm test"))
+    assert {one["text"] for one in waiting(ws)} == {setup, "`npm test` failed; `pnpm test` passed."}
 
 
 def test_a_session_that_grows_is_not_counted_twice(project):
@@ -78,32 +74,12 @@ def test_turns_that_share_one_time_keep_their_lessons(project):
     assert [one["evidence"] for one in waiting(ws)] == [1]
 
 
-def test_three_uses_of_the_users_words_make_a_personal_memory_at_l2(project):
+def test_a_lesson_waits_for_review_however_much_it_is_used(project):
     ws = project.ws
     talk(ws, "s", RULE)
-    use(ws, 2)
-    assert ws.promote()["moves"] == []
-    use(ws, 1)
-    (planned,) = ws.promote(dry_run=True)["moves"]
-    assert ws.memories() == []
-    (move,) = ws.promote()["moves"]
-    assert (move["id"], move["from"], move["to"]) == (planned["id"], "L3", "L2")
-    (memory,) = ws.memories()
-    assert (memory["scope"], memory["tier"], memory["text"], memory["uses"]) == ("personal", "L2", RULE, 3)
-    assert RULE in ws.context()["text"]
-    assert waiting(ws) == []
-    assert project.git("status", "--porcelain") == ""
-    ws.forget(memory["id"])
-    talk(ws, "again", RULE)
-    assert (ws.learn()["moves"], waiting(ws)) == ([], [])
-
-
-def test_other_lessons_wait_for_review_however_much_they_are_used(project):
-    ws = project.ws
-    talk(ws, "s", "pick one", assistant("I chose zebrafish stubs because they regenerate quickly."))
     use(ws, 3)
-    assert ws.learn()["moves"] == []
-    assert [(one["category"], one["uses"], one["own_words"]) for one in waiting(ws)] == [("decision", 3, False)]
+    assert (ws.promote()["moves"], ws.maintain()["failed"], ws.memories()) == ([], {}, [])
+    assert [(one["uses"], one["own_words"]) for one in waiting(ws)] == [(3, True)]
 
 
 def test_a_rejected_lesson_never_returns(project):
@@ -147,16 +123,17 @@ def test_what_a_memory_already_says_is_not_offered(project):
     ws = project.ws
     ws.remember("Use pnpm, not npm.")
     talk(ws, "s", "no, use pnpm")
-    assert waiting(ws) == []
+    assert [one for one in waiting(ws) if one["kind"] == "lesson"] == []
 
 
 def test_forgetting_a_session_takes_its_words_and_leaves_the_other_evidence(project, home):
     ws = project.ws
     talk(ws, "secret", "Always use pnpm because of the okapi merger.", assistant("ok"), RULE)
     talk(ws, "plain", "no, use pnpm")
-    use(ws, 3)
-    assert ws.learn()["moves"]
-    assert ws.session_forget("secret")["memories"]
+    made_by_use = ws.remember(RULE, subject="lessons:1", scope="personal", source="learned")["id"]
+    stays = ws.remember("Use pnpm.", subject="lessons:2", scope="personal", source="learned")["id"]
+    assert ws.session_forget("secret")["memories"] == [made_by_use]
+    ws.forget(stays)
     assert [(one["text"], one["evidence"]) for one in waiting(ws)] == [("Use pnpm.", 1)]
     assert ws.lookup("okapi zebrafish", count=False)["hits"] == []
     assert any(hit["id"].startswith("lesson/") for hit in ws.lookup("pnpm")["hits"])

@@ -1,28 +1,9 @@
-"""turns.jsonl is model-labelled. Never tune on a held-out split.
-
-`tuning` and `held-out` were written before the rules, and the two `second` splits without sight of them.
-`near-misses` were written to trip the rules: mostly one-off requests in the grammar of a rule.
-"""
-
-import json
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat.authoring import meaning
 from basecoat.lessons import classify, statements
-
-TURNS = [json.loads(line) for line in Path(__file__).with_name("turns.jsonl").read_text("utf-8").splitlines()]
-
-
-@pytest.mark.parametrize("split", ["tuning", "added", "held-out", "second-tuning", "second-held-out"])
-def test_lessons_are_precise_and_most_are_found(split):
-    turns = [turn for turn in TURNS if turn["split"] == split]
-    found = [turn["label"] != "none" for turn in turns if statements.find(turn["text"])]
-    assert sum(found) / len(found) >= 0.9
-    assert sum(found) / sum(turn["label"] != "none" for turn in turns) >= 0.6
 
 
 @pytest.mark.parametrize(
@@ -38,20 +19,22 @@ def test_a_lesson_is_the_sentence_and_not_the_whole_message(said, kind, text):
     assert statements.find(said) == [(kind, text)]
 
 
-def test_most_requests_that_sound_like_rules_are_passed_over():
-    requests = [turn["text"] for turn in TURNS if (turn["split"], turn["label"]) == ("near-misses", "none")]
-    assert len(list(filter(statements.find, requests))) / len(requests) < 0.2
-
-
-def test_the_quick_look_hides_no_lesson(monkeypatch):
-    texts = [turn["text"] for turn in TURNS if "held-out" not in turn["split"]]
-    found = list(map(statements.find, texts))
-    monkeypatch.setattr(statements, "_hints", lambda _: True)
-    assert list(map(statements.find, texts)) == found
-
-
-def test_a_pasted_list_of_rules_gives_nothing():
-    assert statements.find("\n".join(f"- Always use tool{number}." for number in range(9))) == []
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Should we always use transactions?",
+        "no, use the other file",
+        "Never mind, it works",
+        "never seen this before",
+        "Always fails on CI",
+        "Never do that again",
+        "Use the screenshot as a reference.",
+        "The docs say: never call it twice",
+        "Write a parser. " * 30 + "Always return a list.",
+    ],
+)
+def test_what_is_not_plainly_a_rule_is_left_to_a_model(said):
+    assert statements.find(said) == []
 
 
 def test_repeats_in_other_words_share_a_gist():

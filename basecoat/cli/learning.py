@@ -1,0 +1,87 @@
+"""`learn`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from basecoat.cli import output
+from basecoat.cli.common import Json, workspace
+from basecoat.errors import UsageError
+from basecoat.model import counted
+
+if TYPE_CHECKING:
+    from basecoat.lessons.passages import Shortlist
+    from basecoat.lessons.proposals import Taken
+
+app = typer.Typer()
+
+
+@app.command()
+def learn(
+    reviews: Annotated[bool, typer.Option("--reviews", help="From comments on merged pull requests, by `gh`.")] = False,
+    history: Annotated[bool, typer.Option("--history", help="From reverts, and files that change together.")] = False,
+    budget: Annotated[int, typer.Option(min=0, help="The most tokens in a batch; 0 for all.")] = 6000,
+    again: Annotated[bool, typer.Option("--again", help="Start over with the passages that were judged.")] = False,
+    file: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE.jsonl", help="Take proposals; - for standard input.")
+    ] = None,
+    claude: Annotated[
+        bool | None,
+        typer.Option("--claude/--no-claude", help="Judge by Claude's API. The default is `claude.enabled`."),
+    ] = None,
+    skill: Annotated[bool, typer.Option("--skill", help="Add the skill with which an agent judges passages.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Shortlist what people said for an agent to judge, and take the lessons that it proposes."""
+    if (skill and (file or reviews or history)) or ((skill or file) and (again or claude)):
+        raise UsageError("--skill and --from print no batch; give each by itself")
+    ws = workspace("Reading sessions")
+    if skill:
+        path = ws.add_learn_skill()
+        return output.data({"path": path}) if as_json else output.line(f"Wrote {path}. Ask your agent to use it.")
+    if file:
+        taken = ws.learn_from(_standard_input() if str(file) == "-" else file)
+        _report(taken, as_json)
+        raise typer.Exit(1 if taken["refused"] else 0)
+    if claude is None:
+        claude = ws.repo.settings["claude.enabled"]
+    if claude:
+        return _report(ws.learn_with_claude(reviews=reviews, history=history, budget=budget, again=again), as_json)
+    shortlist = ws.learn(reviews=reviews, history=history, budget=budget, again=again)
+    return output.data(shortlist) if as_json else _show(shortlist)
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError("standard input is not UTF-8") from None
+
+
+def _show(shortlist: "Shortlist") -> None:
+    from basecoat.lessons import passages
+
+    for trouble in shortlist["degraded"]:
+        output.note(trouble)
+    if not shortlist["passages"]:
+        return output.note("Nothing to judge. Passages come from sessions, `--reviews` and `--history`.", "dim")
+    output.line(passages.render(shortlist["passages"]))
+    return output.note(
+        f"{counted(len(shortlist['passages']), 'passage')}, and {shortlist['remaining']:,} more after them. "
+        "An agent judges them with the skill of `basecoat learn --skill`, and answers with `basecoat learn --from`.",
+        "dim",
+    )
+
+
+def _report(taken: "Taken", as_json: bool) -> None:
+    if as_json:
+        return output.data(taken)
+    for trouble in taken["degraded"]:
+        output.note(trouble)
+    for refusal in taken["refused"]:
+        output.note(f"Line {refusal['line']} was refused: {refusal['reason']}", "red")
+    from basecoat.lessons import proposals
+
+    return output.line(proposals.summary(taken))

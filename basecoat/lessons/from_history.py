@@ -1,0 +1,109 @@
+"""Reverts, and files that nearly always change together, as passages."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import log2
+from typing import NamedTuple
+
+from basecoat import git, safety
+from basecoat.lessons import passages, signals
+from basecoat.lessons.passages import HISTORY, Passage
+from basecoat.project.kinds import kinds_of
+from basecoat.repo import Repo
+
+MAX_COMMITS = 5000
+MIN_TOGETHER = 5
+NEARLY_ALWAYS = 0.85
+
+_SWEEP = 30
+"""A commit of more files than this says nothing about which belong together."""
+_NAMED_FILES = 6
+_REVERTS = re.compile(r"(?i)\breverts? (?:commit )?([0-9a-f]{7,64})\b\.?")
+_REVERT_SUBJECT = re.compile(r"(?i)(?:\w+(?:\(.*?\))?: )?revert\b")
+_TRAILER = re.compile(r"(?mi)^(?:[\w-]+-by|change-id): .*")
+
+
+class _Commit(NamedTuple):
+    hash: str
+    time: int
+    message: str
+    paths: list[str]
+
+
+def read(repo: Repo) -> list[Passage]:
+    """Return the passages of the current branch's latest commits."""
+    if not git.ask(repo.root, "rev-parse", "--verify", "--quiet", "HEAD"):
+        return []
+    commits = _log(repo)
+    return [*_reverts(commits), *_companions(repo, commits)]
+
+
+def _log(repo: Repo) -> list[_Commit]:
+    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--encoding=UTF-8", "-z")
+    printed = git.run_bytes(repo.root, "log", f"-{MAX_COMMITS}", *options, "--format=%x00%x00%H %ct %B", "HEAD", "--")
+    commits = []
+    for record in printed.decode(errors="replace").split("\0\0"):
+        head, *paths = record.strip("\0").split("\0")
+        if head:
+            hash, time, message = head.split(" ", 2)
+            commits.append(_Commit(hash, int(time), message, [path.lstrip("\n") for path in paths]))
+    return commits
+
+
+def _reverts(commits: Sequence[_Commit]) -> Iterator[Passage]:
+    """Yield the reverts that still stand. The more one says about why, the likelier it is."""
+    targets = {commit.hash: found[1][:7] for commit in commits if (found := _REVERTS.search(commit.message))}
+    undone = set(targets.values())
+    by_prefix = {commit.hash[:7]: commit for commit in commits}
+    for commit in commits:
+        if commit.hash not in targets and not _REVERT_SUBJECT.match(commit.message):
+            continue
+        original = by_prefix.get(targets.get(commit.hash, ""))
+        if commit.hash[:7] in undone or (original and original.hash in targets):
+            continue
+        text = passages.clipped(safety.redact(_TRAILER.sub("", commit.message)))
+        reason = _REVERTS.sub("", text.partition("\n")[2])
+        before = ", ".join(commit.paths[:_NAMED_FILES])
+        if original:
+            before += f": {safety.redact(_TRAILER.sub('', original.message))}"
+        before = passages.clipped(before, passages.MAX_BEFORE)
+        id = passages.name(HISTORY, commit.hash)
+        yield Passage(id, HISTORY, text, before, signals.wording(reason), commit.time, f"commit {commit.hash[:10]}")
+
+
+def _companions(repo: Repo, commits: Sequence[_Commit]) -> Iterator[Passage]:
+    """Yield a passage for each existing file that hardly ever changed without certain others."""
+    tracked = set(git.run(repo.root, "ls-files", "-z").split("\0"))
+    changes: Counter[str] = Counter()
+    together: dict[str, Counter[str]] = defaultdict(Counter)
+    latest: dict[str, _Commit] = {}
+    for commit in commits:
+        if len(commit.paths) > _SWEEP:
+            continue
+        # A lock file follows its manifest without anyone being told.
+        paths = [path for path in commit.paths if path in tracked and not _is_lock_file(path)]
+        changes.update(paths)
+        for path in paths:
+            together[path].update(paths)
+            latest.setdefault(path, commit)
+    covered: list[set[str]] = []
+    for path, total in changes.most_common():
+        least = max(MIN_TOGETHER, NEARLY_ALWAYS * total)
+        others = {other: count for other, count in together[path].most_common() if other != path and count >= least}
+        if not others or any(group >= {path, *others} for group in covered):
+            continue
+        covered.append({path, *others})
+        named = [f"{other} ({count})" for other, count in others.items()]
+        if len(named) > _NAMED_FILES:
+            named[_NAMED_FILES:] = [f"{len(named) - _NAMED_FILES} more files"]
+        text = passages.clipped(f"Of {total} commits that changed {path}, nearly all also changed {', '.join(named)}.")
+        before = passages.clipped(safety.redact(latest[path].message.partition("\n")[0]), passages.MAX_BEFORE)
+        yield Passage(
+            passages.name(HISTORY, path), HISTORY, text, before, log2(total) / 2, latest[path].time, "git log"
+        )
+
+
+def _is_lock_file(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return "deps" in kinds_of(path) and ("lock" in name or name == "go.sum")

@@ -1,0 +1,45 @@
+"""People's comments on merged pull requests as passages. What reviewers keep saying comes first."""
+
+import re
+from math import log2
+
+from basecoat import state
+from basecoat.lessons import passages, signals
+from basecoat.lessons.passages import REVIEW, Passage
+from basecoat.repo import Repo
+
+MIN_WORDS = 4
+
+_REPEATED = 2.0
+"""For the first repeat, and again for each doubling."""
+_BY_THE_AUTHOR = -2.0
+_BY_AN_OUTSIDER = -1.0
+_NOT_SAID = re.compile(r"(?s)```.*?(?:```|\Z)|(?m:^>[^\n]*)|https?://\S+")
+
+
+def read(repo: Repo) -> list[Passage]:
+    """Return a passage for each comment in the private copy that says more than "done"."""
+    copy = state.REVIEWS.read(repo)
+    pulls, comments = copy.get("pulls", {}), copy.get("comments", {})
+    merged = {number: pull["author"] for number, pull in pulls.items() if pull["merged"]}
+    said = {id: _NOT_SAID.sub(" ", one["text"]) for id, one in comments.items() if one.get("pull") in merged}
+    said = {id: text for id, text in said.items() if signals.length(text) >= MIN_WORDS}
+    counts = passages.repeats(list(said.values()), [comments[id]["pull"] for id in said])
+    found = []
+    seen: set[str] = set()
+    for id, count in zip(said, counts, strict=True):
+        comment = comments[id]
+        score = signals.wording(comment["text"])
+        if comment["author"] == merged[comment["pull"]]:
+            score += _BY_THE_AUTHOR  # "Good catch, fixed" recurs too.
+        elif comment["text"] not in seen:
+            score += _REPEATED * log2(1 + count)
+        if not comment["in_team"]:
+            score += _BY_AN_OUTSIDER
+        seen.add(comment["text"])
+        answered = comments.get(comment["parent"], {}).get("text") or comment["code"]
+        before = passages.clipped(f"{comment['path']}: {answered}", passages.MAX_BEFORE)
+        source = f"pull request {comment['pull']}"
+        name = passages.name(REVIEW, id)
+        found.append(Passage(name, REVIEW, comment["text"], before, score, comment["time"], source, repeats=count))
+    return found
