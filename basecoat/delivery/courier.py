@@ -209,7 +209,8 @@ class Courier:
         for id in waiting:
             piece = self._rules.get(id) or chooser.cued(id)
             # Instruction files that were copies of each other become memories with the same text.
-            text_key = _TEXT + state.key(piece.text.replace(id, ""))
+            text, _, notes = piece.text.rpartition(f"[{id}")
+            text_key = _TEXT + state.key(text + notes)
             if not piece.text or text_key in given:
                 yield Piece(id)
                 continue
