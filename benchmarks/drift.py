@@ -2,6 +2,7 @@
 
     python benchmarks/drift.py findings CLONE...   every finding as a line of JSON, to be labelled
     python benchmarks/drift.py recall CLONE...     old instruction files against today's code
+    python benchmarks/drift.py conflicts CLONE...  every contradiction, to be labelled
 
 Give it scratch clones with full history: `recall` rewrites their instruction files for a moment. With
 `--ctxlint PROGRAM`, that linter's path and command checks are measured instead.
@@ -16,6 +17,7 @@ import posixpath
 import re
 import subprocess
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from basecoat import Workspace
@@ -38,9 +40,9 @@ def git(clone, *args):
     return subprocess.run(["git", *args], cwd=clone, capture_output=True, text=True, errors="replace").stdout
 
 
-def ours(clone):
+def ours(clone, kind="drift"):
     problems = Workspace(clone).check()["problems"]
-    return [(one["path"], one["line"], one["message"]) for one in problems if one["kind"] == "drift" and one["line"]]
+    return [(one["path"], one["line"], one["message"]) for one in problems if one["kind"] == kind and one["line"]]
 
 
 def ctxlint(program, clone):
@@ -98,15 +100,17 @@ def recall(clone, check):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", choices=("findings", "recall"))
+    parser.add_argument("measure", choices=("findings", "recall", "conflicts"))
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--ctxlint", metavar="PROGRAM")
     parser.add_argument("--misses", action="store_true", help="list the known drift that was not found")
     options = parser.parse_args()
     check = (lambda clone: ctxlint(options.ctxlint, clone)) if options.ctxlint else ours
+    if options.measure == "conflicts":
+        check = partial(ours, kind="conflict")
     known, hits = Counter(), Counter()
     for clone in map(Path.resolve, options.clones):
-        if options.measure == "findings":
+        if options.measure != "recall":
             for path, line, message in check(clone):
                 text = (clone / path).read_text().split("\n")[line - 1]
                 print(json.dumps({"clone": clone.name, "path": path, "line": line, "message": message, "text": text}))

@@ -22,7 +22,7 @@ _HOLDS = {
 
 
 def _flags(view: Mapping[str, Any]) -> list[str]:
-    return [flag for flag in ("pinned", "stale", "disputed", "hidden") if view.get(flag)]
+    return [flag for flag in ("pinned", "stale", "disputed", "expired", "hidden") if view.get(flag)]
 
 
 def _field(name: str, text: str, style: str = "") -> None:
