@@ -9,7 +9,7 @@ from basecoat.model import one_line
 from basecoat.project import kinds as file_kinds
 from basecoat.sessions import privacy
 from basecoat.sessions.turns import Turn
-from basecoat.shell import kinds, parse
+from basecoat.shell import kinds, parse, paths
 from basecoat.shell.command import Command
 
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|command")
@@ -58,17 +58,11 @@ def verdict(calls: Sequence[Turn]) -> Verdict:
     for call in reversed(calls):
         if any(map(_is_checked, call.changed)):
             break
-        line = _line(line_of(call))
-        passed = _has_passed(call, line) if line.checks else None
-        if passed is None:
-            continue
-        if passed:
-            for kind, words in line.checks:
-                latest.setdefault(kind, (True, words))
-        # Which of a line's checks failed is not known, so any that was run again stands for the line.
-        elif all(kind not in latest for kind, _ in line.checks):
-            together = " && ".join(dict.fromkeys(words for _, words in line.checks))
-            latest[line.checks[0][0]] = (False, together)
+        text = line_of(call)
+        _note_checks(call, _line(text), latest)
+        # A line that both edits and checks is taken to edit first.
+        if call.ok is not False and _edits_code(text):
+            break
     results = [latest[kind] for kind in _BY_WEIGHT if kind in latest]
     if not results:
         return Verdict("unverified", "")
@@ -90,6 +84,26 @@ def line_of(call: Turn) -> str:
     if call.mark or privacy.is_ours(call.tool, line):
         return ""
     return privacy.screen(line, "redact") if call.privacy == "allow" else line
+
+
+def _note_checks(call: Turn, line: _Line, latest: dict[str, tuple[bool, str]]) -> None:
+    """Add whether a call's checks passed, and their words, for the kinds that no later call has decided."""
+    passed = _has_passed(call, line) if line.checks else None
+    if passed:
+        for kind, words in line.checks:
+            latest.setdefault(kind, (True, words))
+    # Which of a line's checks failed is not known, so any that was run again stands for the line.
+    elif passed is False and all(kind not in latest for kind, _ in line.checks):
+        together = " && ".join(dict.fromkeys(words for _, words in line.checks))
+        latest[line.checks[0][0]] = (False, together)
+
+
+def _edits_code(line: str) -> bool:
+    """Whether a shell line writes to a file of code, as `sed -i` does."""
+    if not paths.may_write(line.replace("2>&1", "").replace(">/dev/null", "")):
+        return False
+    written = (write.path for write in paths.written(parse.commands(line)))
+    return any(_is_checked(path) and "code" in file_kinds.kinds_of(path) for path in written)
 
 
 def _is_checked(path: str) -> bool:

@@ -21,21 +21,23 @@ UNREADABLE = (FormatError, ValueError, LookupError, TypeError, AttributeError, R
 """What a record of an unexpected shape makes a reader raise."""
 
 _DOCUMENT = re.compile(rb'\{\r?\n +"sessionId"')
+_DOUBTFUL = "is from {folder}, which is gone; if that was a worktree of this clone, import the file by name"
 _START_LINES = 200
 _decode = json.JSONDecoder().decode
 
 
 class Found(NamedTuple):
     transcripts: list[Path]
-    doubtful: list[tuple[Path, str]]
-    """Transcripts from a folder that is gone and may have been a worktree of this clone, each with that folder."""
+    skipped: list[tuple[Path, str]]
+    """The files that may be this clone's too, each with why that could not be told."""
 
 
 class _Start(NamedTuple):
-    """The folder that a conversation began in, and when its file was begun."""
+    """The folder that a conversation began in and when its file was begun, or why the file cannot be read."""
 
     folder: str
     time: str
+    problem: str = ""
 
 
 @contextmanager
@@ -49,7 +51,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         if path.suffix != COMPRESSED:
             yield file
             return
-        import zstandard
+        import zstandard  # Only Codex's older rollouts need it.
 
         try:
             raw: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
@@ -102,7 +104,9 @@ def transcripts(worktrees: Worktrees) -> Found:
     found = Found([], [])
     for path in sorted(starts, key=lambda path: starts[path].time):
         folder = starts[path].folder
-        if worktrees.hold(folder):
+        if starts[path].problem:
+            found.skipped.append((path, starts[path].problem))
+        elif worktrees.hold(folder):
             found.transcripts.append(path)
         elif os.path.isabs(folder) and not os.path.exists(folder):
             with suppress(FormatError), opened(path) as stream:
@@ -110,7 +114,7 @@ def transcripts(worktrees: Worktrees) -> Found:
                 if signs > 1:
                     found.transcripts.append(path)
                 elif signs:
-                    found.doubtful.append((path, folder))
+                    found.skipped.append((path, _DOUBTFUL.format(folder=folder)))
     return found
 
 
@@ -141,7 +145,9 @@ def read_start(stream: IO[bytes], path: Path) -> tuple[Reader | None, str]:
 
 
 def _start(path: Path) -> _Start:
-    with suppress(OSError, FormatError), opened(path) as stream:
-        reader, began = read_start(stream, path)
-        return _Start(reader.cwd if reader else "", began)
-    return _Start("", "")
+    try:
+        with opened(path) as stream:
+            reader, began = read_start(stream, path)
+    except FormatError as error:
+        return _Start("", "", str(error))
+    return _Start(reader.cwd if reader else "", began)

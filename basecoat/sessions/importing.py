@@ -101,9 +101,7 @@ class Importer:
             named = [file for path in paths for file in (discovery.under(path) if path.is_dir() else [path])]
             return discovery.oldest_first(dict.fromkeys(named))
         found = discovery.transcripts(self.worktrees)
-        for path, folder in found.doubtful:
-            message = f"is from {folder}, which is gone; if that was a worktree of this clone, import the file by name"
-            self.result["skipped"].append(Problem(path=str(path), line=0, message=message))
+        self.result["skipped"] += [Problem(path=str(path), line=0, message=why) for path, why in found.skipped]
         return found.transcripts
 
     def read(self, found: Sequence[Path]) -> Imported:

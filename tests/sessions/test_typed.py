@@ -160,9 +160,10 @@ def test_a_compressed_rollout_is_found_and_a_broken_one_is_named(project, home):
     assert project.ws.session_import()["events"] == 1
     assert said(project) == [RULE]
     project.write(home / ".codex/sessions/rollout-2.jsonl.zst", b"not compressed")
-    result = project.ws.session_import([home / ".codex"])
-    assert result["unchanged"] == 1
-    assert [problem["message"][:22] for problem in result["skipped"]] == ["cannot be decompressed"]
+    for paths in ([], [home / ".codex"]):
+        result = project.ws.session_import(paths)
+        assert result["unchanged"] == 1
+        assert [problem["message"][:22] for problem in result["skipped"]] == ["cannot be decompressed"]
 
 
 def test_a_removed_worktrees_sessions_are_found_and_a_doubtful_folder_is_named(project, home, tmp_path):
@@ -180,6 +181,13 @@ def test_a_removed_worktrees_sessions_are_found_and_a_doubtful_folder_is_named(p
     result = project.ws.session_import()
     assert said(project) == ["ours"]
     assert [problem["path"] for problem in result["skipped"]] == [str(home / ".claude/projects/p/doubtful.jsonl")]
+
+
+def test_an_indented_gemini_session_is_read_whatever_its_name(project):
+    messages = [{"id": "1", "timestamp": stamp(), "type": "user", "content": RULE}]
+    document = json.dumps({"sessionId": "g", "projectHash": "0", "messages": messages}, indent=2)
+    project.ws.session_import([project.write("../full.jsonl", document)])
+    assert said(project) == [RULE]
 
 
 def test_importing_again_mends_what_the_first_version_stored(project, tmp_path):

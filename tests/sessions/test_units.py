@@ -72,6 +72,8 @@ def test_the_type_follows_from_what_was_asked_and_done(prompt, work, expected):
         ([EDIT, ran("go build && make lint", False), ran("make lint", True)], "passed"),
         ([EDIT, ran("pytest", True), EDIT._replace(changed=["README.md"])], "passed"),
         ([ran("pytest", False), EDIT], "unverified"),
+        ([ran("pytest", True), ran("sed -i s/a/b/ a.py", True)], "unverified"),
+        ([ran("sed -i s/a/b/ a.py && pytest", True), ran("git diff > out.log", True)], "passed"),
     ],
 )
 def test_the_outcome_is_that_of_the_checks_since_the_last_change(calls, outcome):
