@@ -46,7 +46,8 @@ def with_checks(repo: Repo, memories: Sequence[Memory], action: Action) -> Actio
     required = list(_required(memories))
     if not required or not may_hold("git commit", action.line):
         return action
-    known, changed = state.CHECKS_PASSED.read(repo), _changed_files(repo)
+    known = state.CHECKS_PASSED.read(repo)
+    changed = _changed_files(repo) if any(scope or phrase in known for phrase, scope in required) else []
     # A script or a person may have edited a file, of which no hook hears.
     sources = [path for path in changed if kinds_of(path)]
     passed = []

@@ -8,6 +8,8 @@ import sys
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from basecoat import Workspace, hosts, state
 from basecoat.delivery import reminders
@@ -185,6 +187,27 @@ def test_with_nothing_to_stop_neither_the_index_nor_a_parser_is_loaded(project, 
     done = subprocess.run(argv, input=payload, capture_output=True, text=True)
     assert "basecoat.hooks.pre_tool" in done.stderr
     assert not [name for name in ("tantivy", "tree_sitter", "re2", "yaml", "platformdirs") if name in done.stderr]
+
+
+NAMES = st.sampled_from(["command", "cmd", "file_path", "old_string", "new_string", "content", "edits", "cwd", "x"])
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=9) | st.sampled_from(["pip install \0", "dist/a", "..", "\ud800"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
+    max_leaves=6,
+)
+
+
+def test_arguments_of_any_shape_get_an_answer(project, claude):
+    guards = [{"forbid-command": "pip install"}, {"forbid-edit": "dist/**"}, {"forbid-text": "a"}]
+    memory(project, "a:rule", "A rule.", guards=guards)
+
+    @settings(max_examples=300, derandomize=True, deadline=None)
+    @given(st.sampled_from(["Bash", "Edit", "apply_patch"]), st.dictionaries(NAMES, VALUES) | VALUES)
+    def check(tool, arguments):
+        reason = ask(claude, tool, arguments)
+        assert not reason or "A rule." in reason
+
+    check()
 
 
 def pre_tool_lines(keys):
