@@ -41,7 +41,8 @@ class Homes:
     def add(self, memories: Sequence[Memory]) -> None:
         """Give each memory to every host, as a scoped rule where the host has those."""
         groups: dict[tuple[str, str], list[Memory]] = {}
-        for one in memories:
+        written = self._written_before()
+        for one in (one for one in memories if f"\n{bullet(one)}\n" not in written):
             scope = globs.portable(one.apply_to) if one.apply_to else "**"
             groups.setdefault((one.subject.partition(":")[0], scope), []).append(one)
         for (domain, scope), group in sorted(groups.items()):
@@ -63,6 +64,13 @@ class Homes:
         if section not in text:
             gap = "" if not text else newline if text.endswith("\n") else newline * 2
             self.texts[path] = text + gap + section
+
+    def _written_before(self) -> str:
+        """Return the text of the files in which a run that was interrupted may have put memories."""
+        folders = (".claude/rules", ".cursor/rules", f"{self.base}instructions")
+        own = [file for folder in folders for file in (self.repo.root / folder).glob("team-*")]
+        found = [file for file in (*own, *(self.repo.root / name for name in _ROOT_FILES.values())) if file.is_file()]
+        return "\n".join(file.read_text("utf-8", errors="replace") for file in found)
 
     def _root_files(self, *, is_scoped: bool) -> list[str]:
         """The files at the root, each once. Claude Code's and Gemini's often only link to AGENTS.md or import it."""
@@ -87,12 +95,10 @@ class Homes:
             yield f"{self.base}instructions/team-{domain}{{}}.instructions.md", {"applyTo": scope}
 
     def _create(self, pattern: str, text: str) -> None:
-        """Plan a new file, unless a run that was interrupted has written it."""
-        for number in count(1):
-            path = pattern.format(f"-{number}" if number > 1 else "")
-            file = files.inside(self.repo.root, path)
-            is_free = not os.path.lexists(file) or (file.is_file() and file.read_bytes() == text.encode())
-            if path not in self.texts and is_free:
+        """Plan a new file, under the first name that is free."""
+        paths = (pattern.format(f"-{number}" if number > 1 else "") for number in count(1))
+        for path in paths:
+            if path not in self.texts and not os.path.lexists(files.inside(self.repo.root, path)):
                 self.texts[path] = text
                 return
 
