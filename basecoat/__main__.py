@@ -12,9 +12,9 @@ def main() -> None:
         os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
     # A hook has a few tens of milliseconds and must never exit 2, so it does not go through Typer.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
-        from basecoat import hooks
+        from basecoat.hooks import process
 
-        hooks.main(sys.argv[2:])
+        process.main(sys.argv[2:])
     # Looking for garbage while modules load, and again at exit, would be a sixth of a lookup's time.
     gc.set_threshold(100_000)
     try:

@@ -1,18 +1,20 @@
-"""The MCP server: six tools over one Workspace. What they recall is fenced, and every failure is a tool error."""
+"""The MCP tools: six over one Workspace. What they recall is fenced, and every failure is a tool error."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from basecoat import __version__, mcp_arguments, templating
+from basecoat import mcp_arguments, templating
+from basecoat.authoring import pending, views
 from basecoat.delivery.fence import defuse, fence
-from basecoat.errors import BasecoatError, UsageError
+from basecoat.errors import UsageError
 from basecoat.jobs.agent_requests import Proposed
+from basecoat.ladder import usage_log
+from basecoat.lessons import passages, proposals
 from basecoat.library import fields
-from basecoat.mcp_tools import INSTRUCTIONS, TOOLS, listing
+from basecoat.mcp_tools import TOOLS
 from basecoat.model import one_line
 from basecoat.ranking import disclosure
 from basecoat.workspace import Workspace
@@ -27,7 +29,7 @@ _LISTS = {
     "commands": "Commands",
     "stale_citations": "Changed since",
 }
-_BATCHES = ("learn", "learn/reviews", "learn/history")
+BATCHES = ("learn", "learn/reviews", "learn/history")
 """Ids that stand for the passages of `basecoat learn`. A tool of its own would cost tokens in every request."""
 _SCOPES = {"repository": "project", "user": "personal", "project": "project", "personal": "personal"}
 
@@ -70,7 +72,7 @@ class Tools:
         return f"{text}\nSome are shortened: memory_get reads one." if is_cut else text
 
     def memory_get(self, id: str, offset: int = 0) -> str:
-        if id in _BATCHES:
+        if id in BATCHES:
             return self.batch(id)
         shown = self.ws.agent_get(id, session=self.session)
         text = "\n".join(_described(shown))
@@ -92,7 +94,7 @@ class Tools:
     def memory_update(
         self, id: str, action: str, fact: str = "", citations: str = "", reason: str = "", **given: Any
     ) -> str:
-        if id in _BATCHES or action.lower() == "propose":
+        if id in BATCHES or action.lower() == "propose":
             return self._propose(fact)
         if action.lower() != "replace" and (fact or citations or given):
             raise UsageError(
@@ -108,8 +110,6 @@ class Tools:
 
     def batch(self, id: str) -> str:
         """Return the next passages to judge, and how to judge them."""
-        from basecoat.lessons import passages
-
         shortlist = self.ws.learn(reviews=id == "learn/reviews", history=id == "learn/history")
         notes = [defuse(f"note: {note}") for note in shortlist["degraded"]]
         if not shortlist["passages"]:
@@ -118,8 +118,6 @@ class Tools:
         return "\n".join([task, passages.render(shortlist["passages"]), *notes])
 
     def _propose(self, lines: str) -> str:
-        from basecoat.lessons import proposals
-
         taken = self.ws.learn_from(lines)
         refusals = [f"Line {refusal['line']} was refused: {refusal['reason']}" for refusal in taken["refused"]]
         return defuse("\n".join([proposals.summary(taken), *refusals]))
@@ -134,11 +132,9 @@ class Tools:
         return defuse(f" Inferred cues, which memory_update can replace: {said}.")
 
     def pulse(self, **note: str) -> str:
-        from basecoat.ladder import usage_log
-
         session = self.session
         if session == self.connection:
-            session = os.environ.get("BASECOAT_SESSION") or usage_log.conversation(self.ws.repo, session)
+            session = os.environ.get("BASECOAT_SESSION") or usage_log.served_conversation(self.ws.repo, session)
         kept = self.ws.pulse(**note, session=session)
         lines = [f"{name}: {text}" for name, text in kept.items() if name in TOOLS["pulse"].properties and text]
         if not lines:
@@ -163,8 +159,6 @@ def _described(shown: Mapping[str, Any]) -> list[str]:
 
 
 def _outcome(result: Proposed, remarks: Sequence[str]) -> str:
-    from basecoat.authoring import pending, views
-
     said = {"created": "Stored as", "done": "Changed", "updated": "Added the evidence to"}
     outcome = f"{said.get(result['outcome'], 'Already known as')} {result['id']}."
     if result["change"]:
@@ -174,63 +168,3 @@ def _outcome(result: Proposed, remarks: Sequence[str]) -> str:
     if remarks:
         outcome += f" Only files and URLs can be cited, so this was not kept: {defuse(one_line(', '.join(remarks)))}"
     return outcome
-
-
-def serve(path: Path) -> None:
-    """Answer on standard input and output until the host closes them."""
-    import anyio
-    from mcp import types
-    from mcp.server.lowlevel import Server
-    from mcp.server.stdio import stdio_server
-
-    tools = Tools(path)
-
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
-
-    # Calls run one at a time on the event loop: most take less than a hand-over to a thread would.
-    async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            text, failed = tools.call(params.name, params.arguments or {}, (params.meta or {}).get("sessionId")), False
-        except (BasecoatError, OSError) as error:
-            text, failed = defuse(one_line(str(error), 1000)), True
-        text = text.encode(errors="replace").decode()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
-
-    async def list_prompts(context: object, params: object) -> types.ListPromptsResult:
-        source = types.PromptArgument(name="source", description="sessions, reviews or history")
-        about = "Propose lessons from past sessions, code review or git history."
-        return types.ListPromptsResult(prompts=[types.Prompt(name="learn", description=about, arguments=[source])])
-
-    async def get_prompt(context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        id = f"learn/{(params.arguments or {}).get('source', '').strip().lower()}"
-        text = f"Call basecoat's memory_get with the id `{id if id in _BATCHES else 'learn'}`, and do as it says."
-        content = types.TextContent(type="text", text=text)
-        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
-
-    class Replies(anyio.AsyncFile[str]):
-        """The SDK hands each write and each flush to a thread, which takes a fifth of a search's time."""
-
-        async def write(self, text: Any) -> int:
-            return self.wrapped.write(text)
-
-        async def flush(self) -> None:
-            self.wrapped.flush()
-
-    async def run(replies: Replies) -> None:
-        server = Server(
-            "basecoat",
-            version=__version__,
-            instructions=INSTRUCTIONS,
-            on_list_tools=list_tools,
-            on_call_tool=call_tool,
-            on_list_prompts=list_prompts,
-            on_get_prompt=get_prompt,
-        )
-        server.middleware.clear()  # By default the SDK opens a telemetry span for every message.
-        async with stdio_server(stdout=replies) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    with suppress(KeyboardInterrupt), open(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
-        os.dup2(2, 1)  # Whatever else is printed must miss the wire.
-        anyio.run(run, Replies(wire))

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from basecoat.authoring import guard_flags
 from basecoat.errors import UsageError
 from basecoat.library import guards
@@ -119,8 +121,6 @@ def _decoded(name: str, value: Any) -> list[Any]:
     """The members of a list that was sent as a string, in JSON or in Python's spelling."""
     if not isinstance(value, str) or not re.fullmatch(r"""(?s)\s*(\[.*\]|\{\s*["'].*\}|\[\s*["'{].*)\s*""", value):
         return [value]
-    import yaml
-
     try:
         decoded = yaml.load(value, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):

@@ -25,6 +25,9 @@ CATEGORIES = (
     "tool-quirk",
 )
 
+WAYS = ("lookup", "helpful", "fetch", "hook", "guard", "cited-edit")
+"""The ways in which a memory counts as used."""
+
 MOMENTS = ("start", "code", "tests", "docs", "deps", "ci", "verify", "commit", "pr")
 """What a memory's `when` can hold."""
 

@@ -1,5 +1,6 @@
 """Settings from the project's file, the user's file and the environment, and which of them may set what."""
 
+import json
 import marshal
 import os
 from contextlib import suppress
@@ -193,8 +194,6 @@ def _is_allowed(value: Any, choices: tuple[Any, ...]) -> bool:
 
 def change(file: Path, key: str, value: str) -> None:
     """Set one key in a settings file and keep every other byte."""
-    import json
-
     import yaml
 
     text = files.read_text(file, MAX_BYTES) if file.exists() else ""

@@ -11,7 +11,7 @@ from basecoat import Workspace
 from benchmarks.timing import mcp_calls
 
 ROUNDS = 9
-SERVE = "import pathlib, basecoat.mcp; basecoat.mcp.serve(pathlib.Path.cwd())"
+SERVE = "import pathlib, basecoat.mcp_server; basecoat.mcp_server.serve(pathlib.Path.cwd())"
 SDK_WRITER = "import anyio; run = anyio.run; anyio.run = lambda main, ours: run(main, anyio.wrap_file(ours.wrapped)); "
 PROGRAMS = {"our writer": SERVE, "the SDK's writer": SDK_WRITER + SERVE}
 PROMPTS = "SELECT left(text, 100) AS text FROM turns WHERE role = 'user' AND text IS NOT NULL ORDER BY time LIMIT 300"

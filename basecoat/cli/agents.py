@@ -7,6 +7,7 @@ import typer
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import UsageError
+from basecoat.sessions.pulse import lines
 
 app = typer.Typer()
 
@@ -64,8 +65,6 @@ def pulse(
     as_json: Json = False,
 ) -> None:
     """Write or print an agent's note on its session, which comes back after compaction and on resume."""
-    from basecoat.sessions.pulse import lines
-
     result = workspace().pulse(goal, progress, next_steps, session)
     if as_json:
         return output.data(result)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat import files
+from basecoat.check.sarif import log
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.library import sources
@@ -46,8 +47,6 @@ def check(
     ws = workspace()
     result = ws.check(fix=fix, staged=staged, diff=diff)
     if sarif:
-        from basecoat.check.sarif import log
-
         files.write_atomic(ws.repo.checked(sarif), json.dumps(log(result["problems"]), indent=2) + "\n")
     if as_json:
         output.data(result)

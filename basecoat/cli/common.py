@@ -37,15 +37,10 @@ class _Bar:
         if done == 1:
             self.started = time.monotonic()
         if self.bar is None and done < total and time.monotonic() - self.started > 0.15:
-            import atexit
+            from basecoat.cli import terminal
 
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self.bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self.bar = terminal.start_progress()
             self.task = self.bar.add_task(self.label)
-            self.bar.start()
-            atexit.register(self.bar.stop)
         if self.bar is not None:
             self.bar.update(self.task, completed=done, total=total)
             if done >= total:

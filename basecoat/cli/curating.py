@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat import caller
+from basecoat.authoring import views
 from basecoat.cli import holding, output
 from basecoat.cli.common import Json, is_interactive, workspace
+from basecoat.cli.editor import edited
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import one_line
 
@@ -101,8 +103,6 @@ def _walk(ws: "Workspace", candidates: list["Candidate"]) -> None:
 
 def _decide(ws: "Workspace", candidate: "Candidate") -> bool:
     """Ask until there is a verdict. False means that the person wants to stop."""
-    from basecoat.cli.editor import edited
-
     text = None
     while (key := _key(_KEYS[candidate["kind"]])) not in "sq":
         try:
@@ -168,8 +168,6 @@ def _quote(text: str, mark: str = "", style: str = "bold") -> None:
 
 
 def _report(verdict: "Verdict") -> None:
-    from basecoat.authoring import views
-
     if verdict["outcome"] == "rejected":
         return output.line(f"Rejected {verdict['id']}.")
     memory, path = verdict["memory"], verdict["path"]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from basecoat import caller
+from basecoat.authoring import pending
 from basecoat.cli import output
 from basecoat.errors import BasecoatError
 
 if TYPE_CHECKING:
-    from basecoat.authoring.pending import Change
     from basecoat.authoring.storing import Draft, Writer
     from basecoat.repo import Repo
     from basecoat.workspace import Workspace
@@ -20,7 +20,7 @@ def require(ws: "Workspace", action: str, id: str = "", *, text: str = "", reaso
     """Return if the command may go on. Otherwise queue it as a request, and raise an error that says so."""
     if not caller.may_be_agent():
         return
-    from basecoat.authoring import consent
+    from basecoat.authoring import consent  # It loads the cue inference, which the commit hook has no use for.
 
     change = ws.agent_request(action, id, text=text, reason=reason, options=options)
     if consent.must_wait(ws.catalog(), change):
@@ -51,9 +51,7 @@ def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty() and not caller.is_agent()
 
 
-def _hold(repo: "Repo", change: "Change") -> None:
-    from basecoat.authoring import pending
-
+def _hold(repo: "Repo", change: pending.Change) -> None:
     if not can_ask():
         raise BasecoatError(pending.notice(pending.add(repo, change)))
     if change.text:

@@ -7,6 +7,7 @@ import typer
 
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
+from basecoat.hooks import process
 from basecoat.hosts import NAMES
 
 if TYPE_CHECKING:
@@ -77,9 +78,7 @@ def hook(
     event: Annotated[str, typer.Argument(help="The event, for a host whose payload does not name it.")] = "",
 ) -> None:
     """Answer one event of a host, read as JSON from standard input. Hosts run this; it always exits 0."""
-    from basecoat import hooks
-
-    hooks.main([host, event])
+    process.main([host, event])
 
 
 @app.command()
@@ -87,6 +86,6 @@ def mcp(
     repo: Annotated[Path, typer.Option(help="A folder of the repository to serve.")] = Path(),
 ) -> None:
     """Serve the memory tools over MCP on standard input and output. Hosts run this."""
-    from basecoat.mcp import serve
+    from basecoat.mcp_server import serve  # The SDK is slow to import.
 
     serve(repo)

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from basecoat import caller
+from basecoat import caller, files
 from basecoat.cli import holding, output
 from basecoat.cli.common import DryRun, Id, Json, workspace
 from basecoat.errors import UsageError
+from basecoat.ladder import mover
+from basecoat.ladder.committing import staging_command
 from basecoat.model import TIERS
 from basecoat.repo import Repo
 
@@ -73,9 +75,6 @@ def promote(
     result = judged or ws.promote(id, to=to, dry_run=dry_run or check)
     due = bool(result["moves"] or result["changed"])
     if summary:
-        from basecoat import files
-        from basecoat.ladder import mover
-
         files.write_atomic(ws.repo.checked(summary), mover.summary(result))
     if as_json:
         output.data(result)
@@ -127,8 +126,6 @@ def compile_(
 
 
 def _print_staging(repo: Repo, result: "Judged") -> None:
-    from basecoat.ladder.committing import staging_command
-
     if not result["written"]:
         return
     if command := staging_command(repo, result):

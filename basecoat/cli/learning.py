@@ -9,6 +9,7 @@ import typer
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import UsageError
+from basecoat.lessons import passages, proposals
 from basecoat.model import counted
 
 if TYPE_CHECKING:
@@ -61,8 +62,6 @@ def _standard_input() -> str:
 
 
 def _show(shortlist: "Shortlist") -> None:
-    from basecoat.lessons import passages
-
     for trouble in shortlist["degraded"]:
         output.note(trouble)
     if not shortlist["passages"]:
@@ -82,6 +81,4 @@ def _report(taken: "Taken", as_json: bool) -> None:
         output.note(trouble)
     for refusal in taken["refused"]:
         output.note(f"Line {refusal['line']} was refused: {refusal['reason']}", "red")
-    from basecoat.lessons import proposals
-
     return output.line(proposals.summary(taken))

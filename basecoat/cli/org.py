@@ -12,6 +12,7 @@ from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted
+from basecoat.org import repository
 
 if TYPE_CHECKING:
     from basecoat.org.proposals import Proposal
@@ -28,8 +29,6 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Scaffold an org memory repository. Files that exist are kept."""
-    from basecoat.org import repository
-
     result = repository.init(directory)
     if as_json:
         return output.data(result)

@@ -1,6 +1,7 @@
 """Printing: styled on a terminal, plain in a pipe. Text is never read as markup or as terminal escapes."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -20,11 +21,10 @@ def line(*parts: Part, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     styled = [(text.translate(_CONTROLS), style) for text, style in styled]
-    if stream.isatty():
+    if stream.isatty() and not _colourless():
         from rich.style import Style
 
-        plain = _colourless()
-        print("".join(text if plain else Style.parse(style).render(text) for text, style in styled), file=stream)
+        print("".join(Style.parse(style).render(text) for text, style in styled), file=stream)
     else:
         print("".join(text for text, _ in styled), file=stream)
 
@@ -40,17 +40,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if not sys.stdout.isatty():
         print("\n".join("\t".join(row) for row in [list(columns), *cells]))
         return
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from basecoat.cli import terminal
 
-    grid = Table(*(Column(Text(name), overflow="fold") for name in columns), box=None, pad_edge=False)
-    for row in cells:
-        grid.add_row(*map(Text, row))
-    Console().print(grid)
+    terminal.print_table(columns, cells)
 
 
 def _colourless() -> bool:
-    import os
-
     return bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from basecoat.cli import holding, output, showing
+from basecoat import git
+from basecoat.cli import holding, hosts, org, output, sessions, showing
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError
 from basecoat.jobs.initialising import Written
@@ -45,8 +46,6 @@ def init(
 
 
 def _print_next_steps(ws: Workspace) -> None:
-    from basecoat import git
-
     output.line(("\nNext:", "bold"))
     if git.run(ws.repo.root, "status", "--porcelain", "--", ".basecoat"):
         output.line("  Commit the new files, so that your teammates get the same set-up.")
@@ -75,8 +74,6 @@ def _interview(ws: Workspace) -> None:
 
 
 def _offer(ws: Workspace) -> None:
-    from basecoat.cli import hosts, org, sessions
-
     def install(*names: str) -> None:
         hosts.print_outcomes(ws.install(names), "installed", "already installed")
 

@@ -12,6 +12,7 @@ from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import UsageError
 from basecoat.repo import Repo
+from basecoat.report import page
 
 app = typer.Typer()
 
@@ -34,8 +35,6 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Whether the memory pays off and what to fix, as one HTML file that is safe to publish."""
-    from basecoat.report import page
-
     if out and out.is_dir():
         raise UsageError(f"{out} is a folder; name a file, such as {out / 'report.html'}")
     ws = workspace()

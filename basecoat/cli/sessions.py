@@ -13,6 +13,7 @@ from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
+from basecoat.sessions import journal
 from basecoat.workspace import Workspace
 
 app = typer.Typer()
@@ -247,8 +248,6 @@ def _turn(turn: dict[str, Any], *, whole: bool) -> None:
 
 def _warn(ws: Workspace) -> None:
     """Say why an answer may be incomplete."""
-    from basecoat.sessions import journal
-
     for file in state.DAMAGED_STORES.paths(ws.repo):
         output.note(f"{file} {state.STORE_DAMAGED}.")
     if waiting := journal.backlog(ws.repo):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from basecoat.cli import output
+from basecoat.cli import output, sessions
 from basecoat.library import fields
 from basecoat.model import counted, one_line
 
@@ -31,8 +31,6 @@ def _field(name: str, text: str, style: str = "") -> None:
 
 def item(view: Mapping[str, Any]) -> None:
     if view["tier"] == "L3" and "session" in view:
-        from basecoat.cli import sessions
-
         return sessions.show(dict(view))
     labels = [view["tier"], view.get("category") or view.get("kind"), *_flags(view)]
     output.line((view["id"], "bold cyan"), "  ", (" · ".join(filter(None, labels)), "dim"))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import islice
 
 from basecoat.delivery.cues import Step
@@ -108,8 +109,6 @@ def _files_at(path: str) -> Iterator[str]:
     if os.path.isfile(path):
         yield path
     elif "*" in name:
-        from fnmatch import fnmatchcase
-
         with suppress(OSError, ValueError):
             found = [entry.path for entry in os.scandir(folder) if fnmatchcase(entry.name, name) and entry.is_file()]
             yield from sorted(found)

@@ -1,35 +1,10 @@
-"""`basecoat hook HOST [EVENT]`. Whatever happens, it exits 0 and prints one JSON object or nothing."""
+"""Answering the hosts' hooks. `process` is the entry point."""
 
-import gc
-import os
 import sys
-from typing import NoReturn
-
-MAX_BYTES = 64_000_000
-
-
-def main(args: list[str]) -> NoReturn:
-    # The process lives for some milliseconds: collecting garbage and tearing down would be a fifth of them.
-    gc.disable()
-    try:
-        if not args or sys.stdin.isatty():
-            raise ValueError("a host runs this as `basecoat hook HOST`, with an event on standard input")
-        from basecoat.hooks.respond import respond
-
-        if len(data := sys.stdin.buffer.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise ValueError(f"the event is over the limit of {MAX_BYTES // 1_000_000} MB")
-        sys.stdout.write(respond(args[0], "".join(args[1:2]), data))
-        sys.stdout.flush()
-    except BaseException as error:
-        complain(error)
-    finally:
-        if "atexit" in sys.modules:
-            sys.modules["atexit"]._run_exitfuncs()
-        os._exit(0)
 
 
 def complain(error: BaseException) -> None:
-    """Hosts keep the standard error of a hook that succeeds for their debug logs."""
+    """Print an error to standard error, which hosts keep for their debug logs when a hook succeeds."""
     try:  # noqa: SIM105
         print(f"basecoat hook: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
     except (OSError, ValueError):

@@ -31,10 +31,15 @@ class _TooSlowError(BasecoatError):
     pass
 
 
+def open_catalog(repo: Repo) -> Catalog:
+    """Return the catalog as a hook uses it: it does not look for changed files, and gives up on slow indexing."""
+    return Catalog(repo, max_age=None, progress=deadline())
+
+
 class Giver:
     def __init__(self, repo: Repo, call: Call, log: Log) -> None:
         self.repo, self.call, self.log = repo, call, log
-        self.catalog = Catalog(repo, max_age=None, progress=deadline())
+        self.catalog = open_catalog(repo)
         self.courier = Courier(self.catalog, log, call.host, call.agent, lent=call.kind in call.host.forgets)
         self.matched: tuple[str, ...] = ()
         """The ids of a prompt's best matches."""

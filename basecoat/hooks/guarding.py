@@ -11,10 +11,9 @@ def table(repo: Repo) -> Table:
     saved = guard_table.read(repo)
     if saved:
         return saved
-    from basecoat.catalog import Catalog
-    from basecoat.hooks.giving import deadline
+    from basecoat.hooks import giving
 
-    return guard_table.rebuild(Catalog(repo, max_age=None, progress=deadline()))
+    return guard_table.rebuild(giving.open_catalog(repo))
 
 
 def note_checks(repo: Repo, call: Call) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from basecoat import files, git, state
 from basecoat.installers import hook_script, lefthook
 from basecoat.repo import Repo
+from basecoat.templating import render
 
 _COMMANDS = {
     "pre-commit": "promote --hook </dev/null || exit $?",
@@ -113,8 +114,6 @@ class GitHooks:
             files.inside(self.repo.root, self.folder)
 
     def _passage(self, name: str) -> bytes:
-        from basecoat.templating import render
-
         # Editors commit with a PATH of their own. A folder that may be committed must not name this machine's Python.
         python = shlex.quote(Path(sys.executable).as_posix()) if self._is_private else ""
         return os.fsencode(render("ladder/git-hook.sh.j2", name=name, command=_COMMANDS[name], python=python))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import yaml
+
 from basecoat import files
 from basecoat.errors import BasecoatError
 from basecoat.repo import Repo
@@ -84,8 +86,6 @@ def _with_command(text: str, hook: str, run: str) -> str:
 
 
 def _only_adds(before: str, after: str, hook: str, run: str) -> bool:
-    import yaml
-
     try:
         wanted = yaml.safe_load(before) or {}
         wanted.setdefault(hook, {}).setdefault("commands", {}).setdefault("basecoat", {"run": run})

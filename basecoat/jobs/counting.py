@@ -38,13 +38,13 @@ def count(
 def session_start(ws: Checkout, name: str | None = None) -> Started:
     """Put the lookups from here on in one session. It counts from the first of them."""
     session = (name or os.urandom(6).hex())[:200]
-    usage_log.note(ws.repo, "start", session=session, within=usage_log.conversation(ws.repo))
+    usage_log.note(ws.repo, "start", session=session, within=usage_log.served_conversation(ws.repo))
     return {"session": session}
 
 
 def session_end(ws: Checkout) -> Ended:
     """End the `session` that was started, or the current run of lookups. It has `counted` if it had a lookup."""
-    within = usage_log.conversation(ws.repo)
+    within = usage_log.served_conversation(ws.repo)
     counts = ws.kept(CountsReader).refresh()
     session = counts.started(within, int(time.time()))
     usage_log.note(ws.repo, "end", within=within)

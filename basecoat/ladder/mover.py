@@ -10,7 +10,9 @@ from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.rules import Move, Team
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.ladder.usage_counts import UsageCounts, entry_name
+from basecoat.library import store
 from basecoat.model import Memory
+from basecoat.templating import render
 
 MoveRecord = TypedDict("MoveRecord", {"id": str, "from": str, "to": str, "reason": str, "path": str})
 
@@ -26,8 +28,6 @@ def record(move: Move) -> MoveRecord:
 
 def summary(result: Promoted) -> str:
     """The body of a pull request. Personal memories are nobody else's business."""
-    from basecoat.templating import render
-
     moves = [move for move in result["moves"] if not move["id"].startswith("me/")]
     return render("ladder/summary.md.j2", moves=moves, changed=result["changed"], left_out=result["left_out"])
 
@@ -101,8 +101,6 @@ class Mover:
         return {"moves": [record(move) for move in moves], **compiled}
 
     def _apply(self, moves: list[Move]) -> None:
-        from basecoat.library import store
-
         for move in moves:
             new = move.moved
             changes = {"tier": new.tier if rules.rung(new) else None, "epoch": new.epoch or None}

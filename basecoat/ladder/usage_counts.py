@@ -11,9 +11,8 @@ from typing import Any
 
 from basecoat.ladder import usage_record
 from basecoat.ladder.packed_rows import PackedRows, Row
-from basecoat.ladder.usage_log import WAYS
 from basecoat.ladder.usage_record import DAY_SECONDS, GRANTS, UsageRecord, Use
-from basecoat.model import LOADED, Memory
+from basecoat.model import LOADED, WAYS, Memory
 
 GAP_SECONDS = 30 * 60
 STARTED_SECONDS = 12 * 3600

@@ -8,11 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from basecoat import state
-from basecoat.model import LOADED, Item, Memory
+from basecoat.model import LOADED, WAYS, Item, Memory
 from basecoat.repo import Repo
 from basecoat.search import tags
-
-WAYS = ("lookup", "helpful", "fetch", "hook", "guard", "cited-edit")
+from basecoat.sessions import conversation
 
 _FOLD_AT_BYTES = 400_000
 _MAX_NAME = 200
@@ -27,7 +26,7 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
     named = os.environ.get("BASECOAT_SESSION", "")
     if session and not session.startswith("~"):
         named = session
-    within = "" if named else conversation(repo, session)
+    within = "" if named else served_conversation(repo, session)
     counted = [item for item in items if item.memory or item.kind == "unit"]
     used = [(item.id, item.memory.epoch if item.memory else 0, item.tier) for item in counted]
     rules = sorted({item.path for item in items if not item.memory and item.tier in LOADED})
@@ -74,10 +73,8 @@ def in_ci() -> bool:
     return os.environ.get("CI", "").lower() in ("true", "1")
 
 
-def conversation(repo: Repo, connection: str | None = None) -> str:
+def served_conversation(repo: Repo, connection: str | None = None) -> str:
     """Return the agent conversation that this process serves, else its connection (`~name`); "" in a terminal."""
-    from basecoat.sessions import conversation
-
     return (conversation.current(repo, agent=bool(connection)) or connection or "")[:_MAX_NAME]
 
 

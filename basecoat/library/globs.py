@@ -7,6 +7,7 @@ wish is followed and `quirks` says so. Matching never backtracks further than th
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from basecoat.errors import FormatError
@@ -267,8 +268,6 @@ def _walk(pattern: _Pattern, names: list[str]) -> bool:
 
 def _fits(segment: str, name: str) -> bool:
     if "?" in segment or "[" in segment:
-        from fnmatch import fnmatchcase
-
         return fnmatchcase(name, segment.replace("[^", "[!"))
     if "*" not in segment:
         return segment == name

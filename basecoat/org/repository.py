@@ -9,7 +9,11 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat import files, git, templating
+from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
+from basecoat.installers import github_actions
+from basecoat.ladder.compiler import Compiler
+from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, frontmatter, sections, store
 from basecoat.model import Memory, today
 from basecoat.org import policy
@@ -25,8 +29,6 @@ class Scaffolded(TypedDict):
 
 def init(directory: str | os.PathLike[str]) -> Scaffolded:
     """Scaffold an org repository. Files that exist are kept. A project's own `basecoat-memory` stays a plain folder."""
-    from basecoat.installers import github_actions
-
     root = Path(os.path.realpath(directory))
     if (root / MEMORIES).exists():
         raise BasecoatError(f"{root} is a project with its own memories; name a new folder, such as {ORG_FOLDER}")
@@ -74,10 +76,6 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
 
 def recompiled(root: Path, changes: Mapping[str, str]) -> str:
     """Return the hot index that `compile` would write after these changes to org files; "" if it is the same."""
-    from basecoat.catalog import Catalog
-    from basecoat.ladder.compiler import Compiler
-    from basecoat.ladder.tiered import TieredMemories
-
     if not (root / ORG_HOT_INDEX).is_file():
         return ""
     before = files.read_text(files.inside(root, ORG_HOT_INDEX))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from basecoat import files, state
+from basecoat import files, settings, state
 from basecoat.errors import BusyError
 from basecoat.library.sweep import stamp
 from basecoat.model import Progress
@@ -52,7 +52,6 @@ class Semantic:
 
     def turn_on(self, name: str | None) -> None:
         """Make sure of a working model, downloading it if need be. A `name` becomes the user's setting."""
-        from basecoat import settings
         from basecoat.search import embedding
 
         if name and (self.repo.cwd / os.path.expanduser(name)).is_dir():
@@ -126,19 +125,18 @@ class Semantic:
         """A query weighed by words and meaning. A few new memories are embedded at once, so that they can be found."""
         model = self.model()
         model.load()
-        from basecoat.search.hybrid import Hybrid
-        from basecoat.search.vectors import Vectors
+        from basecoat.search import hybrid, vectors
 
         if name == "files":
             with suppress(OSError, BusyError):
                 self.update(name, index, most=_EMBEDDED_IN_A_LOOKUP)
         version = self.version(name), model.id
         if name not in self._vectors or self._vectors[name][0] != version:
-            self._vectors[name] = version, Vectors(self._path(name), model)
-        vectors = self._vectors[name][1]
-        if not len(vectors.rows):
+            self._vectors[name] = version, vectors.Vectors(self._path(name), model)
+        stored = self._vectors[name][1]
+        if not len(stored.rows):
             return Keywords(index, query)
-        return Hybrid(index, query, model=model, vectors=vectors, uses_words=mode != "semantic")
+        return hybrid.Hybrid(index, query, model=model, vectors=stored, uses_words=mode != "semantic")
 
     def version(self, name: str) -> int:
         """A number that changes with the vectors of "files" or "sessions"."""
