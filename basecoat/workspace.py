@@ -53,7 +53,7 @@ class Workspace(Checkout):
     show = _job(lambda: jobs.showing.show)
     memories = _job(lambda: jobs.listing.memories)
     history = _job(lambda: jobs.showing.history)
-    status = _job(lambda: jobs.status.status)
+    status = _job(lambda: jobs.overview.status)
     init = _job(lambda: jobs.initialising.init)
     install = _job(lambda: jobs.installing.install)
     uninstall = _job(lambda: jobs.installing.uninstall)

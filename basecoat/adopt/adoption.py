@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from basecoat import files, safety
-from basecoat.adopt import cutting, guarding, planning, records, restoring, rewriting
+from basecoat.adopt import cutting, planning, records, restoring, rewriting, stated_guards
+from basecoat.adopt.catching_up import holder
 from basecoat.adopt.cutting import Passage
-from basecoat.adopt.following import holder
 from basecoat.adopt.originals import Original, is_private
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
@@ -45,9 +45,9 @@ class Adoption:
         passages, scope = self.document.passages, self.original.scope
         taken = self.taken | {name for path in reserved if (name := self._name_at(path))}
         entries = planning.propose(passages, evidence, scope=scope.globs, taken=taken)
-        stated = guarding.stated(passages, evidence.paths, self.original.text)
+        stated = stated_guards.stated(passages, evidence.paths, self.original.text)
         wanted = [self._guards_of(passage, own) for passage, own in zip(passages, stated, strict=True)]
-        return guarding.guarded(entries, wanted, history, taken)
+        return stated_guards.guarded(entries, wanted, history, taken)
 
     @cached_property
     def taken(self) -> set[str]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from basecoat.adopt import markup, wording
+from basecoat.adopt import markup, neighbours
 from basecoat.errors import FormatError
 from basecoat.library import frontmatter
 
@@ -93,7 +93,7 @@ def cut(text: str) -> Document:
         span = range(group[0].lines.start, group[-1].lines.stop)
         if level := group[0].level:
             has_lead = _leads_section(list(islice(groups, 2)), level)
-            lead = groups[0][0].text if has_lead and wording.sets_scope(groups[0][0].text) else ""
+            lead = groups[0][0].text if has_lead and neighbours.sets_scope(groups[0][0].text) else ""
             is_file_title = level == 1 and has_title and _is_title(group[0].text, lead, headings)
             if has_lead and not is_file_title:
                 span = range(span.start, groups.popleft()[0].lines.stop)
@@ -111,7 +111,7 @@ def cut(text: str) -> Document:
 
 def _is_title(text: str, lead: str, earlier: list[Heading]) -> bool:
     """Return whether a top-level heading only names the file. Files that were joined have several such."""
-    if wording.limits(text) or wording.limits(lead):
+    if neighbours.limits(text) or neighbours.limits(lead):
         return False
     return not earlier or bool(re.search(r"(?i)\.md\b|\bguide\b|\binstructions\b", text))
 
@@ -159,23 +159,23 @@ def _continues(group: list[_Block], block: _Block) -> bool:
     last = group[-1]
     if last.level or block.level or markup.MARKED in (last.kind, block.kind):
         return False
-    if block.kind in _ILLUSTRATIONS or wording.leans_back(block.text):
+    if block.kind in _ILLUSTRATIONS or neighbours.leans_back(block.text):
         return True
-    if _is_label(group[0]) and wording.limits(group[0].text) and not _is_label(block):
+    if _is_label(group[0]) and neighbours.limits(group[0].text) and not _is_label(block):
         return True
     if block.kind == last.kind == "list_item":
-        return any(one.kind == "list_item" and wording.is_open(one.text) for one in (group[0], last))
+        return any(one.kind == "list_item" and neighbours.is_open(one.text) for one in (group[0], last))
     if last.kind == "html_block":
         return True
     if block.items and last.kind == "paragraph":
-        is_introduced = len(group) > 1 and wording.is_open(group[-2].text)
+        is_introduced = len(group) > 1 and neighbours.is_open(group[-2].text)
         if is_introduced or len(last.text.encode()) < _SHORT_LEAD:
             return True
-    return wording.is_open(last.text) or (last.kind == "paragraph" and wording.introduces(last.text))
+    return neighbours.is_open(last.text) or (last.kind == "paragraph" and neighbours.introduces(last.text))
 
 
 def _is_label(block: _Block) -> bool:
-    return block.kind == "paragraph" and wording.is_label(block.text)
+    return block.kind == "paragraph" and neighbours.is_label(block.text)
 
 
 def _is_list_of_rules(block: _Block) -> bool:
@@ -191,7 +191,7 @@ def _leads_section(following: list[list[_Block]], level: int) -> bool:
     lead, after = following[0][0], following[1][0]
     if 0 < after.level <= level or _why_fixed([lead], lead.text):
         return False
-    return wording.sets_scope(lead.text) or (after.level > level and wording.introduces(lead.text))
+    return neighbours.sets_scope(lead.text) or (after.level > level and neighbours.introduces(lead.text))
 
 
 def _why_fixed(group: list[_Block], text: str) -> str:
@@ -199,7 +199,7 @@ def _why_fixed(group: list[_Block], text: str) -> str:
         return "a marked block, which its own tool rewrites"
     if _IMPORT.search(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)):
         return "makes the host load another file"
-    if wording.points_to_memories(text):
+    if neighbours.points_to_memories(text):
         return "points to memories"
     if _DEFINITION.search(text):
         return "defines a link that other passages may use"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import TypedDict
 
 from basecoat import files, git, state
-from basecoat.adopt import homes, records, restoring, upgrading, wording
+from basecoat.adopt import homes, neighbours, records, restoring, upgrading
 from basecoat.adopt.restoring import Move
 from basecoat.adopt.scopes import scope_of
 from basecoat.catalog import Catalog
@@ -111,7 +111,7 @@ class Ejection:
         for move in reversed(moves):
             parts = {name: self._body(memories[name]) for name in move.parts if name in memories}
             # The passages are there already after an interrupted run, or a revert of the file alone.
-            if wording.points_to_memories(text) or not all(following.holds(text, part) for part in parts.values()):
+            if neighbours.points_to_memories(text) or not all(following.holds(text, part) for part in parts.values()):
                 text = restoring.restore(move, {restoring.FILE: text} | parts)
         self._texts[path] = text
         self.restored.append(path)

@@ -9,7 +9,7 @@ from basecoat.adopt.cutting import Passage
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.reading import LONG, PARAGRAPH, Reading, read
+from basecoat.delivery.topics import LONG, PARAGRAPH, Reading, read
 
 STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
 

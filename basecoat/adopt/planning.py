@@ -12,7 +12,7 @@ from basecoat.adopt.placing import MEMORY, REFERENCE, STAY, Placement
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.reading import read
+from basecoat.delivery.topics import read
 from basecoat.library import memory
 from basecoat.model import MOMENTS, Guard, tokens
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from basecoat.adopt import wording
+from basecoat.adopt import neighbours
 from basecoat.adopt.cutting import bare, split_lines
 from basecoat.adopt.rewriting import Line, newline_of
 from basecoat.errors import FormatError
@@ -93,7 +93,9 @@ class _Places:
             if change == "equal":
                 self.kept |= {at: text for at, text in zip(origins, new, strict=True) if at is not None}
             elif new:
-                self._change(part, range(start, stop), [text for text in new if not wording.points_to_memories(text)])
+                self._change(
+                    part, range(start, stop), [text for text in new if not neighbours.points_to_memories(text)]
+                )
 
     def _change(self, part: Part, replaced: range, new: list[str]) -> None:
         places = [at for at in part.origins[replaced.start : replaced.stop] if at is not None]

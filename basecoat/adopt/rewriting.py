@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from basecoat.adopt import planning, wording
+from basecoat.adopt import neighbours, planning
 from basecoat.adopt.cutting import Document, Heading, Passage, split_lines
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
@@ -60,7 +60,7 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
         if number in marks:
             lines += [_BLANK, Line(f"(More in `{folder}/`.)")]
             gone.add(number)
-    is_told = wording.points_to_memories(as_text(lines)) and any(one.title == _INDEX for one in document.headings)
+    is_told = neighbours.points_to_memories(as_text(lines)) and any(one.title == _INDEX for one in document.headings)
     if moved and (not is_told or any(entry.to == REFERENCE for entry in moved)):
         while lines and not lines[-1].text.strip():
             lines.pop()
@@ -109,7 +109,7 @@ def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
 def _incomplete(entries: Sequence[Entry]) -> set[int]:
     """Return the last line that stays of each section that loses some of its own passages."""
     losing = {entry.passage.headings for entry in entries if entry.to != STAY}
-    losing -= {entry.passage.headings for entry in entries if wording.points_to_memories(entry.passage.text)}
+    losing -= {entry.passage.headings for entry in entries if neighbours.points_to_memories(entry.passage.text)}
     last = {entry.passage.headings: entry.passage for entry in entries if entry.to == STAY}
     return {passage.lines[-1] for headings, passage in last.items() if headings in losing and passage.titles}
 

@@ -12,7 +12,7 @@ from typing import Any
 from basecoat import git
 from basecoat.delivery import infer
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.reading import Reading, read
+from basecoat.delivery.topics import Reading, read
 from basecoat.library import fields
 from basecoat.model import Memory
 from basecoat.project.scripts import load_scripts

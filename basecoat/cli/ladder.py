@@ -10,12 +10,12 @@ from basecoat.cli import holding, output
 from basecoat.cli.common import DryRun, Id, Json, workspace
 from basecoat.errors import UsageError
 from basecoat.ladder import mover
-from basecoat.ladder.committing import staging_command
+from basecoat.ladder.commit_hook import staging_command
 from basecoat.model import TIERS
 from basecoat.repo import Repo
 
 if TYPE_CHECKING:
-    from basecoat.ladder.committing import Judged
+    from basecoat.ladder.commit_hook import Judged
     from basecoat.ladder.compiler import Compiled
     from basecoat.ladder.mover import Promoted
 

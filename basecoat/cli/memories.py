@@ -13,7 +13,7 @@ from basecoat import files
 from basecoat.authoring import guard_flags, views
 from basecoat.authoring.batch import MAX_BYTES
 from basecoat.authoring.views import Stored
-from basecoat.cli import holding, output, showing
+from basecoat.cli import display, holding, output
 from basecoat.cli import memory_flags as flags
 from basecoat.cli.common import Id, Json, workspace
 from basecoat.cli.editor import edited
@@ -164,7 +164,7 @@ def show(
 ) -> None:
     """Show one memory, file, session, unit or turn."""
     shown = workspace().show(id, history=history, fetched=bool(actor()))
-    return output.data(shown) if as_json else showing.item(shown)
+    return output.data(shown) if as_json else display.item(shown)
 
 
 @app.command("list")
@@ -180,7 +180,7 @@ def list_memories(
     memories = ws.memories(tiers=tier or (), scopes=scope or (), categories=category or (), stale=stale)
     for path, _, message in ws.skipped():
         output.note(f"{path}: {message}")
-    return output.data(memories) if as_json else showing.memories(memories)
+    return output.data(memories) if as_json else display.memories(memories)
 
 
 @app.command()

@@ -15,7 +15,7 @@ from basecoat.model import counted
 from basecoat.org import repository
 
 if TYPE_CHECKING:
-    from basecoat.org.proposals import Proposal
+    from basecoat.org.pull_requests import Proposal
     from basecoat.org.sync import Synced
 
 app = typer.Typer()

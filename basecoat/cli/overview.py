@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from basecoat import git
-from basecoat.cli import holding, hosts, org, output, sessions, showing
+from basecoat.cli import display, holding, hosts, org, output, sessions
 from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import BasecoatError
 from basecoat.jobs.initialising import Written
@@ -20,7 +20,7 @@ app = typer.Typer()
 def status(as_json: Json = False) -> None:
     """Tokens by tier, the files that cost most on every request, and what waits for you."""
     data = workspace().status()
-    return output.data(data) if as_json else showing.status(data)
+    return output.data(data) if as_json else display.status(data)
 
 
 @app.command()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import mentions, moments, vocabulary
+from basecoat.delivery import mentions, moments, topic_words
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import MAX_NAMESAKES, Evidence
-from basecoat.delivery.reading import LONG, PARAGRAPH, Reading
+from basecoat.delivery.topics import LONG, PARAGRAPH, Reading
 from basecoat.model import MOMENTS, tokens
 from basecoat.project.kinds import kinds_of
 from basecoat.shell.kinds import CHECKS
@@ -72,7 +72,7 @@ def _is_detail(reading: Reading, section_tokens: int) -> bool:
     named = reading.named
     if tokens(named.prose) <= PARAGRAPH or not (named.identifiers or named.globs) or reading.is_list_of_rules:
         return False
-    nearest = vocabulary.of_heading(reading.headings[-1]) if reading.headings else {"rules"}
+    nearest = topic_words.of_heading(reading.headings[-1]) if reading.headings else {"rules"}
     if "rules" in nearest and reading.is_brief:
         return False
     if "order" not in reading.says:
@@ -110,7 +110,7 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
 
 def _at(when: set[str], reading: Reading, evidence: Evidence, reason: str) -> Inferred:
     """Return cues for these moments, narrowed to the folder or the programming language that a heading names."""
-    suffixes = [suffix for heading in reading.headings for suffix in vocabulary.suffixes_of(heading)]
+    suffixes = [suffix for heading in reading.headings for suffix in topic_words.suffixes_of(heading)]
     languages = [f"*.{suffix}" for suffix in dict.fromkeys(suffixes) if evidence.suffixes[suffix]]
     apply_to = tuple(_folders(reading, evidence)[-1:] or languages)
     if "code" in when and not apply_to:
@@ -130,7 +130,7 @@ def _files(reading: Reading, evidence: Evidence) -> tuple[str, ...]:
     found = [*reading.named.globs, *filter(None, map(evidence.named_after, reading.named.identifiers))]
     for heading in reading.headings[-2:]:
         found += mentions.find(heading, evidence).globs
-        if not vocabulary.of_heading(heading) - {"recipe", "task"} and len(heading.split()) <= _TRIGGER_WORDS:
+        if not topic_words.of_heading(heading) - {"recipe", "task"} and len(heading.split()) <= _TRIGGER_WORDS:
             words = [heading, *re.findall(r"[A-Za-z][\w-]{3,}", heading)]
             found += filter(None, map(evidence.named_after, words))
     return tuple(glob for glob in dict.fromkeys(found) if evidence.namesakes(glob) <= MAX_NAMESAKES)

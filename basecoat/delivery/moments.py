@@ -1,6 +1,6 @@
 """The moments at which a text is needed. In doubt it gets the earlier one, and more than one."""
 
-from basecoat.delivery.reading import LONG, SENTENCE, Reading
+from basecoat.delivery.topics import LONG, SENTENCE, Reading
 from basecoat.model import tokens
 from basecoat.shell.kinds import CHECKS
 

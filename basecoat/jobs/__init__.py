@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         listing,
         merging,
         moving,
+        overview,
         past_sessions,
         previewing,
         promoting,
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
         searching,
         sharing,
         showing,
-        status,
         syncing,
         upkeep,
     )
@@ -58,6 +58,7 @@ if TYPE_CHECKING:
         "listing",
         "merging",
         "moving",
+        "overview",
         "past_sessions",
         "previewing",
         "promoting",
@@ -69,7 +70,6 @@ if TYPE_CHECKING:
         "searching",
         "sharing",
         "showing",
-        "status",
         "syncing",
         "upkeep",
     ]

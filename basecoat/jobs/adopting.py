@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from basecoat import caller, files, templating
-from basecoat.adopt import ejection, following, originals, plan_file, replay, results, stores, upgrading
+from basecoat.adopt import catching_up, ejection, originals, plan_file, replay, results, stores, upgrading
 from basecoat.adopt.adoption import Adoption
 from basecoat.adopt.ejection import Ejected
 from basecoat.adopt.originals import Original
@@ -138,7 +138,7 @@ def _evidence(repo: Repo) -> Evidence:
 def _catch_up(ws: Checkout, found: Sequence[Original], evidence: Evidence) -> list[Memory]:
     """Bring the memories of earlier adoptions in line with their files, and return those that changed."""
     names = {original.name for original in found}
-    changed = following.follow(ws.catalog())
+    changed = catching_up.follow(ws.catalog())
     for memory in ws.catalog().memories(scope="project"):
         if origin(memory) in names and upgrading.is_old_copy(ws.repo, memory):
             upgrading.add_cues(ws.repo, memory, evidence, dry_run=False)

@@ -27,9 +27,9 @@ def compile(ws: Checkout, check: bool = False, *, force: bool = False, if_used: 
     """
     with locked(ws, unless=check):
         if not check and ws.catalog().behind():
-            from basecoat.adopt import following  # It loads a Markdown parser, which few compiles need.
+            from basecoat.adopt import catching_up  # It loads a Markdown parser, which few compiles need.
 
-            following.follow(ws.catalog())
+            catching_up.follow(ws.catalog())
         compiled = compiler.run(tiered(ws), write=not check, force=force, if_used=if_used)
     if check:
         # A fresh clone never has a generated file that the team ignores.

@@ -8,7 +8,7 @@ from basecoat.jobs import recording
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Several, several
 from basecoat.search import dates
-from basecoat.sessions import database, forgetting, queries
+from basecoat.sessions import database, purging, queries
 from basecoat.sessions.database import Store
 
 
@@ -63,7 +63,7 @@ def session_sql(ws: Checkout, query: str) -> list[dict[str, Any]]:
 def session_pin(ws: Checkout, id: str, pinned: bool = True) -> Pinned:
     """Keep a unit whatever the retention settings say."""
     recording.drain(ws, wait=True)
-    database.run(ws.repo, lambda opened: forgetting.pin(opened, id, pinned))
+    database.run(ws.repo, lambda opened: purging.pin(opened, id, pinned))
     return {"id": id, "pinned": pinned}
 
 
@@ -72,7 +72,7 @@ def session_prune(ws: Checkout) -> dict[str, int]:
 
     def job(opened: Store) -> dict[str, int]:
         recording.update_store(ws, opened)
-        removed = forgetting.retain(opened, partial(recording.used_units, ws), now=True)
+        removed = purging.retain(opened, partial(recording.used_units, ws), now=True)
         recording.update_store(ws, opened)
         return removed
 

@@ -13,7 +13,7 @@ from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import extraction
 from basecoat.model import Several, several
-from basecoat.sessions import database, draining, forgetting, importing, ingest, journal, privacy, unfinished
+from basecoat.sessions import database, draining, importing, ingest, journal, privacy, purging, unfinished
 from basecoat.sessions.database import Store
 from basecoat.sessions.importing import Imported
 
@@ -53,7 +53,7 @@ def drain(ws: Checkout, wait: bool = False) -> dict[str, int]:
         added.append(ingest.ingest(opened, ws.progress))
         added.append(update_store(ws, opened))
         # A backlog by now is from writers whose own drain found the store in use.
-        if any(forgetting.retain(opened, partial(used_units, ws)).values()) or journal.backlog(ws.repo):
+        if any(purging.retain(opened, partial(used_units, ws)).values()) or journal.backlog(ws.repo):
             added.append(update_store(ws, opened))
 
     importing.follow(ws.repo)

@@ -7,8 +7,8 @@ from basecoat.jobs import compiling, moving, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.library.citations import Checker
 from basecoat.model import Memory, Several, counted, several
-from basecoat.org import cache, contributions, proposals, remotes
-from basecoat.org.proposals import Proposal
+from basecoat.org import cache, contributions, pull_requests, remotes
+from basecoat.org.pull_requests import Proposal
 from basecoat.org.remotes import Org
 from basecoat.org.sync import Sync
 
@@ -47,13 +47,13 @@ def share(
         change = contributions.contribution(
             ws.repo, entry, subject, [*several(evidence), *_evidence(ws, entry)], others, base.blobs
         )
-    proposed = proposals.describe(ws.repo, entry.id, change, org, folder or "")
+    proposed = pull_requests.describe(ws.repo, entry.id, change, org, folder or "")
     if dry_run or (confirm and not confirm(proposed)):
         return proposed
     if org:
-        return proposals.submit(org, proposed, base.commit)
+        return pull_requests.submit(org, proposed, base.commit)
     with compiling.changing(ws):
-        return proposals.write(ws.repo, folder or "", proposed)
+        return pull_requests.write(ws.repo, folder or "", proposed)
 
 
 def _pull_to_share(ws: Checkout, org: Org) -> None:

@@ -7,7 +7,7 @@ from basecoat.errors import BasecoatError
 from basecoat.jobs.checkout import Checkout
 from basecoat.model import Problem
 from basecoat.org import policy, remotes
-from basecoat.org.freshness import OrgStatus, status
+from basecoat.org.age import OrgStatus, status
 from basecoat.org.sync import HURRIED, UNATTENDED, Sync, Synced
 from basecoat.repo import CONFIG, ORG_FOLDER, ORG_HOT_INDEX
 

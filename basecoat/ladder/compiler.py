@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from basecoat import files
 from basecoat.errors import FormatError, UnsafeError
-from basecoat.ladder import conflicts, layout, rules
+from basecoat.ladder import layout, merge_conflicts, rules
 from basecoat.ladder.layout import Content, Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
@@ -41,7 +41,7 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
         message = "is not checked out, so nothing was compiled; use `compile --staged`, or `git sparse-checkout add`"
         fault = Fault(path=missing[0], severity="warning" if if_used else "error", message=message)
         return {**nothing(), "problems": [fault]}
-    settled = conflicts.settled(tiered.catalog)
+    settled = merge_conflicts.settled(tiered.catalog)
     if settled and not write:
         return {**nothing(), "changed": sorted(settled)}
     if settled:
@@ -71,7 +71,7 @@ def carry(tiered: TieredMemories, paths: list[str], root: Path) -> list[Fault]:
                 text = files.read_text(source) if source.exists() else None
             else:
                 before = files.read_text(file)
-                settled = conflicts.winner(before, tiered.repo.shared_scope)
+                settled = merge_conflicts.winner(before, tiered.repo.shared_scope)
                 text = settled or _with_content(before, contents.get(path, Content()))
             _write(root, path, text)
         except (FormatError, UnsafeError, OSError) as error:

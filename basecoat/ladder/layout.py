@@ -12,7 +12,7 @@ from basecoat.catalog import Catalog
 from basecoat.delivery import copies
 from basecoat.hosts.instructions import Tree
 from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audience
-from basecoat.ladder.passages import passage
+from basecoat.ladder.whole_text import passage
 from basecoat.library import absent, formatters, lines, sources
 from basecoat.model import LOADED, Item, Memory, Problem, one_line
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo

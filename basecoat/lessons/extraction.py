@@ -18,7 +18,7 @@ from basecoat.lessons import classify, remedies, statements, typed
 from basecoat.lessons.classify import Label
 from basecoat.model import Item
 from basecoat.search.tags import LESSON
-from basecoat.sessions import learning, units
+from basecoat.sessions import units, unseen_turns
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import Turn
 
@@ -75,7 +75,7 @@ def learn(store: Store) -> None:
     with store.transaction():
         found: list[Sighting] = []
         starts = []
-        for turns, seen in learning.unread(store, "lessons"):
+        for turns, seen in unseen_turns.unread(store, "lessons"):
             # A task that has grown is read again whole, in place of what it gave before.
             tasks = list(units.tasks(turns))
             first = next(at for at, task in enumerate(tasks) if any(turn.n > seen for turn in task))
@@ -150,7 +150,7 @@ def _publish(store: Store) -> None:
     have = {id: (session, text, category, tuple(tags)) for id, session, text, category, tags in rows}
     add = [item for id, item in wanted.items() if have.get(id) != (item.session, item.text, item.category, item.tags)]
     if add or have.keys() - wanted.keys():
-        learning.publish(store, add, have.keys() - wanted.keys())
+        unseen_turns.publish(store, add, have.keys() - wanted.keys())
 
 
 def _item(lesson: Lesson) -> Item:

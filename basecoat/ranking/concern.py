@@ -9,7 +9,7 @@ from math import log
 
 from basecoat.model import Item
 from basecoat.ranking import weights
-from basecoat.ranking.reading import Reader, Worths, excess, is_disputed
+from basecoat.ranking.term_worth import Reader, Worths, excess, is_disputed
 from basecoat.search import text
 
 ENOUGH = 1

@@ -10,8 +10,8 @@ from itertools import pairwise
 from basecoat.model import Item
 from basecoat.ranking import weights
 from basecoat.ranking.concern import ENOUGH, Concern
-from basecoat.ranking.reading import Reader, Reading, Worths, excess, is_disputed
 from basecoat.ranking.request import Match
+from basecoat.ranking.term_worth import Reader, Reading, Worths, excess, is_disputed
 from basecoat.search import text, vocabulary
 from basecoat.search.index import heading
 from basecoat.search.keywords import Keywords

@@ -4,8 +4,8 @@ from basecoat.catalog import Catalog
 from basecoat.model import Item
 from basecoat.ranking.concern import Concern
 from basecoat.ranking.curated import Curated
-from basecoat.ranking.reading import Reader
 from basecoat.ranking.request import Request
+from basecoat.ranking.term_worth import Reader
 from basecoat.search.index import guarded
 from basecoat.search.keywords import Keywords
 

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from basecoat.org.freshness import OrgStatus
+from basecoat.org.age import OrgStatus
 from basecoat.report.costs import Summary
 
 Earned = TypedDict("Earned", {"id": str, "from": str, "to": str})

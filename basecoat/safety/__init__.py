@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from basecoat.errors import UnsafeError
 from basecoat.safety import arguments, contexts, hints, nearby, personal, private, tables, tokens
 from basecoat.safety.commands import find_in_answer, mentions_sensitive_path
-from basecoat.safety.paths import is_sensitive_path
-from basecoat.safety.text import REDACTED, Span, View, blank_out, merged
+from basecoat.safety.credential_files import is_sensitive_path
+from basecoat.safety.text_views import REDACTED, Span, View, blank_out, merged
 
 __all__ = [
     "REDACTED",
@@ -49,15 +49,15 @@ def scan(text: str, *, shared: bool = False) -> list[Finding]:
 
     In text that is `shared` with other people, also find what is marked `<private>`.
     """
-    from basecoat.safety import hidden, overrides  # a hook that only redacts never loads these
+    from basecoat.safety import hidden, takeover  # a hook that only redacts never loads these
 
     view = View(text)
-    folded = overrides.fold(text)
+    folded = takeover.fold(text)
     findings = [
         *_findings("secret", text, _secrets(view)),
         *_findings("private", text, private.find(view) if shared else ()),
         *_findings("hidden", text, hidden.find(text)),
-        *_findings("override", folded, overrides.find(folded)),
+        *_findings("override", folded, takeover.find(folded)),
     ]
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.line)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from basecoat.safety.reading import value_at
-from basecoat.safety.text import Span, View, matches_at, pattern
+from basecoat.safety.text_views import Span, View, matches_at, pattern
+from basecoat.safety.value_reader import value_at
 from basecoat.safety.values import Likeness, is_password, likeness
 
 _LABEL = "password in a command"

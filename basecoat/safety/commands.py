@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import dropwhile, filterfalse
 
-from basecoat.safety.paths import is_sensitive_path
-from basecoat.safety.text import Span, pattern
+from basecoat.safety.credential_files import is_sensitive_path
+from basecoat.safety.text_views import Span, pattern
 from basecoat.safety.values import Likeness, is_password, is_token, likeness
 
 # Properties in code, which look like file names.

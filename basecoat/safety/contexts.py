@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from basecoat.safety.hints import says_changed
-from basecoat.safety.reading import value_at
-from basecoat.safety.text import ALNUM, Span, View, matches_at, pattern
+from basecoat.safety.text_views import ALNUM, Span, View, matches_at, pattern
+from basecoat.safety.value_reader import value_at
 from basecoat.safety.values import Likeness, is_name, is_password, is_symbol_soup, is_token, likeness
 
 _KEYWORDS = (

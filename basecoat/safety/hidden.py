@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 
-from basecoat.safety.text import Span, occurrences, pattern, unusual_characters
+from basecoat.safety.text_views import Span, occurrences, pattern, unusual_characters
 
 _JOINERS = "\u200c\u200d"
 _DIRECTION_MARKS = "\u200e\u200f\u061c"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from basecoat.safety.text import View, line_around, occurrences, unusual_characters
+from basecoat.safety.text_views import View, line_around, occurrences, unusual_characters
 
 Kind = Literal["password", "foreign", "account"]
 """The word for a password in English or in another language, or a word for an account or for logging in."""

@@ -7,8 +7,8 @@ The less a word looks like a password, the more its place has to show: `Tq7!vZx9
 from collections.abc import Iterator
 
 from basecoat.safety.hints import Hint, says_changed
-from basecoat.safety.reading import value_at
-from basecoat.safety.text import ALNUM, DIGITS, Span, View, byte_classes, line_around, pattern
+from basecoat.safety.text_views import ALNUM, DIGITS, Span, View, byte_classes, line_around, pattern
+from basecoat.safety.value_reader import value_at
 from basecoat.safety.values import Likeness, is_password, likeness
 
 _BEFORE, _AFTER = 70, 130

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from basecoat.safety.text import ALNUM, DIGITS, Span, View, byte_classes, occurrences, pattern
+from basecoat.safety.text_views import ALNUM, DIGITS, Span, View, byte_classes, occurrences, pattern
 
 _DIGITS = byte_classes({DIGITS: "0"})
 _FILE_ENDINGS = r"png|jpe?g|gif|svg|webp|[jt]s|json|ya?ml|service|patch|tgz"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from basecoat.safety.text import Span, View, pattern
+from basecoat.safety.text_views import Span, View, pattern
 
 LABEL = "marked <private>"
 EMPTY = "<private></private>"

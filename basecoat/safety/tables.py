@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from basecoat.safety.hints import Hint
-from basecoat.safety.text import Span, View, line_around, pattern
+from basecoat.safety.text_views import Span, View, line_around, pattern
 from basecoat.safety.values import is_password
 
 _LONGEST_HEADER = 400

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from basecoat.safety.text import ALNUM, SHAPE, Span, View, byte_classes, matches_at, pattern
+from basecoat.safety.text_views import ALNUM, SHAPE, Span, View, byte_classes, matches_at, pattern
 from basecoat.safety.values import is_placeholder, looks_random
 from basecoat.safety.vendors import INFIXED, PREFIXED, RANDOM
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from basecoat.safety.text import SHAPE, pattern
+from basecoat.safety.text_views import SHAPE, pattern
 
 # Each letter, then the letters that commonly follow it. These 40% of all pairs make up 97% of technical English.
 _FOLLOWERS = (

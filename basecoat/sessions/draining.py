@@ -9,7 +9,7 @@ from basecoat.errors import BasecoatError, BusyError
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index
-from basecoat.sessions import database, forgetting, journal, privacy, queries, turn_index
+from basecoat.sessions import database, journal, privacy, purging, queries, turn_index
 from basecoat.sessions.database import Store
 from basecoat.sessions.derive import derive
 from basecoat.sessions.ingest import ingest
@@ -18,14 +18,14 @@ from basecoat.sessions.ingest import ingest
 def update(opened: Store, progress: Progress | None = None, learn: Callable[[Store], None] | None = None) -> int:
     """Store the journal, purge what was forgotten, call `learn`, and index. Returns how many turns were new."""
     added = ingest(opened, progress)
-    forgetting.purge(opened)
+    purging.purge(opened)
     if learn:
         learn(opened)
     try:
         derive(opened, Index(turn_index.folder(opened.repo)), progress)
     except DamagedError:
         _rebuild(opened, progress)
-    forgetting.restore_pins(opened)
+    purging.restore_pins(opened)
     return added
 
 
@@ -55,7 +55,7 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
             state.NOTES.delete(repo)
         else:
             sessions = [name if is_known(name) else queries.session_id(opened, name) for name in names]
-        forgetting.mark(repo, sessions)
+        purging.mark(repo, sessions)
         forgotten.extend(sessions)
         finish(opened)
 

@@ -3,7 +3,7 @@ import pytest
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.infer import cues_of
-from basecoat.delivery.reading import read
+from basecoat.delivery.topics import read
 
 PATHS = ["src/billing/invoice.py", "src/auth/token_store.py", "web/app.ts", "tests/test_a.py", "README.md", "Makefile"]
 REPOSITORY = Evidence(PATHS + [f"src/other/m{number}.py" for number in range(20)])

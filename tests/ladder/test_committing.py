@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from basecoat.errors import BasecoatError
-from basecoat.ladder import committing
+from basecoat.ladder import commit_hook
 from basecoat.library import citations
 from basecoat.repo import Repo
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
@@ -243,6 +243,6 @@ def test_generated_files_that_the_team_ignores_are_not_missed_in_a_fresh_clone(p
 def test_the_staging_command_works_on_files_that_only_this_user_ignores(project):
     project.write(".git/info/exclude", ".github/\n")
     project.git("rm", "-rq", "--cached", ".github/instructions")
-    command = committing.staging_command(project.ws.repo, hook(project))
+    command = commit_hook.staging_command(project.ws.repo, hook(project))
     subprocess.run(shlex.split(command), cwd=project.root, check=True)
     assert hook(project)["changed"] == []

@@ -12,7 +12,7 @@ from basecoat import hosts
 from basecoat.hosts.instructions import Tree
 from basecoat.ladder import compiler
 from basecoat.ladder.audience import Audience
-from basecoat.ladder.passages import passage
+from basecoat.ladder.whole_text import passage
 from basecoat.library import blocks
 from tests.ladder.support import memory, store, tree
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from basecoat.errors import UnsafeError
 from basecoat.safety import Finding, mask, redact, require_safe, scan
-from basecoat.safety.text import pattern
+from basecoat.safety.text_views import pattern
 from tests.safety import more_shapes
 from tests.safety.secret_shapes import CONTEXTS, Case, cases, keepers, leaked
 

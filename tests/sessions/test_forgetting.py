@@ -5,7 +5,7 @@ import pytest
 
 from basecoat import state
 from basecoat.errors import NotFoundError
-from basecoat.sessions import database, forgetting, journal, pulse
+from basecoat.sessions import database, journal, pulse, purging
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 
 
@@ -44,7 +44,7 @@ def test_an_unknown_id_forgets_nothing(project):
 
 def test_a_forget_that_was_killed_is_finished_by_the_next_drain(project, monkeypatch):
     load(project, fix("gone", "walrus") + fix())
-    forgetting.mark(project.ws.repo, ["gone"])
+    purging.mark(project.ws.repo, ["gone"])
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(database.Store, "rewrite", lambda _: 1 / 0)
         project.ws.drain()

@@ -3,7 +3,7 @@ import pytest
 from basecoat import state
 from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.model import Item
-from basecoat.sessions import database, draining, learning
+from basecoat.sessions import database, draining, unseen_turns
 from tests.sessions.support import column, event, everything, fix, indexed, load, store_file
 
 
@@ -72,8 +72,10 @@ def test_a_learner_reads_each_turn_once_and_its_finds_last_as_long_as_their_sess
     repo = history.ws.repo
 
     def learn(opened):
-        new = [turn.text for turns, seen in learning.unread(opened, "test") for turn in turns if turn.n > seen]
-        learning.publish(opened, [Item("note/1", "unit", "L3", "personal", "walrus", session="s2", tags=("lesson",))])
+        new = [turn.text for turns, seen in unseen_turns.unread(opened, "test") for turn in turns if turn.n > seen]
+        unseen_turns.publish(
+            opened, [Item("note/1", "unit", "L3", "personal", "walrus", session="s2", tags=("lesson",))]
+        )
         draining.update(opened)
         return new
 
@@ -92,9 +94,9 @@ def test_a_learner_reads_each_turn_once_and_its_finds_last_as_long_as_their_sess
 
 def test_a_long_session_is_read_in_parts_from_its_first_new_turn(project, monkeypatch):
     def read(opened):
-        return [([turn.event for turn in turns], seen) for turns, seen in learning.unread(opened, "test")]
+        return [([turn.event for turn in turns], seen) for turns, seen in unseen_turns.unread(opened, "test")]
 
-    monkeypatch.setattr(learning, "PART_TURNS", 2)
+    monkeypatch.setattr(unseen_turns, "PART_TURNS", 2)
     load(project, [event(at, "Why?", ("user", "assistant")[at % 2], minute=at * 2) for at in range(6)])
     assert len(database.run(project.ws.repo, read)) == 3
     load(project, [event("late", "Because.", "assistant", minute=7)])

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat.check.drift import history, wording
+from basecoat.check.drift import expectations, history
 from basecoat.check.drift.past import Past
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.present import Present
@@ -252,13 +252,15 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     if is_untouched and renamed:
         return True
     names_successor = bool(suspect.removal.successor) and f"`{suspect.removal.successor}" in line
-    if not is_untouched and (names_successor or wording.is_history(document.path, document.text, reference)):
+    if not is_untouched and (names_successor or expectations.is_history(document.path, document.text, reference)):
         return False
-    if (suspect.doubtful or not was_named or reference.kind == "symbol") and wording.is_example(line, reference):
+    if (suspect.doubtful or not was_named or reference.kind == "symbol") and expectations.is_example(line, reference):
         return False
-    if suspect.removal.kind == "folder" and wording.is_destination(line, reference):
+    if suspect.removal.kind == "folder" and expectations.is_destination(line, reference):
         return False
-    return not wording.is_forbidden(line, reference) and not wording.is_supposed(document.text, line, reference)
+    return not expectations.is_forbidden(line, reference) and not expectations.is_supposed(
+        document.text, line, reference
+    )
 
 
 def _replacement(suspect: _Suspect, successor: str) -> str:

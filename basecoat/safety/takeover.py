@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
-from basecoat.safety.text import Span, matches_at, pattern, unusual_characters
+from basecoat.safety.text_views import Span, matches_at, pattern, unusual_characters
 
 _LOOKALIKES = dict(zip("аеорсухіѕјԁοιανρυɡıАЕОРСТІЅΟΙΑΝΕΤ’", "aeopcyxisjdoiavpugiaeopctisoianet'", strict=True))
 

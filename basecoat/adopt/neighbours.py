@@ -2,7 +2,7 @@
 
 import re
 
-from basecoat.delivery import vocabulary
+from basecoat.delivery import topic_words
 
 _LABEL_WORDS = 6
 _LABEL_LENGTH = 60
@@ -53,7 +53,7 @@ def introduces(paragraph: str) -> bool:
 
 def limits(text: str) -> bool:
     """Return whether a title or a lead forbids what follows it, or allows that only in some cases."""
-    return "ban" in vocabulary.of_heading(text) or bool(_ONLY.search(text))
+    return "ban" in topic_words.of_heading(text) or bool(_ONLY.search(text))
 
 
 def sets_scope(paragraph: str) -> bool:

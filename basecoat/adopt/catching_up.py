@@ -5,7 +5,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 
 from basecoat import git
-from basecoat.adopt import cutting, guarding, originals, rewriting
+from basecoat.adopt import cutting, originals, rewriting, stated_guards
 from basecoat.adopt.cutting import Document, Passage
 from basecoat.catalog import Catalog
 from basecoat.errors import FormatError, UnsafeError
@@ -69,9 +69,9 @@ def _likest(lost: Passage, passages: Sequence[Passage]) -> Passage | None:
 def _rewrite(repo: Repo, old: Memory, document: Document, passages: list[Passage]) -> None:
     """Give a memory its new text. A guard that only the old text stated goes, and the new text's own come."""
     paths, instructions = originals.listed(repo), "\n".join(document.lines)
-    before = guarding.stated(cutting.cut(old.text).passages, paths, f"{instructions}\n{old.text}")
+    before = stated_guards.stated(cutting.cut(old.text).passages, paths, f"{instructions}\n{old.text}")
     stale = {guard[:2] for stated in before for guard in stated}
-    now = [guard for stated in guarding.stated(passages, paths, instructions) for guard in stated]
+    now = [guard for stated in stated_guards.stated(passages, paths, instructions) for guard in stated]
     kept = [guard for guard in old.guards if guard[:2] not in stale - {new[:2] for new in now}]
     added = [guard for guard in now if guard[:2] not in stale]
     changes = {"guards": guards.to_header([*dict.fromkeys(kept + added)]) or None}

@@ -2,7 +2,7 @@
 
 import sys
 
-from basecoat.safety.text import pattern
+from basecoat.safety.text_views import pattern
 from basecoat.safety.values import is_symbol_soup
 
 _QUOTED = r"""[bru@]?(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)(?P<closed>(?P=quote))?"""

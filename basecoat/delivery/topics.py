@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import mentions, vocabulary
+from basecoat.delivery import mentions, topic_words
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.mentions import Mentions
 from basecoat.model import tokens
@@ -53,7 +53,7 @@ class Reading(NamedTuple):
     def is_list_of_rules(self) -> bool:
         """Whether it is long only because it is many rules under one introduction."""
         items = _ITEM.split(self.named.prose)[1:]
-        orders = sum("order" in vocabulary.of_sentences(item) for item in items)
+        orders = sum("order" in topic_words.of_sentences(item) for item in items)
         return len(items) > 2 and ("rules" in self.topics or 2 * orders >= len(items))
 
     @property
@@ -81,10 +81,10 @@ def read(text: str, evidence: Evidence, headings: Sequence[str] = ()) -> Reading
     named = mentions.find(text, evidence)
     title, topics = "", set[str]()
     for heading in headings:
-        found = vocabulary.of_heading(_CODE_OR_ADDRESS.sub("", heading))
+        found = topic_words.of_heading(_CODE_OR_ADDRESS.sub("", heading))
         if _overrules(found, topics):
             title, topics = heading, found
-    says = vocabulary.of_sentences(_CODE_OR_ADDRESS.sub("``", named.prose) + named.comments)
+    says = topic_words.of_sentences(_CODE_OR_ADDRESS.sub("``", named.prose) + named.comments)
     gives_orders = "order" in says or topics == {"rules"}
     return Reading(title, topics, says, named, tuple(headings), tokens(text), _is_listing(text, gives_orders))
 
