@@ -11,8 +11,9 @@ from basecoat.sessions.hook_log import Log
 _HINTS = ("left off", "leave off", "where we", "where i ", "where you", "were we")
 _REQUEST = (
     r"\b(?:(?:continu|resum|pick|carry)\w*\b[^.?!\n]{0,60}?\bwhere (?:we|i|you) (?:left off|stopped|were|was)"
-    r"|where (?:did (?:we|i) leave off|were we))\b"
+    r"|where (?:did (?:we|i) leave off|were we))\b(?:[^.?!\n]|\.\w)*"
 )
+"""To the end of its sentence, which may name the task."""
 _MAX_PROMPT = 500
 
 
@@ -50,10 +51,11 @@ class Resumer:
         from basecoat import safety
         from basecoat.ranking import continuing  # Few prompts need the index of sessions.
 
-        if not re.search(_REQUEST, prompt):
+        request = re.search(_REQUEST, prompt)
+        if not request:
             return
         last = state.UNFINISHED.read(self.repo).get(branches.current(self.repo), {})
-        task = continuing.task(self.repo, prompt, self.call.session, last.get("id", ""))
+        task = continuing.task(self.repo, request[0], self.call.session, last.get("id", ""))
         if task is None:
             return
         heading = f"Where this was left on {iso_time(max(task.time, 0))[:10]} (details: {task.id}):"

@@ -53,12 +53,11 @@ def _log(repo: Repo) -> list[_Commit]:
 
 def _reverts(commits: Sequence[_Commit]) -> Iterator[Passage]:
     """Yield the reverts that still stand. The more one says about why, the likelier it is."""
-    targets = {commit.hash: found[1][:7] for commit in commits if (found := _REVERTS.search(commit.message))}
+    reverts = list(filter(_is_revert, commits))
+    targets = {commit.hash: found[1][:7] for commit in reverts if (found := _REVERTS.search(commit.message))}
     undone = set(targets.values())
     by_prefix = {commit.hash[:7]: commit for commit in commits}
-    for commit in commits:
-        if commit.hash not in targets and not _REVERT_SUBJECT.match(commit.message):
-            continue
+    for commit in reverts:
         original = by_prefix.get(targets.get(commit.hash, ""))
         if commit.hash[:7] in undone or (original and original.hash in targets):
             continue
@@ -70,6 +69,13 @@ def _reverts(commits: Sequence[_Commit]) -> Iterator[Passage]:
         before = passages.clipped(before, passages.MAX_BEFORE)
         id = passages.name(HISTORY, commit.hash)
         yield Passage(id, HISTORY, text, before, signals.wording(reason), commit.time, f"commit {commit.hash[:10]}")
+
+
+def _is_revert(commit: _Commit) -> bool:
+    """Return whether a commit undoes another. One that only lists a revert is a squashed pull request."""
+    if _REVERT_SUBJECT.match(commit.message):
+        return True
+    return bool(_REVERTS.search(commit.message)) and "\n* " not in commit.message
 
 
 def _companions(repo: Repo, commits: Sequence[_Commit]) -> Iterator[Passage]:

@@ -17,14 +17,19 @@ _BY_AN_OUTSIDER = -1.0
 _NOT_SAID = re.compile(r"(?s)```.*?(?:```|\Z)|(?m:^>[^\n]*)|https?://\S+")
 
 
+def own_words(comment: str) -> str:
+    """Return a comment without code, quotations and links."""
+    return _NOT_SAID.sub(" ", comment)
+
+
 def read(repo: Repo) -> list[Passage]:
     """Return a passage for each comment in the private copy that says more than "done"."""
     copy = state.REVIEWS.read(repo)
     pulls, comments = copy.get("pulls", {}), copy.get("comments", {})
     merged = {number: pull["author"] for number, pull in pulls.items() if pull["merged"]}
-    said = {id: _NOT_SAID.sub(" ", one["text"]) for id, one in comments.items() if one.get("pull") in merged}
+    said = {id: own_words(one["text"]) for id, one in comments.items() if one.get("pull") in merged}
     said = {id: text for id, text in said.items() if signals.length(text) >= MIN_WORDS}
-    counts = passages.repeats(list(said.values()), [comments[id]["pull"] for id in said])
+    counts = map(len, passages.repeats(list(said.values()), [comments[id]["pull"] for id in said]))
     found = []
     seen: set[str] = set()
     for id, count in zip(said, counts, strict=True):

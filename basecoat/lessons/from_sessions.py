@@ -49,7 +49,7 @@ def read(store: Store) -> list[Passage]:
     """Return a passage for each turn that could hold a lesson. Under `block` there are none."""
     found = {passage.id: passage for passage in turns(store) if _is_worth_reading(passage)}
     ordered = sorted(found.values(), key=lambda passage: -passage.score)
-    counts = passages.repeats([one.text for one in ordered], [one.session for one in ordered])
+    counts = map(len, passages.repeats([one.text for one in ordered], [one.session for one in ordered]))
     seen: set[str] = set()
     scored = []
     for passage, count in zip(ordered, counts, strict=True):

@@ -19,7 +19,7 @@ MAX_BEFORE = 400
 _COMMON = 50
 """A term in more passages than this, or in more than a tenth of them, says nothing about which are alike."""
 _SHARED_TERMS = 3
-_SHARED_WEIGHT = 0.3
+_SHARED_WEIGHT = 0.25
 
 
 class Passage(NamedTuple):
@@ -72,8 +72,8 @@ def clipped(text: str, limit: int = MAX_TEXT) -> str:
     return defuse(text)
 
 
-def repeats(texts: Sequence[str], places: Sequence[object]) -> list[int]:
-    """Return, for each text, in how many other places a text shares a good part of its rare terms."""
+def repeats(texts: Sequence[str], places: Sequence[str]) -> list[set[str]]:
+    """Return, for each text, the other places in which a text shares a good part of its rare terms."""
     bags = [set(terms(text)) for text in texts]
     holders: dict[str, list[int]] = defaultdict(list)
     for at, bag in enumerate(bags):
@@ -82,7 +82,7 @@ def repeats(texts: Sequence[str], places: Sequence[object]) -> list[int]:
     common = min(_COMMON, max(len(texts) // 10, 10))
     weights = {term: log(1 + len(texts) / len(found)) for term, found in holders.items()}
     sizes = [sum(weights[term] for term in bag) for bag in bags]
-    counts = []
+    repeated = []
     for at, bag in enumerate(bags):
         near = Counter(other for term in bag if len(holders[term]) <= common for other in holders[term])
         alike = set()
@@ -93,8 +93,8 @@ def repeats(texts: Sequence[str], places: Sequence[object]) -> list[int]:
             weight = sum(weights[term] for term in shared)
             if len(shared) >= _SHARED_TERMS and weight >= _SHARED_WEIGHT * (sizes[at] * sizes[other]) ** 0.5:
                 alike.add(places[other])
-        counts.append(len(alike))
-    return counts
+        repeated.append(alike)
+    return repeated
 
 
 def batch(found: Iterable[Passage], judged: Collection[str], budget: int) -> Shortlist:

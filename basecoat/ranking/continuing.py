@@ -9,21 +9,21 @@ from basecoat.search.text import terms
 from basecoat.sessions.turn_index import open_index
 
 _ASKING = """
-    continue resume pick carry up left leave off stopped let please ok okay hi hey now just back last time session
-    yesterday earlier work working
+    continue resume pick carry up left leave off stopped please thanks now just back last time session yesterday earlier
+    work working
 """
 _DEPTH = 10
 _AS_GOOD = 0.7
 """Of the tasks that score this much of the best, the latest is where the work was left."""
 
 
-def task(repo: Repo, prompt: str, session: str, unfinished: str) -> Item | None:
-    """Return the unit of another session that a prompt names. If it names none: the `unfinished` one, or the latest."""
+def task(repo: Repo, request: str, session: str, unfinished: str) -> Item | None:
+    """Return the unit of another session that a request names; failing a name, the `unfinished` one or the latest."""
     index = open_index(repo)
     if index is None:
         return None
     asking = set(terms(_ASKING))
-    topic = " ".join(word for word in prompt.split() if not asking.issuperset(terms(word)))
+    topic = " ".join(word for word in request.split() if not asking.issuperset(terms(word)))
     others = either(where(session=session), where(mark=LESSON))
     with guarded():
         if topic:

@@ -11,12 +11,13 @@ from basecoat.sessions.turn_index import open_index
 
 _OPENING = 120
 _OBJECTS = (
-    r"(?i)^\W*(?:(?:hm+|um+|ok(?:ay)?|well|sorry|but)\W+)?"
-    r"(?:(?:no+|nope|nah|wrong|wait|stop|não|non|nein|nee|nie|нет)\s*(?:[,.!:;–—-]|$)"
-    r"|no+ (?:that|this|it|i|we|you|the|don'?t|not|use)\b|nope\b|actually\b|not (?:quite|really|that|what)\b"
-    r"|why (?:did|would) you\b|(?:revert|undo) (?:that|this|it)\b|不对|不是|不行|错了|違|いいえ|아니)"
-    r"|\b(?:(?:that|this|it|you)(?:'s|'re| is| are| was)? (?:wrong|incorrect|not (?:right|true|correct|what|it|how))"
-    r"|(?:did|does|do|is)(?: not|n'?t) (?:work|help|fix)|not working"
+    r"(?i)^\W*(?:(?:hm+|um+|ok(?:ay)?|well|sorry)\W+)?"
+    r"(?:no+\b(?! (?:problem|worries|need|thanks|rush|idea|more))|(?:nope|nah|wrong|wait|stop|but|actually)\b"
+    r"|not (?:quite|really|that|what)\b|why (?:did|would) you\b|(?:revert|undo) (?:that|this|it)\b"
+    r"|(?:não|non|nein|nee|nie|нет)\s*[,.!:;]|不对|不是|不行|错了|違|いいえ|아니)"
+    r"|\b(?:(?:that|this|it|you)(?:'?s|'re| is| are| was)? "
+    r"(?:wrong|incorrect|not (?:right|true|correct|what|it|how|the))"
+    r"|(?:did|does|do|is)(?: not|n'?t) (?:work|help|fix|(?:look|seem|sound) )|not working"
     r"|still (?:\w+ing|fails?|broken|not|does|the same|see)"
     r"|same (?:error|problem|issue)|i (?:disagree|don'?t (?:think|like|agree)))"
 )

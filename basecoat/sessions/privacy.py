@@ -24,7 +24,8 @@ _APPENDED = (
 # What Gemini CLI and pi put into a prompt for `@path`.
 _REFERENCED = "--- Content from referenced files ---"
 _ATTACHED = r'(?s)<file name="([^"\n]{1,1000})">.*?(?:</file>|\Z)'
-_OURS = r"\bbasecoat(?:\.exe)?[\"']? +(?:lookup|show|list|context|session|review|remember|edit|consolidate|report)\b"
+_PROGRAM = r"\bbasecoat(?:\.exe)?[\"']? +"
+_OURS = _PROGRAM + r"(?:lookup|show|list|context|session|learn|review|remember|edit|consolidate|report)\b"
 _WRITTEN = r"""(?:>|\btee (?:-a )?) ?["']?([^\s"';|&>]+)"""
 _MATCH = r"(?m)^(?!\d+:)((?:[^\s:-]{1,300}+|-(?!\d+-)){1,60}+)(?::|-\d+-).+"
 _MEMORY_ID = r"(?<![\w/:.-])(?:org/|me/)?[a-z][a-z0-9-]{0,60}:[a-z][a-z0-9-]{0,100}(?![\w/:-])"
@@ -191,7 +192,9 @@ def _without_ours(event: Event) -> Event:
     text = event.text
     if event.role == "tool":
         if is_ours(event.tool, event.command or text[:200].partition("\n")[0]):
-            return event._replace(text="", memories=event.memories or _memories(event))
+            # Proposals quote other sessions, whose words must go when those are forgotten.
+            command = "basecoat learn" if re.search(_PROGRAM + r"learn\b", event.command) else event.command
+            return event._replace(text="", command=command, memories=event.memories or _memories(event))
         if "Additional guidance from" in text or "--- Newly Discovered" in text:
             text = re.sub(_APPENDED, "", re.sub(r"\n{3,}", "\n\n", text))
         if "untrusted_context>" in text:

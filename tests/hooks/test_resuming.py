@@ -60,7 +60,7 @@ def test_imported_work_is_finished_by_a_later_pass(project):
     ("prompt", "recalled"),
     [
         ("Continue where we left off with the refund rounding", ["refund"]),
-        ("ok, let's pick up where I left off", ["login"]),
+        ("Good morning. Let's pick up where I left off. It is Friday", ["login"]),
         ("continue where we left off with the kubernetes upgrade", []),
         ("show me where we round refunds", []),
     ],

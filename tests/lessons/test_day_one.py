@@ -126,7 +126,7 @@ def test_history_offers_standing_reverts_and_files_that_change_together(project)
         for path in ("i18n/én.json", "i18n/zh.json", "uv.lock", f"src/{number}.py"):
             project.write(path, str(number))
         project.commit()
-    project.git("commit", "--allow-empty", "-m", "Start a release")
+    project.git("commit", "--allow-empty", "-m", "Squashed (#4)\n\n* Revert x\n\nThis reverts commit 1234567.")
     for name in ("pool", "cache"):
         project.write(f"{name}.py", "x")
         project.commit(f"Add a {name}")

@@ -123,6 +123,8 @@ def test_passages_are_redacted_scanned_and_fenced(project, monkeypatch):
 def test_forgetting_a_session_takes_its_proposals_and_their_quotes(project, home, passage):
     project.ws.learn_from(proposal(passage, "the zebrafish schema", RULE))
     assert waiting(project.ws)
+    answer = f"basecoat learn --from - <<'E'\n{proposal(passage, 'zebrafish', RULE)}\nE"
+    talk(project.ws, "judge", "learn", ran("basecoat learn --json", output=json.dumps(passage)), ran(answer))
     project.ws.session_forget("s")
     assert waiting(project.ws) == []
     for file in (*(project.root / ".git").rglob("*"), *home.rglob("*")):
