@@ -141,9 +141,9 @@ def _ecosystem(command: Command, paths: Sequence[str]) -> _Ecosystem | None:
 
 def _replaced_tools(text: str, instructions: str, paths: Sequence[str]) -> Iterator[Guard]:
     """Yield guards against `black` where a text names `ruff`, and neither its file nor any settings name `black`."""
-    settings = " ".join(path for path in paths if "/" not in path)
     for tool, others in _REPLACED.items():
         if re.search(rf"(?i)\b{tool}\b", text) and re.search(r"(?i)test|lint|format|check", text):
+            settings = " ".join(path for path in paths if "/" not in path)
             named = f"{text} {instructions} {settings}".lower()
             yield from (Guard("forbid-command", other) for other in others if other not in named)
 

@@ -14,7 +14,7 @@ from basecoat.project.scripts import Script
 from basecoat.shell.command import Command
 from basecoat.shell.kinds import commands_run, commit_subject, is_commit, pr_title
 from basecoat.shell.parse import commands
-from basecoat.shell.paths import may_write, written
+from basecoat.shell.paths import may_patch, may_write, written
 from basecoat.shell.phrases import arguments_of, has_word, matches, may_hold
 
 # Git writes these subjects itself.
@@ -76,15 +76,6 @@ def fired(
         except FormatError:
             continue
     return list(dict.fromkeys(firings))
-
-
-def may_edit(line: str) -> bool:
-    """Return whether a line of shell could change a file in a way that guards see. It loads no parser."""
-    return may_write(line) or _may_patch(line)
-
-
-def _may_patch(line: str) -> bool:
-    return "*** Begin Patch" in line or "\n+++ " in line
 
 
 def forbids(guard: Guard, command: Command) -> bool:
@@ -207,7 +198,7 @@ def _shell_changes(line: str) -> Iterator[Change]:
     if may_write(line):
         for write in written(commands(line)):
             yield from_edit(write.path, "", write.text or "")
-    if not _may_patch(line):
+    if not may_patch(line):
         return
     for command in commands(line):
         changes = []

@@ -5,7 +5,7 @@ The table holds the stamps of the files and folders that it was made from, and i
 
 import marshal
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,9 +28,10 @@ MAX_WATCHED = 300
 
 
 class Table(NamedTuple):
-    """`memories` are packed, so that only those in play are ever unpacked. `keys` give positions in that list."""
+    """`watched` has absolute paths. `memories` are packed, and `keys` give positions in that list."""
 
     version: str
+    root: str
     watched: dict[str, int]
     keys: dict[str, list[int]]
     memories: list[bytes]
@@ -59,9 +60,9 @@ def read(repo: Repo) -> Table | None:
         table = Table(*marshal.loads(files.unsealed(state.GUARD_TABLE.path(repo).read_bytes())))
     except (OSError, EOFError, ValueError, TypeError):
         return None
-    root = f"{repo.root}/"
-    is_fresh = all(_stamp(os.path.join(root, path)) == known for path, known in table.watched.items())
-    return table if is_fresh and table.version == __version__ else None
+    if (table.version, table.root) != (__version__, str(repo.root)):
+        return None
+    return table if all(_stamp(path) == known for path, known in table.watched.items()) else None
 
 
 def rebuild(catalog: "Catalog") -> Table:
@@ -75,14 +76,14 @@ def rebuild(catalog: "Catalog") -> Table:
     followed = {memory.follows for memory in catalog.memories(mark=tags.GUARDED) if memory.follows}
     watched |= _stamps(repo, map(os.path.expanduser, followed))
     memories = in_force(catalog)
-    guarded = {memory.path for memory in memories}
+    guarded = {str(repo.root / memory.path) for memory in memories}
     for path in sorted(memory_files, key=lambda path: path not in guarded)[:MAX_WATCHED]:
         watched[path] = memory_files[path]
     keys: dict[str, list[int]] = {}
     for position, memory in enumerate(memories):
         for key in {key for guard in memory.guards for key in _keys(guard)}:
             keys.setdefault(key, []).append(position)
-    table = Table(__version__, watched, keys, [marshal.dumps(memory.packed()) for memory in memories])
+    table = Table(__version__, str(repo.root), watched, keys, [marshal.dumps(memory.packed()) for memory in memories])
     with suppress(OSError):
         data = files.sealed(marshal.dumps(tuple(table)))
         files.write_atomic(state.GUARD_TABLE.prepare(repo), data, mode=0o600, durable=False)
@@ -103,29 +104,24 @@ def _keys(guard: Guard) -> list[str]:
 
 def _memory_stamps(repo: Repo) -> tuple[dict[str, int], dict[str, int]]:
     """Return the stamps of the folders that hold memories, and of the files in them."""
-    tops = [MEMORIES, f"{ORG_FOLDER}/memories", repo.personal.as_posix(), repo.everywhere.as_posix()]
+    tops = [MEMORIES, f"{ORG_FOLDER}/memories", str(repo.personal), str(repo.everywhere)]
     if repo.is_org:
         tops.append("memories")
     folders = _stamps(repo, tops)
     memory_files: dict[str, int] = {}
     for top in tops:
-        for folder, names in _walk(repo, top):
+        for folder, _, names in os.walk(repo.root / top):
             folders |= _stamps(repo, [folder])
-            memory_files |= _stamps(repo, [f"{folder}/{name}" for name in names])
+            memory_files |= _stamps(repo, [os.path.join(folder, name) for name in names])
     if repo.org_cache:
         # The org's copy is only ever replaced whole.
         folders |= _stamps(repo, [state.ORG_TREE.under(repo.org_cache)])
     return folders, memory_files
 
 
-def _walk(repo: Repo, top: str) -> Iterator[tuple[str, list[str]]]:
-    start = os.path.join(repo.root, top)
-    for folder, _, names in os.walk(start):
-        yield top + folder.removeprefix(start).replace(os.sep, "/"), names
-
-
 def _stamps(repo: Repo, paths: Iterable[str | os.PathLike[str]]) -> dict[str, int]:
-    return {os.fspath(path): _stamp(os.path.join(repo.root, path)) for path in paths}
+    full = (os.path.normpath(os.path.join(repo.root, path)) for path in paths)
+    return {path: _stamp(path) for path in full}
 
 
 def _stamp(path: str) -> int:

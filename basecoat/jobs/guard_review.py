@@ -16,6 +16,8 @@ from basecoat.model import Guard, Memory
 
 PREFIX = "guard/"
 ADD, DROP = "add", "drop"
+MAX_READ = 500
+"""How many of the newest unguarded memories are read for guards."""
 
 
 class Proposal(NamedTuple):
@@ -109,7 +111,8 @@ def _stated(ws: Checkout) -> Iterator[Proposal]:
     catalog = ws.catalog()
     hidden = catalog.hidden()
     live = [memory for memory in catalog.memories() if memory.id not in hidden and not memory.disputed]
-    unguarded = [memory for memory in live if not memory.guards and _is_own(ws, memory)]
+    live.sort(key=lambda memory: memory.created, reverse=True)
+    unguarded = [memory for memory in live if not memory.guards and _is_own(ws, memory)][:MAX_READ]
     if not unguarded:
         return
     texts = [item.text for item in catalog.items(kind="rule")] + [memory.text for memory in live]

@@ -65,6 +65,11 @@ def may_write(line: str) -> bool:
     return edits and not programs.isdisjoint(_EDITORS)
 
 
+def may_patch(line: str) -> bool:
+    """Return whether a line could hold a patch or a diff."""
+    return "*** Begin Patch" in line or "\n+++ " in line
+
+
 def written(commands: Iterable[Command]) -> list[Write]:
     """Return the plain writes: redirections, `tee`, `sed -i`, `cp`, `mv` and `rm`. What a program writes is unknown."""
     writes = []

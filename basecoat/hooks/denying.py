@@ -1,0 +1,59 @@
+"""Runs guards on a call that is about to be made, and decides whether it is denied this time."""
+
+import time
+
+from basecoat.delivery import verdicts
+from basecoat.delivery.firing import Action
+from basecoat.delivery.verdicts import Breach
+from basecoat.hooks import complain
+from basecoat.hooks.intents import Intent
+from basecoat.hooks.payload import Call
+from basecoat.model import Memory
+from basecoat.repo import Repo
+
+SEARCH_SECONDS = 1
+
+
+def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list[Memory]) -> str:
+    """Return why these memories' guards deny a call, or nothing if they do not."""
+    action = Action(intent.line, intent.changes(), root=str(repo.root), cwd=intent.cwd)
+    if "commit" in intent.line:
+        from basecoat.delivery import required
+
+        action = required.with_checks(repo, memories, action)
+    found = verdicts.breaches(memories, action, deadline=time.monotonic() + SEARCH_SECONDS)
+    stopping = [breach for breach in found if _stops(repo, call, route=route, breach=breach, intent=intent)]
+    if not stopping:
+        return ""
+    from basecoat.sessions.hook_log import Log
+
+    text = verdicts.reason(stopping, call.host.cap)
+    # No cue need bring again what the reason quotes whole.
+    Log(repo, call.session, call.subagent).claim([one.memory.id for one in stopping if one.memory.text in text])
+    return text
+
+
+def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent) -> bool:
+    """Return whether a breach denies the call this time, and count what came of its guard."""
+    from basecoat.delivery.reminders import Reminders
+    from basecoat.ladder import usage_log
+
+    reminders = Reminders(repo, call.session, call.subagent, route)
+    try:
+        if not breach.blocks and reminders.is_open(breach):
+            return False
+        attempt = reminders.attempt(breach, repr((intent.line.split(), intent.patch, intent.edits)))
+    except OSError as error:
+        # A reminder that cannot be noted would stop the call for ever.
+        complain(error)
+        return breach.blocks
+    stops = breach.blocks or attempt.number == 1
+    try:
+        if attempt == (1, True):
+            usage_log.note_stop(repo, breach.memory, call.session)
+        elif attempt == (2, True) and not stops:
+            reminders.open_files(breach)
+            usage_log.note_repeat(repo, breach.memory)
+    except OSError as error:
+        complain(error)
+    return stops
