@@ -1,8 +1,8 @@
 """Drift on real repositories: what is found today, and how much of a known drift is found.
 
-    python benchmarks/drift.py findings CLONE...   every finding as a line of JSON, to be labelled
-    python benchmarks/drift.py recall CLONE...     old instruction files against today's code
-    python benchmarks/drift.py conflicts CLONE...  every contradiction, to be labelled
+    python -m benchmarks.drift findings CLONE...   every finding as a line of JSON, to be labelled
+    python -m benchmarks.drift recall CLONE...     old instruction files against today's code
+    python -m benchmarks.drift conflicts CLONE...  every contradiction, to be labelled
 
 Give it scratch clones with full history: `recall` rewrites their instruction files for a moment. With
 `--ctxlint PROGRAM`, that linter's path and command checks are measured instead.

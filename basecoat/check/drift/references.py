@@ -47,6 +47,9 @@ def references(text: str) -> list[Reference]:
     found: list[Reference] = []
     folders: list[tuple[int, str]] = []
     for number, (whole, in_block) in enumerate(sections.lines(text), 1):
+        if whole.isspace():
+            folders.clear()
+            continue
         line = _URL.sub(_blank, _OUTSIDE_LINK.sub(_blank, whole[:MAX_LINE].rstrip()))
         if not in_block:
             folders.clear()
@@ -54,8 +57,8 @@ def references(text: str) -> list[Reference]:
         elif branch := _BRANCH.match(line):
             found += _in_tree(branch, number, folders)
         else:
-            is_top = line.endswith("/") and " " not in line.strip()
-            folders[:] = [(-1, line.strip(" /"))] if is_top else folders * bool(line.strip())
+            if line.endswith("/"):  # The top of another tree.
+                folders.clear()
             found += _in_code(line, number, 0, doubtful=True)
     return found
 
@@ -94,8 +97,7 @@ def _in_tree(branch: re.Match[str], number: int, folders: list[tuple[int, str]])
     depth = len(branch[1])
     while folders and folders[-1][0] >= depth:
         folders.pop()
-    # The top line is often the project's own name, which is in no path.
-    above = [name for indent, name in folders if indent >= 0]
+    above = [name for _, name in folders]
     folders.append((depth, branch[2].rstrip("/")))
     path = "/".join([*above, branch[2]])
     if not _PLACEHOLDER.search(path):
