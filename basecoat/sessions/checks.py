@@ -100,7 +100,7 @@ def _note_checks(call: Turn, line: _Line, latest: dict[str, tuple[bool, str]]) -
 
 def _edits_code(line: str) -> bool:
     """Whether a shell line writes to a file of code, as `sed -i` does."""
-    if not paths.may_write(line.replace("2>&1", "").replace(">/dev/null", "")):
+    if not paths.may_write(line):
         return False
     written = (write.path for write in paths.written(parse.commands(line)))
     return any(_is_checked(path) and "code" in file_kinds.kinds_of(path) for path in written)
