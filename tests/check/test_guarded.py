@@ -12,7 +12,9 @@ import yaml
 
 from basecoat.installers.github_actions import WORKFLOW
 from tests.hooks.hosts import memory, rule
+from tests.support import Project
 
+MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
 OLD = "print('old')\nx = 1\ny = 2\nz = 3\n"
 
 
@@ -118,6 +120,21 @@ def test_the_git_hook_stops_a_block_which_only_a_person_can_excuse(project):
     project.write("dist/a.js", "1")
     code, said = commit(project, "fix: build")
     assert (code, "dist/a.js: warning" in said) == (0, True)
+
+
+def test_the_pre_commit_manifest_runs_guards_on_lines_and_on_the_subject(project, tmp_path):
+    source = Project.create(tmp_path / "source")
+    source.write(MANIFEST.name, MANIFEST.read_bytes())
+    source.commit()
+    hooks = [{"id": name, "language": "system"} for name in ("basecoat-check", "basecoat-guard")]
+    repos = [{"repo": str(source.root), "rev": source.git("rev-parse", "HEAD"), "hooks": hooks}]
+    project.write(".pre-commit-config.yaml", json.dumps({"repos": repos}))
+    install = [sys.executable, "-m", "pre_commit", "install", "-tpre-commit", "-tcommit-msg"]
+    subprocess.run(install, cwd=project.root, check=True, capture_output=True)
+    assert "Say the type." in commit(project, "No type")[1]
+    project.write("b.py", "print(1)\n")
+    assert "b.py:1: error" in commit(project, "feat: b")[1]
+    assert commit(project, "feat: b", "Basecoat-Allow: py:log", SKIP="basecoat-check")[0] == 0
 
 
 def test_the_workflow_annotates_a_pull_request_and_writes_a_summary_and_sarif(project, tmp_path, shared):
