@@ -15,6 +15,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.library import memory, store, trail
 from basecoat.library.citations import Checker
 from basecoat.model import AGENT, Item
+from basecoat.sessions.shapes import PastView
 
 
 class Proposed(TypedDict):
@@ -26,7 +27,7 @@ class Proposed(TypedDict):
     conflicts: NotRequired[list[views.Contradiction]]
 
 
-def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> dict[str, Any]:
+def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> views.MemoryFields | views.ItemView | PastView:
     """One item whole, as `show` gives it, but never a hidden memory. An agent's fetch counts as a use."""
     catalog = ws.catalog()
     try:
@@ -39,10 +40,10 @@ def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> dict[str,
     with suppress(OSError):
         counting.count(ws, [item], session=session, how="fetch")
     if item.memory:
-        return dict(views.of_memory(item.memory, Checker(ws.repo), frozenset()))
+        return views.of_memory(item.memory, Checker(ws.repo), frozenset())
     if item.session:
         return past_sessions.session_show(ws, id)
-    return dict(views.of_item(item, catalog))
+    return views.of_item(item, catalog)
 
 
 def agent_item(ws: Checkout, id: str) -> Item:

@@ -4,12 +4,12 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from basecoat.errors import NotFoundError
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import tier_status, usage_log
-from basecoat.ladder.usage_counts import entry_name
+from basecoat.ladder.usage_counts import Day, entry_name
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.model import Item, Memory, Problem
 from basecoat.sessions.turn_index import open_index
@@ -63,8 +63,8 @@ def uses(ws: Checkout) -> dict[str, int]:
     return ws.kept(CountsReader).refresh().totals()
 
 
-def usage_by_day(ws: Checkout) -> list[dict[str, Any]]:
-    """For each day: `day`, its new `sessions`, its `uses`, and how many of those were of `loaded` memories."""
+def usage_by_day(ws: Checkout) -> list[Day]:
+    """Return this clone's sessions and uses for each day."""
     return ws.kept(CountsReader).refresh().by_day()
 
 

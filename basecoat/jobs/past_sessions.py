@@ -1,7 +1,7 @@
 """Reading, pinning and pruning past sessions."""
 
 from functools import partial
-from typing import Any, TextIO, TypedDict, cast
+from typing import TextIO, TypedDict, cast
 
 from basecoat.errors import NotFoundError
 from basecoat.jobs import recording
@@ -10,18 +10,7 @@ from basecoat.model import Several, several
 from basecoat.search import dates
 from basecoat.sessions import database, purging, queries
 from basecoat.sessions.database import Store
-
-
-class Session(TypedDict):
-    """`title` is its first task. `turns` and `units` are counts."""
-
-    id: str
-    host: str
-    started: str
-    ended: str
-    turns: int
-    units: int
-    title: str
+from basecoat.sessions.shapes import PastView, Pruned, SessionRow, SqlRow
 
 
 class Exported(TypedDict):
@@ -33,21 +22,24 @@ class Pinned(TypedDict):
     pinned: bool
 
 
-def session_list(ws: Checkout, *, file: str | None = None, since: str | None = None, limit: int = 0) -> list[Session]:
-    """Sessions, the latest first. `file` keeps those that read or changed a file, or any file in a folder."""
+def session_list(
+    ws: Checkout, *, file: str | None = None, since: str | None = None, limit: int = 0
+) -> list[SessionRow]:
+    """Return sessions, the latest first. `file` keeps those that read or changed a file, or any file in a folder."""
     if not recording.has_sessions(ws):
         return []
     path = ws.repo.relative(file) if file else None
     start = dates.since(since) if since else None
     rows = recording.read_sessions(ws, lambda opened: queries.sessions(opened, path, start, limit))
-    return cast("list[Session]", rows)
+    return cast("list[SessionRow]", rows)
 
 
-def session_show(ws: Checkout, id: str) -> dict[str, Any]:
-    """A session, a unit or a turn, with its neighbours."""
+def session_show(ws: Checkout, id: str) -> PastView:
+    """Return a session, a unit or a turn, with its neighbours."""
     if not recording.has_sessions(ws):
         raise NotFoundError(f"no session has the id {id}; there are none yet")
-    return recording.read_sessions(ws, lambda opened: queries.show(opened, id))
+    shown = recording.read_sessions(ws, lambda opened: queries.show(opened, id))
+    return cast("PastView", shown)
 
 
 def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> Exported:
@@ -55,7 +47,7 @@ def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> Exporte
     return {"events": recording.read_sessions(ws, lambda opened: queries.export(opened, out, several(sessions)))}
 
 
-def session_sql(ws: Checkout, query: str) -> list[dict[str, Any]]:
+def session_sql(ws: Checkout, query: str) -> list[SqlRow]:
     """Run one SELECT over `sessions`, `turns`, `files`, `refs` and `units`, with no file or network access."""
     return recording.read_sessions(ws, lambda opened: queries.sql(opened, query))
 
@@ -67,10 +59,10 @@ def session_pin(ws: Checkout, id: str, pinned: bool = True) -> Pinned:
     return {"id": id, "pinned": pinned}
 
 
-def session_prune(ws: Checkout) -> dict[str, int]:
+def session_prune(ws: Checkout) -> Pruned:
     """Apply the retention settings now. Returns how many turns and units went."""
 
-    def job(opened: Store) -> dict[str, int]:
+    def job(opened: Store) -> Pruned:
         recording.update_store(ws, opened)
         removed = purging.retain(opened, partial(recording.used_units, ws), now=True)
         recording.update_store(ws, opened)

@@ -16,17 +16,15 @@ from basecoat.model import Several, several
 from basecoat.sessions import database, draining, importing, ingest, journal, privacy, purging, unfinished
 from basecoat.sessions.database import Store
 from basecoat.sessions.importing import Imported
+from basecoat.sessions.shapes import Drained, Receipt
 
 T = TypeVar("T")
 
 
-def record(
-    ws: Checkout, events: Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]
-) -> list[dict[str, Any]]:
+def record(ws: Checkout, events: Event | Mapping[str, Any] | Iterable[Event | Mapping[str, Any]]) -> list[Receipt]:
     """Write events to the journal, where they are safe until a drain. Sending one again is harmless.
 
-    A malformed one raises FormatError, and none is written. Each result is `{id, session, stored, redacted}`;
-    `stored` is false for an event of a forgotten session, or one that held only injected text.
+    A malformed one raises FormatError, and none is written. Each result is `{id, session, stored, redacted}`.
     """
     if isinstance(events, (Event, Mapping)):
         events = [events]
@@ -43,7 +41,7 @@ def _is_redacted(given: Event, kept: Event | None) -> bool:
     return kept is not None and (kept.text, kept.command) != (given.text, given.command)
 
 
-def drain(ws: Checkout, wait: bool = False) -> dict[str, int]:
+def drain(ws: Checkout, wait: bool = False) -> Drained:
     """Move the journal into the store and its index, and apply retention once a day.
 
     If the store is in use, the events stay `waiting`. With `wait`, another basecoat process is waited for.

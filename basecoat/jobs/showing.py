@@ -1,7 +1,6 @@
 """Showing one item whole."""
 
 from contextlib import suppress
-from typing import Any
 
 from basecoat.authoring import provenance, views
 from basecoat.authoring.provenance import Row
@@ -12,12 +11,11 @@ from basecoat.jobs import counting, listing, past_sessions
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.model import Memory
+from basecoat.sessions.shapes import PastView
 
 
-def show(
-    ws: Checkout, id: str, *, history: bool = False, fetched: bool = False
-) -> MemoryView | ItemView | dict[str, Any]:
-    """One item whole: a memory with its counts, its cues and its next move, a file, a session, a unit or a turn.
+def show(ws: Checkout, id: str, *, history: bool = False, fetched: bool = False) -> MemoryView | ItemView | PastView:
+    """Return one item whole: a memory with its counts, cues and next move, a file, a session, a unit or a turn.
 
     `fetched` says that an agent is asking, which counts as a use.
     """
@@ -29,9 +27,11 @@ def show(
         shown = listing.memory_views(ws, [catalog.memory(id)], catalog.hidden())[0]
     except NotFoundError as error:
         try:
-            return dict(past_sessions.session_show(ws, id))
+            return past_sessions.session_show(ws, id)
         except (NotFoundError, BusyError) as other:
-            raise other if isinstance(other, BusyError) and ":" not in id else error from None
+            if isinstance(other, BusyError) and ":" not in id:
+                raise other from None
+            raise error from None
     if item and item.memory:
         shown["cues"] = _cue_counts(ws, item.memory, item.files)
     if item and fetched:

@@ -7,7 +7,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from basecoat.ladder import usage_record
 from basecoat.ladder.packed_rows import PackedRows, Row
@@ -24,6 +24,15 @@ _MAX_OPEN = 50
 _MAX_DAYS = 400
 _MAX_RECENT = 400
 _MAX_REPEATS = 20
+
+
+class Day(TypedDict):
+    """A day's new sessions and uses. `loaded` is how many of the uses were of loaded memories."""
+
+    day: str
+    sessions: int
+    uses: int
+    loaded: int
 
 
 def entry_name(memory: Memory) -> str:
@@ -83,7 +92,7 @@ class UsageCounts:
             totals[name.rpartition("@")[0]] += use.uses
         return {id: uses for id, uses in totals.items() if uses}
 
-    def by_day(self) -> list[dict[str, Any]]:
+    def by_day(self) -> list[Day]:
         """Return each day's new sessions and uses, and how many of those were of loaded memories."""
         return [
             {

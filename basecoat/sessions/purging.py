@@ -11,6 +11,7 @@ from basecoat.events import TRANSCRIPT
 from basecoat.repo import Repo
 from basecoat.sessions import journal, turn_index
 from basecoat.sessions.database import Store
+from basecoat.sessions.shapes import Pruned
 
 _DAY = 86_400
 
@@ -105,7 +106,7 @@ def restore_pins(store: Store) -> None:
             (folder / name).unlink()
 
 
-def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False) -> dict[str, int]:
+def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False) -> Pruned:
     """Apply the retention settings, once a day unless `now`. Returns how many turns and units went."""
     repo = store.repo
     compress, delete = repo.settings["retention.compress_days"], repo.settings["retention.delete_days"]

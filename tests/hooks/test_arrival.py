@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat.catalog import cue_index
+from basecoat.jobs import counting
 from basecoat.library import globs
 from tests.hooks.hosts import Session, memory
 
@@ -271,7 +272,7 @@ def test_context_says_what_each_step_brings_and_notes_nothing(project):
         ("a:command", "command", "commands", "npm install"),
     ]
     assert "a:command, by commands: npm install" in project.run("context", *steps).stderr
-    assert (project.ws.show("a:command")["cues"][0]["fired"], project.ws.uses()) == (0, {})
+    assert (project.ws.show("a:command")["cues"][0]["fired"], counting.uses(project.ws)) == (0, {})
 
 
 def test_a_changed_cue_fires_as_it_is_now(project):

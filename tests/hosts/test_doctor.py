@@ -129,10 +129,10 @@ def test_what_failed_in_the_background_is_shown_until_a_run_succeeds(project, mo
         raise OSError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("basecoat.jobs.promoting.learn", full)
+        patch.setattr("basecoat.jobs.indexing.embed", full)
         project.ws.maintain()
     found = project.json("doctor")
     assert statuses(found, "background") == ["warning"]
-    assert "`lessons` failed in its last run: No space left on device" in said(found, "background")
+    assert "`vectors` failed in its last run: No space left on device" in said(found, "background")
     project.run("maintain")
     assert statuses(project.json("doctor"), "background") == ["ok"]

@@ -10,6 +10,7 @@ import pytest
 from basecoat import events
 from basecoat.http import schemas
 from basecoat.http.gate import MAX_BODY_BYTES
+from basecoat.jobs import counting
 from basecoat.ladder import usage_log
 
 EVENT = {"session": "s", "id": "1", "role": "user", "text": "Ask ada@corp-mail.io about the walrus zqsession"}
@@ -61,7 +62,7 @@ def test_the_read_only_token_sees_no_session_text_and_leaves_no_trace(project, s
     assert server.reader.get("/report", params={"private": "true"}).status_code == 403
     assert "zqpersonal" in server.owner.get("/report", params={"private": "true"}).text
     assert server.reader.post("/api/v1/experience", json=EVENT | {"id": "2"}).status_code == 403
-    assert (project.ws.usage_by_day(), usage_log.misses(project.ws.repo)) == ([], [])
+    assert (counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)) == ([], [])
     assert len(project.ws.session_sql("from turns")) == 1
 
 

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 import yaml
 
+from basecoat.jobs import compiling
 from basecoat.library import globs
 from basecoat.model import tokens
 from tests.ladder.support import AGENT, HOT_INDEX, moves, store, tree, use
@@ -169,7 +170,7 @@ def test_a_hand_edit_in_a_block_is_reported_and_kept_until_forced(project):
     assert "hand edit" in project.run("compile", code=1).stderr
     project.ws.forget("t:b")
     assert "my words" in project.read(HOT_INDEX) and "Soon forgotten" not in project.read(HOT_INDEX)
-    assert [problem[:2] for problem in project.ws.ladder_problems()] == [(HOT_INDEX, "error")]
+    assert [problem[:2] for problem in compiling.ladder_problems(project.ws)] == [(HOT_INDEX, "error")]
     assert "my words" in project.run("compile", "--force").stderr
     assert "my words" not in project.read(HOT_INDEX)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from basecoat import BasecoatError, files
+from basecoat.jobs import compiling, counting, moving
 from basecoat.ladder import usage_log
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
 
@@ -9,7 +10,7 @@ A, B = "t:a", "t:b"
 
 def standing(project, id=A):
     ws = project.ws
-    return ws.standing([ws.catalog().memory(id)])[id]
+    return moving.standing(ws, [ws.catalog().memory(id)])[id]
 
 
 def test_remember_three_lookups_and_promote_need_no_set_up(project):
@@ -74,9 +75,9 @@ def test_a_move_without_room_is_announced_only_until_promote_has_run(project):
     use(project, A, ["one"] * 3)
     ws = project.ws
     items = [ws.catalog().get(A)]
-    assert ws.earned(items) == {A: "L2"}
+    assert counting.earned(ws, items) == {A: "L2"}
     assert moves(ws.promote()) == []
-    assert (ws.earned(items), standing(project)["next"]) == ({}, "waits for room in L2")
+    assert (counting.earned(ws, items), standing(project)["next"]) == ({}, "waits for room in L2")
 
 
 def test_a_disputed_memory_is_out_and_does_not_climb_until_a_person_clears_it(project):
@@ -138,12 +139,12 @@ def test_a_tier_that_a_merge_has_overfilled_is_reported(project):
     project.write(".basecoat/config.yaml", "budget.l2: 20\n")
     store(project, A, tier="L2"), store(project, B, tier="L2")
     assert moves(project.ws.promote()) == []
-    assert "budget.l2" in project.ws.ladder_problems()[0][2]
+    assert "budget.l2" in compiling.ladder_problems(project.ws)[0][2]
 
 
 def test_promote_leaves_a_repository_alone_until_something_moves(project):
     project.write("agents/a.agent.md", AGENT)
-    assert project.ws.promote()["changed"] == project.ws.ladder_problems() == []
+    assert project.ws.promote()["changed"] == compiling.ladder_problems(project.ws) == []
 
 
 @pytest.mark.parametrize(

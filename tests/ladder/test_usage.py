@@ -7,6 +7,7 @@ import time
 import pytest
 
 from basecoat import BasecoatError, state
+from basecoat.jobs import counting, moving
 from basecoat.ladder import packed_rows, usage_log, usage_store
 from basecoat.ladder.usage_record import MAX_RECORD_BYTES, UsageRecord, Use, decode, encode, key, today
 from basecoat.model import Item
@@ -30,7 +31,7 @@ def clock(monkeypatch):
 
 def counts(project, id=A):
     ws = project.ws
-    standing = ws.standing([ws.catalog().memory(id)])[id]
+    standing = moving.standing(ws, [ws.catalog().memory(id)])[id]
     return standing["uses"], standing["sessions"]
 
 
@@ -134,9 +135,9 @@ def test_writers_and_folders_at_once_lose_and_repeat_nothing(project):
     reader = project.ws
     writers = [subprocess.Popen([sys.executable, "-c", script, str(name)], cwd=project.root) for name in range(4)]
     while any(writer.poll() is None for writer in writers):
-        assert reader.uses().get(A, 0) <= 1000
+        assert counting.uses(reader).get(A, 0) <= 1000
         time.sleep(0.01)
-    assert (reader.uses(), counts(project)) == ({A: 1000}, (1000, 4))
+    assert (counting.uses(reader), counts(project)) == ({A: 1000}, (1000, 4))
 
 
 def test_a_fold_that_is_killed_halfway_loses_nothing(project, monkeypatch):
@@ -145,7 +146,7 @@ def test_a_fold_that_is_killed_halfway_loses_nothing(project, monkeypatch):
         patch.setattr(usage_store, "_FOLD_AT_BYTES", 1)
         patch.setattr(state.Place, "write", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
-            project.ws.uses()
+            counting.uses(project.ws)
     use(project, A, ["two"])
     assert counts(project) == (6, 2)
 
@@ -185,7 +186,11 @@ def test_days_tell_how_many_uses_were_already_loaded(project):
     use(project, A, ["one"] * 3)
     project.ws.promote()
     use(project, A, ["two"])
-    assert [sum(day[name] for day in project.ws.usage_by_day()) for name in ("sessions", "uses", "loaded")] == [2, 4, 1]
+    assert [sum(day[name] for day in counting.usage_by_day(project.ws)) for name in ("sessions", "uses", "loaded")] == [
+        2,
+        4,
+        1,
+    ]
 
 
 def test_usage_is_carried_to_the_survivor_of_a_merge(project):
@@ -195,7 +200,7 @@ def test_usage_is_carried_to_the_survivor_of_a_merge(project):
     ws = project.ws
     ws.count([Item("unit/1", "unit", "L3", "personal", "text")], session="four")
     for _ in range(2):
-        ws.carry_usage([ws.catalog().memory("t:b"), "unit/1"], ws.catalog().memory(A))
+        counting.carry_usage(ws, [ws.catalog().memory("t:b"), "unit/1"], ws.catalog().memory(A))
     assert (counts(project), counts(project, "t:b")) == ((5, 4), (0, 0))
 
 
@@ -243,19 +248,23 @@ def test_a_teammate_is_silent_only_as_of_the_last_sync(project):
 
 
 def test_repair_names_damage_once_and_keeps_the_damaged_files(project):
-    assert project.ws.usage_repair() == []
+    assert counting.usage_repair(project.ws) == []
     use(project, A, ["one"])
     folder = project.root / ".git/basecoat/usage"
     for name in ("journal.jsonl", "snapshot.json", "team.json"):
         with open(folder / name, "a") as file:
             file.write('{"format": 1, "ledgers": [["cut off')
-    assert len(project.ws.usage_repair()) == 3
-    assert (project.ws.usage_repair(), len(list(folder.glob("*.damaged-*"))), counts(project)) == ([], 2, (1, 1))
+    assert len(counting.usage_repair(project.ws)) == 3
+    assert (counting.usage_repair(project.ws), len(list(folder.glob("*.damaged-*"))), counts(project)) == (
+        [],
+        2,
+        (1, 1),
+    )
 
 
 def test_dropped_usage_is_not_inherited(project):
     use(project, A, ["one"] * 3, "hook")
-    project.ws.drop_usage(A)
+    counting.drop_usage(project.ws, A)
     assert counts(project) == (0, 0)
 
 
@@ -276,7 +285,7 @@ def test_a_lookup_parses_only_the_usage_that_it_needs(project, monkeypatch):
     ws = project.ws
     ws.count([Item(f"unit/{number}", "unit", "L3", "personal", "text") for number in range(2000)], session="one")
     use(project, A, ["one"] * 2)
-    ws.uses()
+    counting.uses(ws)
     parsed, parse = [], packed_rows._numbers
     monkeypatch.setattr(packed_rows, "_numbers", lambda row: parsed.append(row) or parse(row))
     assert project.ws.lookup("keep it simple", session="one")["hits"][0]["earned"] == "L2"

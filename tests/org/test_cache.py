@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from basecoat.jobs import syncing
 from basecoat.org import schedule
 from tests.org.team import CACHE, Person, org_memory
 
@@ -38,13 +39,13 @@ def test_one_copy_serves_all_of_a_users_projects(team, org):
 def test_nothing_is_contacted_before_a_first_sync_of_that_very_url(team, org):
     ann = team.founder
     ann.ws.maintain()
-    assert ann.ws.org_refresh()["org"] is ann.sync(unattended=True)["org"] is None
+    assert syncing.org_refresh(ann.ws)["org"] is ann.sync(unattended=True)["org"] is None
     assert not ann.ws.repo.org_cache.exists()
     assert "not synced yet" in ann.run("status").stdout
     ann.sync()
     age(ann, 25)
     ann.ws.org_connect(team.org_remote.root.as_uri())
-    assert not schedule.is_due(ann.ws.repo) and ann.ws.org_refresh()["org"] is None
+    assert not schedule.is_due(ann.ws.repo) and syncing.org_refresh(ann.ws)["org"] is None
 
 
 def test_a_day_old_copy_is_refreshed_in_the_background_which_only_pulls(team, org):
@@ -128,12 +129,12 @@ def test_a_sync_that_dies_at_any_step_leaves_a_whole_copy(team, org, monkeypatch
             for name in ("link", "symlink", "replace", "rename", "makedirs"):
                 patch.setattr(os, name, dying(getattr(os, name)))
             try:
-                ann.ws.org_refresh()
+                syncing.org_refresh(ann.ws)
                 break
             except Killed:
                 pass
         assert served(ann) in (old, new)
-        ann.ws.org_refresh()
+        syncing.org_refresh(ann.ws)
         assert served(ann) == new
     assert last > 5
 

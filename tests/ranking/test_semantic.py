@@ -6,6 +6,7 @@ import struct
 import pytest
 
 from basecoat.errors import BasecoatError
+from basecoat.jobs import indexing
 from basecoat.search.embedding import Model
 
 TOPICS = [["[UNK]"], ["dependency", "pnpm"], ["pet", "cat"], ["ship", "deploy"]]
@@ -74,7 +75,7 @@ def test_embedding_goes_on_where_it_stopped_with_memories_first(ws, project):
     for number in range(5):
         project.write(f"docs/{number}.md", f"Page {number}")
     ws.remember("The cat is called Biscuit.", subject="z:last")
-    assert ws.embed(most=1) == 2
+    assert indexing.embed(ws, most=1) == 2
     with open(ws.repo.state / "files.vectors", "ab") as file:
         file.write(b"torn")
     assert ws.index()["embedded"] == 4

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from basecoat.jobs import counting
 from basecoat.ladder import usage_log, usage_store
 from basecoat.report import page
 from basecoat.report.summary import percent
@@ -35,7 +36,7 @@ def task(session, *calls, host="bot", text="Fix the totals"):
 def test_a_month_of_use_gives_the_answer_and_what_to_fix(project):
     month.shop(project)
     month.month(project)
-    before = project.ws.usage_by_day(), usage_log.misses(project.ws.repo)
+    before = counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)
     report = project.json("report")
 
     assert report["verdict"]["state"] == "paying"
@@ -50,7 +51,7 @@ def test_a_month_of_use_gives_the_answer_and_what_to_fix(project):
     failures = {(failure["what"], failure["cause"]) for failure in report["patterns"]["failures"]}
     assert failures == {("pytest", "connection refused"), ("npm run build", "TypeError")}
     assert {question["query"] for question in project.ws.report(private=True)["unanswered"]} == set(month.UNANSWERED)
-    assert (project.ws.usage_by_day(), usage_log.misses(project.ws.repo)) == before
+    assert (counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)) == before
     assert project.git("status", "--porcelain") == ""
 
     for command in commands[:2]:

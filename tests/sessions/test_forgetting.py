@@ -5,6 +5,7 @@ import pytest
 
 from basecoat import state
 from basecoat.errors import NotFoundError
+from basecoat.jobs import past_sessions
 from basecoat.sessions import database, journal, pulse, purging
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 
@@ -70,7 +71,7 @@ def test_old_turns_are_compressed_to_their_units(project, monkeypatch):
     assert load(project, fix() + recent, "again.jsonl")["events"] == 0
     assert project.ws.session_sql("FROM units ORDER BY started") == units
     assert [item.text for item in indexed(project, file="db/migration.py")] == [units[0]["text"]]
-    assert project.ws.session_show(units[0]["id"])["events"] == []
+    assert past_sessions.session_show(project.ws, units[0]["id"])["events"] == []
     assert [session["id"] for session in project.ws.session_list(file="db/schema.py")] == ["s1"]
     assert [json.loads(line)["text"] for line in exported(project).splitlines()] == [units[0]["text"], "Add a cache"]
 
@@ -100,4 +101,4 @@ def test_a_backup_restores_units_and_their_pins(project, monkeypatch, days):
     shutil.rmtree(state.STORE.folder(project.ws.repo))
     project.ws.session_import([backup])
     assert project.ws.session_sql("SELECT id, text, changed, refs FROM units ORDER BY started") == units
-    assert [project.ws.session_show(unit["id"])["pinned"] for unit in units] == [False, True]
+    assert [past_sessions.session_show(project.ws, unit["id"])["pinned"] for unit in units] == [False, True]

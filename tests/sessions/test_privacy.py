@@ -5,6 +5,7 @@ import pytest
 from basecoat import safety
 from basecoat.events import Event, parse
 from basecoat.hosts.tool_calls import tool_event
+from basecoat.jobs import past_sessions
 from basecoat.sessions import privacy, turn_index
 from tests.safety.secret_shapes import cases, keepers
 from tests.sessions.support import column, event, everything, exported, fix, indexed, load, texts
@@ -36,7 +37,7 @@ def test_a_secret_in_any_field_is_removed(project):
     load(project, [event(TOKEN, "hello", session=MAIL, **fields, **lists)])
     assert TOKEN[4:] not in everything(project)
     assert MAIL not in everything(project)
-    assert project.ws.session_show(MAIL)["turns"] == 1
+    assert past_sessions.session_show(project.ws, MAIL)["turns"] == 1
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,12 @@ def test_tightening_the_setting_applies_to_what_was_stored_before(project, monke
     assert turn.text == text
     monkeypatch.setenv("BASECOAT_PRIVACY", mode)
     ws = project.ws
-    seen = [ws.session_show("s1"), ws.session_show(turn.id), ws.session_list(), exported(project)]
+    seen = [
+        past_sessions.session_show(ws, "s1"),
+        past_sessions.session_show(ws, turn.id),
+        ws.session_list(),
+        exported(project),
+    ]
     seen += [ws.session_sql(f"FROM {table}") for table in ("turns", "units", "sessions")]
     seen += [
         ws.lookup("invoice mail", count=False)["hits"],

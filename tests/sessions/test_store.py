@@ -10,6 +10,7 @@ import pytest
 
 from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
+from basecoat.jobs import recording
 from basecoat.sessions import database, journal, turn_index
 from tests.sessions.support import column, event, everything, fix, indexed, jsonl, load, store_file, texts
 
@@ -27,7 +28,7 @@ def test_a_newer_format_is_refused_and_left_alone(project):
         db.execute("INSERT INTO migrations VALUES (999)")
     before = store_file(project).read_bytes()
     assert "newer basecoat (format 999)" in project.run("session", "list", code=1).stderr
-    assert [severity for _, severity, _ in project.ws.session_repair()] == ["error"]
+    assert [severity for _, severity, _ in recording.session_repair(project.ws)] == ["error"]
     assert store_file(project).read_bytes() == before
 
 
@@ -57,7 +58,7 @@ def test_a_damaged_store_is_set_aside_and_an_import_fills_a_new_one(project, dam
     assert "set aside" in project.run("session", "import", project.root.parent / "events.jsonl").stderr
     assert [file.read_bytes() for file in state.DAMAGED_STORES.paths(project.ws.repo)] == [broken]
     assert column(project, "SELECT count(*) FROM turns") == [10]
-    aside = [path for path, _, _ in project.ws.session_repair()]
+    aside = [path for path, _, _ in recording.session_repair(project.ws)]
     forgotten = project.ws.session_forget(["s1"], confirm=lambda _: True)
     assert forgotten == {"forgotten": ["s1"], "memories": [], "deleted": aside, "kept": [], "unknown": []}
     assert "advisory" not in everything(project)
@@ -83,7 +84,7 @@ def test_a_damaged_index_is_rebuilt_from_the_store(project, pattern):
     if not pattern:
         shutil.rmtree(folder)
     assert project.json("lookup", "deadlock")["hits"][0]["event"] == "2"
-    assert project.ws.session_repair() == []
+    assert recording.session_repair(project.ws) == []
     assert indexed(project) == before
 
 

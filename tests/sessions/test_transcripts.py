@@ -7,6 +7,7 @@ import pytest
 
 from basecoat.events import LIVE, Event
 from basecoat.hosts.tool_calls import tool_event
+from basecoat.jobs import past_sessions
 from basecoat.sessions import importing, journal
 from tests.sessions.support import CAPTURES, column, everything, exported, fix, jsonl, load, texts
 from tests.support import Project
@@ -44,7 +45,7 @@ def test_the_full_captures_give_the_same_turns_as_the_cut_down_ones(project, sha
 
 def test_a_fork_keeps_only_its_own_turns_even_after_a_restore(project, tmp_path):
     project.ws.session_import([CLAUDE / f"{FORK}.jsonl", CLAUDE / f"{PARENT}.jsonl"])
-    assert project.ws.session_show(FORK)["turns"] == 4
+    assert past_sessions.session_show(project.ws, FORK)["turns"] == 4
     other = Project.create(tmp_path / "other")
     other.ws.session_import([project.write("../backup.jsonl", exported(project))])
     assert other.ws.session_import([CLAUDE / f"{FORK}.jsonl"])["events"] == 0

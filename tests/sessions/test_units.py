@@ -1,5 +1,6 @@
 import pytest
 
+from basecoat.jobs import past_sessions
 from basecoat.sessions import units
 from basecoat.sessions.turns import Turn, refs_in
 from tests.sessions.support import fix, indexed, load
@@ -20,7 +21,7 @@ EDIT = turn("tool", tool="Edit", files=["a.py"], changed=["a.py"], ok=True)
 def test_a_task_becomes_its_goal_work_and_outcome(project):
     load(project, fix())
     (item,) = indexed(project, kind="unit", file="db/migration.py")
-    unit = project.ws.session_show(item.id)
+    unit = past_sessions.session_show(project.ws, item.id)
     assert unit["text"] == (
         "The migration test is flaky on CI, please fix it. "
         "Changed db/migration.py and ran `pytest tests/db`, `git commit -am x`. "
