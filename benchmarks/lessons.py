@@ -45,12 +45,12 @@ def events(turns):
                 yield {"session": turn["session"], "id": id, "time": time, "role": role, "text": text}
 
 
-def shortlist(path, sources, folder):
+def shortlist(path, sources, folder, together):
     """Print, for each source, how many lessons are listed at all, and within the first quarter of its turns."""
     by_source = defaultdict(list)
     for turn in read_turns(path):
         if not sources or turn["source"] in sources:
-            by_source[turn["source"]].append(turn)
+            by_source["together" if together else turn["source"]].append(turn)
     total = Counter()
     for source, turns in by_source.items():
         ws = repository(folder / source.replace("/", "+"))
@@ -122,13 +122,14 @@ def main():
     parser.add_argument("data")
     parser.add_argument("names", nargs="*")
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--together", action="store_true", help="put all turns in one repository")
     args = parser.parse_args()
     if args.measure == "score":
         return score(args.data, args.names)
     if args.measure == "reviews":
         return reviews(args.data, args.names)
     with tempfile.TemporaryDirectory() as scratch:
-        return shortlist(args.data, args.names, args.keep or Path(scratch))
+        return shortlist(args.data, args.names, args.keep or Path(scratch), args.together)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from basecoat import caller
 from basecoat.cli import output
 from basecoat.cli.common import Json, workspace
 from basecoat.errors import UsageError
@@ -47,7 +48,7 @@ def learn(
         _report(taken, as_json)
         raise typer.Exit(1 if taken["refused"] else 0)
     if claude is None:
-        claude = ws.repo.settings["claude.enabled"]
+        claude = ws.repo.settings["claude.enabled"] and not caller.is_agent()
     if claude:
         return _report(ws.learn_with_claude(reviews=reviews, history=history, budget=budget, again=again), as_json)
     shortlist = ws.learn(reviews=reviews, history=history, budget=budget, again=again)

@@ -8,6 +8,7 @@ from basecoat.events import INTERRUPTED, REFUSED, STEERING, SUBAGENT
 from basecoat.lessons import passages, signals
 from basecoat.lessons.passages import SESSION, Passage
 from basecoat.library import sources
+from basecoat.ranking import objections
 from basecoat.sessions import privacy
 from basecoat.sessions.database import Store
 
@@ -16,6 +17,7 @@ MIN_WORDS = 5
 
 _RULE_EDITED = 3.0
 _STOPPED = 1.0
+_OBJECTED = 1.0
 _REPEATED = 0.5
 _REPLY = 0.3
 _SAME_WORDS = -2.0
@@ -54,6 +56,8 @@ def read(store: Store) -> list[Passage]:
     scored = []
     for passage, count in zip(ordered, counts, strict=True):
         score = passage.score + signals.wording(passage.text)
+        if objections.objects(passage.text):
+            score += _OBJECTED
         if count:
             score += _REPEATED
         if passage.text in seen:

@@ -30,8 +30,9 @@ def against(repo: Repo, items: Sequence[Item]) -> dict[str, str]:
     if index is None:
         return {}
     replies = index.items(both(one_of("order", list(answers)), where(role="user")))
-    return {
-        answers[reply.order]: one_line(reply.text)
-        for reply in replies
-        if re.search(_OBJECTS, reply.text[:_OPENING].replace("’", "'"))
-    }
+    return {answers[reply.order]: one_line(reply.text) for reply in replies if objects(reply.text)}
+
+
+def objects(reply: str) -> bool:
+    """Return whether a reply opens by contradicting what was said or done."""
+    return bool(re.search(_OBJECTS, reply[:_OPENING].replace("’", "'")))
