@@ -1,5 +1,6 @@
 """Where ejected memories go that have no place to return to: the files that the team's hosts read."""
 
+import glob
 import os
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
@@ -40,20 +41,21 @@ class Homes:
 
     def add(self, memories: Sequence[Memory]) -> None:
         """Give each memory to every host, as a scoped rule where the host has those."""
-        groups: dict[tuple[str, str], list[Memory]] = {}
-        written = self._written_before()
-        for one in (one for one in memories if f"\n{bullet(one)}\n" not in written):
+        groups: dict[tuple[str, str], list[str]] = {}
+        for one in memories:
             scope = globs.portable(one.apply_to) if one.apply_to else "**"
-            groups.setdefault((one.subject.partition(":")[0], scope), []).append(one)
-        for (domain, scope), group in sorted(groups.items()):
+            groups.setdefault((one.subject.partition(":")[0], scope), []).append(bullet(one) + "\n")
+        for (domain, scope), bullets in sorted(groups.items()):
             title = domain.replace("-", " ").capitalize()
-            bullets = "\n".join(map(bullet, group)) + "\n"
-            self.tokens += tokens(bullets) if scope == "**" else 0
+            self.tokens += tokens("".join(bullets)) if scope == "**" else 0
             roots = self._root_files(is_scoped=scope != "**")
-            for path, header in self._rule_files(domain, scope, roots):
-                self._create(path, frontmatter.render(header, f"# {title}\n\n{bullets}"))
+            for pattern, header in self._rule_files(domain, scope, roots):
+                if new := self._missing(bullets, pattern.format("*")):
+                    self._create(pattern, frontmatter.render(header, f"# {title}\n\n{new}"))
+            heading = title if scope == "**" else f"{title} (only for `{scope}`)"
             for path in roots:
-                self.append(path, f"## {title}{'' if scope == '**' else f' (only for `{scope}`)'}\n\n{bullets}")
+                if new := self._missing(bullets, glob.escape(path)):
+                    self.append(path, f"## {heading}\n\n{new}")
 
     def append(self, path: str, section: str) -> None:
         """Add a section to a file, unless a run that was interrupted has."""
@@ -65,12 +67,11 @@ class Homes:
             gap = "" if not text else newline if text.endswith("\n") else newline * 2
             self.texts[path] = text + gap + section
 
-    def _written_before(self) -> str:
-        """Return the text of the files in which a run that was interrupted may have put memories."""
-        folders = (".claude/rules", ".cursor/rules", f"{self.base}instructions")
-        own = [file for folder in folders for file in (self.repo.root / folder).glob("team-*")]
-        found = [file for file in (*own, *(self.repo.root / name for name in _ROOT_FILES.values())) if file.is_file()]
-        return "\n".join(file.read_text("utf-8", errors="replace") for file in found)
+    def _missing(self, bullets: list[str], pattern: str) -> str:
+        """Return the bullets that no file of this pattern has yet. A run that was interrupted may have written some."""
+        found = (file for file in self.repo.root.glob(pattern) if file.is_file())
+        written = "\n".join(file.read_text("utf-8", errors="replace") for file in found)
+        return "".join(one for one in bullets if f"\n{one}" not in written)
 
     def _root_files(self, *, is_scoped: bool) -> list[str]:
         """The files at the root, each once. Claude Code's and Gemini's often only link to AGENTS.md or import it."""

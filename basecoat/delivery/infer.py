@@ -18,7 +18,7 @@ _FILE_CHANCE = 0.04
 """A guess at the part of all tasks that touch a file which is worth naming in instructions."""
 _REFERENCE_TOKENS = 80
 """What a description may cost an average task through its globs. So a map of the whole repository gets none."""
-_NARROW = 0.25
+_NARROW = 0.1
 """A folder in a heading is a cue, whatever that costs, if it holds no more of the code than this."""
 _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
 _NAMES = 3
