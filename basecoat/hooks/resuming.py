@@ -3,7 +3,7 @@
 from basecoat import state
 from basecoat.delivery.fence import fence
 from basecoat.hooks.payload import Call
-from basecoat.model import iso_time
+from basecoat.model import iso_time, one_line
 from basecoat.repo import Repo
 from basecoat.sessions import branches, pulse
 from basecoat.sessions.hook_log import Log
@@ -15,6 +15,7 @@ _REQUEST = (
 )
 """To the end of its sentence, which may name the task."""
 _MAX_PROMPT = 500
+_MAX_TASK = 1000
 
 
 class Resumer:
@@ -59,7 +60,7 @@ class Resumer:
         if task is None:
             return
         heading = f"Where this was left on {iso_time(max(task.time, 0))[:10]} (details: {task.id}):"
-        text = "\n".join([heading, task.text, *pulse.lines(pulse.read(self.repo, task.session))])
+        text = "\n".join([heading, one_line(task.text, _MAX_TASK), *pulse.lines(pulse.read(self.repo, task.session))])
         if not safety.scan(text) and self.log.claim([task.id]):
             self.blocks.append(fence(text, "session"))
 

@@ -1,9 +1,11 @@
 """The past task that a request to continue is about."""
 
+from tantivy import Query
+
 from basecoat.model import Item
 from basecoat.repo import Repo
 from basecoat.search.index import Index, both, either, guarded, where
-from basecoat.search.keywords import Found, Keywords
+from basecoat.search.keywords import Keywords
 from basecoat.search.tags import LESSON
 from basecoat.search.text import terms
 from basecoat.sessions.turn_index import open_index
@@ -27,17 +29,27 @@ def task(repo: Repo, request: str, session: str, unfinished: str) -> Item | None
     others = either(where(session=session), where(mark=LESSON))
     with guarded():
         if topic:
-            return _about(index, topic, Keywords(index, topic).find(_DEPTH, where(kind="unit"), without=others))
+            return _about(index, topic, others)
         if unfinished and (named := index.items(both(where(id=unfinished), without=others))):
             return named[0]
         latest = index.search(both(where(kind="unit"), without=others), 1, newest=True)
         return index.item(latest[0][1]) if latest else None
 
 
-def _about(index: Index, topic: str, found: Found) -> Item | None:
-    """Return the latest of the best matches that hold at least half of the topic's terms."""
+def _about(index: Index, topic: str, others: Query) -> Item | None:
+    """Return the latest of the best matches that hold most of the topic's terms: a unit, or else a prompt's task."""
     wanted = set(terms(topic))
-    units = [(score, index.item(address)) for score, address in found]
-    units = [(score, unit) for score, unit in units if 2 * len(wanted.intersection(terms(unit.text))) >= len(wanted)]
-    best = [unit for score, unit in units if score >= _AS_GOOD * units[0][0]]
-    return max(best, key=lambda unit: unit.time, default=None)
+    keywords = Keywords(index, topic)
+    for kind in (where(kind="unit"), where(role="user")):
+        found = [(score, index.item(address)) for score, address in keywords.find(_DEPTH, kind, without=others)]
+        found = [(score, item) for score, item in found if 2 * len(wanted & set(terms(item.text))) > len(wanted)]
+        if found:
+            best = max((item for score, item in found if score >= _AS_GOOD * found[0][0]), key=lambda item: item.time)
+            return best if best.kind == "unit" else _unit_of(index, best)
+    return None
+
+
+def _unit_of(index: Index, prompt: Item) -> Item:
+    """Return the unit of a prompt's task. A mere question has none in the index, and stands for itself."""
+    units = index.items(kind="unit", session=prompt.session)
+    return next((unit for unit in units if unit.task == prompt.task), prompt)

@@ -29,7 +29,7 @@ def committed(project, monkeypatch):
 def test_a_new_session_hears_of_unfinished_work_on_its_branch_only(project, monkeypatch):
     project.git("checkout", "-b", "feature/refunds")
     work(project, "one", "Fix the refund rounding", "pytest")
-    assert "Fix the refund rounding (`pytest` failed)" in opening(project, "two")
+    assert "Fix the refund rounding (changed a.py; `pytest` failed)" in opening(project, "two")
     assert "refund" not in opening(project, "one") + opening(project, "three", "resume")
     project.git("checkout", "-b", "other")
     assert "refund" not in opening(project, "four")

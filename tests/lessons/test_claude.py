@@ -65,6 +65,7 @@ def test_only_learn_spends_tokens_and_a_project_cannot_turn_it_on(project, serve
     assert project.json("learn")["passages"]
     monkeypatch.setenv("BASECOAT_CLAUDE_ENABLED", "true")
     project.ws.maintain()
+    assert project.json("learn", env={"CODEX_THREAD_ID": "1"})["passages"]
     assert (waiting(project.ws), server.asked) == ([], [])
     assert "1 proposal" in project.run("learn").stdout
 
