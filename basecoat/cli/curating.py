@@ -53,7 +53,9 @@ def review(
     ws, verdicts = workspace("Reading sessions"), []
     for id in (*accept, *reject):
         verdict = (
-            ws.accept(id, scope=scope, text=text, subject=subject, category=category) if id in accept else ws.reject(id)
+            ws.accept(id, scope=scope or "", text=text, subject=subject, category=category)
+            if id in accept
+            else ws.reject(id)
         )
         verdicts.append(verdict)
         if not as_json:

@@ -35,12 +35,15 @@ def accept(
     ws: Checkout,
     id: str,
     *,
-    scope: str | None = None,
+    scope: str = "project",
     text: str | None = None,
     subject: str | None = None,
     category: str | None = None,
 ) -> Verdict:
-    """Store a lesson as a memory or a draft as a skill, perhaps with new `text`; or make an agent's change."""
+    """Store a lesson as a memory or a draft as a skill, perhaps with new `text`; or make an agent's change.
+
+    An empty `scope` means the one that was proposed with the lesson, or else project.
+    """
     if id.startswith(pending.PREFIX):
         if (text, subject, category) != (None, None, None):
             raise UsageError("an agent's change is accepted as it is; edit the memory afterwards")
