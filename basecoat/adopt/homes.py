@@ -6,13 +6,13 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
-from basecoat import files
+from basecoat import files, hosts
 from basecoat.library import citations, frontmatter, globs
 from basecoat.model import Memory, tokens
 from basecoat.repo import Repo
 
-_ROOT_FILES = {"claude": "CLAUDE.md", "gemini": "GEMINI.md", "codex": "AGENTS.md", "cursor": "AGENTS.md"}
 _COPILOTS = ("copilot", "vscode")
+_OTHERS = [hosts.get(name) for name in hosts.NAMES if name not in _COPILOTS]
 _OCCASIONS = {
     "code": "writing code",
     "tests": "writing tests",
@@ -28,16 +28,17 @@ _OCCASIONS = {
 class Homes:
     """Plans the files. `texts` are those to write, and `tokens` is what they add to every request of one host."""
 
-    def __init__(self, repo: Repo, hosts: Collection[str], texts: dict[str, str], base: str) -> None:
+    def __init__(self, repo: Repo, installed: Collection[str], texts: dict[str, str], base: str) -> None:
         self.repo, self.texts, self.base = repo, texts, base
         self.tokens = 0
-        present = {host for host in ("claude", "gemini", "codex") if (repo.root / _ROOT_FILES[host]).is_file()}
-        if (repo.root / ".cursor/rules").is_dir():
-            present.add("cursor")
-        self.hosts = {host for host in (*hosts, *present) if not host.startswith("git")}
-        has_copilot = (repo.root / ".github/copilot-instructions.md").is_file() or not base
-        if has_copilot or (repo.root / ".github/instructions").is_dir() or not self.hosts:
-            self.hosts.add("copilot")
+        self.others = [host for host in _OTHERS if host.name in installed or _is_present(repo, host)]
+        self.has_copilot = (
+            any(name in installed for name in _COPILOTS)
+            or (repo.root / ".github/copilot-instructions.md").is_file()
+            or (repo.root / ".github/instructions").is_dir()
+            or not base
+            or not self.others
+        )
 
     def add(self, memories: Sequence[Memory]) -> None:
         """Give each memory to every host, as a scoped rule where the host has those."""
@@ -51,7 +52,7 @@ class Homes:
             roots = self._root_files(is_scoped=scope != "**")
             for pattern, header in self._rule_files(domain, scope, roots):
                 if new := self._missing(bullets, pattern.format("*")):
-                    self._create(pattern, frontmatter.render(header, f"# {title}\n\n{new}"))
+                    self._create(pattern, f"{header}# {title}\n\n{new}")
             heading = title if scope == "**" else f"{title} (only for `{scope}`)"
             for path in roots:
                 if new := self._missing(bullets, glob.escape(path)):
@@ -75,8 +76,7 @@ class Homes:
 
     def _root_files(self, *, is_scoped: bool) -> list[str]:
         """The files at the root, each once. Claude Code's and Gemini's often only link to AGENTS.md or import it."""
-        hosts = self.hosts - set(_COPILOTS) - ({"claude", "cursor"} if is_scoped else set())
-        names = {_ROOT_FILES.get(host, "AGENTS.md") for host in hosts}
+        names = {_root_file(host) for host in self.others if not (is_scoped and _has_rule_files(host))}
         found = {"AGENTS.md" if self._imports_agents(name) else name for name in names}
         root = self.repo.root
         return sorted({files.inside(root, name).resolve().relative_to(root).as_posix() for name in found})
@@ -85,15 +85,15 @@ class Homes:
         file = self.repo.root / name
         return file.is_file() and any(word in ("@AGENTS.md", "@./AGENTS.md") for word in files.read_text(file).split())
 
-    def _rule_files(self, domain: str, scope: str, roots: list[str]) -> Iterator[tuple[str, dict[str, object]]]:
-        """Return each host's own file, with `{}` for a number. Copilot also reads AGENTS.md and Claude Code's rules."""
-        is_scoped = scope != "**"
-        if is_scoped and "claude" in self.hosts:
-            yield f".claude/rules/team-{domain}{{}}.md", {"paths": list(globs.split(scope))}
-        if is_scoped and "cursor" in self.hosts:
-            yield f".cursor/rules/team-{domain}{{}}.mdc", {"globs": scope, "alwaysApply": False}
-        if not self.hosts.isdisjoint(_COPILOTS) and "AGENTS.md" not in roots:
-            yield f"{self.base}instructions/team-{domain}{{}}.instructions.md", {"applyTo": scope}
+    def _rule_files(self, domain: str, scope: str, roots: list[str]) -> Iterator[tuple[str, str]]:
+        """Yield each host's own file, with `{}` for a number, and its header. Copilot also reads AGENTS.md."""
+        name = f"team-{domain}{{}}"
+        for host in self.others:
+            if scope != "**" and _has_rule_files(host):
+                header = "\n".join(["---", *host.rule_header(scope, ""), "---", ""])
+                yield f"{host.rules}{name}{host.rule_suffix}", header
+        if self.has_copilot and "AGENTS.md" not in roots:
+            yield f"{self.base}instructions/{name}.instructions.md", frontmatter.render({"applyTo": scope}, "")
 
     def _create(self, pattern: str, text: str) -> None:
         """Plan a new file, under the first name that is free."""
@@ -102,6 +102,20 @@ class Homes:
             if path not in self.texts and not os.path.lexists(files.inside(self.repo.root, path)):
                 self.texts[path] = text
                 return
+
+
+def _root_file(host: hosts.Host) -> str:
+    return host.root_files[0] if host.root_files else "AGENTS.md"
+
+
+def _has_rule_files(host: hosts.Host) -> bool:
+    return host.rules.endswith("/")
+
+
+def _is_present(repo: Repo, host: hosts.Host) -> bool:
+    """Return whether the repository has a host's own file. Many read AGENTS.md, so those are told by their rules."""
+    own = host.rules if _root_file(host) == "AGENTS.md" else _root_file(host)
+    return (repo.root / own).is_dir() if own.endswith("/") else (repo.root / own).is_file()
 
 
 def bullet(memory: Memory) -> str:

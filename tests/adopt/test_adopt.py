@@ -360,6 +360,13 @@ def test_other_memories_go_where_the_teams_hosts_read(project, present, written)
     assert "- When committing: Sign the tag.\n" in "".join(map(project.read, written))
 
 
+def test_an_ejected_rule_has_the_header_that_cursor_reads(project):
+    project.write(".cursor/rules/x.mdc", "Hello.\n")
+    project.ws.remember("Quote variables.", subject="b:quote", apply_to="**/*.sh")
+    project.ws.eject()
+    assert project.read(".cursor/rules/team-b.mdc").startswith("---\nglobs: **/*.sh\nalwaysApply: false\n---\n")
+
+
 def test_ejecting_leaves_plain_files_and_restores_the_users(project):
     agent = "---\r\nname: a\r\n---\r\nBe kind.\r\n"
     project.write(".github/agents/a.agent.md", agent)
