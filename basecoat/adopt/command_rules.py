@@ -8,9 +8,9 @@ from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
 from basecoat.delivery.firing import forbids
 from basecoat.model import Guard
 from basecoat.shell.command import Command
-from basecoat.shell.kinds import kinds_of
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import arguments_of, has_word
+from basecoat.shell.purposes import kinds_of
 from basecoat.shell.wrappers import inner_command
 
 _PROGRAMS = re.compile(

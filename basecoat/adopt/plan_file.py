@@ -13,7 +13,7 @@ from basecoat.adopt.cutting import Passage
 from basecoat.adopt.placing import MEMORY, REFERENCE, STAY
 from basecoat.adopt.planning import Entry
 from basecoat.delivery.cues import Cues
-from basecoat.delivery.guards import validate
+from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError
 from basecoat.library import fields, globs, guards, memory
 from basecoat.model import MOMENTS, one_line, tokens

@@ -14,12 +14,12 @@ from basecoat.adopt.command_rules import is_command, stated_guards
 from basecoat.adopt.formats import format_guards
 from basecoat.adopt.toolchain import implied_guards
 from basecoat.delivery.firing import forbids
-from basecoat.delivery.guards import validate
+from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError
 from basecoat.library import globs
 from basecoat.library.guards import MAX_GUARDS
 from basecoat.model import Guard
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.shell.command import Command
 from basecoat.shell.parse import commands
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from basecoat import git
 from basecoat.delivery.cues import Cues, Progress, Step, advance, fired
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.shell.command import Command
 
 COMMITS = 30

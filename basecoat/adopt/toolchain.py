@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from basecoat.adopt.command_rules import HARMLESS, start_of, stops
 from basecoat.model import Guard
-from basecoat.project.kinds import kinds_of as file_kinds
+from basecoat.project.file_kinds import kinds_of as file_kinds
 from basecoat.shell.command import Command
-from basecoat.shell.kinds import CHECKS, kinds_of
 from basecoat.shell.phrases import has_word, matches
+from basecoat.shell.purposes import CHECKS, kinds_of
 
 MIN_SHOWINGS = 3
 

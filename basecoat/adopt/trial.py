@@ -9,9 +9,9 @@ from basecoat import git, safety
 from basecoat.delivery.changes import from_diff
 from basecoat.delivery.firing import Action, Firing, fired
 from basecoat.model import Guard
-from basecoat.shell.kinds import kinds_of, pr_title
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import phrase_command
+from basecoat.shell.purposes import kinds_of, pr_title
 
 RECENT_COMMITS = 50
 MAX_DIFF = 300_000  # Characters of one commit. A larger one is an import or a bulk change, and says little.

@@ -17,7 +17,7 @@ from basecoat.library import fields
 from basecoat.model import Memory
 from basecoat.project.scripts import load_scripts
 from basecoat.repo import Repo
-from basecoat.shell.kinds import CHECKS
+from basecoat.shell.purposes import CHECKS
 
 _STATED = (*fields.CUES, "guards")
 _ROUTINE = {*CHECKS, "commit", "pr"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from basecoat import files
-from basecoat.delivery.guards import validate
+from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError, UsageError
 from basecoat.library import citations, fields, frontmatter, globs, guards
 from basecoat.model import CATEGORIES, Guard, choice, several

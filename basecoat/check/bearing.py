@@ -12,7 +12,7 @@ from basecoat.delivery.cues import holds
 from basecoat.delivery.firing import Action
 from basecoat.library import globs
 from basecoat.model import Item, counted, tokens
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.search import tags
 
 MAX_ADDED = 200_000

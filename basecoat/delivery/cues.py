@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from basecoat.library import globs
-from basecoat.project import kinds as file_kinds
+from basecoat.project import file_kinds as file_kinds
 from basecoat.project.scripts import Script
-from basecoat.shell import kinds as command_kinds
 from basecoat.shell import phrases
+from basecoat.shell import purposes as command_kinds
 from basecoat.shell.command import Command
 
 MAX_FILES = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from basecoat.library import globs
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.project.scripts import Script
 
 MAX_NAMESAKES = 3

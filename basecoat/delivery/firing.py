@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import patterns
+from basecoat.delivery import guard_patterns
 from basecoat.delivery.changes import Change, Line, from_diff, from_edit, from_patch
 from basecoat.errors import FormatError
 from basecoat.library import globs
 from basecoat.model import Guard
 from basecoat.project.scripts import Script
 from basecoat.shell.command import Command
-from basecoat.shell.kinds import commands_run, commit_subject, is_commit, pr_title
 from basecoat.shell.parse import commands
 from basecoat.shell.paths import may_patch, may_write, written
 from basecoat.shell.phrases import arguments_of, has_word, matches, may_hold
+from basecoat.shell.purposes import commands_run, commit_subject, is_commit, pr_title
 
 # Git writes these subjects itself.
 _GENERATED_SUBJECTS = ("Merge ", 'Revert "', 'Reapply "', "amend! ", "fixup! ", "squash! ")
@@ -128,16 +128,16 @@ def _forbidden_lines(guard: Guard, action: Action, *, files: Sequence[str], dead
 
 
 def _lines_with_text(pattern: str, change: Change, deadline: float) -> Iterator[Line]:
-    regex = patterns.compile_regex(pattern)
+    regex = guard_patterns.compile_regex(pattern)
     for line in change.lines:
-        if line.added and time.monotonic() <= deadline and patterns.search(regex, line.text):
+        if line.added and time.monotonic() <= deadline and guard_patterns.search(regex, line.text):
             yield line
 
 
 def _lines_with_code(pattern: str, change: Change) -> Iterator[Line]:
     """Yield the first line of each match, if it is added. Code that was there fails nobody who works inside it."""
     text = "\n".join(line.text for line in change.lines)
-    for row in patterns.code_matches(pattern, change.path, text):
+    for row in guard_patterns.code_matches(pattern, change.path, text):
         if change.lines[row].added:
             yield change.lines[row]
 
@@ -153,7 +153,7 @@ def _misfit_subjects(guard: Guard, action: Action) -> Iterator[Firing]:
     for subject in subjects:
         if not subject or subject.startswith(_GENERATED_SUBJECTS) or any(word in subject for word in guard.unless):
             continue
-        if not patterns.search(patterns.compile_regex(guard.pattern), subject):
+        if not guard_patterns.search(guard_patterns.compile_regex(guard.pattern), subject):
             yield Firing(guard, subject)
 
 

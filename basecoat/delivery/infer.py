@@ -9,8 +9,8 @@ from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import MAX_NAMESAKES, Evidence
 from basecoat.delivery.topics import LONG, PARAGRAPH, Reading
 from basecoat.model import MOMENTS, tokens
-from basecoat.project.kinds import kinds_of
-from basecoat.shell.kinds import CHECKS
+from basecoat.project.file_kinds import kinds_of
+from basecoat.shell.purposes import CHECKS
 
 MAX_CUES = 12
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from basecoat.delivery.evidence import Evidence
-from basecoat.shell import kinds as command_kinds
 from basecoat.shell import parse
+from basecoat.shell import purposes as command_kinds
 from basecoat.shell.command import Command
 
 _FENCE = re.compile(r"(?ms)^[ \t>]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n]*\n(.*?)(?:^[ \t>]*\1|\Z)")

@@ -2,7 +2,7 @@
 
 from basecoat.delivery.topics import LONG, SENTENCE, Reading
 from basecoat.model import tokens
-from basecoat.shell.kinds import CHECKS
+from basecoat.shell.purposes import CHECKS
 
 
 def by_heading(reading: Reading) -> set[str]:

@@ -12,13 +12,13 @@ from basecoat.delivery import steps
 from basecoat.delivery.firing import Action
 from basecoat.library import globs
 from basecoat.model import Memory
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.project.scripts import Script, load_scripts
 from basecoat.repo import Repo
-from basecoat.shell.kinds import commands_run, script_calls
 from basecoat.shell.parse import commands
 from basecoat.shell.paths import written
 from basecoat.shell.phrases import matches, may_hold
+from basecoat.shell.purposes import commands_run, script_calls
 
 
 def note_edits(repo: Repo, memories: Sequence[Memory], paths: Sequence[str]) -> None:

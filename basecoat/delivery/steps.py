@@ -9,11 +9,11 @@ from itertools import islice
 from basecoat.delivery.cues import Step
 from basecoat.errors import UnsafeError
 from basecoat.events import Event
-from basecoat.project import kinds as file_kinds
+from basecoat.project import file_kinds as file_kinds
 from basecoat.project.scripts import Script, load_scripts
 from basecoat.repo import Repo
-from basecoat.shell import kinds as command_kinds
 from basecoat.shell import parse, paths
+from basecoat.shell import purposes as command_kinds
 
 MAX_FILES = 200
 """The most files of one step that bring memories."""

@@ -8,7 +8,7 @@ from basecoat.delivery import mentions, topic_words
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.mentions import Mentions
 from basecoat.model import tokens
-from basecoat.shell.kinds import CHECKS
+from basecoat.shell.purposes import CHECKS
 
 # Sizes in tokens. On real commits, the shorter a passage was, the more often it was needed for what it cost.
 SENTENCE = 35

@@ -4,7 +4,7 @@ The agent waits for it on every such call, so with nothing to stop it loads neit
 """
 
 from basecoat.delivery import guard_table
-from basecoat.hooks import guarding, intents
+from basecoat.hooks import guards_in_force, intents
 from basecoat.hooks.payload import Call
 from basecoat.hosts import Json
 from basecoat.model import Memory
@@ -20,7 +20,7 @@ def answer(repo: Repo, call: Call, payload: Json, route: str) -> Json:
     keys = guard_table.line_keys(intent.line)
     if not intent.line or may_write(intent.line) or may_patch(intent.line):
         keys.add(guard_table.EDITS)
-    memories = [memory for memory in guarding.table(repo).under(keys) if _binds(memory, call.agent)]
+    memories = [memory for memory in guards_in_force.table(repo).under(keys) if _binds(memory, call.agent)]
     if not memories:
         return {}
     from basecoat.hooks import denying

@@ -5,7 +5,7 @@ No step waits for a lock or the network, and a step that fails costs only itself
 
 from basecoat import background
 from basecoat.delivery import message
-from basecoat.hooks import complain, guarding
+from basecoat.hooks import complain, guards_in_force
 from basecoat.hooks.giving import Giver
 from basecoat.hooks.payload import Call
 from basecoat.hooks.reminding import PulseReminder
@@ -126,7 +126,7 @@ class Responder:
 
     def _note_checks(self) -> None:
         if not self.giver.lacks_index:
-            guarding.note_checks(self.repo, self.call)
+            guards_in_force.note_checks(self.repo, self.call)
 
     def _record(self) -> None:
         turn = self.call.turn

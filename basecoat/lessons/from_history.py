@@ -9,7 +9,7 @@ from typing import NamedTuple
 from basecoat import git, safety
 from basecoat.lessons import passages, signals
 from basecoat.lessons.passages import HISTORY, Passage
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.repo import Repo
 
 MAX_COMMITS = 5000

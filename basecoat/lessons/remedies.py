@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from basecoat.sessions import checks, units
 from basecoat.sessions.turns import Turn
-from basecoat.shell import kinds, parse
+from basecoat.shell import parse, purposes
 
 MAX_STEPS = 8
 _MAX_REMEDIES = 3
@@ -141,7 +141,7 @@ def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -
 def _changes_environment(step: str) -> bool:
     """Return whether a command installs, starts or configures something."""
     for command in parse.commands(step):
-        if "deps" in kinds.kinds_of(command):
+        if "deps" in purposes.kinds_of(command):
             return True
     return not _SETUP_WORDS.isdisjoint(step.split()[:4])
 

@@ -5,7 +5,7 @@ import zlib
 
 from basecoat.library import globs
 from basecoat.model import Memory, one_line
-from basecoat.project import kinds
+from basecoat.project import file_kinds
 
 TABLE = ("| Trigger | Pattern | Id |", "|---|---|---|")
 MAX_RULE = 600
@@ -60,7 +60,7 @@ def has_paths(memory: Memory) -> bool:
 
 def globs_of_kinds(memory: Memory) -> list[str]:
     """The globs for the kinds of file in its author's `when`."""
-    return sorted({glob for kind in _as_stated(memory).when for glob in kinds.GLOBS.get(kind, ())})
+    return sorted({glob for kind in _as_stated(memory).when for glob in file_kinds.GLOBS.get(kind, ())})
 
 
 def is_for_every_request(memory: Memory) -> bool:

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from basecoat.model import one_line
-from basecoat.project import kinds as file_kinds
+from basecoat.project import file_kinds as file_kinds
 from basecoat.sessions import privacy
 from basecoat.sessions.turns import Turn
-from basecoat.shell import kinds, parse, paths
+from basecoat.shell import parse, paths, purposes
 from basecoat.shell.command import Command
 
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|exec|command")
@@ -147,12 +147,12 @@ def _line(text: str) -> _Line:
 
 def _may_check(text: str) -> bool:
     """Spare the parser the lines that only look at files or use git, which are most."""
-    return kinds.may_check(text) and not _ONLY_LOOKS.fullmatch(text)
+    return purposes.may_check(text) and not _ONLY_LOOKS.fullmatch(text)
 
 
 def _kinds(command: Command) -> list[str]:
     """Return the kinds of check that a command is. A formatter that rewrites files checks nothing."""
-    found = sorted(kinds.kinds_of(command) & kinds.CHECKS)
+    found = sorted(purposes.kinds_of(command) & purposes.CHECKS)
     words = " ".join(command.words[:4])
     if found == ["lint"] and _FORMATS.search(words) and not _ONLY_COMPARES.search(words):
         return []

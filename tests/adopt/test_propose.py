@@ -8,7 +8,7 @@ from basecoat.adopt.propose import Evidence, propose, propose_all
 from basecoat.adopt.trial import recent_commits, try_guard
 from basecoat.delivery.changes import from_edit
 from basecoat.delivery.firing import Action, fired
-from basecoat.delivery.guards import validate
+from basecoat.delivery.guard_validity import validate
 from basecoat.model import Guard
 
 PATHS = [

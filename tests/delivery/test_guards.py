@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from basecoat.delivery.changes import from_diff, from_edit, from_patch
 from basecoat.delivery.firing import Action, fired
-from basecoat.delivery.guards import validate
+from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError
 from basecoat.library.guards import KINDS, from_header, to_header
 from basecoat.model import Guard

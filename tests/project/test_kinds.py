@@ -1,6 +1,6 @@
 import pytest
 
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 
 CASES = {
     ("code",): "src/app.py lib/Contest.java cmd/latest.go web/Page.vue docs/conf.py src\\win\\main.cpp src/attest/a.rs",

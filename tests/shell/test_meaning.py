@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from basecoat.project.scripts import Script
-from basecoat.shell.kinds import commit_subject, kinds_of, pr_title
 from basecoat.shell.parse import commands
 from basecoat.shell.paths import Write, may_write, named, written
+from basecoat.shell.purposes import commit_subject, kinds_of, pr_title
 
 SCRIPTS = [
     Script("make", "all", "", ("go",)),

@@ -15,7 +15,7 @@ from basecoat.check.drift.references import Reference, references
 from basecoat.check.drift.removals import Removal, defined_names
 from basecoat.git import GitError
 from basecoat.library import sources
-from basecoat.project.kinds import kinds_of
+from basecoat.project.file_kinds import kinds_of
 from basecoat.repo import Repo
 
 _MAIN_FILES = ("AGENTS.md", "CLAUDE.md")

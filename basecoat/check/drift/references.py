@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from basecoat.library import sections
-from basecoat.shell.kinds import script_calls
 from basecoat.shell.parse import commands
+from basecoat.shell.purposes import script_calls
 
 MAX_LINE = 5000
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from basecoat.delivery import patterns
+from basecoat.delivery import guard_patterns
 from basecoat.errors import FormatError
 from basecoat.library import globs, guards
 from basecoat.model import Guard
@@ -18,7 +18,7 @@ def validate(guard: Guard, apply_to: Sequence[str] = ()) -> None:
         elif guard.kind == "forbid-edit":
             _check_globs(guard)
         elif guard.kind == "forbid-code":
-            patterns.check_code(guard.pattern, guard.files or apply_to)
+            guard_patterns.check_code(guard.pattern, guard.files or apply_to)
         else:
             _check_regex(guard)
     except FormatError as error:
@@ -46,8 +46,8 @@ def _check_globs(guard: Guard) -> None:
 
 
 def _check_regex(guard: Guard) -> None:
-    regex = patterns.compile_regex(guard.pattern)
-    if all(patterns.search(regex, text) for text in ("x", "Any text: 1.", "? ?")):
+    regex = guard_patterns.compile_regex(guard.pattern)
+    if all(guard_patterns.search(regex, text) for text in ("x", "Any text: 1.", "? ?")):
         raise FormatError("it matches any text; make it narrower, and start it with ^ to match from the start")
-    if guard.kind == "forbid-text" and ("\n" in guard.pattern or patterns.names_line_end(guard.pattern)):
+    if guard.kind == "forbid-text" and ("\n" in guard.pattern or guard_patterns.names_line_end(guard.pattern)):
         raise FormatError("lines are matched one at a time; remove the line end, or use forbid-code")
