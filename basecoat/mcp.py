@@ -43,7 +43,7 @@ class Tools:
 
     @cached_property
     def ws(self) -> Workspace:
-        """Opened on first use, so that outside a repository the host still starts, and the agent hears why."""
+        """The workspace. It is opened on first use, so that the server also starts outside a repository."""
         return Workspace(self.path, max_age=1)
 
     def call(self, name: str, arguments: Mapping[str, Any], session: object = None) -> str:

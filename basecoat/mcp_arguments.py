@@ -23,7 +23,7 @@ _PUNCTUATION = "`'\"()[]<>.:"
 
 
 def checked(properties: Mapping[str, Any], required: Sequence[str], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments as their schema has them. Null and empty ones count as left out."""
+    """Return the arguments as their schema has them. Null and empty ones count as left out."""
     given: dict[str, Any] = {}
     for spelling, value in arguments.items():
         name = _ALIASES.get(spelling, spelling.replace("-", "_"))
@@ -63,17 +63,17 @@ def with_rule(given: Mapping[str, Any], old: Sequence[Guard]) -> dict[str, Any]:
 
 
 def listed(text: str) -> list[str]:
-    """The parts of a list that came as one string."""
+    """Return the parts of a list that came as one string."""
     return [part.strip() for part in re.split(r"[,;\n]", text) if part.strip()]
 
 
 def paths(root: Path, given: Sequence[str]) -> list[str]:
-    """Paths, of which several may have come in one string."""
+    """Return a list of paths, of which several may have come in one string."""
     return [path for text in given for path in ([text] if os.path.exists(root / text) else listed(text))]
 
 
 def citations(root: Path, text: str) -> tuple[list[str], list[str]]:
-    """The files and URLs that a text cites, and its parts that name neither, such as `User input: "…"`."""
+    """Return the files and URLs that a text cites, and its parts that name neither, such as `User input: "…"`."""
     places: list[str] = []
     remarks = []
     for part in listed(_LINES_IN_WORDS.sub(lambda found: f":{found[1]}-{found[2] or found[1]}", text)):
@@ -87,7 +87,10 @@ def citations(root: Path, text: str) -> tuple[list[str], list[str]]:
 
 
 def _places(root: Path, part: str) -> list[str]:
-    """A lone path counts even if it is wrong, so that it is refused later. Among words, a file has to exist."""
+    """Return the citations in one part of a text.
+
+    A lone path counts even if it is wrong; among words, a file has to exist.
+    """
     cited = parse(part)
     if cited and os.path.exists(root / cited.path):
         return [part]
@@ -118,7 +121,7 @@ def _texts(name: str, value: object) -> list[str]:
 
 
 def _decoded(name: str, value: Any) -> list[Any]:
-    """The members of a list that was sent as a string, in JSON or in Python's spelling."""
+    """Return the members of a list that was sent as a string, in JSON or in Python's spelling."""
     if not isinstance(value, str) or not re.fullmatch(r"""(?s)\s*(\[.*\]|\{\s*["'].*\}|\[\s*["'{].*)\s*""", value):
         return [value]
     try:

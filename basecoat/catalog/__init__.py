@@ -18,7 +18,7 @@ from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, W
 
 class Catalog(FreshIndex):
     def items(self, *queries: Query, **where: Unpack[Where]) -> list[Item]:
-        """The items that meet all the conditions, in file order."""
+        """Return the items that meet all the conditions, in file order."""
         return self.recovering(lambda: self.index.items(*queries, **where))
 
     def get(self, id: str) -> Item | None:
@@ -49,23 +49,23 @@ class Catalog(FreshIndex):
         return [item.memory for item in self.items(*queries, **where) if item.memory]
 
     def hidden(self) -> frozenset[str]:
-        """Ids never to serve: those that are replaced, have expired, or say what their file no longer does."""
+        """Return the ids never to serve: those that are replaced, have expired, or differ from the file they follow."""
         outdated = [*self.expired(), *self.behind()]
         return self.replaced().union(memory.id for memory in outdated) if outdated else self.replaced()
 
     def behind(self) -> list[Memory]:
-        """The memories that follow a file in which their text has since been edited or deleted."""
+        """Return the memories that follow a file in which their text has since been edited or deleted."""
         followers = self.derived("followers", lambda: self.memories(mark=FOLLOWER, scope=["project", "personal"]))
         return following.behind(self.repo.root, followers)
 
     def expired(self) -> list[Memory]:
-        """The memories whose `until` date has passed. Nothing that is compiled may depend on this."""
+        """Return the memories whose `until` date has passed. Nothing that is compiled may depend on this."""
         temporary = self.derived("temporary", lambda: self.memories(mark=TEMPORARY))
         date = today()
         return [memory for memory in temporary if memory.until < date]
 
     def replaced(self) -> frozenset[str]:
-        """The ids of superseded memories, and of org memories that the project overrides or this user has hidden."""
+        """Return the ids of superseded memories, and of org memories that the project or this user has set aside."""
         hidden = self.derived("hidden", lambda: overrides.read(self.index))
         with suppress(OSError):
             if not self.repo.is_org and self.index.frequency(scope="org"):
@@ -73,17 +73,17 @@ class Catalog(FreshIndex):
         return hidden
 
     def scopes_for(self, path: str) -> dict[str, str]:
-        """The values of `glob` that bring in a repository-relative path, each with the one glob that does it."""
+        """Return the values of `glob` that bring in a repository-relative path, each with the one glob that does it."""
         scopes = self.derived("scopes", lambda: self.index.values("glob"))
         return {scope: glob for scope in scopes if (glob := globs.match(scope.split("\n"), path))}
 
     def text(self, path: str) -> str:
-        """The whole body of a file, as it is served."""
+        """Return the whole body of a file, as it is served."""
         parts = [item for item in self.items(path=path) if not {ROW, INVARIANT} & set(item.tags)]
         return "".join(item.text for item in parts).strip()
 
     def current(self, item: Item) -> Item | None:
-        """The item as its file has it now, for callers that did not sweep."""
+        """Return the item as its file has it now, for callers that did not sweep."""
         now = stamp(str(self.repo.root / item.path))
         # Files of the org's copy have no stamp: they are only ever replaced, and indexed, by a sync.
         if not item.path or now == item.stamp or (now and not item.stamp):
@@ -91,19 +91,19 @@ class Catalog(FreshIndex):
         return next((fresh for fresh in self.reread(item.path) if fresh.id == item.id), None)
 
     def reread(self, path: str) -> list[Item]:
-        """A file's items straight from disk."""
+        """Return a file's items straight from disk."""
         from basecoat.library import readers
 
         return readers.read(Sweep(self.repo), path, stamp(str(self.repo.root / path)))
 
     def problems(self, *, skipped: bool = False) -> list[Problem]:
-        """What is wrong in the files. With `skipped`, only what keeps something from being served."""
+        """Return what is wrong in the files. With `skipped`, only what keeps something from being served."""
         mark = SKIPPED if skipped else None
         found = self.derived(f"problems {mark}", lambda: self.index.items(kind="problem", mark=mark))
         return [(item.path, item.title, item.summary) for item in found]
 
     def unread_folders(self) -> list[tuple[str, str]]:
-        """(path, reason) for each folder of rules, agents, memories or docs that could not be listed."""
+        """Return each folder of source files that could not be listed, with the reason."""
         sweep = Sweep(self.repo)
         folders = (path for path in self._snapshot.stamps if path.endswith("/") and sources.is_source_folder(path))
         return [(path.rstrip("/"), reason) for path in sorted(folders) if (reason := sweep.obstacle(path))]

@@ -175,7 +175,7 @@ class FreshIndex:
         self._derived = {}
 
     def derived(self, name: str, compute: Callable[[], T]) -> T:
-        """A value that is computed once for each state of the index."""
+        """Return a value that is computed once for each state of the index."""
         if name not in self._derived:
             value = self.recovering(compute)
             self._derived[name] = value

@@ -7,7 +7,7 @@ _KIND = "overridden"
 
 
 def read(index: Index) -> frozenset[str]:
-    """The ids of superseded memories, and of the org's memories that the project has its own version of."""
+    """Return the ids of superseded memories, and of the org's memories that the project has its own version of."""
     return frozenset(id for item in index.items(kind=_KIND) for id in item.summary.split("\n"))
 
 

@@ -48,7 +48,7 @@ def _root(
 
 
 def build(command: str = "") -> typer.Typer:
-    """The application. For a known command, only its module is loaded."""
+    """Build the application. For a known command, only its module is loaded."""
     modules = [(panel, name, commands) for panel, group in MODULES.items() for name, commands in group.items()]
     needed = [module for module in modules if command in module[2]]
     app = typer.Typer(

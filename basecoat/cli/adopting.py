@@ -105,7 +105,7 @@ def _cues(data: dict[str, Any], keys: list[str] | None = None) -> str:
 
 
 def _saving(result: "Adopted") -> list[str]:
-    """What a move does to an average request, and whether that is worth it."""
+    """Return what a move does to an average request, and whether that is worth it."""
     before, after = result["task_before"], result["task_after"]
     if not before:
         return []

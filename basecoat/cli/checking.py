@@ -113,7 +113,7 @@ def print_problem(problem: "Issue") -> None:
 
 
 def _annotation(problem: "Issue") -> str:
-    """A workflow command, which GitHub shows beside the line in a pull request."""
+    """Return a workflow command, which GitHub shows beside the line in a pull request."""
     message = {ord(char): f"%{ord(char):02X}" for char in "%\r\n"}
     path = problem["path"].translate(message | {ord(":"): "%3A", ord(","): "%2C"})
     line = f",line={problem['line']}" if problem["line"] else ""

@@ -21,7 +21,7 @@ def workspace(doing: str = "Indexing", max_age: float = 0) -> Workspace:
 
 
 def is_interactive() -> bool:
-    """Whether a person is there to see a question and answer it."""
+    """Return whether a person is there to see a question and answer it."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 

@@ -15,7 +15,7 @@ from basecoat.errors import BasecoatError, UsageError
 
 @contextmanager
 def edited(text: str) -> Iterator[str]:
-    """The text after editing. If using it fails, the edit is kept and the error says where."""
+    """Open the text in the user's editor, and yield the result. If the block fails, the edit is kept."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():
         raise UsageError("there is no terminal to open an editor in; give the new text as an argument")

@@ -28,7 +28,7 @@ def require(ws: "Workspace", action: str, id: str = "", *, text: str = "", reaso
 
 
 def require_for_draft(writer: "Writer", draft: "Draft") -> None:
-    """As `require`, for a memory that is about to be stored."""
+    """Return if a draft may be stored. Otherwise queue it, and raise an error that says so."""
     if not caller.may_be_agent():
         return
     from basecoat.authoring import consent
@@ -47,7 +47,7 @@ def require_person(deed: str) -> None:
 
 
 def can_ask() -> bool:
-    """Whether a question would be answered by a person."""
+    """Return whether a question would be answered by a person."""
     return sys.stdin.isatty() and sys.stderr.isatty() and not caller.is_agent()
 
 

@@ -242,7 +242,7 @@ def edit(
 
 
 def _is_stray(ws: Workspace, text: str, *, after_list: bool) -> bool:
-    """Whether an argument is more likely a second id, a path or one more value of an option than a memory's text."""
+    """Return whether an argument looks like a second id, a path or an option's value, and not a memory's text."""
     if text == "-":
         return False
     is_name = re.fullmatch(r"[!-~]*([:/*]|\.\w)[!-~]*", text)

@@ -35,7 +35,7 @@ def note(text: str, style: str = "yellow") -> None:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A table on a terminal; in a pipe, tab-separated lines under a header."""
+    """Print a table on a terminal, and tab-separated lines under a header in a pipe."""
     cells = [[" ".join(str(cell).split()).translate(_CONTROLS) for cell in row] for row in rows]
     if not sys.stdout.isatty():
         print("\n".join("\t".join(row) for row in [list(columns), *cells]))

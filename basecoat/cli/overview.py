@@ -92,7 +92,7 @@ def _offer(ws: Workspace) -> None:
 
 
 def _step(wanted: bool, work: Callable[[], object]) -> None:
-    """One step that fails does not cost the others."""
+    """Run one step of the set-up. If it fails, say so and go on."""
     try:
         if wanted:
             work()

@@ -59,7 +59,7 @@ def report(
 
 
 def _usual_place(repo: Repo, private: bool) -> Path:
-    """Where git cannot commit it. A private report goes when any session is forgotten."""
+    """Return a path for the report where git cannot commit it. A private one goes when a session is forgotten."""
     return (state.PRIVATE_REPORT if private else state.REPORT).prepare(repo)
 
 

@@ -213,7 +213,7 @@ def prune(json: Json = False) -> None:
 
 
 def show(view: dict[str, Any]) -> None:
-    """How `show` prints a session, a unit or a turn."""
+    """Print a session, a unit or a turn."""
     labels = [view["tier"], view["kind"], *map(view.get, ("host", "type", "category")), view.get("pinned") and "pinned"]
     labels += [_when(view.get("started") or view.get("time") or "")]
     output.line((view["id"], "bold cyan"), "  ", (" · ".join(filter(None, labels)), "dim"))

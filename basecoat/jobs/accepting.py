@@ -102,7 +102,7 @@ def _allow(ws: Checkout, id: str) -> Change:
 
 
 def subject_of(ws: Checkout, action: str, id: str) -> Memory | Item:
-    """The memory that a request is about. A downvote can also be about a row of the org's hot index."""
+    """Return the memory that a request is about. A downvote can also be about a row of the org's hot index."""
     catalog = ws.catalog()
     item = catalog.get(id)
     if item and item.scope == "org" and not ws.repo.is_org:

@@ -28,7 +28,7 @@ class Proposed(TypedDict):
 
 
 def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> views.MemoryFields | views.ItemView | PastView:
-    """One item whole, as `show` gives it, but never a hidden memory. An agent's fetch counts as a use."""
+    """Return one item whole, as `show` gives it, but never a hidden memory. An agent's fetch counts as a use."""
     catalog = ws.catalog()
     try:
         item = agent_item(ws, id)
@@ -47,7 +47,7 @@ def agent_get(ws: Checkout, id: str, *, session: str | None = None) -> views.Mem
 
 
 def agent_item(ws: Checkout, id: str) -> Item:
-    """What an agent may be given under an id from a search."""
+    """Return the item for an id that a search printed. Raises if it has expired or is hidden."""
     catalog = ws.catalog()
     path, _, line = id.rpartition(":")
     # A search prints the first section of a file with its line.
@@ -122,7 +122,7 @@ def agent_change(
 
 
 def agent_request(ws: Checkout, action: str, id: str, *, text: str, reason: str, options: dict[str, Any]) -> Change:
-    """An agent's request, checked so that a mistake is reported to the agent and not to whoever reviews it."""
+    """Build and check an agent's request, so that a mistake is reported to the agent and not to the reviewer."""
     was, scope = "", "project"
     if action == "forget":
         for session in options["sessions"]:

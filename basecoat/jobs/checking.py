@@ -16,7 +16,7 @@ from basecoat.search import tags
 
 
 def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | None = None) -> CheckResult:
-    """What is wrong in the files. With `fix`, first repair what has only one right answer.
+    """Return what is wrong in the files. With `fix`, first repair what has only one right answer.
 
     `staged` checks the files as they are staged, and `diff` names the branch or commit that a change starts from.
     With either, drift is only what that change causes, and the guards run on what it adds.
@@ -38,12 +38,12 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
 
 
 def context_diff(ws: Checkout, base: str) -> Bearing:
-    """The memories and rules that bear on the change since a branch or commit, for a reviewer. Nothing is counted."""
+    """Return the memories and rules that bear on the change since a branch or commit. Nothing is counted."""
     return bearing.on(ws.catalog(), since(ws.repo, base, is_staged=False))
 
 
 def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:
-    """For each path, the instruction files that apply to it and the glob that brings each in, narrowest first."""
+    """Return, for each path, the instruction files that apply and the glob that brings each in, narrowest first."""
     rules = ws.catalog().items(kind="rule", mark=tags.HEAD)
     found = {}
     for path in several(paths):

@@ -28,12 +28,12 @@ class Checkout:
         self._kept: dict[object, Any] = {}
 
     def catalog(self) -> Catalog:
-        """The indexed files, as fresh as `max_age` promises. Each call may sweep, so call it once a job."""
+        """Return the indexed files, as fresh as `max_age` promises. Each call may sweep, so call it once a job."""
         self.files.refresh()
         return self.files
 
     def kept(self, make: Callable[[Repo], T]) -> T:
-        """The one object that `make` builds for this working tree, such as a loaded model."""
+        """Return the one object that `make` builds for this working tree, such as a loaded model."""
         if make not in self._kept:
             self._kept[make] = make(self.repo)
         made: T = self._kept[make]

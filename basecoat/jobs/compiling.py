@@ -45,7 +45,7 @@ def recompile(ws: Checkout) -> Compiled:
 
 
 def ladder_problems(ws: Checkout) -> list[Problem]:
-    """Hand edits in generated text, outdated files and overfull tiers."""
+    """Return hand edits in generated text, outdated files and overfull tiers."""
     return compiler.check(tiered(ws))
 
 

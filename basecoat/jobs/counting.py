@@ -52,14 +52,17 @@ def session_end(ws: Checkout) -> Ended:
 
 
 def earned(ws: Checkout, items: Sequence[Item]) -> dict[str, str]:
-    """The tier that each of these has newly earned by this clone's uses, by id. Cheap enough for every lookup."""
+    """Return the tier that each of these has newly earned by this clone's uses, by id.
+
+    Cheap enough for every lookup.
+    """
     movable = ("personal", ws.repo.shared_scope)
     memories = [item.memory for item in items if item.memory and item.scope in movable]
     return tier_status.announced(ws.repo, ws.kept(CountsReader).refresh(), memories) if memories else {}
 
 
 def uses(ws: Checkout) -> dict[str, int]:
-    """How often this clone has used each memory, unit and lesson, by id, over all epochs."""
+    """Return how often this clone has used each memory, unit and lesson, by id, over all epochs."""
     return ws.kept(CountsReader).refresh().totals()
 
 
@@ -89,7 +92,7 @@ def usage_repair(ws: Checkout) -> list[Problem]:
 
 
 def find_item(ws: Checkout, id: str) -> Item:
-    """Anything that `lookup` can return."""
+    """Return the item with this id, from the files or from past sessions."""
     catalog = ws.catalog()
     if item := catalog.get(id):
         return item

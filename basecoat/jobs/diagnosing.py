@@ -99,7 +99,7 @@ def _check_state(ws: Checkout) -> Findings:
 
 
 def _check_files(ws: Checkout) -> Findings:
-    """The index is always rebuilt: damage that still reads, and gives wrong results, cannot be told otherwise."""
+    """Rebuild the index, since damage that still reads cannot be detected, and report on the files."""
     catalog, damage = ws.files, False
     with suppress(OSError):
         try:
@@ -126,7 +126,7 @@ def _check_files(ws: Checkout) -> Findings:
 
 
 def _check_generated(ws: Checkout) -> Findings:
-    """These are tracked files, so they are named and left for a person to rewrite."""
+    """Report faults in generated files. They are tracked, so a person has to rewrite them."""
     for path, _, message in compiling.ladder_problems(ws):
         yield "warning", f"{path}: {message}"
 

@@ -34,12 +34,12 @@ class Proposal(NamedTuple):
 
 
 def waiting(ws: Checkout) -> list[Proposal]:
-    """The proposals that have no verdict."""
+    """Return the proposals that have no verdict."""
     return [*overridden(ws), *_stated(ws)]
 
 
 def overridden(ws: Checkout) -> list[Proposal]:
-    """The reminders after which agents usually repeat the call. The org's are judged in its own repository."""
+    """Return the reminders after which agents usually repeat the call. The org's are judged in its own repository."""
     memories = [memory for memory in guard_table.in_force(ws.catalog()) if _is_own(ws, memory)]
     if not memories:
         return []

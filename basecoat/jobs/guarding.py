@@ -52,9 +52,10 @@ class Guards(TypedDict):
 
 
 def guard(ws: Checkout, command: str = "", *, files: Several = (), text: str | None = None) -> Guards:
-    """The guards in force, and those that a line of shell or a change to `files` would fire. Nothing is run or counted.
+    """Return the guards in force, and those that a line of shell or a change to `files` would fire.
 
-    The change adds `text` to each file, or else is what each has gained since the last commit.
+    Nothing is run or counted. The change adds `text` to each file, or else is what each has gained since the last
+    commit.
     """
     paths = [ws.repo.relative(file) for file in several(files)]
     if text is not None and not paths:
@@ -79,7 +80,7 @@ def guard(ws: Checkout, command: str = "", *, files: Several = (), text: str | N
 
 
 def guard_commit(ws: Checkout, message_file: Path) -> list[Issue]:
-    """The guards that the commit being made fires, by what is staged and by its message."""
+    """Return the guards that the commit being made fires, by what is staged and by its message."""
     memories = guard_table.in_force(ws.catalog())
     if not memories:
         return []

@@ -39,7 +39,7 @@ def index(ws: Checkout, *, semantic: bool | None = None, model: str | None = Non
 
 
 def embed(ws: Checkout, most: int | None = 1000, wait: float = 0) -> int:
-    """If search by meaning is on, embed what is new, files before sessions. Returns how many texts that was.
+    """Embed what is new, if search by meaning is on. Returns how many texts that was.
 
     `most` bounds each step, so that the background process soon gets back to its other work.
     """

@@ -11,7 +11,7 @@ from basecoat.library import store
 
 
 def interview_questions(ws: Checkout) -> dict[str, str]:
-    """The questions whose answers `interview` takes, by key."""
+    """Return the questions whose answers `interview` takes, by key."""
     return preferences.questions()
 
 

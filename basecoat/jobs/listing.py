@@ -20,7 +20,7 @@ def memories(
     categories: Several = (),
     stale: bool = False,
 ) -> list[MemoryView]:
-    """The memories, hottest tier first, each as `show` gives it."""
+    """Return the memories, hottest tier first, each as `show` gives it."""
     catalog = ws.catalog()
     found = catalog.memories(
         tier=_chosen("tier", tiers, TIERS),
@@ -44,12 +44,12 @@ def _stale(ws: Checkout, memories: list[Memory], listed: list[MemoryView]) -> li
 
 
 def skipped(ws: Checkout) -> list[Problem]:
-    """Each file that is not served, as of the last job."""
+    """Return each file that is not served, as of the last job."""
     return ws.files.problems(skipped=True)
 
 
 def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:
-    """Each memory's fields, with its counts and its next move."""
+    """Return each memory's fields, with its counts and its next move."""
     try:
         standing = moving.standing(ws, memories)
     except OSError as error:
@@ -62,5 +62,5 @@ def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -
 
 
 def _chosen(name: str, given: Several, known: Sequence[str]) -> list[str] | None:
-    """The known values that were meant, or None if none was given."""
+    """Return the known values that were meant, or None if none was given."""
     return [choice(name, part.strip(), known) for value in several(given) for part in value.split(",")] or None

@@ -12,7 +12,7 @@ from basecoat.model import Memory
 
 
 def standing(ws: Checkout, memories: Sequence[Memory]) -> dict[str, TierStatus]:
-    """Each memory's counts, heat and next move, by id."""
+    """Return each memory's counts, heat and next move, by id."""
     return mover(ws, sweep=False).standings(list(memories))
 
 
@@ -23,6 +23,6 @@ def demote(ws: Checkout, id: str, *, dry_run: bool = False) -> Promoted:
 
 
 def mover(ws: Checkout, sweep: bool = True) -> Mover:
-    """Without `sweep`, it sees the files as the calling job has just seen them."""
+    """Return a `Mover`. Without `sweep`, it sees the files as the calling job has just seen them."""
     tiered = compiling.tiered(ws) if sweep else TieredMemories(ws.files if ws.files.generation else ws.catalog())
     return Mover(tiered, ws.kept(CountsReader).refresh())

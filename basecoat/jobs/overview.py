@@ -11,7 +11,7 @@ from basecoat.report.status import Earned, Past, Status, Waiting
 
 
 def status(ws: Checkout) -> Status:
-    """Tokens by tier, the files that cost most on every request, and whatever waits for a person."""
+    """Return the tokens by tier, the files that cost most on every request, and whatever waits for a person."""
     catalog = ws.catalog()
     views = listing.memory_views(ws, catalog.memories(), catalog.hidden())
     live = [view for view in views if not view["hidden"]]
@@ -40,7 +40,7 @@ def status(ws: Checkout) -> Status:
 
 
 def _falling(ws: Checkout) -> list[Earned]:
-    """The moves down that wait for `promote`."""
+    """Return the moves down that wait for `promote`."""
     try:
         moves = moving.mover(ws, sweep=False).plan(ws.repo.shared_scope)
     except OSError:
@@ -50,7 +50,7 @@ def _falling(ws: Checkout) -> list[Earned]:
 
 
 def _past(ws: Checkout) -> tuple[Past, Waiting, list[str]]:
-    """Unlike `review`, this never asks a model, and it answers when the sessions cannot be read."""
+    """Count the sessions and what waits for review. Also returns why they could not be counted, if so."""
     past: Past = {"sessions": 0, "turns": 0}
     waiting: Waiting = {"lessons": 0, "changes": 0}
     try:

@@ -23,10 +23,11 @@ def context(
     edits: Several = (),
     commands: Several = (),
 ) -> Preview:
-    """What a session starts with, what each later step adds and by which cue, and the cost by tier. Nothing is counted.
+    """Return what a session starts with, what each later step adds and by which cue, and the cost by tier.
 
-    The steps are the `prompt`, reading `files`, editing `edits`, and running each of `commands`, in that order. With
-    `host` it is what that host's hooks send: less what the host loads by itself, and within its size cap.
+    Nothing is counted. The steps are the `prompt`, reading `files`, editing `edits`, and running each of `commands`, in
+    that order. With `host` it is what that host's hooks send: less what the host loads by itself, and within its size
+    cap.
     """
     catalog, record = ws.catalog(), hosts.get(host) if host else None
     later = preview.deeds(ws.repo, prompt or "", read=several(files), edited=several(edits), lines=several(commands))

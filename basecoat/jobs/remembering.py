@@ -189,7 +189,7 @@ def edit(
 
 
 def _noisy(ws: Checkout, memories: Sequence[Memory]) -> dict[str, list[str]]:
-    """By path, the warnings about these memories' guards."""
+    """Return the warnings about these memories' guards, by path."""
     if not any(memory.guards for memory in memories):
         return {memory.path: [] for memory in memories}
     from basecoat.jobs import trying  # It loads the shell parser and the sessions.

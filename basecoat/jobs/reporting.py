@@ -16,7 +16,7 @@ from basecoat.search import tags
 
 
 def report(ws: Checkout, *, private: bool = False) -> Report:
-    """Whether the memory pays off, what to fix, and the figures behind both. Nothing is counted as a use.
+    """Return whether the memory pays off, what to fix, and the figures behind both. No use is counted.
 
     Only with `private` does it hold text from sessions or queries, or personal memories.
     """
@@ -45,13 +45,13 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
 
 
 def report_text(ws: Checkout, format: str = "html", *, private: bool = False) -> str:
-    """The report as one self-contained `html` page, or as `markdown`."""
+    """Return the report as one self-contained `html` page, or as `markdown`."""
     return page.render(report(ws, private=private), format)
 
 
 @contextmanager
 def _one_sweep(ws: Checkout) -> Iterator[Catalog]:
-    """The report makes hundreds of lookups, and all should see the same files."""
+    """Sweep once and no more inside the block, so that the report's many lookups see the same files."""
     catalog = ws.catalog()
     before, catalog.max_age = catalog.max_age, float("inf")
     try:
@@ -61,7 +61,7 @@ def _one_sweep(ws: Checkout) -> Iterator[Catalog]:
 
 
 def _patterns(ws: Checkout, private: bool) -> tuple[Patterns, list[Task], list[str]]:
-    """What the sessions show, their latest tasks, and why there are none if the store cannot be read."""
+    """Return what the sessions show, their latest tasks, and why there are none if the store cannot be read."""
     try:
         if recording.has_sessions(ws):
             return recording.read_sessions(ws, lambda store: (patterns.find(store, private), patterns.tasks(store), []))

@@ -16,7 +16,7 @@ from basecoat.search.keywords import Keywords
 
 
 def review(ws: Checkout) -> Review:
-    """What waits for a person: agents' changes, lessons and skill drafts by importance, then guards."""
+    """Return what waits for a person: agents' changes, lessons and skill drafts by importance, then guards."""
     degraded = [f"{file} is damaged; delete it" for file in pending.damaged(ws.repo)]
     found = waiting_lessons(ws)
     known, uses = already_said(ws, [lesson.best.text for lesson in found]), counting.uses(ws)
@@ -60,7 +60,7 @@ def find_lesson(ws: Checkout, id: str) -> Lesson:
 
 
 def already_said(ws: Checkout, texts: list[str]) -> set[str]:
-    """Those of these texts that a memory says already."""
+    """Return those of these texts that a memory says already."""
     if not texts:
         return set()
     catalog = ws.catalog()

@@ -103,7 +103,7 @@ def lookup(
 def recall(
     ws: Checkout, text: str, *, files: Several = (), kinds: Iterable[str] = ("memory",), limit: int = 3
 ) -> list[Item]:
-    """What a prompt, a command or an error is surely about, best first; usually nothing. No use is counted."""
+    """Return what a prompt, a command or an error is surely about, best first; usually nothing. No use is counted."""
     catalog = ws.catalog()
     request = Request(text, _relative(ws, files), kinds=tuple(several(kinds)), limit=limit)
     return catalog.recovering(lambda: recalling.recall(catalog, request))

@@ -57,7 +57,7 @@ def share(
 
 
 def _pull_to_share(ws: Checkout, org: Org) -> None:
-    """A contribution is checked against the org's newest files. No usage is pushed."""
+    """Pull the org's newest files, which a contribution is checked against. No usage is pushed."""
     if not (remotes.is_allowed(org) or remotes.is_named(ws.repo, org.remote)):
         fix = "if you trust it, run `basecoat sync` first"
         raise BasecoatError(f"this repository names {org.remote.shown}, which you have not synced with yet; {fix}")
@@ -66,7 +66,7 @@ def _pull_to_share(ws: Checkout, org: Org) -> None:
 
 
 def _evidence(ws: Checkout, entry: Memory) -> list[str]:
-    """The evidence that basecoat itself holds for a memory, in words that name no place."""
+    """Return the evidence that basecoat itself holds for a memory, in words that name no place."""
     if Checker(ws.repo).stale(entry):
         raise BasecoatError(f"{entry.id} is stale: code that it cites changed; `basecoat edit --revalidate` it first")
     standing, lines = moving.standing(ws, [entry])[entry.id], []

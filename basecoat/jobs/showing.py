@@ -43,7 +43,7 @@ def show(ws: Checkout, id: str, *, history: bool = False, fetched: bool = False)
 
 
 def history(ws: Checkout, id: str) -> list[Row]:
-    """Who or what created, changed and moved a memory, and why, oldest first."""
+    """Return who or what created, changed and moved a memory, and why, oldest first."""
     return provenance.of(ws.repo, ws.catalog().memory(id))
 
 

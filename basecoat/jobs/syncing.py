@@ -44,7 +44,7 @@ def sync(
 
 
 def sync_before_push(ws: Checkout) -> None:
-    """What the pre-push hook does: nothing before this clone's first `sync`, and after it, no waiting."""
+    """Sync for the pre-push hook, without waiting. Does nothing before this clone's first `sync`."""
     if not state.JOINED.names(ws.repo):
         return
     if ws.repo.settings["background"]:
@@ -59,19 +59,19 @@ def org_refresh(ws: Checkout) -> Synced:
 
 
 def indexed(ws: Checkout, result: Synced) -> Synced:
-    """When something has arrived, bring the index up to date, so that no lookup, hook or promotion has to."""
+    """Update the index if a sync brought something, so that no lookup or hook has to. Returns `result`."""
     if any(part and part["changed"] for part in (result["org"], result["usage"])):
         ws.catalog()
     return result
 
 
 def org_status(ws: Checkout) -> OrgStatus:
-    """The age of the org's copy and the number of active contributors. Nothing is contacted."""
+    """Return the age of the org's copy and the number of active contributors. Nothing is contacted."""
     return status(ws.repo)
 
 
 def org_problems(ws: Checkout) -> list[Problem]:
-    """What is wrong with the org's URL, and with the org memories kept in this working tree."""
+    """Return what is wrong with the org's URL, and with the org memories kept in this working tree."""
     found = []
     try:
         remotes.of_org(ws.repo)
@@ -88,7 +88,7 @@ def org_problems(ws: Checkout) -> list[Problem]:
 
 
 def org_folder(ws: Checkout) -> str | None:
-    """The prefix of org files that this repository itself tracks, if it has any."""
+    """Return the prefix of org files that this repository itself tracks, if it has any."""
     folder = ws.repo.root / ORG_FOLDER
     if ws.repo.is_org:
         return ""

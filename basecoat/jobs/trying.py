@@ -14,18 +14,18 @@ _LINES = "SELECT command FROM turns WHERE command != '' ORDER BY time DESC LIMIT
 
 
 def history(ws: Checkout) -> History:
-    """The project's recent past. Nothing is read until a guard is tried."""
+    """Return the project's recent past. Nothing is read until a guard is tried."""
     return History(ws.repo.root, partial(_recent_lines, ws))
 
 
 def noisy(past: History, memory: Memory) -> list[str]:
-    """A sentence for each of a memory's guards that would fire on much of the past."""
+    """Return a sentence for each of a memory's guards that would fire on much of the past."""
     trials = {guard: past.trial(guard, memory.apply_to) for guard in memory.guards}
     return [safety.mask(f"{guard} {trial}") for guard, trial in trials.items() if trial.is_noisy]
 
 
 def _recent_lines(ws: Checkout) -> list[str]:
-    """The latest commands of agents. A store that cannot be read has none, and `doctor` says why."""
+    """Return the latest commands of agents. A store that cannot be read has none, and `doctor` says why."""
     if not recording.has_sessions(ws):
         return []
     try:

@@ -39,7 +39,7 @@ def maintain(ws: Checkout, *, rebuild: bool = False) -> Maintained:
 
 
 def failures(ws: Checkout) -> dict[str, str] | None:
-    """The jobs that failed the last time that `maintain` ran, or None if it never has."""
+    """Return the jobs that failed the last time that `maintain` ran, or None if it never has."""
     return state.MAINTAIN_FAILURES.read(ws.repo) if state.MAINTAIN_FAILURES.exists(ws.repo) else None
 
 

@@ -57,7 +57,7 @@ def _judge(repo: Repo, commit: Repo, *, dry_run: bool, as_hook: bool) -> Judged:
 
 
 def _takes_moves(repo: Repo) -> bool:
-    """Whether this is an ordinary commit on the default branch."""
+    """Return whether this is an ordinary commit on the default branch."""
     if any((repo.git_dir / name).exists() for name in _UNDER_WAY):
         return False
     branch = git.ask(repo.root, "symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
@@ -65,7 +65,7 @@ def _takes_moves(repo: Repo) -> bool:
 
 
 def staging_command(repo: Repo, result: Judged) -> str:
-    """The command that stages the hook's changes to files without unstaged work, if there are any."""
+    """Return the command that stages the hook's changes to files without unstaged work, if there are any."""
     paths = {*result["changed"], *(move["path"] for move in result["moves"])} - set(result["partly_staged"])
     # `git add` refuses what lies outside a sparse checkout, and what the user's own ignore rules cover.
     is_refused = Absent(repo.root).skipped or git.ignoring(repo.root, paths)
@@ -74,7 +74,7 @@ def staging_command(repo: Repo, result: Judged) -> str:
 
 
 def _default_branch(repo: Repo, current: str) -> str | None:
-    """The one that the remote names, else one with a usual name, else the only one."""
+    """Return the one that the remote names, else one with a usual name, else the only one."""
     for remote in sorted(git.ask(repo.root, "remote").split(), key=lambda name: name != "origin"):
         if head := git.ask(repo.root, "symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD"):
             return head.removeprefix(f"refs/remotes/{remote}/")
@@ -88,7 +88,7 @@ def _default_branch(repo: Repo, current: str) -> str | None:
 
 
 def _unhindered(moves: list[Move], repo: Repo, commit: Repo) -> list[Move]:
-    """A memory with unstaged edits waits. If it was to go down, all wait, as others may need its room."""
+    """Return the moves that can be made now. A memory with unstaged edits waits, and if it was to go down, all do."""
     waiting = [move for move in moves if _lines(repo, move.memory.path) != _lines(commit, move.memory.path)]
     if any(rules.rung(move.moved) < rules.rung(move.memory) for move in waiting):
         return []
@@ -100,7 +100,7 @@ def _copy(path: str, source: Repo, target: Repo) -> None:
 
 
 def _lines(repo: Repo, path: str) -> list[bytes] | None:
-    """A file's lines, or None if it is missing or a link that we do not follow."""
+    """Return a file's lines, or None if it is missing or a link that we do not follow."""
     with suppress(UnsafeError):
         file = files.inside(repo.root, path)
         return file.read_bytes().splitlines() if file.is_file() else None

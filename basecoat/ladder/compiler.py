@@ -36,7 +36,10 @@ def nothing() -> Compiled:
 
 
 def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bool = False) -> Compiled:
-    """`force` drops hand edits inside blocks. `if_used` leaves alone a repository with nothing compiled or promoted."""
+    """Compile the memories.
+
+    `force` drops hand edits inside blocks. `if_used` leaves alone a repository with nothing compiled or promoted.
+    """
     if missing := layout.left_out_of_checkout(tiered.repo):
         message = "is not checked out, so nothing was compiled; use `compile --staged`, or `git sparse-checkout add`"
         fault = Fault(path=missing[0], severity="warning" if if_used else "error", message=message)
@@ -100,7 +103,7 @@ def _write(root: Path, path: str, text: str | None) -> None:
 
 
 def check(tiered: TieredMemories) -> list[Problem]:
-    """Hand edits in generated text, outdated files and overfull tiers."""
+    """Return hand edits in generated text, outdated files and overfull tiers."""
     compiled = run(tiered, write=False, if_used=True)
     problems = [(fault["path"], fault["severity"], fault["message"]) for fault in compiled["problems"]]
     problems += [(path, "warning", "is out of date; run `basecoat compile`") for path in compiled["changed"]]
@@ -130,7 +133,7 @@ class Compiler:
             self._read(path)
 
     def in_use(self) -> bool:
-        """Whether anything is compiled, or should be: a memory has climbed, or a host is there to scope one."""
+        """Return whether anything is compiled, or should be: a memory has climbed, or a host is there to scope one."""
         return bool(self.residents or self._marked or (self.layout.audience.named and self._scoped))
 
     @cached_property

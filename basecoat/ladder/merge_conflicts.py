@@ -14,7 +14,7 @@ _WITHOUT_MOVES = {"tier": None, "epoch": None}
 
 
 def settled(catalog: Catalog) -> dict[str, str]:
-    """The new text of each memory file whose only conflict is in `tier` or `epoch`, by path."""
+    """Return the new text of each memory file whose only conflict is in `tier` or `epoch`, by path."""
     repo, texts = catalog.repo, {}
     folder = "memories/" if repo.is_org else f"{MEMORIES}/"
     for path, _, _ in catalog.problems(skipped=True):
@@ -26,7 +26,7 @@ def settled(catalog: Catalog) -> dict[str, str]:
 
 
 def winner(text: str, scope: str) -> str | None:
-    """The side with the later epoch, since a demotion voids the uses before it; within an epoch, the higher tier."""
+    """Return the side with the later epoch, or else the higher tier. A demotion voids the uses before it."""
     sides = [re.sub(blocks.CONFLICT, side, text) for side in (r"\1", r"\2")]
     if text in sides or any(map(memory.has_conflict, sides)):
         return None

@@ -27,7 +27,7 @@ def record(move: Move) -> MoveRecord:
 
 
 def summary(result: Promoted) -> str:
-    """The body of a pull request. Personal memories are nobody else's business."""
+    """Return the body of a pull request, without the moves of personal memories."""
     moves = [move for move in result["moves"] if not move["id"].startswith("me/")]
     return render("ladder/summary.md.j2", moves=moves, changed=result["changed"], left_out=result["left_out"])
 
@@ -39,7 +39,10 @@ class Mover:
         self._contenders: dict[str, list[Memory]] = {}
 
     def team(self, scope: str) -> Team:
-        """Only our own record knows of personal memories, or, in a project, of the org's."""
+        """Return the usage records that count for a scope.
+
+        Only ours knows of personal memories, or, in a project, the org's.
+        """
         return self._everyone if scope == self.repo.shared_scope else self._alone
 
     def plan(self, scope: str) -> list[Move]:
@@ -122,7 +125,7 @@ class Mover:
         usage_store.settle(self.repo, rungs)
 
     def _by_hand(self, memory: Memory, to: str | None) -> list[Move]:
-        """A person's move, then those that make room for it."""
+        """Return a person's move, then those that make room for it."""
         tiers = rules.tiers(memory)
         target = next((at for at, tier in enumerate(tiers) if tier.lower() == (to or tiers[0]).lower()), None)
         if target is None:

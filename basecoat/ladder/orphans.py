@@ -96,6 +96,6 @@ def _load(repo: Repo, scope: str) -> dict[str, _Resident]:
 
 
 def _save(repo: Repo, scope: str, residents: dict[str, _Resident]) -> None:
-    """A sandbox may forbid the write; the next run then notes the same."""
+    """Save the memories last seen in a scope. If a sandbox forbids that, the next run notes the same."""
     with suppress(OSError):
         state.RESIDENTS.write(repo, {"residents": residents}, scope)

@@ -32,7 +32,7 @@ class PackedRows:
         return {name: row for name, row in (saved | self._changed).items() if row}
 
     def saved(self, limit: int | None = None, by: int = 0) -> str:
-        """The saved form. Past `limit` rows, it keeps those whose number in column `by` is highest."""
+        """Return the rows as one string. Past `limit` rows, it keeps those whose number in column `by` is highest."""
         changed = {_label(name): row for name, row in self._changed.items()}
         rows = [row for row in self._saved.split("|")[:-1] if row[: row.find(" ") + 1] not in changed]
         rows += [label + " ".join(map(str, row)) for label, row in changed.items() if row]

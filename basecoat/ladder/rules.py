@@ -165,7 +165,7 @@ class Team:
 
 
 def needs_person(memory: Memory) -> bool:
-    """Whether only a move by hand lifts it off the bottom: it is an agent's text, and no diff would show its climb."""
+    """Return whether only a move by hand can lift a memory. That is so for an agent's text that no diff would show."""
     return memory.scope == "personal" and memory.source == AGENT and rung(memory) == COLD
 
 

@@ -10,7 +10,7 @@ _OUR_COMMENT = r"<!--(?=\s*(?:basecoat|prettier))"
 
 
 def passage(memory: Memory) -> list[str]:
-    """The lines of one list item. It opens no comment, imports no file, and cannot pass for a marker of ours."""
+    """Return the lines of one list item. It opens no comment, imports no file, and cannot pass for a marker of ours."""
     text = re.sub(_EVIDENCE, "", memory.text).strip() or memory.text
     ending = f"{lines.until(memory)} ({memory.id})"
     first, *rest = text.splitlines()
@@ -25,7 +25,7 @@ def passage(memory: Memory) -> list[str]:
 
 
 def _code_lines(item: list[str]) -> set[int]:
-    """The numbers of the lines that are in code blocks."""
+    """Return the numbers of the lines that are in code blocks."""
     from markdown_it import MarkdownIt  # Slow to import, and most memories are one line.
 
     blocks = [token for token in MarkdownIt().parse("\n".join(item)) if token.type in ("fence", "code_block")]

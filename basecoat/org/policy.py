@@ -37,14 +37,17 @@ def section(text: str, name: str) -> str:
 
 
 def split(text: str) -> tuple[str, str, str]:
-    """The title, first paragraph and remainder of a memory. With no `## Pattern`, that paragraph is its pattern."""
+    """Return the title, first paragraph and remainder of a memory.
+
+    With no `## Pattern`, that paragraph is its pattern.
+    """
     title, _, body = text.partition("\n") if text.startswith("# ") else ("", "", text)
     first, *rest = re.split(r"\n\s*\n|\n(?=## )", body.lstrip("\n"), maxsplit=1)
     return title.strip(), first, "".join(rest)
 
 
 def is_section(entry: Memory, path: str) -> bool:
-    """Whether a memory is one `##` section of a flat `memories/<domain>.md`, the form that predates this policy."""
+    """Return whether a memory is one `##` section of a flat `memories/<domain>.md`, the older form."""
     return path.count("/") == 1 and entry.text.startswith("## ") and not section(entry.text, "pattern")
 
 

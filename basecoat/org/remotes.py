@@ -108,7 +108,7 @@ def allow(org: Org) -> None:
 
 
 def is_allowed(org: Org) -> bool:
-    """Whether this user has run `sync` for this very URL."""
+    """Return whether this user has run `sync` for this very URL."""
     return state.ORG_ALLOWED.under(org.cache, org.remote.key).exists()
 
 
@@ -118,7 +118,7 @@ def note_named(repo: Repo, remote: Remote) -> None:
 
 
 def is_named(repo: Repo, remote: Remote) -> bool:
-    """Whether this user gave the org's URL themselves, rather than finding it in a cloned repository."""
+    """Return whether this user gave the org's URL themselves, rather than finding it in a cloned repository."""
     return bool(os.environ.get("BASECOAT_SHARED_MEMORY_REPO")) or state.NAMED_ORGS.exists(repo, remote.key)
 
 

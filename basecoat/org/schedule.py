@@ -10,7 +10,7 @@ _RETRY_HOURS = 1
 
 
 def is_due(repo: Repo) -> bool:
-    """Whether the org's copy is old, and may be pulled without asking."""
+    """Return whether the org's copy is old, and may be pulled without asking."""
     if not repo.org_cache:
         return False
     try:
