@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="hooks and workflow step
 ID = "tooling:pnpm"
 RULE = "Use pnpm to install dependencies, never npm."
 QUESTION = "How do I install the dependencies?"
-HOT_INDEX = ".github/instructions/memory-index.instructions.md"
+HOT_INDEX = "AGENTS.md"
 AGENT = ".github/agents/reviewer.agent.md"
 HOOKS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 
@@ -96,7 +96,8 @@ def job(origin, name, branch="main"):
     """Run a job of the repository's own workflow in a fresh clone, with a `gh` that does nothing."""
     runner = Clone(f"runner-{uuid.uuid4()}", origin, CI="true", GITHUB_REF_NAME="main")
     runner.git("switch", branch)
-    runner.env["RUNNER_TEMP"] = str(runner.root.parent)
+    temp = runner.root.parent
+    runner.env |= {"RUNNER_TEMP": str(temp), "GITHUB_BASE_REF": "main", "GITHUB_STEP_SUMMARY": str(temp / "summary")}
     steps = yaml.safe_load(runner.read(".github/workflows/basecoat.yml"))["jobs"][name]["steps"]
     printed = ""
     for step in steps:
@@ -154,7 +155,7 @@ def test_a_correction_climbs_to_the_top_reaches_another_project_and_falls_again(
     assert all(RULE in told for told in ben.ask(QUESTION, sessions=3))
     assert f"{ID}  L4 → L2" in ben.sh("git commit --allow-empty -m Work", code=1)
     ben.push("Work")
-    assert RULE in ben.read(HOT_INDEX) and RULE in ben.opening()
+    assert RULE in ben.read(HOT_INDEX) and RULE not in ben.opening()
 
     # Ada hands the moving to a scheduled job. Her sessions and Ben's together make it an invariant.
     ada.sh("git pull -q; basecoat install github-actions")
@@ -163,7 +164,7 @@ def test_a_correction_climbs_to_the_top_reaches_another_project_and_falls_again(
     assert until(lambda: f"{ID}  L2 → L0" in job(shop, "promote"))
     merge(shop, "basecoat/promote")
     ada.sh("git pull -q")
-    assert RULE in ada.read(AGENT) and f"## Invariants\n- {RULE}" in ada.opening()
+    assert RULE in ada.read(AGENT) and f"always hold:\n\n- {RULE}" in ada.read(HOT_INDEX)
 
     # She shares it. In another project it is found, and use there brings it into the org's hot index.
     merge(org, ada.data(f"share {ID} --yes")["branch"])

@@ -93,7 +93,10 @@ class Homes:
                 header = "\n".join(["---", *host.rule_header(scope, ""), "---", ""])
                 yield f"{host.rules}{name}{host.rule_suffix}", header
         if self.has_copilot and "AGENTS.md" not in roots:
-            yield f"{self.base}instructions/{name}.instructions.md", frontmatter.render({"applyTo": scope}, "")
+            keys = {"applyTo": scope}
+            if any(host.name == "claude" for host in self.others):
+                keys["excludeAgent"] = "cloud-agent"  # Only its code review does not read Claude Code's files.
+            yield f"{self.base}instructions/{name}.instructions.md", frontmatter.render(keys, "")
 
     def _create(self, pattern: str, text: str) -> None:
         """Plan a new file, under the first name that is free."""

@@ -17,6 +17,7 @@ from basecoat.library import globs, lines, sources
 from basecoat.model import LOADED, Item
 from basecoat.repo import Repo
 from basecoat.search import tags
+from basecoat.shell import parse, purposes
 
 _BEGIN, _END = "<!-- basecoat:begin", "<!-- basecoat:end"
 _HEADER_BYTES = 8192
@@ -77,8 +78,8 @@ class Native:
         """Whether the host can still load an item by itself before a file in play is edited."""
         if self.host is None or self.action is None or self.action.edits or not self.host.loading_tools:
             return False
-        if self.action.tool and not self.host.reads_before_editing:
-            return False
+        if self.action.tool and not _runs_a_check(self.action.command):
+            return False  # The agent has seen the file, and may edit it without opening it.
         if item.memory:
             scope = self._scoped.get(item.id, ())
         else:
@@ -147,8 +148,7 @@ class Native:
         tool, command, _ = self.action
         if not command:
             return tool in self.host.loading_tools
-        is_plain = not any(mark in command for mark in "|;&<>$`\n")
-        return is_plain and command.partition(" ")[0] in self.host.loading_commands
+        return self.host.loads_with(command)
 
     @cached_property
     def _excludes(self) -> tuple[str, ...]:
@@ -223,6 +223,11 @@ class Native:
         if self.knows_agent(self.agent):
             blocks.append(self._generated(self.agent))
         return _ids("\n".join(blocks))
+
+
+def _runs_a_check(line: str) -> bool:
+    """Whether a line of shell runs tests, a linter or a build, which name files without showing them."""
+    return bool(line) and any(purposes.kinds_of(command) & purposes.CHECKS for command in parse.commands(line))
 
 
 def _matches(scope: Sequence[str], path: str) -> bool:

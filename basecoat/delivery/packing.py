@@ -15,7 +15,7 @@ _HEADINGS = {
     "match": "Possibly relevant",
     "fix": "Known about this error",
     "pointer": "Specialists",
-    CUED: "For this step",
+    CUED: "For this work",
 }
 _MORE = "[More follows with your next step.]"
 _PART = "[{id}: part {number} of {total}]"

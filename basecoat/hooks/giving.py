@@ -115,9 +115,14 @@ class Giver:
         return self.call.kind == "tool" and privacy.is_ours(self.call.turn.tool, self.call.turn.command)
 
     def _count_deeds(self, found: Sequence[Due], step: Step) -> None:
-        """Count a match of `commands` as a use, and an edit of a cited file against idleness."""
+        """Count a match of `commands` as a use, and an edit of a cited file against idleness.
+
+        A command that was only inferred is a guess, and would lift its memory into every request.
+        """
         if ran := [one.id for one in found if one.cue.key == "commands"]:
-            self._count(self.courier.chooser().servable(self.catalog.items(kind="memory", id=ran)))
+            items = self.courier.chooser().servable(self.catalog.items(kind="memory", id=ran))
+            if stated := [item for item in items if item.memory and "commands" not in item.memory.inferred]:
+                self._count(stated)
         changed = steps.inside(self.repo, self.call.turn.changed) if step.kind == "edit" else ()
         if changed and (cited := self.catalog.items(kind="memory", file=changed)):
             self._count(cited, "cited-edit")

@@ -14,6 +14,7 @@ from basecoat.hosts.record import Host, Json
 from basecoat.hosts.tool_calls import text_of
 from basecoat.hosts.transcripts import Reader, Record, blocks, home
 
+_PLAIN_READ = r"""echo .*|(cat( -n)?|nl|(head|tail)( -\d+| -n \d+)?|sed -n ["']?\d+(,\d+)?p["']?) [^\s-]\S*"""
 _EVENTS = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
@@ -53,6 +54,13 @@ def _excludes(tree: Tree) -> list[str]:
     user = tree.user_text(home("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
     layers = (user, tree.text(".claude/settings.json"), tree.text(".claude/settings.local.json"))
     return [glob for settings in layers for glob in listed_in(settings, "claudeMdExcludes")]
+
+
+def _is_plain_read(line: str) -> bool:
+    """Return whether Claude Code takes a line for a Read: each command prints lines of one file, or is `echo`."""
+    if any(mark in line for mark in "|<>$`*?{\n"):
+        return False
+    return all(re.fullmatch(_PLAIN_READ, command.strip()) for command in line.replace("&&", ";").split(";"))
 
 
 def _rule_header(scope: str, description: str) -> list[str]:
@@ -206,10 +214,10 @@ HOST = Host(
     descends=True,
     agents=(".claude/agents/",),
     rules=".claude/rules/",
+    spare_rules=(".claude/CLAUDE.md",),
     rule_header=_rule_header,
-    loading_tools=("Read", "Write"),
-    loading_commands=("cat",),
-    reads_before_editing=True,
+    loading_tools=("Read", "Write", "Edit"),
+    loads_with=_is_plain_read,
     events=_EVENTS,
     sent=_sent,
     reader=Transcript,

@@ -68,15 +68,15 @@ class Host(NamedTuple):
     # Its rule files.
     rules: str = ""
     """The file or `folder/` in which it is given compiled memories. Only a folder can scope them to paths."""
+    spare_rules: tuple[str, ...] = ()
+    """Other files that it loads, for when another host would get a second copy from `rules`."""
     rule_suffix: str = ".md"
     rule_header: Callable[[str, str], list[str]] = lambda scope, description: []
     """From globs separated by commas and a description, the lines of a rule file's header."""
     loading_tools: tuple[str, ...] = ()
     """The tools that make it load the scoped rules for their file."""
-    loading_commands: tuple[str, ...] = ()
-    """The shell commands that do the same."""
-    reads_before_editing: bool = False
-    """Whether it refuses to edit a file before one of those has opened it."""
+    loads_with: Callable[[str], bool] = lambda line: False
+    """Whether a line of shell surely does the same for the files that it names."""
 
     # Hooks.
     events: dict[str, str] = {}  # noqa: RUF012

@@ -15,6 +15,7 @@ str_replace_editor str_replace_based_edit_tool replace_string_in_file multi_repl
 WRITERS = frozenset(_WRITERS.split())
 FILE_TOOLS = WRITERS.union(_READERS.split())
 PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file")
+_LIST_KEYS = ("paths", "include")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 _EXIT = r"(?m)^(?:Exit [Cc]ode:? |Process exited with code |<(?:shellId: \S+ completed|exited) with exit code )(-?\d+)"
 # How hosts begin the result of a call that did not run to its end.
@@ -126,8 +127,9 @@ def command_of(arguments: dict[str, Any]) -> str:
 def _paths(arguments: dict[str, Any]) -> list[str]:
     parts = [arguments, *(arguments.get("replacements") or ())]
     paths = [part.get(key) for part in parts if isinstance(part, dict) for key in PATH_KEYS]
-    if isinstance(many := arguments.get("paths"), list):
-        paths += many
+    for key in _LIST_KEYS:
+        if isinstance(arguments.get(key), list):
+            paths += arguments[key]
     if not any(paths):
         paths = [*re.findall(_PATCHED, text_of(list(arguments.values())))]
     return list(dict.fromkeys(path for path in paths if path and isinstance(path, str)))

@@ -60,7 +60,7 @@ HOST = Host(
     agent_variables=("COPILOT_AGENT",),
     entries=_entries,
     approval="trust this workspace, and start the `basecoat` server (MCP: List Servers)",
-    loads=copilot.loads,
+    loads=lambda tree, folder: (*copilot.loads(tree, folder), ".claude/CLAUDE.md"),
     agents=(".github/agents/", ".claude/agents/"),
     # It attaches a scoped rule only for files in the request, so no tool is sure to load one.
     rules=".github/instructions/",

@@ -20,7 +20,7 @@ FALLBACK = "copilot"
 
 _HOSTS = [hosts.get(name) for name in hosts.NAMES]
 _HOOK_FILES = {host.name: host.entries()[0].file for host in _HOSTS}
-PLACES = tuple(dict.fromkeys(host.rules for host in _HOSTS))
+PLACES = tuple(dict.fromkeys(place for host in _HOSTS for place in (host.rules, *host.spare_rules)))
 """Each file and `folder/` in which some host is given generated text."""
 EVIDENCE = tuple(dict.fromkeys([*_HOOK_FILES.values(), *(path for host in _HOSTS for path in host.root_files)]))
 """The only files that decide where text goes. The commit hook checks out no others."""
@@ -69,7 +69,18 @@ class Audience:
     @cached_property
     def for_paths(self) -> list[str]:
         """The `folders/` that get the rules for some files only."""
-        return self._cover([host for host in self._readers if host.rules.endswith("/")], [])
+        places = self._cover([host for host in self._readers if host.rules.endswith("/")], [])
+        return [place for place in places if place.endswith("/")]
+
+    def leaves_out_review(self, places: Sequence[str]) -> bool:
+        """Whether Copilot's agents get these places' text from another host's folder, which its code review ignores."""
+        fallback = hosts.get(FALLBACK)
+        # VS Code is not known to pass over a file that is marked as for the review alone.
+        if fallback not in self._readers or hosts.get("vscode") in self.named:
+            return False
+        folders = [place for place in places if place.endswith("/")]
+        is_own = self._tree.real(fallback.rules) in map(self._tree.real, folders)
+        return not is_own and bool(self._loaded(fallback, folders))
 
     def shares_a_reader(self, place: str, other: str) -> bool:
         """Whether some host loads both places."""
@@ -84,9 +95,10 @@ class Audience:
     def _cover(self, readers: Sequence[Host], places: list[str]) -> list[str]:
         """Add each reader's own place, unless it has one already or another host would then load two."""
         for host in readers:
-            more = [*places, host.rules]
-            if not self._loaded(host, places) and all(self._loaded(other, more) <= 1 for other in self.named):
-                places = more
+            for place in (host.rules, *host.spare_rules):
+                more = [*places, place]
+                if not self._loaded(host, places) and all(self._loaded(other, more) <= 1 for other in self.named):
+                    places = more
         return places
 
     def _loaded(self, host: Host, places: Sequence[str]) -> int:

@@ -25,6 +25,7 @@ _AGENT_FILE = r"(?i)(\.github/)?agents/.*\.agent\.md"
 # A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder.
 _ON_TOP = "instructions/"
 _FALLBACK_FOLDER = hosts.get(FALLBACK).rules
+_REVIEW_ONLY = 'excludeAgent: "cloud-agent"'
 _FOLDERS = (_ON_TOP, *(place for place in PLACES if place.endswith("/")))
 _FILES = tuple(place for place in PLACES if not place.endswith("/"))
 
@@ -107,6 +108,11 @@ class Layout:
             if promoted and self.audience.shares_a_reader(folder, AGENTS_MD):
                 lacking = [memory for memory in lacking if memory not in promoted]
             yield from _scope_files(folder, lacking)
+        if self.audience.leaves_out_review(self.audience.for_every_request):
+            yield from _for_review(self._for_every_request(_FALLBACK_FOLDER, self._not_held(_FALLBACK_FOLDER, always)))
+        if self.audience.leaves_out_review(self.audience.for_paths):
+            lacking = [memory for memory in self._not_held(_FALLBACK_FOLDER, scoped) if memory not in promoted]
+            yield from _for_review(_scope_files(_FALLBACK_FOLDER, lacking))
 
     def _for_every_request(self, place: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
         scoped = [memory for memory in memories if memory.tier == "L1" or _is_scoped(memory)]
@@ -247,6 +253,12 @@ def _scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str,
     for scope, text in _by_scope(memories).items():
         content = _in_folder(folder, scope, "Rules from the team's memories.", _block(scopes={scope: text}))
         yield _rule_file(folder, lines.scope_name(scope)), content
+
+
+def _for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Content]]:
+    """The same files, with the line in their headers that keeps them from every reader but Copilot's code review."""
+    for path, content in files:
+        yield path, content._replace(head=content.head.replace("\n---", f"\n{_REVIEW_ONLY}\n---", 1))
 
 
 def _in_folder(folder: str, scope: str, description: str, block: Sequence[str]) -> Content:

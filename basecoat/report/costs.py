@@ -102,7 +102,9 @@ def _instructions(catalog: Catalog, host: Host, heads: list[Item]) -> Counter[_S
         with suppress(UnsafeError):
             if not files.inside(catalog.repo.root, path).is_symlink() and (path not in texts or native.is_cut(path)):
                 texts[path] = blocks.strip(text)
-    costs = Counter({(path, "L1"): tokens(text.strip()) for path, text in texts.items()})
+    # A host loads one text once, however many links or copies hold it.
+    paths = {text.strip(): path for path, text in texts.items()}
+    costs = Counter({(path, "L1"): tokens(text) for text, path in paths.items()})
     for piece in rule_files.lacking(catalog, heads, native, ()):
         costs[piece.key, "L1"] += tokens(piece.text.partition("\n")[2].strip())
     return costs

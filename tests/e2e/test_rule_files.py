@@ -42,13 +42,31 @@ def test_without_basecoat_a_host_loads_its_files_once(host, installed, tmp_path)
     assert (marks(requests[0]), marks(requests[-1])) == ([1, 0, 0, 0], [1, scoped, scoped, 0])
 
 
+@pytest.mark.parametrize("host", SCOPES_RULES)
+def test_so_it_does_where_codex_and_claude_code_share_no_file(host, tmp_path):
+    rig = prepare(host, tmp_path, ["claude", "copilot", "codex"])
+    rig.project.write("CLAUDE.md", "Be brief.\n")
+    rig.basecoat("compile")
+    rig.program.unlink()
+    assert marks(work(rig)[-1]) == [1, 1, 1, 0]
+
+
 @pytest.mark.parametrize("host", CLIENTS)
 def test_with_hooks_each_arrives_once_and_before_the_edit(host, tmp_path):
     _, after_read, last = work(prepare(host, tmp_path, NAMES))
     assert marks(after_read) == marks(last) == [1, 1, 1, 0]
 
 
-@pytest.mark.parametrize("command", ["cat api/app.py", "sed -i s/old/new/ api/app.py"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat api/app.py",
+        "sed -n 1,9p api/app.py",
+        "cat api/app.py api/app.py",
+        "nl -ba api/app.py",
+        "sed -i s/o/n/ api/app.py",
+    ],
+)
 @pytest.mark.parametrize("host", SCOPES_RULES)
 def test_through_the_shell_it_arrives_once_too(host, command, tmp_path):
     rig = prepare(host, tmp_path, SCOPES_RULES)

@@ -37,6 +37,13 @@ def test_a_rule_file_that_the_host_loads_is_not_sent_before_or_after(scoped, hos
         ("copilot", "bash", {"command": "cat api/a.py"}),
         ("copilot", "create", {"path": "api/b.py"}),
         ("claude", "Bash", {"command": "sed -i s/a/b/ api/a.py"}),
+        ("claude", "Bash", {"command": "nl -ba api/a.py"}),
+        ("claude", "Bash", {"command": "cat api/a.py | head -5"}),
+        ("claude", "Bash", {"command": "cd api && cat a.py"}),
+        ("claude", "Bash", {"command": "cat api/a.py api/b.py"}),
+        ("claude", "Bash", {"command": "cat api/*.py"}),
+        ("claude", "Bash", {"command": "sed -n /code/p api/a.py"}),
+        ("gemini", "read_many_files", {"include": ["api/a.py"]}),
         ("vscode", "read_file", {"filePath": "api/a.py"}),
         ("gemini", "read_file", {"file_path": "api/a.py"}),
         ("copilot", "view", {"path": "API/a.py"}),
@@ -46,6 +53,40 @@ def test_it_is_sent_where_the_tool_loads_nothing(scoped, host, tool, arguments):
     session = Session(scoped, host)
     session.start()
     assert session.tool(tool, arguments).count("every route") == 1
+
+
+@pytest.mark.parametrize("reader", ["cat", "head -n 5", "tail -5", "echo a; sed -n '1,40p'"])
+def test_it_is_never_sent_after_a_command_with_which_claude_loads_it(scoped, reader):
+    session = Session(scoped, "claude")
+    said = session.start() + session.tool("Bash", {"command": f"{reader} api/a.py"})
+    assert "route" not in said + session.tool("Bash", {"command": "nl -ba api/a.py"})
+
+
+@pytest.mark.parametrize("host", ["claude", "copilot"])
+def test_a_check_that_names_a_file_leaves_its_rules_to_the_host(scoped, host):
+    session = Session(scoped, host)
+    said = session.start() + session.fail("pytest", "api/a.py:3: AssertionError")
+    assert "route" not in said + session.read("api/a.py")
+
+
+def test_a_command_that_was_only_inferred_brings_its_memory_and_is_no_use(project):
+    id = project.ws.remember("Take a backup before `alembic upgrade head`.")["id"]
+    assert "backup" in Session(project, "claude").tool("Bash", {"command": "alembic upgrade head"})
+    assert project.ws.show(id)["uses"] == 0
+
+
+def test_status_counts_a_memory_for_the_start_and_a_linked_file_once(project):
+    project.write(".basecoat/config.yaml", "compile.hosts: [claude, copilot]\n")
+    project.write("CLAUDE.md", RULES)
+    alone = project.ws.status()["always_tokens"]
+    (project.root / ".github").mkdir(exist_ok=True)
+    (project.root / ".github/copilot-instructions.md").symlink_to("../CLAUDE.md")
+    project.write("AGENTS.md", RULES)
+    assert project.ws.status()["hosts"] == {"claude": alone, "copilot": alone}
+    project.ws.remember("Freeze the clock.", when=["tests"])
+    assert project.ws.status()["always_tokens"] == alone
+    project.ws.remember("Answer in British English.", when=["start"])
+    assert project.ws.status()["always_tokens"] > alone
 
 
 def test_it_is_sent_while_the_rule_file_lacks_it(scoped):

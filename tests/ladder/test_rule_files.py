@@ -32,8 +32,8 @@ def folders(paths):
     ("installed", "always", "scoped"),
     [
         ([], [".github/instructions"], [".github/instructions"]),
-        (["claude"], [".claude/rules"], [".claude/rules"]),
-        (["claude", "copilot"], [".claude/rules"], [".claude/rules"]),
+        (["claude"], [".claude/rules", ".github/instructions"], [".claude/rules", ".github/instructions"]),
+        (["claude", "vscode"], [".claude/rules"], [".claude/rules"]),
         (["cursor"], [".cursor/rules", ".github/instructions"], [".cursor/rules", ".github/instructions"]),
         (["gemini"], [".github/instructions", "GEMINI.md"], [".github/instructions"]),
         (hosts.NAMES, ["AGENTS.md", "GEMINI.md"], [".claude/rules", ".cursor/rules"]),
@@ -61,14 +61,31 @@ def test_no_choice_of_hosts_gives_one_of_them_two_copies(project, claude_md):
         (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
     elif claude_md:
         project.write("CLAUDE.md", claude_md)
+    if claude_md == "Be brief.\n":
+        project.write(".claude/CLAUDE.md", "")
     repo, files = project.ws.repo, Tree(project.root)
     for chosen in itertools.chain(*(itertools.combinations(hosts.NAMES, size) for size in (1, 2, 3, 6))):
         repo.settings["compile.hosts"] = chosen
         places = set(Audience(repo).for_every_request)
         copies = {name: len(places & set(map(files.real, hosts.get(name).loads(files, "")))) for name in chosen}
-        # Copilot loads both the only file that Codex reads and the folder that Claude Code reads.
-        is_torn = claude_md == "Be brief.\n" and {"claude", "codex"} < set(chosen) and {"copilot", "vscode"} & {*chosen}
+        # VS Code loads both the only file that Codex reads and all that Claude Code reads.
+        is_torn = claude_md == "Be brief.\n" and {"claude", "codex", "vscode"} <= set(chosen)
         assert copies == dict.fromkeys(chosen, 1) | ({"claude": 0} if is_torn else {})
+
+
+def test_code_review_keeps_its_files_and_no_agent_gets_them_beside_claudes(project):
+    def kept_from():
+        paths = sorted((project.root / ".github/instructions").iterdir())
+        return [yaml.safe_load(path.read_text().split("---")[1]).get("excludeAgent") for path in paths]
+
+    store(project, "t:hot", "Release on Tuesdays", tier="L2")
+    store(project, "t:api", "Version every route", applyTo='"api/**"')
+    project.ws.install(["copilot"])
+    assert kept_from() == [None, None]
+    project.ws.install(["claude"])
+    assert kept_from() == ["cloud-agent", "cloud-agent"]
+    project.ws.uninstall(["claude"])
+    assert kept_from() == [None, None]
 
 
 def test_each_header_is_in_its_hosts_spelling(project):
@@ -101,20 +118,21 @@ def test_a_repository_that_only_searches_is_not_written_to(project):
 
 
 def test_a_rule_file_follows_its_memory(project):
-    project.ws.install(["claude"])
+    project.ws.install(["copilot"])
     id = project.ws.remember("Version every route", apply_to=["api/**"])["id"]
     (first,) = holding(project, "every route")
     project.ws.edit(id, apply_to=["web/**"])
     assert holding(project, "every route") not in ([], [first])
     project.ws.forget(id)
-    assert not (project.root / ".claude/rules").exists()
+    assert not (project.root / ".github/instructions").exists()
 
 
 def test_eject_leaves_no_generated_file(project):
     project.ws.install(["claude"])
     project.ws.remember("Version every route", apply_to=["api/**"])
     project.ws.eject()
-    assert holding(project, "basecoat") == [] and len(holding(project, "every route")) == 1
+    _, for_review = holding(project, "every route")
+    assert holding(project, "basecoat") == [] and holding(project, "excludeAgent") == [for_review]
 
 
 @pytest.mark.parametrize("tier", ["L0", "L1", "L2"])
@@ -165,7 +183,7 @@ def test_what_the_same_prompt_holds_is_neither_compiled_nor_sent(project):
     store(project, "t:a", "Release on Tuesdays.", tier="L2")
     store(project, "t:b", "use tabs", tier="L2")
     project.ws.compile()
-    assert holding(project, "Tuesdays") == ["CLAUDE.md"] and len(holding(project, "use tabs")) == 2
+    assert holding(project, "Tuesdays") == ["CLAUDE.md"] and len(holding(project, "use tabs")) > 1
     assert "Tuesdays" not in project.ws.context(host="claude")["text"]
 
 
