@@ -38,7 +38,8 @@ class Catalog(FreshIndex):
             return item.memory
         if item:
             raise NotFoundError(f"{id} is hand-written text, not a memory file; edit {item.path}")
-        if id and (withheld := self.items(withheld=id.lower())):
+        withheld = self.items(withheld=id.lower()) if id else []
+        if withheld:
             raise NotFoundError(f"{withheld[0].path}: {withheld[0].summary}")
         others = [other.id for other in self.items(subject=id.lower().rpartition("/")[2])]
         hint = f"did you mean {others[0]}?" if others else "`basecoat list` shows the memories"

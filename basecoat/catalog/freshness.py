@@ -141,7 +141,8 @@ class FreshIndex:
 
     def _apply(self, sweep: Sweep, rebuild: bool) -> None:
         old = Snapshot([], {}, set(), {}) if rebuild else self._snapshot
-        if not (changed := sweep.changed(old)):
+        changed = sweep.changed(old)
+        if not changed:
             return
         new, fresh, outdated = sweep.advance(old, changed)
         outdated = [path for path in outdated if not path.endswith("/")]

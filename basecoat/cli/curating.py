@@ -67,7 +67,8 @@ def review(
     waiting = ws.review()
     for trouble in waiting["degraded"]:
         output.note(trouble)
-    if not (candidates := waiting["candidates"]):
+    candidates = waiting["candidates"]
+    if not candidates:
         return output.note(
             "Nothing to review. `basecoat learn` finds lessons in sessions, code review and history.", "dim"
         )
@@ -113,8 +114,11 @@ def _decide(ws: "Workspace", candidate: "Candidate") -> bool:
                     text = written.strip() or text
                 _quote(text or candidate["text"])
                 continue
-            scope = "personal" if key == "p" else "project"
-            _report(ws.reject(candidate["id"]) if key == "r" else ws.accept(candidate["id"], scope=scope, text=text))
+            if key == "r":
+                verdict = ws.reject(candidate["id"])
+            else:
+                verdict = ws.accept(candidate["id"], scope="personal" if key == "p" else "project", text=text)
+            _report(verdict)
             break
         except BasecoatError as error:
             output.note(f"error: {error}", "red")

@@ -86,7 +86,8 @@ def status(data: "Status") -> None:
         output.line((f"{cost['tokens']:>9,}", "bold"), f"  {cost['path']}")
     for reason in data["degraded"]:
         output.note(reason)
-    if (past := data["history"])["sessions"]:
+    past = data["history"]
+    if past["sessions"]:
         output.line(f"\nL3 holds {counted(past['sessions'], 'session')} with {counted(past['turns'], 'turn')}.")
     elif not data["degraded"]:
         output.line("\nL3 holds no sessions; `basecoat session import` reads your agents' transcripts.")

@@ -235,13 +235,17 @@ def show(view: dict[str, Any]) -> None:
                 output.line((f"{key:<12}", "dim"), f"{unit['id']}  {one_line(unit['text'], 80)}")
     for turn in view.get("events", ()):
         _turn(turn, whole=False)
-    if view.get("events") and (more := view["turns"] - len(view["events"])) > 0:
+    more = view["turns"] - len(view["events"]) if view.get("events") else 0
+    if more > 0:
         output.line("\n", (f"{counted(more, 'more turn')}: basecoat session export {view['session']}", "dim"))
 
 
 def _turn(turn: dict[str, Any], *, whole: bool) -> None:
-    who = (turn["tool"] or turn["speaker"] or turn["role"]) + " (failed)" * (turn["ok"] is False)
-    text = "\n".join(filter(None, (turn["command"] and f"$ {turn['command']}", turn["text"], " ".join(turn["files"]))))
+    who = turn["tool"] or turn["speaker"] or turn["role"]
+    if turn["ok"] is False:
+        who += " (failed)"
+    command = f"$ {turn['command']}" if turn["command"] else ""
+    text = "\n".join(filter(None, (command, turn["text"], " ".join(turn["files"]))))
     output.line("\n", (("> " if whole else "") + who, "bold"), (f"  {turn['id']}", "dim"))
     output.line(text if whole else one_line(text, 300))
 

@@ -34,7 +34,8 @@ def main() -> None:
     upkeep_due = 0.0
     for _ in sys.stdin:
         try:
-            done = drain(ws := Workspace())
+            ws = Workspace()
+            done = drain(ws)
             # Without hooks, nothing else would find lessons in these sessions or move personal memories.
             if done["events"] and ws.repo.settings["background"] and time.monotonic() >= upkeep_due:
                 upkeep_due = time.monotonic() + _UPKEEP_SECONDS

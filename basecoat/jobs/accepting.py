@@ -1,6 +1,5 @@
 """Accepting a lesson, a skill draft or an agent's change."""
 
-from functools import partial
 from typing import Any
 
 from basecoat import state
@@ -133,9 +132,10 @@ def perform(ws: Checkout, change: Change) -> None:
             forgetting.forget(ws, id, change.reason)
         case "downvote":
             rating.feedback(ws, id, wrong=True, reason=change.reason)
+        case "pin" | "unpin" if id.startswith("unit/"):
+            past_sessions.session_pin(ws, id, change.action == "pin")
         case "pin" | "unpin":
-            pin = partial(past_sessions.session_pin, ws) if id.startswith("unit/") else partial(remembering.pin, ws)
-            pin(id, change.action == "pin")
+            remembering.pin(ws, id, change.action == "pin")
         case "promote":
             promoting.promote(ws, id if change.was else None, to=options.get("to"))
         case "demote":

@@ -1,6 +1,7 @@
 """Validating files, and matching paths to rules."""
 
 from contextlib import nullcontext
+from typing import TypedDict
 
 from basecoat.check import bearing, checker
 from basecoat.check.bearing import Bearing
@@ -13,6 +14,13 @@ from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import globs
 from basecoat.model import Several, several
 from basecoat.search import tags
+
+
+class Applying(TypedDict):
+    """An instruction file, and the glob that brings it in."""
+
+    path: str
+    glob: str
 
 
 def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | None = None) -> CheckResult:
@@ -42,7 +50,7 @@ def context_diff(ws: Checkout, base: str) -> Bearing:
     return bearing.on(ws.catalog(), since(ws.repo, base, is_staged=False))
 
 
-def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:
+def match(ws: Checkout, paths: Several) -> dict[str, list[Applying]]:
     """Return, for each path, the instruction files that apply and the glob that brings each in, narrowest first."""
     rules = ws.catalog().items(kind="rule", mark=tags.HEAD)
     found = {}
@@ -50,5 +58,5 @@ def match(ws: Checkout, paths: Several) -> dict[str, list[dict[str, str]]]:
         relative = ws.repo.relative(path)
         hits = [(glob, rule.path) for rule in rules if (glob := globs.match(rule.globs, relative))]
         hits.sort(key=lambda hit: (globs.breadth(hit[0]), hit[1]))
-        found[path] = [{"path": file, "glob": glob} for glob, file in hits]
+        found[path] = [Applying(path=file, glob=glob) for glob, file in hits]
     return found

@@ -94,8 +94,11 @@ def usage_repair(ws: Checkout) -> list[Problem]:
 def find_item(ws: Checkout, id: str) -> Item:
     """Return the item with this id, from the files or from past sessions."""
     catalog = ws.catalog()
-    if item := catalog.get(id):
+    item = catalog.get(id)
+    if item:
         return item
-    if (index := open_index(ws.repo)) and (found := index.items(id=id)):
+    index = open_index(ws.repo)
+    found = index.items(id=id) if index else []
+    if found:
         return found[0]
     raise NotFoundError(f"nothing that is served has the id {id!r}; `basecoat list` shows the memories")

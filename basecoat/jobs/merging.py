@@ -1,7 +1,5 @@
 """Finding and merging memories that say the same."""
 
-from typing import Any
-
 from basecoat.authoring import duplicates
 from basecoat.authoring.duplicates import Group, Proposals
 from basecoat.catalog import Catalog
@@ -16,21 +14,11 @@ from basecoat.model import Memory, Several, several
 
 def consolidate(ws: Checkout, *, apply: bool = False) -> Proposals:
     """Find memories that say the same, look alike or may contradict. `apply` merges those that say the same."""
-
-    def propose(catalog: Catalog) -> tuple[Proposals, dict[str, Memory]]:
-        hidden, live = catalog.hidden(), dict[str, Any]()
-        for memory in catalog.memories():
-            if memory.id not in hidden:
-                live[memory.id] = catalog.memory(memory.id) if memory.id in live else memory
-        # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
-        memories = list(live.values())
-        uses = {id: standing["uses"] for id, standing in moving.standing(ws, memories).items()}
-        return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(memories)), live
-
     if not apply:
-        return propose(ws.catalog())[0]
+        return _propose(ws, _live(ws.catalog()))
     with compiling.changing(ws) as (catalog, touched):
-        found, live = propose(catalog)
+        live = _live(catalog)
+        found = _propose(ws, live)
         for group in found["merges"]:
             touched += _merge(ws, catalog, [live[id] for id in group["ids"]])
     found["applied"] = True
@@ -49,6 +37,23 @@ def merge(ws: Checkout, ids: Several) -> Group:
         duplicates.require_mergeable(ws.repo, memories)
         touched += _merge(ws, catalog, memories)
     return duplicates.describe(memories, "by hand")
+
+
+def _live(catalog: Catalog) -> dict[str, Memory]:
+    """Return the memories that are served, by id. Of two files with one id, it is the one that the catalog gives."""
+    hidden = catalog.hidden()
+    live: dict[str, Memory] = {}
+    for memory in catalog.memories():
+        if memory.id not in hidden:
+            live[memory.id] = catalog.memory(memory.id) if memory.id in live else memory
+    return live
+
+
+def _propose(ws: Checkout, live: dict[str, Memory]) -> Proposals:
+    memories = list(live.values())
+    # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
+    uses = {id: standing["uses"] for id, standing in moving.standing(ws, memories).items()}
+    return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(memories))
 
 
 def _merge(ws: Checkout, catalog: Catalog, memories: list[Memory]) -> list[Memory]:

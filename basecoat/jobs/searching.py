@@ -141,5 +141,7 @@ def _unknown(catalog: Catalog, agent: str) -> list[str]:
 
 def _unread(catalog: Catalog) -> list[str]:
     problems = catalog.problems(skipped=True)
-    more = [f"{rest} more files: see `basecoat check`"] if (rest := len(problems) - _NAMED_FILES) > 0 else []
-    return [f"{path}: {message}" for path, _, message in problems[:_NAMED_FILES]] + more
+    notes = [f"{path}: {message}" for path, _, message in problems[:_NAMED_FILES]]
+    if len(problems) > _NAMED_FILES:
+        notes.append(f"{len(problems) - _NAMED_FILES} more files: see `basecoat check`")
+    return notes

@@ -80,7 +80,8 @@ def org_problems(ws: Checkout) -> list[Problem]:
     url, file = ws.repo.settings["org.url"], ws.repo.root / CONFIG
     if "@" in url and url != remotes.without_credentials(url) and file.is_file() and url in files.read_text(file):
         found.append((CONFIG, "error", "`org.url` holds credentials; revoke them, and use a credential helper"))
-    if (home := org_folder(ws)) is not None:
+    home = org_folder(ws)
+    if home is not None:
         folder = f"{home}memories/"
         entries = [entry for entry in ws.catalog().memories(scope="org") if entry.path.startswith(folder)]
         found += policy.problems(entries, folder)
@@ -92,4 +93,6 @@ def org_folder(ws: Checkout) -> str | None:
     folder = ws.repo.root / ORG_FOLDER
     if ws.repo.is_org:
         return ""
-    return f"{ORG_FOLDER}/" if (folder / ORG_HOT_INDEX).exists() and not (folder / ".git").exists() else None
+    if (folder / ORG_HOT_INDEX).exists() and not (folder / ".git").exists():
+        return f"{ORG_FOLDER}/"
+    return None

@@ -159,9 +159,12 @@ class Compiler:
         contents = self.contents
         changed: dict[str, str | None] = {}
         for path in sorted(self._marked | {path for path, content in contents.items() if content.block}):
-            if not (file := self._read(path)):
+            file = self._read(path)
+            if not file:
                 self._problems.append((path, "error", self._unreadable[path]))
-            elif (text := self._compiled(path, file, contents.get(path, Content()), force)) != file.text:
+                continue
+            text = self._compiled(path, file, contents.get(path, Content()), force)
+            if text != file.text:
                 changed[path] = text
                 if write:
                     _write(self.root, path, text)

@@ -83,7 +83,12 @@ def dispute(repo: Repo, org: Org | None, entry: Memory, reason: str) -> Change:
     store.require_storable(reason, {})
     if safety.redact(reason) != reason or policy.pointers(repo, reason):
         raise BasecoatError("the reason holds personal data or points into this repository; reword it for other teams")
-    root = state.ORG_TREE.under(org.cache) if org else repo.root if repo.is_org else repo.root / ORG_FOLDER
+    if org:
+        root = state.ORG_TREE.under(org.cache)
+    elif repo.is_org:
+        root = repo.root
+    else:
+        root = repo.root / ORG_FOLDER
     path = entry.path.removeprefix(f"{root.as_posix()}/").removeprefix(f"{ORG_FOLDER}/")
     if not (root / path).is_file():
         raise BasecoatError(f"{path} is not in your copy of the org's default branch; run `basecoat sync`")

@@ -126,7 +126,8 @@ def problems(entries: Sequence[Memory], folder: str) -> Iterator[Problem]:
             yield from ((entry.path, "error", fault) for fault in faults(entry))
             if entry.subject != memory.subject_of(place) and place != f"{entry.subject.replace(':', '/')}.md":
                 yield entry.path, "warning", f"has the subject `{entry.subject}`; name the file after it"
-        if (first := said.setdefault(memory.essence(entry.pattern), entry)) is not entry:
+        first = said.setdefault(memory.essence(entry.pattern), entry)
+        if first is not entry:
             yield entry.path, "error", f"`{entry.subject}` repeats `{first.subject}` ({first.path}); keep one"
         try:
             days = (today - datetime.date.fromisoformat((entry.last_validated or entry.created)[:10])).days

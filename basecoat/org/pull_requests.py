@@ -111,7 +111,8 @@ def _hosted(org: Org) -> str:
 
 def _open_pull_request(org: Org, proposed: Proposal, base: str) -> tuple[str, str]:
     """Open a pull request with `gh`. Returns its URL and "", or "" and what went wrong."""
-    if not (program := shutil.which("gh")):
+    program = shutil.which("gh")
+    if not program:
         return "", ""
     command = [program, "pr", "create", "--repo", _hosted(org) or org.remote.shown, "--base", base]
     command += ["--head", proposed["branch"], "--title", proposed["title"], "--body-file", "-"]

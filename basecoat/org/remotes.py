@@ -96,7 +96,8 @@ def of_org(repo: Repo) -> Org | None:
     if repo.org_cache:
         return Org(Remote(org_url(repo.settings["org.url"], repo.root), repo.root), repo.org_cache)
     folder = repo.root / ORG_FOLDER
-    if (folder / ".git").exists() and (remote := of_clone(folder)):
+    remote = of_clone(folder) if (folder / ".git").exists() else None
+    if remote:
         url = org_url(remote.url, folder)
         return Org(Remote(url, folder), state.org_folder(repo.home, folder_name(url)))
     return None
@@ -125,5 +126,6 @@ def is_named(repo: Repo, remote: Remote) -> bool:
 def may_pull(repo: Repo) -> bool:
     """Return whether the org's copy may be refreshed without asking."""
     with suppress(UnsafeError):
-        return bool((org := of_org(repo)) and is_allowed(org))
+        org = of_org(repo)
+        return org is not None and is_allowed(org)
     return False
