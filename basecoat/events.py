@@ -90,7 +90,7 @@ def _one_of(value: str, key: str, choices: tuple[str, ...]) -> str:
 
 
 def utc(time: str) -> str:
-    """An ISO 8601 time in UTC, ending in Z. One without a zone is taken as UTC, and an empty one as now."""
+    """Return an ISO 8601 time in UTC, ending in Z. One without a zone is taken as UTC, and an empty one as now."""
     if not time:
         seconds, nanoseconds = divmod(clock.time_ns(), 10**9)
         return f"{clock.strftime('%Y-%m-%dT%H:%M:%S', clock.gmtime(seconds))}.{nanoseconds // 1000:06}Z"
@@ -107,5 +107,5 @@ def utc(time: str) -> str:
 
 
 def to_record(event: Event) -> dict[str, Any]:
-    """The JSON object for an event, without the optional keys that are empty."""
+    """Return the JSON object for an event, without the optional keys that are empty."""
     return {key: value for key, value in event._asdict().items() if value or value is False or key == "text"}

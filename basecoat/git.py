@@ -63,7 +63,7 @@ def run_bytes(
 
 
 def run(cwd: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60) -> str:
-    """What git printed, without the last newline."""
+    """Return what git printed, without the last newline."""
     return run_bytes(cwd, *args, stdin=stdin, env=env, timeout=timeout).decode(errors="surrogateescape").rstrip("\n")
 
 
@@ -76,7 +76,7 @@ def ask(cwd: Path, *args: str, stdin: bytes = b"") -> str:
 
 
 def ignoring(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """The paths that git ignores, each with its rule as `FILE:LINE:PATTERN`. A path need not exist."""
+    """Return the paths that git ignores, each with its rule as `FILE:LINE:PATTERN`. A path need not exist."""
     # Git scans its whole index for each path, so only those that a rule matches are looked up there.
     matched = _check_ignore(root, paths, "--no-index")
     return _check_ignore(root, matched) if matched else {}

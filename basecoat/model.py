@@ -45,7 +45,7 @@ Progress = Callable[[int, int], None]
 
 
 def tokens(text: str) -> int:
-    """The one estimate of cost behind every budget: four bytes of UTF-8 a token."""
+    """Return the one estimate of cost behind every budget: four bytes of UTF-8 a token."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
@@ -59,19 +59,19 @@ def iso_time(seconds: float) -> str:
 
 
 def today() -> str:
-    """The user's own date, as headers hold it."""
+    """Return the user's own date, as headers hold it."""
     return time.strftime("%Y-%m-%d")
 
 
 def several(given: Several | None) -> list[str]:
-    """The values as a list of strings. A lone string or path is one value, not a list of letters."""
+    """Return the values as a list of strings. A lone string or path is one value, not a list of letters."""
     if isinstance(given, (str, os.PathLike)):
         return [os.fspath(given)]
     return [os.fspath(value) for value in given or ()]
 
 
 def choice(name: str, given: str, known: Collection[str]) -> str:
-    """The known value that was meant, in whatever letter case it was given."""
+    """Return the known value that was meant, in whatever letter case it was given."""
     for value in known:
         if value.lower() == given.lower():
             return value

@@ -24,7 +24,7 @@ def is_loaded(memory: Memory) -> bool:
 
 
 def is_relied_on(memory: Memory) -> bool:
-    """Whether a memory is loaded, has guards, or has cues that a person chose."""
+    """Return whether a memory is loaded, has guards, or has cues that a person chose."""
     if is_loaded(memory) or memory.guards or "start" in memory.when:
         return True
     stated = fields.stated(memory)
@@ -32,7 +32,7 @@ def is_relied_on(memory: Memory) -> bool:
 
 
 def must_wait(catalog: Catalog, change: Change) -> bool:
-    """Whether a request other than storing a draft needs a person."""
+    """Return whether a request other than storing a draft needs a person."""
     if change.action in _ALWAYS:
         return True
     if change.action == "merge":
@@ -75,18 +75,18 @@ def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
 
 
 def _is_forceful(values: Mapping[str, Any]) -> bool:
-    """Whether these values put a memory into every session, or make a guard block."""
+    """Return whether these values put a memory into every session, or make a guard block."""
     return "start" in values.get("when", ()) or any(guard.block for guard in values.get("guards", ()))
 
 
 def _needs_person(memory: Memory, values: Mapping[str, Any]) -> bool:
-    """Whether giving a memory these values is for a person to decide."""
+    """Return whether giving a memory these values is for a person to decide."""
     changed = {name: value for name, value in values.items() if value != getattr(memory, name)}
     return _is_forceful(changed) or (memory.source != AGENT and any(map(changed.get, _STEERING)))
 
 
 def _is_guarded(catalog: Catalog, memory: Memory, action: str) -> bool:
-    """Whether an action on this memory needs a person, whatever it changes."""
+    """Return whether an action on this memory needs a person, whatever it changes."""
     if is_relied_on(memory):
         return True
     if memory.scope == "personal" and memory.source != AGENT and action in ("replace", "edit", "remove"):

@@ -181,7 +181,7 @@ def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 def _is_alike(first: _Reading, second: _Reading) -> bool:
-    """Whether two memories share most of their terms, numbers included."""
+    """Return whether two memories share most of their terms, numbers included."""
     whole = _likeness(frozenset(first.terms), frozenset(second.terms))
     return max(whole, _likeness(first.topic, second.topic)) >= _ALIKE
 
@@ -218,13 +218,16 @@ def _difference(first: _Reading, second: _Reading) -> str:
 
 
 def _share_a_topic(first: _Reading, second: _Reading) -> bool:
-    """Whether one has all the words of the other. With a word of its own each, they are mostly about two things."""
+    """Return whether one has all the words of the other.
+
+    With a word of its own each, they are mostly about two things.
+    """
     ours, theirs = ({term.lower() for term in one.topic} for one in (first, second))
     return ours <= theirs or theirs <= ours
 
 
 def _overlap(first: Memory, second: Memory) -> bool:
-    """Whether two memories can apply to the same file."""
+    """Return whether two memories can apply to the same file."""
     ours, theirs = ([re.split(r"[*?\[{]", glob)[0] for glob in one.apply_to] or [""] for one in (first, second))
     return any(one.startswith(other) or other.startswith(one) for one in ours for other in theirs)
 
@@ -274,7 +277,7 @@ def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, 
 
 
 def _keep_their_reach(first: Memory, second: Memory) -> bool:
-    """Whether one memory could arrive, and be checked, wherever either of these does now."""
+    """Return whether one memory could arrive, and be checked, wherever either of these does now."""
     first, second = fields.stated(first), fields.stated(second)
     if first.follows != second.follows:
         return False

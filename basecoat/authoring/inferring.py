@@ -76,5 +76,5 @@ def without_inferred(memory: Memory) -> dict[str, Any]:
 
 
 def is_stating(values: Mapping[str, Any]) -> bool:
-    """Whether these values hold a cue or a guard."""
+    """Return whether these values hold a cue or a guard."""
     return any(values.get(name) for name in _STATED)

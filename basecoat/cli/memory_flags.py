@@ -9,10 +9,6 @@ from basecoat.model import CATEGORIES, MOMENTS
 _GUARDS = "Guards"
 
 
-def _guard(metavar: str, fires_on: str) -> object:
-    return typer.Option(metavar=metavar, help=fires_on, rich_help_panel=_GUARDS)
-
-
 Category = Annotated[str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(CATEGORIES)}.")]
 Cite = Annotated[
     list[str] | None,

@@ -39,7 +39,7 @@ class Intent(NamedTuple):
         return [*from_patch(self.patch), *map(self._change, self.edits)]
 
     def _change(self, edit: Edit) -> Change:
-        """An edit is seen within its file where that can be read, since it may begin in a line or a comment."""
+        """Return the change that an edit makes. It is read within its file, as it may begin in a comment."""
         path, text = os.path.join(self.cwd, edit.path), ""
         with suppress(OSError, ValueError, BasecoatError):
             if os.path.isfile(path):

@@ -64,13 +64,13 @@ class Call:
 
     @property
     def fingerprint(self) -> str:
-        """The same for each arrival of one event, whatever its spelling. Hosts rename tools, and drop some results."""
+        """Return a key that is the same for each arrival of one event. Hosts rename tools, and drop some results."""
         turn = self.turn
         what = {"tool": [turn.command, *turn.files], "prompt": [turn.text]}.get(self.kind, [])
         return state.key(repr([self.kind, self.subagent, self.source, what]))
 
     def failed(self) -> bool:
-        """Without an exit status, whether the output ends like a failure and is not a file being shown."""
+        """Return whether the call failed. With no exit status, its output must end like a failure and not be a file."""
         if self.turn.mark:
             return False
         if self.turn.ok is not None:
@@ -90,7 +90,7 @@ def _only_shows_files(line: str) -> bool:
 
 
 def _instant(timestamp: Any) -> str:
-    """The time within the hour, which Copilot gives as a number or in ISO 8601; with no time, a random mark."""
+    """Return the time within the hour, which Copilot gives as a number or in ISO 8601; with no time, a random mark."""
     if isinstance(timestamp, int):
         return f"{timestamp // 60_000 % 60:02}{timestamp % 60_000:05}"
     digits = "".join(filter(str.isdigit, timestamp[14:23])) if isinstance(timestamp, str) else ""

@@ -41,7 +41,7 @@ def _entries() -> list[Entry]:
 
 
 def _sent(route: str, payload: Json) -> bool:
-    """Whether a payload lacks the keys that are added by the other hosts that run Claude Code's hooks."""
+    """Return whether a payload lacks the keys that are added by the other hosts that run Claude Code's hooks."""
     return route == "claude" and "timestamp" not in payload and "cursor_version" not in payload
 
 

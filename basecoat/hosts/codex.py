@@ -146,7 +146,7 @@ class Transcript(Reader):
             yield event
 
     def _unique(self, id: str) -> str:
-        """An id made unique by its turn, since some providers count from 1 in every conversation."""
+        """Return an id made unique by its turn, since some providers count from 1 in every conversation."""
         return id if len(id) >= 32 or not self._turn else f"{self._turn}.{id}"
 
 

@@ -48,12 +48,12 @@ def _entries() -> list[Entry]:
 
 
 def deny(reason: str) -> Json:
-    """The denial in the CLI's form and in VS Code's, since each also runs the other's hooks."""
+    """Return the denial in the CLI's form and in VS Code's, since each also runs the other's hooks."""
     return {"permissionDecision": "deny", "permissionDecisionReason": reason} | nested_denial(reason)
 
 
 def sent_by_either(route: str, payload: Json) -> bool:
-    """Whether the CLI or VS Code sent a payload. Each also runs the other's hooks, and Claude Code's."""
+    """Return whether the CLI or VS Code sent a payload. Each also runs the other's hooks, and Claude Code's."""
     return route in ("claude", "copilot", "vscode") and "timestamp" in payload and "cursor_version" not in payload
 
 
@@ -132,7 +132,7 @@ class Transcript(Reader):
             yield event._replace(ok=None) if event.command and ok and code is None and not output else event
 
     def _id(self, record: Record, content: str) -> str:
-        """A record's id. For VS Code it is made from the content: a resumed chat is rewritten under new ids."""
+        """Return a record's id. For VS Code it is made from the content: a resumed chat is rewritten under new ids."""
         if self.host != "vscode":
             return cast(str, record["id"])
         key = state.key(content)

@@ -24,26 +24,26 @@ class Tree:
         return os.path.isfile(self.root / path)
 
     def text(self, path: str) -> str:
-        """A file's text, or "" if it is missing, unreadable or outside the repository."""
+        """Return a file's text, or "" if it is missing, unreadable or outside the repository."""
         with suppress(OSError, BasecoatError):
             if self.has(path):
                 return files.read_text(files.resolve(self.root, path))
         return ""
 
     def user_text(self, file: Path) -> str:
-        """The text of one of the user's own files, or "" if it is missing or unreadable."""
+        """Return the text of one of the user's own files, or "" if it is missing or unreadable."""
         with suppress(OSError, BasecoatError):
             if file.is_file():
                 return files.read_text(file)
         return ""
 
     def real(self, path: str) -> str:
-        """Where a file or a `folder/` is once links are followed."""
+        """Return where a file or a `folder/` is once links are followed."""
         target = self._relative(os.path.realpath(self.root / path))
         return f"{target}/" if path.endswith("/") else target
 
     def with_imports(self, paths: Iterable[str]) -> tuple[str, ...]:
-        """The paths that exist, and all that they import with `@path`."""
+        """Return the paths that exist, and all that they import with `@path`."""
         found: dict[str, None] = {}
         for _ in range(IMPORT_DEPTH):
             new = [path for path in paths if path not in found and self.has(path)]
@@ -64,13 +64,13 @@ class Tree:
 
 
 def down_to(folder: str, name: str) -> list[str]:
-    """A file name in the root and in each folder down to this one. The root itself is the folder ""."""
+    """Return a file name in the root and in each folder down to this one. The root itself is the folder ""."""
     parts = folder.split("/") if folder else []
     return ["/".join((*parts[:depth], name)) for depth in range(len(parts) + 1)]
 
 
 def listed_in(settings: str, *keys: str) -> list[str]:
-    """The string or strings under these keys of a JSON settings file. Anything malformed gives none."""
+    """Return the string or strings under these keys of a JSON settings file. Anything malformed gives none."""
     if keys[-1] not in settings:
         return []
     try:

@@ -47,7 +47,7 @@ def typed(prompt: str) -> str:
 
 
 def is_plan(prompt: str) -> bool:
-    """Whether a prompt is the agent's own plan, which the host sends back once the user has approved it."""
+    """Return whether a prompt is the agent's own plan, which the host sends back once the user has approved it."""
     return prompt.startswith(PLAN_OPENING)
 
 

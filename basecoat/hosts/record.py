@@ -16,7 +16,7 @@ def _nested_context(event: str, text: str) -> Json:
 
 
 def nested_denial(reason: str) -> Json:
-    """The answer that denies a call, in the form that most hosts take."""
+    """Return the answer that denies a call, in the form that most hosts take."""
     decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 

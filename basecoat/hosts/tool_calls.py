@@ -46,7 +46,7 @@ _STILL_RUNNING = ("Command running in background", "Command was manually backgro
 
 
 def text_of(content: object) -> str:
-    """The text in a message or a tool's result, however the host nests it. Images and reasoning are left out."""
+    """Return the text in a message or a tool's result, however the host nests it. Images and reasoning are left out."""
     if isinstance(content, str):
         return content
     if isinstance(content, list):
@@ -106,7 +106,7 @@ def _how_stopped(output: str) -> str:
 
 
 def decoded(arguments: Any) -> dict[str, Any]:
-    """A call's arguments, which some hosts give as JSON text."""
+    """Return a call's arguments, which some hosts give as JSON text."""
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments)
@@ -116,7 +116,7 @@ def decoded(arguments: Any) -> dict[str, Any]:
 
 
 def command_of(arguments: dict[str, Any]) -> str:
-    """The line of shell in a call's arguments, if any."""
+    """Return the line of shell in a call's arguments, if any."""
     command = arguments.get("command") or arguments.get("cmd")
     if isinstance(command, list):
         words = [str(word) for word in command]

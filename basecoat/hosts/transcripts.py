@@ -105,12 +105,12 @@ class Neutral(Reader):
 
 
 def home(variable: str, *default: str) -> Path:
-    """The folder that a variable names, or else `default` under the home folder."""
+    """Return the folder that a variable names, or else `default` under the home folder."""
     return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser()
 
 
 def blocks(content: object, kind: str) -> list[Record]:
-    """The content blocks of one type. Plain text counts as one text block."""
+    """Return the content blocks of one type. Plain text counts as one text block."""
     if isinstance(content, str):
         content = [{"type": "text", "text": content}]
     return [block for block in content if block.get("type") == kind] if isinstance(content, list) else []

@@ -22,7 +22,7 @@ class Arrivals:
         self._events = [*self._events, *events][-_MOST_EVENTS:]
 
     def may_answer(self, query: str, session: str | None) -> bool:
-        """Whether an event of another session, other than the query itself, has half of the query's words."""
+        """Return whether an event of another session, other than the query itself, has half of the query's words."""
         asked = frozenset(terms(query[:_MOST_CHARACTERS]))
         others = (event for event in self._events if event.session != session and event.text != query)
         return bool(asked) and any(2 * len(asked & self._words(event)) >= len(asked) for event in others)

@@ -38,7 +38,7 @@ class GitHooks:
         """Whether other repositories may run the same hooks, as with a user-wide `core.hooksPath`."""
 
     def install(self) -> list[str]:
-        """Returns the files that changed."""
+        """Install the hooks, and return the files that changed."""
         self._require_no_link()
         before = self._contents()
         if self._lefthook:
@@ -52,7 +52,10 @@ class GitHooks:
         return self._changed_since(before)
 
     def uninstall(self) -> list[str]:
-        """Returns the files that changed. Shared scripts stay while another repository has them installed."""
+        """Remove the hooks, and return the files that changed.
+
+        Shared scripts stay while another repository uses them.
+        """
         self._require_no_link()
         before = self._contents()
         if self._lefthook and lefthook.installed(self.repo):
@@ -71,22 +74,22 @@ class GitHooks:
         return all(map(hook_script.has_passage, self._scripts()))
 
     def present(self) -> bool:
-        """Whether anything of ours is there, whole or not."""
+        """Return whether anything of ours is there, whole or not."""
         return lefthook.installed(self.repo) or any(map(hook_script.has_passage, self._places()))
 
     def needs_repair(self) -> bool:
-        """Whether our passage is where it will not last, or where it has turned another hook off."""
+        """Return whether our passage is where it will not last, or where it has turned another hook off."""
         if self._lefthook and not self.is_shared and self.present() and not self.installed():
             return True
         return bool(self._outdated())
 
     def other_users(self) -> list[str]:
-        """The git folders of the other repositories that installed these shared hooks, and still exist."""
+        """Return the git folders of the other repositories that installed these shared hooks, and still exist."""
         users = state.SHARED_HOOKS.read(self.repo).get(str(self.folder), [])
         return [user for user in users if user != str(self.repo.common_dir) and os.path.isdir(user)]
 
     def _scripts(self) -> list[Path]:
-        """The scripts that should hold our passage."""
+        """Return the scripts that should hold our passage."""
         if self._is_husky:
             return [self.folder.parent / name for name in _COMMANDS]
         scripts = []
@@ -99,7 +102,7 @@ class GitHooks:
         return scripts
 
     def _places(self) -> list[Path]:
-        """The scripts that may hold our passage."""
+        """Return the scripts that may hold our passage."""
         known = [self.folder / f"{name}{ending}" for name in _COMMANDS for ending in ("", _RETIRED)]
         return list(dict.fromkeys(self._scripts() + known))
 
@@ -109,7 +112,7 @@ class GitHooks:
         return [hook for hook in ours if hook not in scripts or hook_script.calls_renamed_hook(hook)]
 
     def _require_no_link(self) -> None:
-        """A hooks folder of the working tree may be a link that somebody committed."""
+        """Refuse a hooks folder in the working tree that is a link, which anybody may have committed."""
         if self.folder.is_relative_to(self.repo.root) and not self.folder.is_relative_to(self.repo.common_dir):
             files.inside(self.repo.root, self.folder)
 

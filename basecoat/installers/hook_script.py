@@ -21,7 +21,7 @@ _KEPT = ".before-basecoat"
 
 
 def read(hook: Path) -> bytes:
-    """The script's bytes. A link's target is somebody else's file, so a link has none."""
+    """Return the script's bytes. A link's target is somebody else's file, so a link has none."""
     return hook.read_bytes() if hook.is_file() and not hook.is_symlink() else b""
 
 
@@ -66,7 +66,7 @@ def remove(hook: Path) -> None:
 
 
 def calls_renamed_hook(hook: Path) -> bool:
-    """Whether this is 0.1.0's script, which called the hook that was there under another name."""
+    """Return whether this is 0.1.0's script, which called the hook that was there under another name."""
     return read(hook).endswith(_old_caller(hook)) and os.path.lexists(hook.with_suffix(_KEPT))
 
 
@@ -92,7 +92,7 @@ def _bring_back(kept: Path, hook: Path) -> None:
 
 
 def _is_neighbour(file: Path) -> bool:
-    """Whether this is one of the links that our script makes in the twin folder."""
+    """Return whether this is one of the links that our script makes in the twin folder."""
     beside = f"../{file.parent.name.removesuffix(_KEPT)}/{file.name}"
     return file.is_symlink() and os.readlink(file).startswith((beside, f"../{file.parent.name}/"))
 

@@ -155,7 +155,7 @@ def has_comment(text: str) -> bool:
 
 
 def _blank_before(text: str, position: int) -> int:
-    """Where the white space that ends at `position` starts."""
+    """Return where the white space that ends at `position` starts."""
     return len(text[:position].rstrip(" \t\r\n"))
 
 

@@ -19,7 +19,7 @@ _NEXT_MARGIN = r"(?=(?:[ \t]*(?:#.*)?\r?\n)*( +))"
 
 
 def settings_file(repo: Repo) -> Path | None:
-    """The personal settings file, which need not exist yet, or None if the project does not use lefthook."""
+    """Return the personal settings file, which need not exist yet, or None if the project does not use lefthook."""
     for name in _NAMES:
         for ending in _ENDINGS:
             if (repo.root / f"{name}-local{ending}").exists():

@@ -83,11 +83,11 @@ class Audience:
         return not is_own and bool(self._loaded(fallback, folders))
 
     def shares_a_reader(self, place: str, other: str) -> bool:
-        """Whether some host loads both places."""
+        """Return whether some host loads both places."""
         return any(self._loaded(host, [place, other]) == 2 for host in self._readers)
 
     def hand_written(self, place: str) -> str:
-        """What people wrote in the instruction files that the readers of a place load too."""
+        """Return what people wrote in the instruction files that the readers of a place load too."""
         readers = [host for host in self._readers if self._loaded(host, [place])]
         paths = {path for host in readers for path in host.loads(self._tree, "")}
         return "\n".join(map(self._tree.text, sorted(paths)))
@@ -102,7 +102,7 @@ class Audience:
         return places
 
     def _loaded(self, host: Host, places: Sequence[str]) -> int:
-        """How many of these places a host would load."""
+        """Return how many of these places a host would load."""
         tree = _SharedTree(self.repo.root, self._present, places)
         reached = set(map(tree.real, host.loads(tree, "")))
         return sum(tree.real(place) in reached for place in places)

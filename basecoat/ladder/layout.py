@@ -58,7 +58,7 @@ class Layout:
         self.base = "" if kept_on_top else ".github/"
 
     def places(self) -> list[str]:
-        """Every file in which generated text may be. One that links give several names is listed under one."""
+        """Return every file in which generated text may be. One that links give several names is listed under one."""
         if self.repo.is_org:
             return [ORG_HOT_INDEX]
         root = self.repo.root
@@ -73,7 +73,7 @@ class Layout:
         return sorted({*by_target.values(), *self.agents, *_REGISTRIES.values()})
 
     def contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
-        """What each file should be given of these memories, by path."""
+        """Return what each file should be given of these memories, by path."""
         if self.repo.is_org:
             return {ORG_HOT_INDEX: Content(_block(rows=[lines.row(memory) for memory in memories]))}
         agents = {path: self._names(path) for path in self.agents if path not in made_by_us}
@@ -95,7 +95,7 @@ class Layout:
         return contents
 
     def _rule_files(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
-        """The path and content of each file that a host loads by itself."""
+        """Yield the path and content of each file that a host loads by itself."""
         scoped = [memory for memory in memories if _is_scoped(memory)]
         always = [memory for memory in memories if lines.is_for_every_request(memory) and not _is_scoped(memory)]
         # This setting asks for the promoted rules of every scope, each under the globs that it is for.
@@ -129,7 +129,7 @@ class Layout:
         )
 
     def _placed(self, places: Sequence[str]) -> list[str]:
-        """The places, with the folder on top if the repository keeps its files there."""
+        """Return the places, with the folder on top if the repository keeps its files there."""
         if self.base:
             return list(places)
         tree = Tree(self.repo.root)
@@ -138,12 +138,12 @@ class Layout:
         return others if is_loaded_twice else [_ON_TOP, *others]
 
     def _not_held(self, place: str, memories: Sequence[Memory]) -> list[Memory]:
-        """The memories that the readers of a place do not get from an instruction file already."""
+        """Return the memories that the readers of a place do not get from an instruction file already."""
         instructions = self.audience.hand_written(place) if memories else ""
         return [memory for memory in memories if not _is_held(memory, instructions)]
 
     def _names(self, path: str) -> set[str]:
-        """An agent goes by its `name` and by its file's."""
+        """Return the names that an agent goes by: its `name` and its file's."""
         stated = {name for item in self._agent_items if item.path == path for name in item.agents}
         return {name.lower() for name in (*stated, path.rpartition("/")[2][: -len(".agent.md")])}
 
@@ -168,7 +168,7 @@ class Layout:
         )
 
     def _safe(self, items: list[Item], texts: list[str]) -> list[str]:
-        """Bullets for text from headers. Hosts keep that from the model, so nothing unsafe may ride on our copy."""
+        """Return bullets for text from headers, leaving out what is unsafe. Hosts never show a model the original."""
         bullets = [f"- {lines.inline(text)}" for text in texts]
         findings = {finding.line - 1: finding.label for finding in safety.scan("\n".join(bullets))} if bullets else {}
         for at, label in findings.items():
@@ -178,7 +178,7 @@ class Layout:
         return [bullet for at, bullet in enumerate(bullets) if at not in findings]
 
     def _hot_index(self, folder: str) -> str:
-        """The path of a folder's hot index. The fallback host's stays in whichever of its two folders it is."""
+        """Return the path of a folder's hot index. The fallback host's stays in whichever of its two folders it is."""
         twins = (_ON_TOP, _FALLBACK_FOLDER)
         paths = [_rule_file(place, "index") for place in ((folder, *twins) if folder in twins else (folder,))]
         is_alone = _FALLBACK_FOLDER in self.audience.for_every_request
@@ -189,7 +189,7 @@ class Layout:
 
 
 def left_out_of_checkout(repo: Repo) -> list[str]:
-    """The files that compiling needs and a sparse checkout lacks."""
+    """Return the files that compiling needs and a sparse checkout lacks."""
 
     def is_needed(path: str) -> bool:
         if repo.is_org:
@@ -227,21 +227,21 @@ def _made(kind: str, block: Sequence[str], **values: str) -> Content:
 
 
 def _is_held(memory: Memory, instructions: str) -> bool:
-    """Whether instructions hold a memory's text or, for one that has not climbed, the line that points to its file."""
+    """Return whether instructions hold a memory's text, or the pointer to one that has not climbed."""
     folder, _, name = memory.path.rpartition("/")
     is_pointed_to = memory.tier not in LOADED and f"`{folder}/`" in instructions and f"`{name}`" in instructions
     return is_pointed_to or copies.holds(instructions, memory.text)
 
 
 def _is_scoped(memory: Memory) -> bool:
-    """Whether a memory belongs in the rule file of a scope that is narrower than every file."""
+    """Return whether a memory belongs in the rule file of a scope that is narrower than every file."""
     if lines.is_for_every_request(memory):
         return memory.tier == "L1" and lines.scope(memory) != "**"
     return lines.has_paths(memory) or bool(lines.globs_of_kinds(memory))
 
 
 def _by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
-    """The lines for each scope. A memory that no request is given unasked is there whole."""
+    """Return the lines for each scope. A memory that no request is given unasked is there whole."""
     scopes: dict[str, list[str]] = {}
     for memory in sorted(memories, key=lambda memory: (lines.scope(memory), memory.id)):
         text = passage(memory) if _is_scoped(memory) else [lines.bullet(memory)]
@@ -262,7 +262,7 @@ def _for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Con
 
 
 def _in_folder(folder: str, scope: str, description: str, block: Sequence[str]) -> Content:
-    """A rule file's content, with the header by which the folder's host knows its scope."""
+    """Return a rule file's content, with the header by which the folder's host knows its scope."""
     return _made("rules", block, header="\n".join(_owner(folder).rule_header(scope, description)))
 
 

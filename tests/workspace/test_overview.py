@@ -50,7 +50,9 @@ def test_status_names_all_that_waits_for_a_person(project):
 def test_a_memory_is_shown_with_the_keys_that_its_type_has(project):
     id = project.ws.remember("Use pnpm")["id"]
     assert set(project.ws.show(id, history=True)) == set(MemoryView.__annotations__) - {"drift"}
-    assert project.ws.memories() == [project.ws.show(id)]
+    shown = project.ws.show(id)
+    del shown["cues"]
+    assert project.ws.memories() == [shown]
 
 
 def test_memories_are_listed_when_their_usage_cannot_be_read(project, monkeypatch):
