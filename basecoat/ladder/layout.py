@@ -15,6 +15,7 @@ from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audi
 from basecoat.ladder.whole_text import passage
 from basecoat.library import absent, formatters, lines, sources
 from basecoat.model import LOADED, Item, Memory, Problem, one_line
+from basecoat.project import file_kinds
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 from basecoat.search import tags
 from basecoat.templating import render
@@ -27,6 +28,7 @@ _ON_TOP = "instructions/"
 _FALLBACK_FOLDER = hosts.get(FALLBACK).rules
 _REVIEW_ONLY = 'excludeAgent: "cloud-agent"'
 _FOLDERS = (_ON_TOP, *(place for place in PLACES if place.endswith("/")))
+_KIND_NAMES = {",".join(sorted(scope)): kind for kind, scope in file_kinds.GLOBS.items()}
 _FILES = tuple(place for place in PLACES if not place.endswith("/"))
 
 # The files and folders that compiling reads or writes, in a project and in an org repository.
@@ -252,7 +254,7 @@ def _by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
 def _scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
     for scope, text in _by_scope(memories).items():
         content = _in_folder(folder, scope, "Rules from the team's memories.", _block(scopes={scope: text}))
-        yield _rule_file(folder, lines.scope_name(scope)), content
+        yield _rule_file(folder, _KIND_NAMES.get(scope) or lines.scope_name(scope)), content
 
 
 def _for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Content]]:

@@ -6,7 +6,7 @@ appends its claim and reads the file back, and the earlier line wins.
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from basecoat import state
@@ -106,7 +106,7 @@ class Log:
             return False
         (parent,) = parents
         self.claim(sorted(self._held(parent)))
-        self.owe(list(self._keys("owe", parent)))
+        self.owe(self._keys("owe", parent))
         moments, files, has_edited = self._progress(parent)
         self.advance(moments, files, has_edited=has_edited)
         return True
@@ -129,11 +129,15 @@ class Log:
     def _since(self, verb: str, text: str) -> str:
         return text.rpartition(f"\n{verb}\t{self.context}\t")[2]
 
-    def _keys(self, verb: str, text: str, since: str = "reset") -> Iterator[str]:
+    def _keys(self, verb: str, text: str, since: str = "reset") -> list[str]:
+        found = []
         for rest in self._since(since, text).split(f"\n{verb}\t{self.context}\t")[1:]:
             line = rest.partition("\n")[0]
             keys = line.split("\t")[:-1]
-            yield from (key.replace("\0t", "\t").replace("\0n", "\n") for key in keys) if "\0" in line else keys
+            if "\0" in line:
+                keys = [key.replace("\0t", "\t").replace("\0n", "\n") for key in keys]
+            found += keys
+        return found
 
     def _append(self, *fields: str) -> str:
         """Add a line, and return the log before it."""
