@@ -8,7 +8,7 @@ from typing import NamedTuple
 from basecoat import files, git
 from basecoat.adopt.scopes import Scope, scope_of
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import blocks, following, memory, sources
+from basecoat.library import blocks, following, local_install, memory, sources
 from basecoat.repo import MEMORIES, Repo
 
 _RULE_FILES = ("agents.override.md", ".clinerules", ".cursorrules", ".windsurfrules")
@@ -65,7 +65,7 @@ def read(repo: Repo, file: Path, owner: str | None) -> Original:
         text = blocks.take_apart(on_disk).written or ""
         is_store = _is_store(file)
         scope = Scope() if is_store else scope_of(name if is_inside else file.name, text)
-    owner = owner or ("personal" if is_store or is_private(repo, file) else "project")
+    owner = owner or ("personal" if is_store or is_private(repo, file) else local_install.scope(repo, "project"))
     is_about_user = is_store and file.name.lower() == "user.md"
     is_user_wide = any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)
     is_for_all_projects = owner == "personal" and (is_about_user or is_user_wide)
@@ -80,7 +80,7 @@ def require_movable(repo: Repo, original: Original) -> None:
     if os.path.isabs(name) and not original.is_for_all_projects:
         raise UsageError(f"{name} is outside this repository, so others may need its rules; leave out --move")
     if original.owner == "personal" and not is_private(repo, original.file):
-        raise UsageError(f"moving {name} into personal memories would take it from the team; leave out --scope")
+        raise UsageError(f"moving {name} into personal memories would take it from the team; use --scope project")
     if original.owner == "project" and git.ask(repo.root, "check-ignore", "--", f"{MEMORIES}/any/memory.md"):
         raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
 

@@ -9,7 +9,7 @@ from basecoat import safety
 from basecoat.authoring import inferring, options
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.library import citations, fields, globs, ignoring, memory, store
+from basecoat.library import citations, fields, globs, ignoring, local_install, memory, store
 from basecoat.model import Guard, Memory, several, today
 from basecoat.repo import Repo
 from basecoat.search.text import STOP_WORDS
@@ -159,7 +159,7 @@ class Writer:
             raise UsageError("org memories go through review: remember it here, then run `basecoat share ID`")
         if scope not in ("project", "personal"):
             raise UsageError(f"{draft.scope!r} is not a scope; use project or personal")
-        return scope
+        return local_install.scope(self.repo, scope)
 
     def _by_id(self, id: str) -> Memory | None:
         item = None if id in self._written else self.catalog.get(id)

@@ -23,25 +23,38 @@ Hosts = Annotated[
         show_default=False,
     ),
 ]
+Source = Annotated[
+    str,
+    typer.Option(metavar="URL", help="The git URL@REVISION that jobs install basecoat from. Default: this one's."),
+]
 _STYLES = {"ok": "green", "off": "dim", "repaired": "cyan", "warning": "yellow", "error": "red"}
 
 
 @app.command()
-def install(hosts: Hosts = None, as_json: Json = False) -> None:
+def install(
+    hosts: Hosts = None,
+    local: Annotated[bool, typer.Option("--local", help="For you alone: change nothing that git sees.")] = False,
+    source: Source = "",
+    as_json: Json = False,
+) -> None:
     """Add hooks and the MCP server to a host's project settings. With no name: the hosts found here."""
-    outcomes = workspace().install(hosts or ())
+    outcomes = workspace().install(hosts or (), local=local, source=source)
     if as_json:
         output.data(outcomes)
     else:
-        print_outcomes(outcomes, "installed", "already installed")
-        if any(outcome["files"] and outcome["host"] != "git" for outcome in outcomes):
+        print_outcomes(outcomes, "installed", "nothing changed" if local else "already installed")
+        if not local and any(outcome["files"] and outcome["host"] != "git" for outcome in outcomes):
             output.line("Commit these files, so that your teammates get the same set-up.")
 
 
 @app.command()
-def uninstall(hosts: Hosts = None, as_json: Json = False) -> None:
+def uninstall(
+    hosts: Hosts = None,
+    local: Annotated[bool, typer.Option("--local", help="Only what `install --local` added.")] = False,
+    as_json: Json = False,
+) -> None:
     """Take out what `install` added. With no name: from every agent host. Memories stay."""
-    outcomes = workspace().uninstall(hosts or ())
+    outcomes = workspace().uninstall(hosts or (), local=local)
     if as_json:
         output.data(outcomes)
     elif outcomes:

@@ -10,9 +10,12 @@ import typer
 from basecoat import caller
 from basecoat.cli import holding, output
 from basecoat.cli.common import Id, Json, workspace
+from basecoat.cli.hosts import Source
 from basecoat.errors import BasecoatError, UsageError
+from basecoat.installers import github_actions
 from basecoat.model import counted
 from basecoat.org import repository
+from basecoat.repo import Repo
 
 if TYPE_CHECKING:
     from basecoat.org.pull_requests import Proposal
@@ -26,10 +29,11 @@ app.add_typer(org, name="org")
 @org.command()
 def init(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or existing folder.", show_default=False)],
+    source: Source = "",
     as_json: Json = False,
 ) -> None:
     """Scaffold an org memory repository. Files that exist are kept."""
-    result = repository.init(directory)
+    result = repository.init(directory, source)
     if as_json:
         return output.data(result)
     for path in result["created"]:
@@ -37,8 +41,9 @@ def init(
     if not result["created"]:
         output.line(f"{directory} is an org repository already.")
     elif (directory / ".git").exists():
-        output.note("Commit and push it, and set the Actions variable BASECOAT_SOURCE to basecoat's git URL.", "dim")
-        output.note("Then, in each project: basecoat org connect URL", "dim")
+        for note in github_actions.notes(Repo(directory)):
+            output.note(note, "dim")
+        output.note("Commit and push it. Then, in each project: basecoat org connect URL", "dim")
     return None
 
 

@@ -7,26 +7,32 @@ import zlib
 
 from basecoat import files, settings
 from basecoat.errors import BasecoatError
+from basecoat.installers import source
 from basecoat.repo import CONFIG, Repo
 from basecoat.templating import render
 
 WORKFLOW = ".github/workflows/basecoat.yml"
-NEXT_STEPS = (
-    "Set the Actions variable BASECOAT_SOURCE to the git URL of basecoat, "
-    "and let Actions create pull requests (Settings, Actions, General)."
-)
 _MARK = "# Written by `basecoat install github-actions`, which leaves it alone once it is edited."
 
 
-def workflow() -> str:
-    return _signed(render("ladder/workflow.yml.j2"))
+def workflow(url: str) -> str:
+    return _signed(render("ladder/workflow.yml.j2", source=url))
 
 
-def install(repo: Repo) -> list[str]:
+def notes(repo: Repo) -> list[str]:
+    """What is left for the user to do."""
+    allow = "Let Actions create pull requests (Settings, Actions, General)."
+    return [allow] if source.named_in(_read(repo)) else [source.UNKNOWN, allow]
+
+
+def install(repo: Repo, given: str = "") -> list[str]:
     """Write the workflow and make it the one writer of moves. Returns the files that changed."""
-    before, after = _read(repo), workflow()
+    before = _read(repo)
+    after = workflow(source.choose(given, before))
     if before and not before.startswith(_MARK):
         raise BasecoatError(f"{WORKFLOW} exists and is not basecoat's; rename it, and install again")
+    if before and not _is_unedited(before) and given:
+        raise BasecoatError(f"{WORKFLOW} has been edited; change the URL in it yourself")
     changed = _set_writer(repo, "ci")
     if before != after and (not before or _is_unedited(before)):
         files.write_atomic(repo.root / WORKFLOW, after)

@@ -23,6 +23,7 @@ from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
 from basecoat.hosts.entries import GUARD, Entry, stand_in
 from basecoat.installers import json_edit, toml_edit
+from basecoat.installers.sites import ROOT, Site
 from basecoat.model import one_line
 from basecoat.repo import Repo
 
@@ -43,8 +44,10 @@ class Outcome(TypedDict):
 class _File:
     """A settings file and the edits to it so far. None is the text of a file that does not exist."""
 
-    def __init__(self, repo: Repo, name: str) -> None:
+    def __init__(self, repo: Repo, name: str, role: str) -> None:
         self.repo, self.name, self.path = repo, name, files.inside(repo.root, name)
+        self.role = role
+        """What entries call this file."""
         self.toml = name.endswith(".toml")
         with files.naming(name):
             self.before = files.read_text(self.path, MAX_BYTES) if self.path.exists() else None
@@ -99,7 +102,7 @@ class _File:
         scratch = copy.copy(self)
         scratch.text = text
         for entry in _entries(NAMES):
-            if entry.file == self.name:
+            if entry.file == self.role:
                 scratch.remove(entry)
         return scratch.text
 
@@ -130,22 +133,27 @@ class _File:
 class _Files:
     """The settings files, each opened once, also when one host's is a link to another's."""
 
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
+    def __init__(self, repo: Repo, site: Site = ROOT) -> None:
+        self.repo, self.site = repo, site
         self.known: dict[str, _File] = {}
 
-    def __getitem__(self, name: str) -> _File:
+    def __getitem__(self, role: str) -> _File:
+        name = self.site.path(role)
         real = os.path.realpath(self.repo.root / name)
         if real not in self.known:
-            self.known[real] = _File(self.repo, name)
+            self.known[real] = _File(self.repo, name, role)
         return self.known[real]
+
+    def here(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Those of the entries that belong at this site."""
+        return [entry for entry in entries if self.site.takes(entry.file)]
 
     def changed(self) -> list[_File]:
         return [file for file in self.known.values() if file.text != file.before]
 
     def hold_ours(self, entries: Iterable[Entry]) -> bool:
         """Whether any of these entries is there. Another host's unreadable file holds none, and stops nothing."""
-        for entry in entries:
+        for entry in self.here(entries):
             with suppress(BasecoatError, OSError):
                 if self[entry.file].ours(entry):
                     return True
@@ -153,7 +161,7 @@ class _Files:
 
     def servers(self) -> Iterator[_File]:
         """The readable files that may hold a server entry."""
-        for entry in _entries(NAMES):
+        for entry in self.here(_entries(NAMES)):
             with suppress(BasecoatError, OSError):
                 if not entry.is_hook:
                     yield self[entry.file]
@@ -162,21 +170,22 @@ class _Files:
         """Write what has changed, and delete 0.1.0's script once no entry runs it."""
         for file in self.changed():
             file.save()
-        if not any(OLD_SCRIPT in (file.text or "") for file in self.servers()):
+        if self.site == ROOT and not any(OLD_SCRIPT in (file.text or "") for file in self.servers()):
             with suppress(UnsafeError):
                 script = files.inside(self.repo.root, OLD_SCRIPT)
                 if script.is_file():
                     files.remove(script, up_to=self.repo.root)
 
     def outcome(self, host: str, notes: list[str]) -> Outcome:
-        names = dict.fromkeys(entry.file for entry in _entries_of(host))
-        return {"host": host, "files": [name for name in names if self[name] in self.changed()], "notes": notes}
+        roles = dict.fromkeys(entry.file for entry in self.here(_entries_of(host)))
+        changed = [self.site.path(role) for role in roles if self[role] in self.changed()]
+        return {"host": host, "files": changed, "notes": notes}
 
 
-def install(repo: Repo, names: Sequence[str]) -> list[Outcome]:
+def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
     """Add what is missing for these hosts, and replace the unsafe server entry of any host."""
-    opened = _Files(repo)
-    for entry in _entries(names):
+    opened = _Files(repo, site)
+    for entry in opened.here(_entries(names)):
         opened[entry.file].add(entry)
     for file in opened.servers():
         file.inline_stand_in()
@@ -187,15 +196,30 @@ def install(repo: Repo, names: Sequence[str]) -> list[Outcome]:
     return [opened.outcome(host, [f"In {hosts.get(host).title}, {hosts.get(host).approval}."]) for host in names]
 
 
+def paths(names: Sequence[str], site: Site = ROOT) -> list[str]:
+    """The files that hold these hosts' entries at a site."""
+    return list(dict.fromkeys(filter(None, (site.path(entry.file) for entry in _entries(names)))))
+
+
+def lacking(repo: Repo, host: str, sites: Sequence[Site]) -> list[Entry]:
+    """The host's entries that none of these sites has."""
+    opened = [_Files(repo, site) for site in sites]
+    return [
+        entry
+        for entry in _entries_of(host)
+        if not any(one.site.takes(entry.file) and one[entry.file].find(entry) for one in opened)
+    ]
+
+
 def running_old_script(repo: Repo) -> list[str]:
     """The settings files whose server entry runs a script that a pull request could replace."""
     return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
 
 
-def uninstall(repo: Repo, names: Sequence[str]) -> list[Outcome]:
-    opened = _Files(repo)
+def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
+    opened = _Files(repo, site)
     staying = [host for host in NAMES if host not in names and opened.hold_ours(_own(host))]
-    for entry in _entries(names):
+    for entry in opened.here(_entries(names)):
         if entry not in _entries(staying):
             opened[entry.file].remove(entry)
     for file in opened.changed():
@@ -204,28 +228,30 @@ def uninstall(repo: Repo, names: Sequence[str]) -> list[Outcome]:
     return [opened.outcome(host, _left_behind(opened, host, staying)) for host in names]
 
 
-def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, str]]:
+def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) -> Iterator[tuple[str, str]]:
     """A status and a message for each thing to know about one host. A malformed settings file raises."""
-    opened, setup = _Files(repo), hosts.get(host)
+    setup, missing = hosts.get(host), lacking(repo, host, sites)
+    is_local = any(site.is_local and host in installed(repo, site) for site in sites)
+    state, flag = ("installed for you alone", " --local") if is_local else ("installed", "")
     last = f"a hook last fired at {time.strftime('%Y-%m-%d %H:%M', time.localtime(fired))}" if fired else ""
     is_here = any(map(shutil.which, setup.programs))
-    if not any(opened[entry.file].find(entry) for entry in _own(host)):
+    if all(entry in missing for entry in _own(host)):
         advice = f"run `basecoat install {host}`" if is_here else ""
         yield "off", "; ".join(filter(None, ["not installed", last, advice]))
         return
-    lacking = [f"`{'.'.join(e.keys)}` in {e.file}" for e in _entries_of(host) if not opened[e.file].find(e)]
-    if lacking:
-        yield "warning", f"partly installed, without {one_line(', '.join(lacking))}; run `basecoat install {host}`"
+    if missing:
+        named = one_line(", ".join(f"`{'.'.join(entry.keys)}` in {entry.file}" for entry in missing))
+        yield "warning", f"partly {state}, without {named}; run `basecoat install {host}{flag}`"
     elif fired:
-        yield "ok", f"installed; {last}"
+        yield "ok", f"{state}; {last}"
     else:
         advice = f"; in {setup.title}, {setup.approval}" if is_here else ""
-        yield "warning" if is_here else "ok", f"installed, but no hook has fired in this clone{advice}"
+        yield "warning" if is_here else "ok", f"{state}, but no hook has fired in this clone{advice}"
 
 
-def installed(repo: Repo) -> list[str]:
+def installed(repo: Repo, site: Site = ROOT) -> list[str]:
     """The installed hosts. An entry that several share, and none of those explains, counts for the first."""
-    opened = _Files(repo)
+    opened = _Files(repo, site)
     names = [host for host in NAMES if opened.hold_ours(_own(host))]
     for host in NAMES:
         if opened.hold_ours(entry for entry in _entries_of(host) if entry not in _entries(names)):
@@ -262,11 +288,11 @@ def _own(host: str) -> list[Entry]:
 
 def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
     notes = []
-    for entry in _entries_of(host):
+    for entry in opened.here(_entries_of(host)):
         if opened[entry.file].find(entry):
             users = " and ".join(other for other in staying if entry in _entries_of(other))
             reason = f"{users} still uses it" if users else "`basecoat install` did not write it"
-            notes.append(f"Left basecoat in {entry.file}: {reason}.")
+            notes.append(f"Left basecoat in {opened.site.path(entry.file)}: {reason}.")
     return list(dict.fromkeys(notes))
 
 

@@ -12,7 +12,7 @@ from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.jobs import accepting, compiling, counting, past_sessions, remembering
 from basecoat.jobs.checkout import Checkout
-from basecoat.library import memory, store, trail
+from basecoat.library import local_install, memory, store, trail
 from basecoat.library.citations import Checker
 from basecoat.model import AGENT, Item
 from basecoat.sessions.shapes import PastView
@@ -76,6 +76,7 @@ def agent_remember(
 
     `cues` are further options of `remember`.
     """
+    scope = local_install.scope(ws.repo, scope)
     options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT, **cues}
     options["subject" if ":" in subject else "domain"] = subject
     with compiling.changing(ws) as (catalog, _):

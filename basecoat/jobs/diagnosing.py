@@ -11,7 +11,7 @@ from basecoat import files, state
 from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
 from basecoat.hosts import NAMES
-from basecoat.installers import host_settings
+from basecoat.installers import agent_hosts, host_settings
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import NOT_ON_PATH
 from basecoat.jobs import compiling, counting, recording, syncing, upkeep
@@ -59,14 +59,14 @@ def doctor(ws: Checkout) -> Diagnosis:
         checks += _run("sessions", partial(_check_sessions, ws)) + _run("org", partial(_check_org, ws))
     checks += _run("background", partial(_check_background, ws)) + _run("git", partial(_check_git, ws))
     checks += _run("server", partial(_check_server, ws))
-    installed, hosts = host_settings.installed(ws.repo), {}
+    installed, hosts = agent_hosts.installed(ws.repo), {}
     if installed:
         checks += _run("program", _check_program)
     for name in NAMES:
         fired = conversation.last_fired(ws.repo, name)
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
-        checks += _run(name, partial(host_settings.health, ws.repo, name, fired))
+        checks += _run(name, partial(agent_hosts.health, ws.repo, name, fired))
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 

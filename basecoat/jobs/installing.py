@@ -4,13 +4,15 @@ import shutil
 from contextlib import suppress
 
 from basecoat.delivery.message import notice
-from basecoat.errors import BasecoatError
+from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.installers import git_hooks, github_actions, host_settings
+from basecoat.installers import agent_hosts, git_hooks, github_actions, host_settings
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import Outcome
+from basecoat.installers.source import checked as checked_source
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
+from basecoat.library import local_install
 from basecoat.model import Several, choice, several
 from basecoat.repo import MEMORIES
 from basecoat.sessions import conversation
@@ -27,17 +29,29 @@ def hosts_installed(ws: Checkout) -> list[str]:
     """Everything that `install` has set up here, `git` and `github-actions` included."""
     hooks = git_hooks.GitHooks(ws.repo)
     others = {"git": hooks.present(), "github-actions": github_actions.installed(ws.repo)}
-    return host_settings.installed(ws.repo) + [name for name in _OTHERS if others[name]]
+    return agent_hosts.installed(ws.repo) + [name for name in _OTHERS if others[name]]
 
 
-def install(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
-    """Add basecoat to these hosts' project settings, or to those found. Doing it again changes nothing."""
+def install(ws: Checkout, hosts: Several = (), *, local: bool = False, source: str = "") -> list[Outcome]:
+    """Add basecoat to these hosts' project settings, or to those found. Doing it again changes nothing.
+
+    With `local`, nothing that git sees changes. `source` is the git URL from which jobs install basecoat.
+    """
     names = _checked(hosts) or hosts_found(ws)
     if not names:
         raise BasecoatError(f"found no agent host on this machine; name one of {', '.join(NAMES)}")
+    if local:
+        _require_private(ws, names)
+    source = checked_source(source) if source else ""
     with ws.repo.writing():
-        outcomes = host_settings.install(ws.repo, [name for name in names if name in NAMES])
-        _recompile(ws, outcomes)
+        agents = [name for name in names if name in NAMES]
+        if local:
+            outcomes = agent_hosts.install_local(ws.repo, agents)
+        else:
+            outcomes = agent_hosts.install(ws.repo, agents)
+            _recompile(ws, outcomes)
+        if outcomes and local_install.is_alone(ws.repo):
+            outcomes[-1]["notes"].append("New memories will be personal ones, kept outside the repository.")
         if outcomes and not shutil.which("basecoat"):
             outcomes[-1]["notes"].append(host_settings.NOT_ON_PATH)
         if outcomes and conversation.untold(ws.repo):
@@ -48,28 +62,38 @@ def install(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
             if name == "git":
                 outcomes.append(_install_git(ws))
             elif name == "github-actions":
-                changed = github_actions.install(ws.repo)
-                outcomes.append({"host": name, "files": changed, "notes": [github_actions.NEXT_STEPS]})
+                changed = github_actions.install(ws.repo, source)
+                outcomes.append({"host": name, "files": changed, "notes": github_actions.notes(ws.repo)})
         return outcomes
 
 
-def uninstall(ws: Checkout, hosts: Several = ()) -> list[Outcome]:
+def uninstall(ws: Checkout, hosts: Several = (), *, local: bool = False) -> list[Outcome]:
     """Take out what `install` added for these hosts, or for every agent host. Memories and history stay."""
     with ws.repo.writing():
-        outcomes = take_out(ws, _checked(hosts) or host_settings.installed(ws.repo))
-        _recompile(ws, [outcome for outcome in outcomes if outcome["host"] in NAMES])
+        names = _checked(hosts) or agent_hosts.installed(ws.repo)
+        if local:
+            _require_private(ws, names)
+        hidden = set(local_install.hidden(ws.repo))
+        outcomes = take_out(ws, names, local=local)
+        _recompile(ws, [one for one in outcomes if one["host"] in NAMES and not hidden.issuperset(one["files"])])
         return outcomes
 
 
-def take_out(ws: Checkout, names: list[str]) -> list[Outcome]:
+def take_out(ws: Checkout, names: list[str], *, local: bool = False) -> list[Outcome]:
     """Remove these hosts' entries and leave their rule files. The caller holds the lock."""
-    outcomes = host_settings.uninstall(ws.repo, [name for name in names if name in NAMES])
+    outcomes = agent_hosts.uninstall(ws.repo, [name for name in names if name in NAMES], only_local=local)
     for name in names:
         if name == "git":
             outcomes.append(_uninstall_git(ws))
         elif name == "github-actions":
             outcomes.append({"host": name, "files": github_actions.uninstall(ws.repo), "notes": []})
     return outcomes
+
+
+def _require_private(ws: Checkout, names: list[str]) -> None:
+    for name in names:
+        if name not in NAMES and (name != "git" or GitHooks(ws.repo).is_committed):
+            raise UsageError(f"`{name}` lives in files that are committed here; leave it out, or leave out --local")
 
 
 def _recompile(ws: Checkout, outcomes: list[Outcome]) -> None:

@@ -11,7 +11,7 @@ from typing import TypedDict
 from basecoat import files, git, templating
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
-from basecoat.installers import github_actions
+from basecoat.installers import github_actions, source
 from basecoat.ladder.compiler import Compiler
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, frontmatter, sections, store
@@ -27,9 +27,9 @@ class Scaffolded(TypedDict):
     created: list[str]
 
 
-def init(directory: str | os.PathLike[str]) -> Scaffolded:
+def init(directory: str | os.PathLike[str], given_source: str = "") -> Scaffolded:
     """Scaffold an org repository. Files that exist are kept. A project's own `basecoat-memory` stays a plain folder."""
-    root = Path(os.path.realpath(directory))
+    root, url = Path(os.path.realpath(directory)), source.choose(given_source)
     if (root / MEMORIES).exists():
         raise BasecoatError(f"{root} is a project with its own memories; name a new folder, such as {ORG_FOLDER}")
     root.mkdir(parents=True, exist_ok=True)
@@ -42,10 +42,10 @@ def init(directory: str | os.PathLike[str]) -> Scaffolded:
         files.write_atomic(files.inside(root, name), templating.render(f"org/{name}.j2"))
     if not os.path.lexists(workflow := root / github_actions.WORKFLOW):
         if (root / ".git").exists():
-            created += github_actions.install(Repo(root))
+            created += github_actions.install(Repo(root), url)
         else:
             # It runs once the folder is a repository of its own.
-            files.write_atomic(workflow, github_actions.workflow())
+            files.write_atomic(workflow, github_actions.workflow(url))
             created.append(github_actions.WORKFLOW)
     return {"path": str(root), "created": created}
 

@@ -1,4 +1,4 @@
-# Written by `basecoat install github-actions`, which leaves it alone once it is edited. bfdc9fdc
+# Written by `basecoat install github-actions`, which leaves it alone once it is edited. 6b9ed792
 name: basecoat
 
 on:
@@ -22,23 +22,33 @@ jobs:
           persist-credentials: false
           # A citation is followed through the history of its file when that has been renamed.
           fetch-depth: 0
-
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - name: Install basecoat
         env:
-          # A repository or organisation variable: the git URL of basecoat, with @TAG or @COMMIT to pin it.
-          SOURCE: ${{ vars.BASECOAT_SOURCE }}
+          # The git URL of basecoat. A variable can replace it, but not for a fork's pull request.
+          SOURCE: ${{ vars.BASECOAT_SOURCE || '' }}
+
         run: |
           case "$SOURCE" in
-            *://*) python -m pip install "git+${SOURCE#git+}" ;;
+            *://*) python -P -m pip install "git+${SOURCE#git+}" ;;
             *)
-              echo "::error::Set the Actions variable BASECOAT_SOURCE to the git URL of basecoat, such as https://HOST/OWNER/basecoat.git@TAG"
+              echo "::error::Run basecoat install github-actions --source https://HOST/OWNER/basecoat.git@TAG, and commit the result"
               exit 1
               ;;
           esac
-      - run: basecoat check
+
+      - name: List the rules that bear on the change
+        run: basecoat context --diff "origin/$GITHUB_BASE_REF" | head -c 1000000 >> "$GITHUB_STEP_SUMMARY"
+      - run: basecoat check --diff "origin/$GITHUB_BASE_REF" --sarif "$RUNNER_TEMP/basecoat.sarif"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: basecoat-sarif
+          path: ${{ runner.temp }}/basecoat.sarif
+          if-no-files-found: ignore
+          overwrite: true
       - run: basecoat compile --check --if-used
 
   promote:
@@ -54,19 +64,19 @@ jobs:
         with:
           persist-credentials: false
           fetch-depth: 0
-
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - name: Install basecoat
         env:
-          # A repository or organisation variable: the git URL of basecoat, with @TAG or @COMMIT to pin it.
-          SOURCE: ${{ vars.BASECOAT_SOURCE }}
+          # The git URL of basecoat. A variable can replace it, but not for a fork's pull request.
+          SOURCE: ${{ vars.BASECOAT_SOURCE || '' }}
+
         run: |
           case "$SOURCE" in
-            *://*) python -m pip install "git+${SOURCE#git+}" ;;
+            *://*) python -P -m pip install "git+${SOURCE#git+}" ;;
             *)
-              echo "::error::Set the Actions variable BASECOAT_SOURCE to the git URL of basecoat, such as https://HOST/OWNER/basecoat.git@TAG"
+              echo "::error::Run basecoat install github-actions --source https://HOST/OWNER/basecoat.git@TAG, and commit the result"
               exit 1
               ;;
           esac
@@ -77,6 +87,7 @@ jobs:
         run: |
           gh auth setup-git
           basecoat sync --no-org
+          basecoat report --format markdown >> "$GITHUB_STEP_SUMMARY" || echo "::warning::No report was written."
           basecoat promote --summary "$RUNNER_TEMP/moves.md"
       - name: Open or update the pull request
         env:

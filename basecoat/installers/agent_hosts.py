@@ -1,0 +1,102 @@
+"""Installing the agent hosts at every site that a command concerns."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from basecoat import git, hosts
+from basecoat.errors import BasecoatError
+from basecoat.installers import host_settings, sites
+from basecoat.installers.host_settings import Outcome
+from basecoat.library import local_install
+from basecoat.repo import Repo
+
+_OURS = re.compile(rb'basecoat hook|basecoat mcp|"basecoat"')
+
+
+def install(repo: Repo, names: Sequence[str]) -> list[Outcome]:
+    """Install for the team. That takes the place of these hosts' local install."""
+    wanted = sites.wanted(repo, is_local=False)
+    outcomes = _merged(names, [host_settings.install(repo, names, site) for site in wanted])
+    written = {path for site in wanted for path in host_settings.paths(names, site)}
+    hidden = set(local_install.hidden(repo))
+    if hidden:
+        local_install.hide(repo, hidden - written)
+        uninstall(repo, names, only_local=True)
+    for outcome in outcomes:
+        paths = [path for site in wanted for path in host_settings.paths([outcome["host"]], site)]
+        outcome["files"] = [path for path in paths if path in outcome["files"] or path in hidden]
+        outcome["notes"] += _ignored(repo, outcome["host"], paths)
+    return outcomes
+
+
+def install_local(repo: Repo, names: Sequence[str]) -> list[Outcome]:
+    """Install into the files that git does not see. Raises if no host can have its hooks that way."""
+    wanted = sites.wanted(repo, is_local=True)
+    try:
+        hidden = sites.hide(repo, [path for site in wanted for path in host_settings.paths(names, site)])
+        wanted = [site._replace(hidden=hidden) for site in wanted]
+        possible = [name for name in names if host_settings.paths([name], wanted[0])[0] in hidden]
+        outcomes = _merged(names, [host_settings.install(repo, possible, site) for site in wanted])
+    finally:
+        _tidy(repo)
+    refused = []
+    for outcome in outcomes:
+        missing = host_settings.lacking(repo, outcome["host"], [sites.ROOT, wanted[0]])
+        if any(entry.is_hook for entry in missing):
+            fix = f"`basecoat install {outcome['host']}` installs for the team"
+            outcome["notes"] = [f"{outcome['host']} keeps its hooks in {missing[0].file}, which git sees; {fix}."]
+            refused += outcome["notes"]
+        elif missing:
+            fix = f"add the server `basecoat mcp` to your own settings in {hosts.get(outcome['host']).title}"
+            outcome["notes"].append(f"Left {missing[0].file} alone, as git sees it. For the MCP tools, {fix}.")
+    if names and len(refused) == len(names):
+        raise BasecoatError(" ".join(refused))
+    return outcomes
+
+
+def uninstall(repo: Repo, names: Sequence[str], *, only_local: bool = False) -> list[Outcome]:
+    found = sites.local(repo) + ([] if only_local else sites.shared(repo))
+    outcomes = _merged(names, [host_settings.uninstall(repo, names, site) for site in found])
+    _tidy(repo)
+    return outcomes
+
+
+def installed(repo: Repo) -> list[str]:
+    """Return the hosts that are installed, for the team or locally."""
+    found = [host_settings.installed(repo, site) for site in (sites.ROOT, *sites.local(repo))]
+    return [name for name in hosts.NAMES if any(name in names for names in found)]
+
+
+def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, str]]:
+    """Yield a status and a message for each thing to know about one host."""
+    yield from host_settings.health(repo, host, fired, [sites.ROOT, *sites.local(repo)[:1]])
+    if host in host_settings.installed(repo):
+        yield from (("warning", note) for note in _ignored(repo, host, host_settings.paths([host])))
+
+
+def _ignored(repo: Repo, host: str, paths: list[str]) -> list[str]:
+    """Return a note for each file of a shared install that git ignores."""
+    hidden = local_install.hidden(repo)
+    rules = git.ignoring(repo.root, [path for path in paths if path not in hidden])
+    return [
+        f"git ignores {path} ({rule}), so teammates will not get it; run `git add --force {path}`, "
+        f"or `basecoat install {host} --local` if it is for you alone."
+        for path, rule in rules.items()
+    ]
+
+
+def _tidy(repo: Repo) -> None:
+    """Stop hiding the files that hold nothing of ours."""
+    found = [path for path in local_install.hidden(repo) if (repo.root / path).is_file()]
+    local_install.hide(repo, [path for path in found if _OURS.search((repo.root / path).read_bytes())])
+
+
+def _merged(names: Sequence[str], by_site: list[list[Outcome]]) -> list[Outcome]:
+    """Return one outcome for each host."""
+    merged = {name: Outcome(host=name, files=[], notes=[]) for name in names}
+    for outcomes in by_site:
+        for outcome in outcomes:
+            whole = merged[outcome["host"]]
+            whole["files"] += outcome["files"]
+            whole["notes"] += [note for note in outcome["notes"] if note not in whole["notes"]]
+    return list(merged.values())

@@ -1,0 +1,77 @@
+"""Where a host's entries go: at the root or in a subfolder, and for the team or for one person."""
+
+import posixpath
+from collections.abc import Collection
+from typing import NamedTuple
+
+from basecoat import files, git
+from basecoat.library import local_install
+from basecoat.repo import Repo
+
+_PERSONAL = {".claude/settings.json": ".claude/settings.local.json"}
+"""For a settings file, the one that its host reads too and that is not meant for git."""
+_NOT_INHERITED = (".claude/settings.json", ".gemini/settings.json")
+"""The settings files that a host reads only in the folder where it starts."""
+
+
+class Site(NamedTuple):
+    """Of a local site's files, only the `hidden` ones may be changed."""
+
+    folder: str = ""
+    is_local: bool = False
+    hidden: Collection[str] = ()
+
+    def path(self, file: str) -> str:
+        """Return the path here of an entry's file, or "" if the root's serves this folder too."""
+        if self.is_local and file in _PERSONAL:
+            return "" if self.folder else _PERSONAL[file]
+        if self.folder and file not in _NOT_INHERITED:
+            return ""
+        return posixpath.join(self.folder, file)
+
+    def takes(self, file: str) -> bool:
+        return self.path(file) in self.hidden if self.is_local else bool(self.path(file))
+
+
+ROOT = Site()
+
+
+def wanted(repo: Repo, *, is_local: bool) -> list[Site]:
+    """Return the sites of an install: the root, and the folder that the command was run in."""
+    folder = repo.relative(".")
+    return [Site(name, is_local) for name in dict.fromkeys(["", "" if folder == "." else folder])]
+
+
+def shared(repo: Repo) -> list[Site]:
+    """Return the root, and the subfolders with settings of their own that git sees."""
+    patterns = [f"*/{file}" for file in _NOT_INHERITED]
+    listed = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
+    return [ROOT, *(Site(folder) for folder in _folders(listed.split("\0")))]
+
+
+def local(repo: Repo) -> list[Site]:
+    """Return the sites of `install --local`. A file that has been committed since is no longer theirs."""
+    named = local_install.hidden(repo)
+    if not named:
+        return []
+    hidden = git.ignoring(repo.root, named)
+    return [Site(folder, is_local=True, hidden=hidden) for folder in ("", *_folders(named))]
+
+
+def hide(repo: Repo, paths: Collection[str]) -> list[str]:
+    """Have git ignore those of the paths that it does not see now. Returns those."""
+    real = {path: files.resolve(repo.root, path).relative_to(repo.root).as_posix() for path in paths}
+    direct = [path for path in paths if real[path] == path]
+    ignored = git.ignoring(repo.root, direct)
+    unseen = [path for path in direct if path in ignored or not (repo.root / path).exists()]
+    before = local_install.hidden(repo)
+    local_install.hide(repo, [*before, *unseen])
+    # A file stays in sight if it is tracked, or if a `!` rule of the repository outranks ours.
+    ignored = git.ignoring(repo.root, unseen)
+    local_install.hide(repo, [*before, *ignored])
+    return list(ignored)
+
+
+def _folders(paths: list[str]) -> list[str]:
+    endings = tuple(f"/{file}" for file in _NOT_INHERITED)
+    return sorted({path.rsplit("/", 2)[0] for path in paths if path.endswith(endings)})
