@@ -52,7 +52,7 @@ class GitHooks:
         return self._changed_since(before)
 
     def uninstall(self) -> list[str]:
-        """Remove the hooks, and return the files that changed.
+        """Remove the hooks, and return the files that changed. Shared scripts stay while another repository uses them.
 
         Shared scripts stay while another repository uses them.
         """

@@ -20,7 +20,7 @@ def workflow(url: str) -> str:
 
 
 def notes(repo: Repo) -> list[str]:
-    """What is left for the user to do."""
+    """Return what is left for the user to do."""
     allow = "Let Actions create pull requests (Settings, Actions, General)."
     return [allow] if source.named_in(_read(repo)) else [source.UNKNOWN, allow]
 

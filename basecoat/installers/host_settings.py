@@ -57,7 +57,7 @@ class _File:
         return (toml_edit if self.toml else json_edit).load(self.text or "")
 
     def find(self, entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
-        """The keys and value of each thing in this file that does the entry's job, whoever wrote it."""
+        """Return the keys and value of each thing in this file that does the entry's job, whoever wrote it."""
         with files.naming(self.name):
             outer, name = entry.keys
             section = _expect(_expect(self.load(), dict, "the top level").get(outer, {}), dict, f"`{outer}`")
@@ -145,14 +145,17 @@ class _Files:
         return self.known[real]
 
     def here(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Those of the entries that belong at this site."""
+        """Return those of the entries that belong at this site."""
         return [entry for entry in entries if self.site.takes(entry.file)]
 
     def changed(self) -> list[_File]:
         return [file for file in self.known.values() if file.text != file.before]
 
     def hold_ours(self, entries: Iterable[Entry]) -> bool:
-        """Whether any of these entries is there. Another host's unreadable file holds none, and stops nothing."""
+        """Return whether any of these entries is there.
+
+        Another host's unreadable file holds none, and stops nothing.
+        """
         for entry in self.here(entries):
             with suppress(BasecoatError, OSError):
                 if self[entry.file].ours(entry):
@@ -160,7 +163,7 @@ class _Files:
         return False
 
     def servers(self) -> Iterator[_File]:
-        """The readable files that may hold a server entry."""
+        """Yield the readable files that may hold a server entry."""
         for entry in self.here(_entries(NAMES)):
             with suppress(BasecoatError, OSError):
                 if not entry.is_hook:
@@ -197,12 +200,12 @@ def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome
 
 
 def paths(names: Sequence[str], site: Site = ROOT) -> list[str]:
-    """The files that hold these hosts' entries at a site."""
+    """Return the files that hold these hosts' entries at a site."""
     return list(dict.fromkeys(filter(None, (site.path(entry.file) for entry in _entries(names)))))
 
 
 def lacking(repo: Repo, host: str, sites: Sequence[Site]) -> list[Entry]:
-    """The host's entries that none of these sites has."""
+    """Return the host's entries that none of these sites has."""
     opened = [_Files(repo, site) for site in sites]
     return [
         entry
@@ -212,7 +215,7 @@ def lacking(repo: Repo, host: str, sites: Sequence[Site]) -> list[Entry]:
 
 
 def running_old_script(repo: Repo) -> list[str]:
-    """The settings files whose server entry runs a script that a pull request could replace."""
+    """Return the settings files whose server entry runs a script that a pull request could replace."""
     return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
 
 
@@ -229,7 +232,7 @@ def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outco
 
 
 def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) -> Iterator[tuple[str, str]]:
-    """A status and a message for each thing to know about one host. A malformed settings file raises."""
+    """Yield a status and a message for each thing to know about one host. A malformed settings file raises."""
     setup, missing = hosts.get(host), lacking(repo, host, sites)
     is_local = any(site.is_local and host in installed(repo, site) for site in sites)
     state, flag = ("installed for you alone", " --local") if is_local else ("installed", "")
@@ -250,7 +253,7 @@ def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) ->
 
 
 def installed(repo: Repo, site: Site = ROOT) -> list[str]:
-    """The installed hosts. An entry that several share, and none of those explains, counts for the first."""
+    """Return the installed hosts. An entry that several share, and none of those explains, counts for the first."""
     opened = _Files(repo, site)
     names = [host for host in NAMES if opened.hold_ours(_own(host))]
     for host in NAMES:
@@ -260,7 +263,7 @@ def installed(repo: Repo, site: Site = ROOT) -> list[str]:
 
 
 def found(repo: Repo) -> list[str]:
-    """The hosts that this user or this project appears to use."""
+    """Return the hosts that this user or this project appears to use."""
     return [
         host
         for host in NAMES
@@ -275,13 +278,13 @@ def _entries_of(host: str) -> list[Entry]:
 
 
 def _entries(names: Iterable[str]) -> list[Entry]:
-    """The entries of these hosts, in a fixed order, so that a linked file is always edited under one name."""
+    """Return the entries of these hosts, in a fixed order, so that a linked file is always edited under one name."""
     wanted = set(names)
     return [entry for host in NAMES if host in wanted for entry in _entries_of(host)]
 
 
 def _own(host: str) -> list[Entry]:
-    """The entries that no other host shares, and which therefore show that this one was installed."""
+    """Return the entries that no other host shares, and which therefore show that this one was installed."""
     others = _entries(other for other in NAMES if other != host)
     return [entry for entry in _entries_of(host) if entry not in others]
 
@@ -297,7 +300,7 @@ def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
 
 
 def _is_spare(value: Any) -> bool:
-    """Whether a value is an empty container, or a matcher's group with no hook left."""
+    """Return whether a value is an empty container, or a matcher's group with no hook left."""
     return not value or (isinstance(value, dict) and set(value) == {"matcher"})
 
 

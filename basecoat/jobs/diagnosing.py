@@ -54,10 +54,13 @@ def doctor(ws: Checkout) -> Diagnosis:
     checks += _run("state", partial(_check_state, ws))
     # A repair on a full disk would take away an index that still answers, and could not put it back.
     if all(check["status"] != "error" for check in checks):
-        checks += _run("files", partial(_check_files, ws)) + _run("generated", partial(_check_generated, ws))
+        checks += _run("files", partial(_check_files, ws))
+        checks += _run("generated", partial(_check_generated, ws))
         checks += _run("usage", partial(_check_usage, ws))
-        checks += _run("sessions", partial(_check_sessions, ws)) + _run("org", partial(_check_org, ws))
-    checks += _run("background", partial(_check_background, ws)) + _run("git", partial(_check_git, ws))
+        checks += _run("sessions", partial(_check_sessions, ws))
+        checks += _run("org", partial(_check_org, ws))
+    checks += _run("background", partial(_check_background, ws))
+    checks += _run("git", partial(_check_git, ws))
     checks += _run("server", partial(_check_server, ws))
     installed, hosts = agent_hosts.installed(ws.repo), {}
     if installed:

@@ -21,12 +21,12 @@ _OTHERS = ("git", "github-actions")
 
 
 def hosts_found(ws: Checkout) -> list[str]:
-    """The agent hosts that are on PATH, or have a folder in this project or the home folder."""
+    """Return the agent hosts that are on PATH, or have a folder in this project or the home folder."""
     return host_settings.found(ws.repo)
 
 
 def hosts_installed(ws: Checkout) -> list[str]:
-    """Everything that `install` has set up here, `git` and `github-actions` included."""
+    """Return everything that `install` has set up here, `git` and `github-actions` included."""
     hooks = git_hooks.GitHooks(ws.repo)
     others = {"git": hooks.present(), "github-actions": github_actions.installed(ws.repo)}
     return agent_hosts.installed(ws.repo) + [name for name in _OTHERS if others[name]]

@@ -40,7 +40,8 @@ def init(directory: str | os.PathLike[str], given_source: str = "") -> Scaffolde
     created = [name for name in _SCAFFOLD if not os.path.lexists(root / name)]
     for name in created:
         files.write_atomic(files.inside(root, name), templating.render(f"org/{name}.j2"))
-    if not os.path.lexists(workflow := root / github_actions.WORKFLOW):
+    workflow = root / github_actions.WORKFLOW
+    if not os.path.lexists(workflow):
         if (root / ".git").exists():
             created += github_actions.install(Repo(root), url)
         else:
@@ -67,10 +68,13 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
     else:
         files.write_atomic(files.inside(repo.root, path), frontmatter.update(text, marks))
         store.remove(repo, entry.path)
-    _drop_rows(index := files.inside(repo.root, folder + ORG_HOT_INDEX), entry.subject)
+    index = files.inside(repo.root, folder + ORG_HOT_INDEX)
+    _drop_rows(index, entry.subject)
     # `compile` looks after the hot index only where the whole repository is the org's.
-    if folder and entry.tier == "L2s" and (text := recompiled(index.parent, {})):
-        files.write_atomic(index, text)
+    if folder and entry.tier == "L2s":
+        compiled = recompiled(index.parent, {})
+        if compiled:
+            files.write_atomic(index, compiled)
     return path
 
 
@@ -83,12 +87,14 @@ def recompiled(root: Path, changes: Mapping[str, str]) -> str:
     contents = {path.relative_to(root).as_posix(): files.inside(root, path).read_bytes() for path in found}
     contents |= {path: text.encode() for path, text in changes.items()}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        git.run(folder := Path(scratch), "init", "--quiet", "--template=")
+        folder = Path(scratch)
+        git.run(folder, "init", "--quiet", "--template=")
         files.write_atomic(folder / ORG_HOT_INDEX, before, durable=False)
         for path, content in contents.items():
             if re.search(rb"(?i)l2s|supersedes", content):
                 files.write_atomic(folder / path, content, durable=False)
-        (catalog := Catalog(Repo(folder))).refresh()
+        catalog = Catalog(Repo(folder))
+        catalog.refresh()
         Compiler(TieredMemories(catalog)).run(write=True, force=False)
         after = files.read_text(folder / ORG_HOT_INDEX)
     return after if after != before else ""
@@ -106,6 +112,7 @@ def _drop_rows(index: Path, subject: str) -> None:
     """Remove a retired memory's hand-written rows from the hot index."""
     text = files.read_text(index)
     rows = sections.tables(blocks.strip(text).replace("\r\n", "\n"))
-    if numbers := {number for number, cells in rows if cells.get("subject", "").strip("` ").lower() == subject}:
+    numbers = {number for number, cells in rows if cells.get("subject", "").strip("` ").lower() == subject}
+    if numbers:
         kept = [line for number, line in enumerate(text.split("\n"), 1) if number not in numbers]
         files.write_atomic(index, "\n".join(kept))
