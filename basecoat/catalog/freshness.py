@@ -17,7 +17,7 @@ from basecoat.errors import BusyError
 from basecoat.library.sweep import Snapshot, Sweep, stamp
 from basecoat.model import Item, Progress
 from basecoat.repo import Repo
-from basecoat.search.index import DamagedError, Index, shadow
+from basecoat.search.index import DamagedError, Index
 
 T = TypeVar("T")
 _SNAPSHOT = "snapshot"
@@ -100,9 +100,12 @@ class FreshIndex:
         try:
             self._bring_up_to_date(rebuild)
         except (OSError, BusyError) as error:
+            from basecoat.search import shadow
+
             self.degraded = [f"index: using a temporary copy, as the private state cannot be written ({error})"]
             try:
-                self.folder, self._seen = self.folder and shadow(self.folder), 0
+                self.folder = self.folder and shadow.of(self.folder)
+                self._seen = 0
                 self._bring_up_to_date(rebuild)
             except OSError:
                 self.folder = None

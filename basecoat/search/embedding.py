@@ -48,8 +48,7 @@ def fetch(name: str, home: Path) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     folder = place(name, home)
     with _failing(f"cannot download the model {name}", "check the name and the network, or give --model FOLDER"):
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import EntryNotFoundError
+        from huggingface_hub import errors, hf_hub_download
 
         files.private_folder(home)
         shutil.rmtree(folder, ignore_errors=True)
@@ -58,7 +57,7 @@ def fetch(name: str, home: Path) -> None:
             try:
                 hf_hub_download(name, weights, revision=_REVISIONS.get(name), local_dir=folder)
                 return
-            except EntryNotFoundError:
+            except errors.EntryNotFoundError:
                 if weights == _WEIGHTS[-1]:
                     raise
 

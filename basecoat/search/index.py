@@ -4,7 +4,6 @@ Items are selected with the keywords of `tags.Where`, such as `kind="rule"` and 
 """
 
 import marshal
-import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -83,7 +82,9 @@ class Index:
         try:
             return cls(folder)
         except OSError:
-            return cls(shadow(folder))
+            from basecoat.search import shadow
+
+            return cls(shadow.of(folder))
 
     def reload(self) -> None:
         """See what other processes have written."""
@@ -218,23 +219,6 @@ def digest(item: Item) -> int:
     place = f"{item.id}\n" if is_talk(item) else ""
     data = (place + wording(item)).encode(errors="replace")
     return zlib.crc32(data) << 31 ^ zlib.crc32(data[::-1])
-
-
-def shadow(folder: Path) -> Path:
-    """A writable stand-in for an index: tantivy takes a lock even to read, but never changes a file in place."""
-    import atexit
-    import shutil
-    import tempfile
-
-    parent = Path(tempfile.mkdtemp(prefix="basecoat-"))
-    atexit.register(shutil.rmtree, parent, ignore_errors=True)
-    copy = parent / folder.name
-    copy.mkdir()
-    link = shutil.copy if os.name == "nt" else os.symlink
-    for file in folder.glob("*"):
-        if file.suffix != ".lock":
-            link(file, copy / file.name)
-    return copy
 
 
 def _opening(item: Item) -> str:
