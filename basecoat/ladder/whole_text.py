@@ -12,7 +12,7 @@ _OUR_COMMENT = r"<!--(?=\s*(?:basecoat|prettier))"
 def passage(memory: Memory) -> list[str]:
     """Return the lines of one list item. It opens no comment, imports no file, and cannot pass for a marker of ours."""
     text = re.sub(_EVIDENCE, "", memory.text).strip() or memory.text
-    ending = f"{lines.until(memory)} ({memory.id})"
+    ending = f"{_exceptions(memory)}{lines.until(memory)} ({memory.id})"
     first, *rest = text.splitlines()
     if not rest and not lines.has_code(memory):
         return [f"- {lines.inline(first)}{ending}"]
@@ -22,6 +22,12 @@ def passage(memory: Memory) -> list[str]:
     for number, line in enumerate(item):
         safe.append(re.sub(_OUR_COMMENT, "&lt;!--", line) if number in code else lines.inert(line))
     return [*safe, "", f" {ending}"]
+
+
+def _exceptions(memory: Memory) -> str:
+    """Return the words for the files that its `applyTo` leaves out, which no host's header can say."""
+    left_out = [f"`{glob[1:]}`" for glob in memory.apply_to if glob.startswith("!")]
+    return f" (not for {lines.inline(', '.join(left_out))})" if left_out else ""
 
 
 def _code_lines(item: list[str]) -> set[int]:

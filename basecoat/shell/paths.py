@@ -35,6 +35,7 @@ _FILTERS = {
     "sed": "-e -f --expression",
     "yq": "",
 }
+_POWERSHELL_READERS = ("gc", "get-content", "select-string", "type")
 _EDITORS = ("perl", "sed", "yq")
 
 
@@ -96,6 +97,10 @@ def _operand_paths(command: Command) -> list[str]:
     if program in ("cd", "echo", "printf") or inner_script(command) or inner_command(command):
         return []
     words = [command.words[0], *arguments_of(command).operands]
+    if program == "git":
+        words = [word.rpartition(":")[2] for word in words if "://" not in word]  # `git show HEAD:a.py`
+    elif program.lower() in _POWERSHELL_READERS:
+        words = [word.replace("\\", "/") for word in command.words[1:]]
     return [word.partition("::")[0] for word in words if _looks_like_path(word)]
 
 

@@ -77,6 +77,8 @@ def test_the_repositorys_own_target_is_known_as_a_check(project, claude):
         ("cd db && sed -n '1,9p' a.sql | head", True),
         ("bash -lc 'rg -n select db/*.sql'", True),
         ("cat > db/new.sql <<'EOF'\nselect 1\nEOF", True),
+        ("git show HEAD:db/a.sql", True),
+        ("Get-Content -Path db\\a.sql", True),
         ("git commit -m 'Mend db/a.sql'", False),
         ("echo db/a.sql", False),
         ("cat db/missing.sql", False),

@@ -219,3 +219,15 @@ def test_reference_that_the_instructions_point_to_gets_no_rule_file(project):
     store(project, "t:rule", "Version every route", applyTo='"api/**"')
     project.ws.compile()
     assert holding(project, "every route") and not holding(project, "Routes live")
+
+
+def test_a_rule_file_names_the_files_that_its_header_cannot_leave_out(project):
+    project.ws.install(["copilot"])
+    project.ws.remember("Version every route.", apply_to=["api/**", "!api/old/**"])
+    assert holding(project, "Version every route. (not for `api/old/**`)")
+
+
+def test_the_rule_file_for_a_kind_is_named_after_it(project):
+    store(project, "t:a", "Freeze the clock", tier="L1", when="tests")
+    project.ws.compile()
+    assert holding(project, "Freeze") == [".github/instructions/memory-tests.instructions.md"]
