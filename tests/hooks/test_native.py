@@ -170,3 +170,9 @@ def test_status_counts_imports_and_each_host_by_itself(project):
     project.ws.install(["claude"])
     status = project.ws.status()
     assert status["hosts"] == {"claude": status["always_tokens"]} and status["costliest"][0]["path"] == "docs/style.md"
+
+
+def test_check_counts_the_copies_for_different_hosts_once(project):
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+        project.write(name, RULES)
+    assert project.ws.check()["problems"] == []
