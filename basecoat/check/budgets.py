@@ -49,13 +49,15 @@ def _wording(tier: str, scope: tuple[str, ...]) -> tuple[str, str]:
 def _loads(catalog: Catalog, memories: list[Memory]) -> dict[_Load, Counter[str]]:
     """The tokens that each file of the working tree adds to each load."""
     loads: dict[_Load, Counter[str]] = defaultdict(Counter)
-    paths: dict[tuple[_Load, str], str] = {}  # A text is loaded once, however many links or copies hold it.
+    main_texts = set()
     for head in catalog.items(kind="rule", mark=tags.HEAD):
         if head.tier != "L1" or head.globs:
-            scope = _scope(head.globs) if head.tier == "L1" else ()
-            paths[(head.tier, scope), catalog.text(head.path)] = head.path
-    for (load, text), path in paths.items():
-        loads[load][path] += tokens(text)
+            text = catalog.text(head.path)
+            if "/" not in head.path.removeprefix(".github/"):
+                if text in main_texts:
+                    continue  # A link or a copy, for another host.
+                main_texts.add(text)
+            loads[head.tier, _scope(head.globs) if head.tier == "L1" else ()][head.path] += tokens(text)
     for item in catalog.items(mark=tags.INVARIANT):
         loads["L0", item.agents][item.path] += tokens(item.text)
     agents = [item.agents[0] for item in catalog.items(mark=tags.INVARIANT)]
