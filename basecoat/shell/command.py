@@ -48,6 +48,7 @@ SAME_PROGRAM = {
     "gsed": "sed",
     "mvnw": "mvn",
     "nodejs": "node",
+    "py": "python",
     "py.test": "pytest",
     "yarnpkg": "yarn",
 }

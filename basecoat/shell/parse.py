@@ -25,7 +25,7 @@ _CHUNK = 4_096
 _MAX_PATH = 1_000
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _SUBSHELLS = ("command_substitution", "process_substitution", "subshell")
-_HERE_DOCUMENT = rb"""(?<!<)<<-? ?['"\\]?\w+['"]?"""
+_HERE_DOCUMENT = r"""(?<!<)<<-? ?['"\\]?([A-Za-z_][\w-]*)['"]?"""
 _OPERATORS = {"<": "<", ">": ">", ">|": ">", "&>": ">", ">>": ">>", "&>>": ">>"}
 
 
@@ -77,8 +77,9 @@ def _grammar() -> object:
     return binding.language()
 
 
-def _tree(source: bytes, deadline: float) -> Node | None:
+def _tree(line: str, deadline: float) -> Node | None:
     """Return the root of the syntax tree, or None if parsing goes on past a deadline in processor time."""
+    source = line.encode(errors="replace")
     try:
         return (
             _parser()
@@ -90,6 +91,19 @@ def _tree(source: bytes, deadline: float) -> Node | None:
         )
     except ValueError:
         return None
+
+
+def _without_here_documents(script: str) -> str:
+    """Return shell text without its here-documents. One that is never closed takes the rest, as it does in a shell."""
+    kept = []
+    lines = iter(script.split("\n"))
+    for line in lines:
+        kept.append(re.sub(_HERE_DOCUMENT, "", line))
+        for end in re.findall(_HERE_DOCUMENT, line):
+            for text in lines:
+                if text.lstrip("\t") == end:
+                    break
+    return "\n".join(kept)
 
 
 def _unescaped(text: str) -> str:
@@ -125,12 +139,11 @@ class _Walker:
         self.budget -= len(line)
         if self.budget < 0 or line.count("|") > MAX_PIPES:
             return
-        source = line.replace("\r\n", "\n").encode(errors="replace")
-        root = _tree(source, self.deadline)
-        start = re.search(_HERE_DOCUMENT + b".*", source) if root and root.has_error else None
-        if start:
-            # The grammar cannot read every here-document, and would take its text for commands. Stop where that begins.
-            root = _tree(source[: start.start()] + re.sub(_HERE_DOCUMENT, b"", start[0]), self.deadline)
+        line = line.replace("\r\n", "\n")
+        root = _tree(line, self.deadline)
+        if root and root.has_error and "<<" in line:
+            # The grammar cannot read every here-document, and would take its text for commands.
+            root = _tree(_without_here_documents(line), self.deadline)
         if root:
             self.visit(root, hidden=hidden)
 

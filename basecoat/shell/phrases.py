@@ -62,10 +62,13 @@ _SHORT_SUBCOMMANDS = {
     "composer": {"i": "install", "run-script": "run", "u": "update", "upgrade": "update"},
     "npm": _JS_SHORT | {"add": "install", "clean-install": "ci", "in": "install", "r": "remove", "upgrade": "update"},
     "pnpm": _JS_SHORT | {"upgrade": "update"},
+    "rails": {"c": "console", "g": "generate", "s": "server", "t": "test"},
 }
 _RESPELLED = {word for table in _SHORT_SUBCOMMANDS.values() for pair in table.items() for word in pair}
 _SHORT_OPTIONS = {
+    "docker compose": {"-d": "--detach", "-v": "--volumes"},
     "git add": {"-A": "--all", "-f": "--force", "-u": "--update"},
+    "git branch": {"-d": "--delete", "-f": "--force"},
     "git checkout": {"-f": "--force"},
     "git clean": {"-f": "--force"},
     "git commit": {"-a": "--all", "-n": "--no-verify", "-s": "--signoff"},

@@ -4,6 +4,7 @@ from basecoat.shell.command import Command, split_arguments
 
 SHELLS = ("bash", "dash", "ksh", "sh", "zsh")
 
+_WINDOWS_SHELLS = ("cmd", "powershell", "pwsh")
 _UV = """--directory --env-file --extra --from --group --index --no-group --only-group --package --project --python
     --resolution --with --with-editable --with-requirements -p -w"""
 _JS = "--cwd --dir --filter --package --prefix --workspace -C -F -p"
@@ -46,9 +47,12 @@ _RUNNERS = {
     "bundle exec": "",
     "composer exec": "",
     "conda run": "-n -p --name --prefix",
+    "devbox run": "",
+    "direnv exec": "",
     "hatch run": "",
     "mise exec": "",
     "mise x": "",
+    "nix develop": "",
     "npm exec": f"{_JS} -w",
     "pdm run": "-p",
     "pipenv run": "",
@@ -81,6 +85,8 @@ def inner_script(command: Command) -> str | None:
     """Return the shell text that this command runs: that of `bash -c`, of `eval`, or what a shell is fed."""
     if command.program == "eval":
         return " ".join(command.words[1:])
+    if command.program in _WINDOWS_SHELLS:
+        return " ".join(_words_after(command.words, "/c", "-c", "-command"))
     if command.program not in SHELLS:
         return None
     arguments = split_arguments(command.words[1:], "-o -O", stop=True)
@@ -98,7 +104,9 @@ def _inner_words(command: Command) -> tuple[str, list[str]]:
         arguments = split_arguments(words, "-W -X -c", stop=True)
         return "python -m", arguments.operands if arguments.has("-m") else []
     if program == "find":
-        return program, _found_command(words)
+        return program, _words_after(words, "-exec", "-execdir")
+    if program == "nix":
+        return "nix develop", _words_after(words, "-c", "--command")
     if program in SHELLS:
         arguments = split_arguments(words, "-o -O", stop=True)
         return program, [] if arguments.has("-c", "-n", "-s") else arguments.operands
@@ -114,13 +122,14 @@ def _inner_words(command: Command) -> tuple[str, list[str]]:
             if operands[:1] == start.split()[1:]:
                 if program == "mise" and "--" in operands:
                     return start, operands[operands.index("--") + 1 :]
-                return start, split_arguments(tuple(operands[1:]), valued, stop=True).operands
+                skipped = 2 if program == "direnv" else 1
+                return start, split_arguments(tuple(operands[skipped:]), valued, stop=True).operands
     return "", []
 
 
-def _found_command(words: tuple[str, ...]) -> list[str]:
-    """Return the command after `find`'s `-exec`."""
+def _words_after(words: tuple[str, ...], *options: str) -> list[str]:
+    """Return the words after the first of these options, such as the command after `find`'s `-exec`."""
     for position, word in enumerate(words):
-        if word in ("-exec", "-execdir"):
+        if word.lower() in options:
             return list(words[position + 1 :])
     return []
