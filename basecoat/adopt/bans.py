@@ -9,14 +9,14 @@ SPAN = "\ufffc"  # Stands for a code span in a sentence's `text`.
 
 _NEVER = r"""never|do\snot|don['’]t|must\snot|mustn['’]t|should\snot|shouldn['’]t|avoid|no|forbidden|banned|prohibited
     |not\sallowed|nunca|nie|niemals|jamais|não|никогда|не"""
-_NEVER_CJK = "禁止|严禁|不要|不得|不能|不允许|不可|不用|切勿|请勿|勿|别|避免|❌|🚫"
+_NEVER_CJK = "(?:編集|変更|수정 ?)(?:禁止|금지)|禁止|严禁|不要|不得|不能|不允许|不可|不用|切勿|请勿|勿|别|避免|❌|🚫"
 _INSTEAD = r"instead\sof|rather\sthan|not|over|statt|nicht|en\slugar\sde|au\slieu\sde"
 _RUN = r"""run|running|use|using|call|calling|invoke|execute|add|adding|introduce|write|leave|uses?|usar|utilice
     |verwenden?|utiliser|используй(?:те)?|使用|运行|执行|调用|用"""
 _EDIT = r"""(?:hand-?)?edit(?:ing)?|modify(?:ing)?|change|touch|update|alter|write\sto|edites|editar|modifier
     |bearbeiten|编辑|修改|改"""
 _FILLER = r"""(?:[a-z-]+\s)?(?:files|docs|code)\s(?:in|under)|ever|the|a|an|any|new|bare|plain|raw|direct|directly
-    |manually|just|global|system|or|files?|in|under|inside|anything|generated|commands?|like|such\sas|直接|手动|手工"""
+    |manually|just|global|system|or|files?|in|under|inside|anything|generated|automatically|commands?|like|such\sas|直接|手动|手工"""
 _LEAD = re.compile(
     rf"""(?ix)(?:(?:\b(?:(?P<never>{_NEVER})|(?P<instead>{_INSTEAD}))\b)|{_NEVER_CJK}|(?P<rather>而不是|而非))
     (?P<between>(?:[\s:：]|{_RUN}|{_EDIT}|{_FILLER}){{0,16}})$"""
@@ -29,9 +29,9 @@ _TRAIL = re.compile(
 _JOINER = re.compile(r"(?i)(?:[\s,/、，]|\b(?:or|and|nor)\b|[或和及]){1,12}")
 # What may follow a ban without narrowing it.
 _PLAIN_END = re.compile(
-    r"""(?ix)(?:\s*\b(?:directly|manually|by\shand|yourself|unless\s(?:\w+\s)?necessary|anywhere|here|commands?|calls?|statements?|comments?|types?
+    r"""(?ix)(?:\s*\b(?:directly|manually|by\shand|yourself|unless\s(?:\w+\s)?necessary|anywhere|here|commands?|calls?|director(?:y|ies)|folders?|statements?|comments?|types?
     |syntax|files?|flags?|options?|facade|ever|at\sall|alone|again|in\s(?:TypeScript|your\sresponses)|in\sthis\s(?:repo|repository|project|codebase|workspace))\b|命令)*
-    \s*(?:$|[-—–.,;:!()|。，；：（）！]|\b(?:because|since|as|it|which|and)\b)"""
+    \s*(?:$|[-—–.,;:!()|。，；：（）！]|\b(?:because|since|as(?!\s(?:a\s)?(?:part|side))|it|which|and)\b)"""
 )
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when|whenever|while|during|after|before|until|inside|within|for|in|on|where)\b|如果|时|場合"
@@ -41,6 +41,11 @@ _SCOPE_FREE = re.compile(
 )
 _BAN_LIST = re.compile(
     rf"(?ix)(?:\b(?:{_NEVER})\b|{_NEVER_CJK})(?:[\s:：]|{_RUN}|{_EDIT}|{_FILLER}|these|git|operations){{0,16}}$"
+)
+_STARTS_ANEW = re.compile(rf"(?ix)(?:{_NEVER}|always|prefer|do)\b|{_NEVER_CJK}|✅")
+# A line may end without a full stop, so a ban with a capital starts a sentence too.
+_SENTENCE_END = re.compile(
+    rf"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+|(?<=[。！])|(?<=[a-z){SPAN}]) (?=(?:Do not|Don't|Never) [a-z])"
 )
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
@@ -85,13 +90,13 @@ def sentences(text: str) -> list[Sentence]:
         spans = iter([span.strip() for span in re.findall(r"`([^`]+)`", block)])
         prose = re.sub(r"`[^`]+`", SPAN, block)
         prose = re.sub(r"\*+|__|^[#> ]+", "", _ITEM.sub("", prose, count=1) if _ITEM.match(prose) else prose).strip()
-        if lead and _ITEM.match(block) and prose.startswith(SPAN):
-            prose = f"{lead} {prose}"
-        elif SPAN not in prose and _BAN_LIST.search(prose[-120:]):
+        if lead and _ITEM.match(block) and not _STARTS_ANEW.match(prose):
+            prose = f"{lead.rstrip(':： ')} {prose}"
+        elif SPAN not in prose and _BAN_LIST.search(prose[-120:]) and not _is_plain_item(block, prose):
             lead = prose
         else:
             lead = ""
-        for part in re.split(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+|(?<=[。！])", prose):
+        for part in _SENTENCE_END.split(prose):
             if part:
                 found.append(Sentence(part, tuple(next(spans) for _ in range(part.count(SPAN)))))
     return found
@@ -160,11 +165,18 @@ def _blocks(text: str) -> Iterator[str]:
                 yield " ".join(block.split())
 
 
+def _is_plain_item(block: str, prose: str) -> bool:
+    """Return whether a block is an item of a list that opens no list of its own."""
+    return _ITEM.match(block) is not None and not prose.endswith((":", "："))
+
+
 def _is_order(lead: re.Match[str]) -> bool:
     """Return whether the words give an order. "It does not call `x`" and "returns `a`, not `b`" only describe."""
     before = lead.string[: lead.start()]
     if lead["instead"] and lead["instead"].lower() == "over":
         return re.search(r"(?i)\b(?:prefer|favou?r|use)\b", before) is not None
+    if lead["instead"] and lead["instead"].lower() != "not" and before.strip() == SPAN:
+        return True
     if lead["instead"]:
         is_verb = lead["instead"].lower() == "not" and re.search(r"(?i)\b(?:does|did|is|are|will|need|may)\s$", before)
         return (
@@ -181,7 +193,7 @@ def _is_order(lead: re.Match[str]) -> bool:
 
 
 def _verb(lead: re.Match[str]) -> str:
-    if re.search(rf"(?ix){_EDIT}", lead["between"]):
+    if re.search(rf"(?ix){_EDIT}|編集|変更|수정", lead[0]):
         return "edit"
     if lead["instead"] or lead["rather"]:
         return "instead"

@@ -1,7 +1,6 @@
 """Propose guards for what a rule says of commands."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
@@ -11,7 +10,6 @@ from basecoat.shell.command import Command
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import arguments_of, has_word
 from basecoat.shell.purposes import kinds_of
-from basecoat.shell.wrappers import inner_command
 
 _PROGRAMS = re.compile(
     "alembic|apt|apt-get|aws|bazel|brew|bun|bundle|bunx|cargo|chmod|composer|conda|deno|docker|docker-compose|dotnet"
@@ -34,20 +32,25 @@ HARMLESS = {
     "pnpm": ("--version",),
     "yarn": ("--version",),
 }
-_BEFORE_COMMIT = re.compile(
-    r"(?i)\b(?:before|prior to) (?:you |each |every |any |a |making a |creating a )?commit(?:ting|s)?\b"
-    r"|提交前|提交之前|コミット前|커밋 전"
-)
-_OPTIONAL = re.compile(r"(?i)\b(?:if|when|or|consider|optional|hooks?)\b")
-_ASKED = re.compile(r"(?i)\s*(?:unless|without) (?:\w+,? ){0,4}(?:ask|request|instruct|told|approv|permi|confirm)")
+_ASKED = r"\s*(?:unless|without) (?:\w+,? ){0,4}(?:ask|request|instruct|told|approv|permi|confirm)"
 _OPTION = re.compile(r"--?[\w-]+(?:[ =][\w-]+)?|[A-Z_]+=\w+")
 # Bans that are mostly written in plain words.
 _GIT_BANS = {
     r"force[- ]push": "git push --force",
+    r"force[- ]push to (?:the )?`?main": "git push --force main",
+    r"amend(?: (?:a |any |existing )?commits?)?": "git commit --amend",
+    r"rebase": "git rebase",
+    r"(?:skip|bypass) (?:the |any )?(?:git |pre-commit |commit )?hooks?": "git commit --no-verify",
     r"(?:open|create) (?:a )?(?:PRs?|pull requests?)(?: yourself)?": "gh pr create",
     r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?main\b": "git push main",
     r"(?:commit or )?push (?:\w+ ){0,3}to (?:the )?`?master\b": "git push master",
 }
+_GIT_ACT = "(?:" + "|".join(_GIT_BANS) + ")"
+_GIT_BAN = re.compile(
+    rf"(?i)(?:^|[:;,-] |you )(?:never|do not|don't) (?P<what>{_GIT_ACT}(?:(?:/| or ){_GIT_ACT}){{0,3}})"
+    rf"`?(?: branch)?(?:$|[.,;]| [-—(]|{_ASKED})"
+)
+_CONDITION = re.compile(r"(?i)\b(?:if|when|while|during|after|once|until)\b")
 # Orders in plain words, each with the command that breaks it and the word that excuses that.
 _GIT_ORDERS = {
     r"commits? (?:must|needs? to) (?:be signed[- ]off|(?:include|have|carry) (?:a )?(?:DCO|sign-?off|`?Signed-off))"
@@ -77,7 +80,6 @@ def stated_guards(
         guards += _git_bans(sentence)
         guards += _git_orders(sentence)
         guards += _required_options(sentence, own, paths)
-        guards += _required_commands(sentence)
     return guards
 
 
@@ -125,7 +127,7 @@ def _forbidden(ban: Ban, advised: Sequence[Command]) -> Guard | None:
             return Guard("forbid-command", f"{phrase} {option}")
         return Guard("forbid-command", phrase, (_option_word(option),))
     # "Unless you are asked" is what a reminder is for.
-    if not ban.ends_plainly and not _ASKED.match(ban.after):
+    if not ban.ends_plainly and not re.match(_ASKED, ban.after, re.IGNORECASE):
         return None
     if phrase in _TOO_WIDE or (not ban.verb and not re.fullmatch(_MANAGER_NAMES, phrase)):
         return None
@@ -149,10 +151,13 @@ def _narrowed(guard: Guard, own: Sequence[Command], advised: Sequence[Command]) 
 
 
 def _git_bans(sentence: Sentence) -> Iterator[Guard]:
+    """Yield guards for "never rebase or force-push", and for "do not commit unless you are asked"."""
+    ban = _GIT_BAN.search(sentence.whole())
+    if ban is None or _CONDITION.search(ban.string[: ban.start()]):
+        return
+    items = re.split("/| or ", ban["what"])
     for words, phrase in _GIT_BANS.items():
-        if re.search(
-            rf"(?i)(?:^|[:;,-] |you )(?:never|do not|don't) {words}`?(?: branch)?(?:$|[.,;]| [-—(])", sentence.whole()
-        ):
+        if any(re.fullmatch(f"(?i){words}", item) for item in items):
             yield Guard("forbid-command", phrase)
 
 
@@ -186,19 +191,6 @@ def _required_options(sentence: Sentence, own: Sequence[Command], paths: Sequenc
 def _option_word(option: str) -> str:
     """Return the word by which to tell an option: `test_dep` for `-tags test_dep`, `CI` for `CI=1`."""
     return option.split()[-1] if " " in option else option.partition("=")[0]
-
-
-def _required_commands(sentence: Sentence) -> Iterator[Guard]:
-    """Yield guards for "always run `make lint` before committing"."""
-    text = _BEFORE_COMMIT.sub("", sentence.text)
-    if text == sentence.text or bans(sentence) or _OPTIONAL.search(text):
-        return
-    if not re.search(r"(?i)\b(?:run|pass|always)\b|运行|执行|実行|실행", text):
-        return
-    for span in sentence.spans:
-        for command in commands(span):
-            if not inner_command(command) and is_command(shlex.join(command.words)) and command.program != "git":
-                yield Guard("require-command", start_of(command))
 
 
 def _with_managers_quoted(sentence: Sentence) -> Sentence:

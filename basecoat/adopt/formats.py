@@ -10,11 +10,17 @@ _TYPES = "build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test"
 _CONVENTIONAL = r"^[a-z]+(\([^)]+\))?!?: \S"
 _OWN_LANGUAGE = r"^[^ -~]+(\([^)]+\))?[:：]"  # A type such as 修复, in a script other than Latin.
 _BRACKETS = r"^\[[^\]]+\]"
+_NOT_CONVENTIONAL = r"^[a-z]*([^a-z:(!]|$)"
+_TICKET = r"^\[?[A-Z][A-Z0-9]+-\d+"
 _PREFIX = r"^[^\s:][^:]*: \S"
 
 _PREFIX_TEMPLATE = r"(?i)(?:[<{]\w+[>}](?:\([^)]*\))?|area|component|module|package|pkg|scope|subsystem|类型): "
 _NAME = r"(?i)(?:conventional|semantic)[ -]commits?|约定式提交"
-_COMMIT = re.compile(r"(?i)\bcommits?\b|提交|コミット|커밋|коммит")
+_REFUSED = re.compile(r"(?i)(?:^|[:;-] )(?:do not|don't|never) use conventional[ -]commits?(?: \(|[.;]|$)")
+_LENGTH = re.compile(r"(?i)(?<![\d-])(\d\d|100)[- ]char")
+_LIMIT = re.compile(r"(?i)\b(?:under|max\w*|limit\w*|at most|no more than|or (?:less|fewer)|within|exceed)\b|<|≤")
+_SUBJECT = re.compile(r"(?i)\b(?:subject|first line|summary line)")
+_COMMIT = re.compile(r"(?i)\bcommit(?:s|ting)?\b|提交|コミット|커밋|коммит")
 _TITLE = re.compile(
     r"(?i)\b(?:PR|pull request|MR)(?:s|'s)? ?(?:titles?|标题)|\btitles? of (?:a|the|each) (?:PR|pull request)"
 )
@@ -32,6 +38,7 @@ _DOUBT = re.compile(
 def format_guards(text: str) -> list[Guard]:
     """Return a guard for each format that the text asks of every commit subject or pull request's title."""
     formats: dict[str, str] = {}
+    limits = []
     topics: list[str] = []
     for line, is_heading in _statements(text):
         own = _topics(line, topics)
@@ -42,10 +49,27 @@ def format_guards(text: str) -> list[Guard]:
             pattern = formats.get("commit-format", "")
         if pattern == _CONVENTIONAL and not own and not topics and re.search(_NAME, line):
             own = ["title-format" if "title" in line else "commit-format"]
+        if _REFUSED.search(line) and "title-format" not in (own or topics):
+            formats.setdefault("commit-format", _NOT_CONVENTIONAL)
+        if "commit-format" in (own or topics):
+            limits += _length_limit(line)
         for kind in own or topics:
             if pattern and kind != "pr":
                 formats.setdefault(kind, pattern)
-    return [Guard(kind, pattern) for kind, pattern in formats.items()]
+    return [Guard(kind, pattern) for kind, pattern in formats.items()] + limits[:1]
+
+
+def is_length_limit(guard: Guard) -> bool:
+    """Return whether a format only says how long a subject may be. Such a one can stand beside any other."""
+    return guard.pattern.startswith("^.{")
+
+
+def _length_limit(line: str) -> list[Guard]:
+    """Return the guard for "keep the subject under 72 characters". Two lengths in a sentence are no plain limit."""
+    lengths = _LENGTH.findall(line)
+    if len(lengths) == 1 and _SUBJECT.search(line) and _LIMIT.search(line) and "body" not in line.lower():
+        return [Guard("commit-format", f"^.{{1,{lengths[0]}}}$")]
+    return []
 
 
 def _statements(text: str) -> list[tuple[str, bool]]:
@@ -84,6 +108,8 @@ def _pattern(line: str) -> str:
         return _CONVENTIONAL
     if any(re.match(_PREFIX_TEMPLATE, span) for span in spans):
         return _PREFIX
+    if spans and re.match(r"\[?[A-Z]{2,}-(?:\d+|X+)\b\W+\w", spans[0]):
+        return _TICKET
     if spans and re.match(r"\[[\w <>-]+\]", spans[0]) and re.search(r"(?i)prefix|start|format|前缀", line):
         return _BRACKETS
     return ""

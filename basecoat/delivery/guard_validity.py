@@ -8,6 +8,9 @@ from basecoat.library import globs, guards
 from basecoat.model import Guard
 from basecoat.shell.phrases import has_word, phrase_command
 
+# A pattern that matches all of these tells nothing apart.
+_UNLIKE_TEXTS = ("x", "Any text: 1.", "? ?", "fix: " + "long " * 50)
+
 
 def validate(guard: Guard, apply_to: Sequence[str] = ()) -> None:
     """Raise `FormatError`, with the cause and the fix, if a guard could never fire or would fire on everything."""
@@ -47,7 +50,7 @@ def _check_globs(guard: Guard) -> None:
 
 def _check_regex(guard: Guard) -> None:
     regex = guard_patterns.compile_regex(guard.pattern)
-    if all(guard_patterns.search(regex, text) for text in ("x", "Any text: 1.", "? ?")):
+    if all(guard_patterns.search(regex, text) for text in _UNLIKE_TEXTS):
         raise FormatError("it matches any text; make it narrower, and start it with ^ to match from the start")
     if guard.kind == "forbid-text" and ("\n" in guard.pattern or guard_patterns.names_line_end(guard.pattern)):
         raise FormatError("lines are matched one at a time; remove the line end, or use forbid-code")

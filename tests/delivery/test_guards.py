@@ -75,6 +75,13 @@ def test_a_guard_that_cannot_work_is_refused(guard, message):
         validate(guard)
 
 
+def test_a_limit_on_a_subjects_length_is_a_guard():
+    guard = Guard("commit-format", "^.{1,72}$")
+    validate(guard)
+    assert found(guard, Action(subject="a" * 73))
+    assert not found(guard, Action(subject="a" * 72))
+
+
 def test_unless_excuses_only_its_own_command():
     guard = Guard("forbid-command", "uv run", ("--frozen", "UV_FROZEN"))
     assert found(guard, Action("uv run --frozen a && UV_FROZEN=1 uv run b; uv run c")) == ["uv run c"]
