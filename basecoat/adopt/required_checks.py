@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from basecoat.adopt.bans import bans, sentences, shown
+from basecoat.adopt.bans import SPAN, bans, sentences, shown
 from basecoat.adopt.command_rules import is_command, start_of
 from basecoat.model import Guard
 from basecoat.shell.parse import commands
@@ -32,7 +32,10 @@ def required_checks(text: str) -> list[Guard]:
     """Return guards for "run `make lint` before committing", and for a list of commands under such words."""
     lines: list[str] = []
     for sentence in sentences(text):
-        if _names_moment(sentence.text) and _ORDER.search(sentence.text) and not bans(sentence):
+        # In "`a` (Go), `b` (frontend)", each command is for a part of the project.
+        if bans(sentence) or sentence.text.count(f"{SPAN} (") > 1:
+            continue
+        if _names_moment(sentence.text) and _ORDER.search(sentence.text):
             lines += sentence.spans
     for checklist in _CHECKLIST.finditer(text.replace("\r\n", "\n") + "\n"):
         if _names_moment(checklist["lead"]):

@@ -52,8 +52,9 @@ class Firing(NamedTuple):
             found = f"{found[:_SHOWN_LENGTH]}..."
         pattern = self.guard.pattern
         unless = f" without {' or '.join(self.guard.unless)}" if self.guard.unless else ""
+        command = f"`{found}`{unless}" if found == pattern else f"`{found}` is `{pattern}`{unless}, which"
         sentences = {
-            "forbid-command": f"`{found}` is `{pattern}`{unless}, which is ruled out.",
+            "forbid-command": f"{command} is ruled out.",
             "forbid-edit": f"{found} is among the files that are not to be edited (`{pattern}`).",
             "require-command": f"`{pattern}` has not passed since the last edit; run it, with no pipe after it.",
             "commit-format": f'The commit subject "{found}" does not match `{pattern}`.',

@@ -66,6 +66,7 @@ _SHORT_SUBCOMMANDS = {
 }
 _RESPELLED = {word for table in _SHORT_SUBCOMMANDS.values() for pair in table.items() for word in pair}
 _SHORT_OPTIONS = {
+    "bun add": {"-d": "--dev", "-g": "--global"},
     "docker compose": {"-d": "--detach", "-v": "--volumes"},
     "git add": {"-A": "--all", "-f": "--force", "-u": "--update"},
     "git branch": {"-d": "--delete", "-f": "--force"},
@@ -76,7 +77,9 @@ _SHORT_OPTIONS = {
     "git rebase": {"-i": "--interactive"},
     "npm install": {"-D": "--save-dev", "-g": "--global"},
     "pip install": {"-U": "--upgrade", "-e": "--editable"},
+    "pnpm add": {"-D": "--save-dev", "-g": "--global", "-w": "--workspace-root"},
     "rm": {"-R": "--recursive", "-f": "--force", "-r": "--recursive"},
+    "yarn add": {"-D": "--dev"},
 }
 
 

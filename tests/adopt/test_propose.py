@@ -111,6 +111,7 @@ def test_a_rule_stops_what_breaks_it_and_nothing_else(rule, wrong, right):
         "Never:\n\n- Modify `src/gen` as part of another change",
         "If a hook fails, never amend.",
         "Never commit secrets.",
+        "Always lint before commit: `make vet` (Go), `make eslint` (frontend)",
         "Before committing:\n\n- `python -c 1`",
         "Before committing, if the schema changed:\n\n- `make gen`",
         "Run `make lint` before opening a pull request.",

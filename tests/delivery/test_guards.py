@@ -82,6 +82,11 @@ def test_a_limit_on_a_subjects_length_is_a_guard():
     assert not found(guard, Action(subject="a" * 72))
 
 
+def test_a_command_that_is_the_phrase_itself_is_named_once():
+    [firing] = fired([Guard("forbid-command", "go test", ("-race",))], Action("go test"))
+    assert firing.explain() == "`go test` without -race is ruled out."
+
+
 def test_unless_excuses_only_its_own_command():
     guard = Guard("forbid-command", "uv run", ("--frozen", "UV_FROZEN"))
     assert found(guard, Action("uv run --frozen a && UV_FROZEN=1 uv run b; uv run c")) == ["uv run c"]

@@ -124,6 +124,7 @@ def test_a_mention_is_no_command(template):
         ("pip", "py -3 -m pip list", "py a.py"),
         ("rails server", "bin/rails s, bundle exec rails server", "rails c"),
         ("docker compose down -v", "docker compose -f a.yml down --volumes", "docker compose down"),
+        ("yarn add --dev", "yarn add -D a", "yarn add a"),
         ("pip3", "pip3 list", "pip list"),
         (
             "git push --force",
