@@ -40,6 +40,16 @@ Keep batch size < 100. | Keep batch size > 100.
 Run migrations before seeding. | Run seeding before migrations.
 Run migrations before deploying. | Run migrations after deploying.
 Use uv; never use pip. | Use pip to install packages.
+Async testing: use anyio, not asyncio | For async tests use asyncio, not anyio.
+Use named exports. | Use default exports.
+Format with black. | Use ruff for formatting.
+Open PRs against `develop`. | Open PRs against `main`.
+The entry point is `app.py`. | The entry point is `main.py`.
+Commit the lock file. | The lock file must not be committed.
+Never use yarn. | Install dependencies with yarn.
+Do not use Tailwind. | Style components with Tailwind.
+You must not push to main. | It is fine to push to main.
+Force pushing is allowed. | Force pushing is not allowed.
 """
 AGREEMENTS = """
 Never `uv pip install`. | Only use uv.
@@ -64,6 +74,10 @@ Timeout is 10 s | Timeout is ten seconds.
 Use pytest for tests. | Use fixtures for tests.
 Use Redis for sessions. | Use Postgres for orders.
 Do not edit generated files. | Edit the templates of generated files.
+Tested with free accounts. | May work with paid accounts but has not been tested.
+Lint with ruff. | Format with black.
+The API is slow. | The API is public.
+Type hints follow PEP 484. | Type hints follow PEP 604.
 """
 
 
@@ -102,6 +116,11 @@ def test_a_heading_or_a_code_block_can_take_a_sentence_back(text):
 def test_rules_for_different_files_do_not_meet(first, second, found):
     one, other = memories("Indent with tabs. | Indent with spaces.")
     assert len(find([one._replace(globs=(first,)), other._replace(globs=(second,))])) == found
+
+
+def test_a_copied_file_repeats_no_conflict():
+    copies = [Source(path, f"# {path}\n\n- Use npm.\n") for path in ("AGENTS.md", "CLAUDE.md")]
+    assert len(find([*memories("Never use npm."), *copies])) == 1
 
 
 def test_one_dissent_is_found_among_many_that_agree():

@@ -32,6 +32,12 @@ def _groups(table: str) -> dict[str, str]:
 _OPPOSITES = _groups("""
     enable/disable allow/forbid/deny/forbidden required/optional true/false include/exclude public/private
     sync/async synchronous/asynchronous uppercase/lowercase safe/unsafe mutable/immutable above/below </> <=/>=
+    relative/absolute named/default
+""")
+# A project may well have two of these, though not for the very same thing.
+_ALTERNATIVES = _groups("""
+    black/ruff/yapf prettier/biome/dprint mypy/pyright webpack/vite/rollup playwright/cypress/selenium
+    postgres/mysql/sqlite/mongodb main/master/develop/trunk
 """)
 # Tools and styles of which a project has one, with the words that only say what they are for.
 _PACKAGES = "package manager management manage dependencies install add python"
@@ -64,8 +70,10 @@ _HEDGE = re.compile(
     r"(?i)\b(?:may|might|could|can|consider|sometimes|usually|either|also|too|just|alone|yet"
     r"|(?:not|n't) (?:always|only|all|every|need)|no need|only (?:if|when|for|in|as|after|to|on|where)"
     r"|e\.g|this|these|it|them|that|here|there)\b(?! repo| project| codebase)|[?:]$|❌"
+    r"|^(?:is|are|was|were|has|have|had|does|did)(?:n['’]t)? "
 )
 _FRONTED = re.compile(r"(?i)^((?:before|after|when(?:ever)?|in|for|on|if|during|to) [^,]+), (.+)")
+_FRONTED_CHOICE = re.compile(r"(?i)^((?:in|for) [^,]+?) ((?:(?:we|always|only|never|don't|do not) )*(?:use|prefer) .+)")
 _PARTS = re.compile(
     r"(?i); | ?[—–] ?| --? |,? but (?!not)|(?:,| and) (?=(?:always |only )?(?:use|prefer|do not|don't) )"
 )
@@ -73,12 +81,16 @@ _CONTRAST = re.compile(r"(?i)(?:,| and| but) (?:not|never) | \((?:not|never) |,?
 _PREFERENCE = re.compile(r"(?i)^(.*\b(?:prefer|favou?r|use|choose)\b.*) over ")
 _CONDITION = re.compile(r"(?i),? (?=(?:for|in|on|when|whenever|if|with|to|inside|within|during|from|as|at) )")
 _BANNED = re.compile(r"(?i)^(.+) (?:is|are) (?:forbidden|banned|prohibited|not allowed)\b")
+_PASSIVE_BAN = re.compile(r"(?i)^(.+) (?:must|should) (?:not|never) be (\w+ed)\b")
+_ALLOWED = re.compile(r"(?i)^it(?:'s| is) (?:fine|ok|okay) to | (?:is|are) (?:allowed|permitted)$")
+_INSTRUMENT = re.compile(r"\b(?:with|using|via) (\S+)$")
+_IDENTITY = re.compile(r"(?:The|Our) ([\w -]+) is (`[^`]+`|[A-Z]\w+)\.?")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|cannot|stop(?= \w+ing\b))\b(?: longer)?|\b\w+n['’]t\b|\bdont\b")
 _CHOOSES = re.compile(r"(?i)(?:(?:we|always|only|please) )*(?:use|prefer)\b")
 _NUMBER = re.compile(r"[v~^<>=$€£+-]*\d[\d.,:_]*\+?[%a-z]{0,3}")
 _UNITS = frozenset(_terms("s ms min hour day week month kb mb gb"))
 _COUNTED = frozenset(_terms("times characters chars lines spaces columns"))
-_NUMBERED = frozenset(_terms("step phase stage level tier option rule part section issue pr case"))
+_NUMBERED = frozenset(_terms("step phase stage level tier option rule part section issue pr case pep rfc adr error"))
 
 
 class Claim(NamedTuple):
@@ -90,8 +102,14 @@ class Claim(NamedTuple):
 
 def claims(sentence: str) -> list[Claim]:
     """Return what a sentence claims: nothing if it is hedged, or leans on another with "it" or "this"."""
+    if identity := _IDENTITY.fullmatch(sentence):
+        return [Claim(CHOICE, _terms(identity[1]), _terms(identity[2])), *_of_clauses(sentence)]
+    return _of_clauses(sentence)
+
+
+def _of_clauses(sentence: str) -> list[Claim]:
     text = _CODE.sub(_as_words, sentence).replace("**", "").strip("✅⚠️ _").rstrip(".!")
-    text = _QUOTES.sub(r"\1-quotes", _ASIDE.sub("", text))
+    text = _QUOTES.sub(r"\1-quotes", _ALLOWED.sub("", _ASIDE.sub("", text)))
     text = _SWITCH.sub(lambda switch: "is enabled" if switch[1] == "on" else "is disabled", text)
     label = _LABEL.match(text)
     topic: Terms = ()
@@ -100,7 +118,7 @@ def claims(sentence: str) -> list[Claim]:
         topic = () if _EMPHASIS.fullmatch(label[1]) else _terms(label[1])
     if _EXCEPTION.search(text):
         return []
-    fronted = _FRONTED.match(text)
+    fronted = _FRONTED_CHOICE.match(text) or _FRONTED.match(text)
     condition = f" {fronted[1]}" if fronted else ""
     found: list[Claim] = []
     for part in _PARTS.split(fronted[2] if fronted else text):
@@ -111,7 +129,7 @@ def claims(sentence: str) -> list[Claim]:
 
 def rivals_of(text: str) -> list[str]:
     """Return the tools and styles that compete with those which a text names."""
-    groups = {_RIVALS[term] for term in _terms(text) if term in _RIVALS}
+    groups = {table[term] for term in _terms(text) for table in (_RIVALS, _ALTERNATIVES) if term in table}
     return [name for group in groups for name in group.split("/")]
 
 
@@ -123,6 +141,7 @@ def _as_words(span: re.Match[str]) -> str:
 
 def _clause(text: str, topic: Terms) -> Iterator[Claim]:
     text = _BANNED.sub(r"never \1", _PREFERENCE.sub(r"\1, not ", text))
+    text = _PASSIVE_BAN.sub(r"never \2 \1", text)
     wanted, *others = _CONTRAST.split(text, maxsplit=1)
     rejected, *later = _CONDITION.split(others[0].replace(")", ""), maxsplit=1) if others else [""]
     action_text, *conditions = _CONDITION.split(wanted, maxsplit=1)
@@ -137,6 +156,7 @@ def _clause(text: str, topic: Terms) -> Iterator[Claim]:
         return
     if is_choice or len(action) + len(condition) > 1:
         yield from _asked(action, condition)
+    yield from _instrument(wanted)
     yield from _numbers(action + condition, topic)
     yield from _opposites(action + condition, topic)
     yield from _rivals(action + condition, topic, is_choice=is_choice)
@@ -177,6 +197,14 @@ def _asked(action: Terms, condition: Terms) -> Iterator[Claim]:
         yield Claim(NEGATION, (action[:1], frozenset()), True, whole=False)
 
 
+def _instrument(text: str) -> Iterator[Claim]:
+    """Yield a "yes" for the tool in "style components with Tailwind", which meets a ban on that tool."""
+    found = _INSTRUMENT.search(text)
+    tool = _terms(found[1]) if found else ()
+    if found and tool and (found[1].istitle() or tool[0] in _RIVALS or tool[0] in _ALTERNATIVES):
+        yield Claim(NEGATION, (tool, frozenset()), True, whole=False)
+
+
 def _numbers(terms: Terms, topic: Terms) -> Iterator[Claim]:
     """Yield the amounts that a sentence gives, as the answer to the rest of it."""
     amounts = _amounts(terms)
@@ -208,6 +236,8 @@ def _opposites(terms: Terms, topic: Terms) -> Iterator[Claim]:
             yield Claim(ORDER, frozenset((before, after)), first)
         elif term in _OPPOSITES and (before or after):
             yield Claim(OPPOSITE, (_OPPOSITES[term], before | after | set(topic)), term)
+        elif term in _ALTERNATIVES and (before or after):
+            yield Claim(RIVAL, (_ALTERNATIVES[term], before | after | set(topic)), term)
 
 
 def _rivals(terms: Terms, topic: Terms, *, is_choice: bool) -> Iterator[Claim]:

@@ -59,9 +59,13 @@ def find(sources: Iterable[Source], most: int = 1) -> list[Conflict]:
 
 
 def _statements(sources: Iterable[Source]) -> Iterator[Statement]:
+    """Yield the sentences. Those that one instruction file copies from another, as is common, count once."""
+    first: dict[object, str] = {}
     for source in sources:
         for sentence in sentences(source.text, source.line):
-            yield Statement(source, *sentence)
+            key = (sentence.text, sentence.headings[1:], source.globs, source.agents)
+            if source.id or first.setdefault(key, source.path) == source.path:
+                yield Statement(source, *sentence)
 
 
 def _keep(known: list[tuple[Claim, Statement]], claim: Claim, statement: Statement) -> None:
