@@ -150,7 +150,7 @@ class Repo:
 
     def is_everywhere(self, path: str) -> bool:
         """Whether a memory's path is among those for all projects."""
-        return path.startswith(f"{self.everywhere.as_posix()}/")
+        return os.path.isabs(path) and path.startswith(f"{self.everywhere.as_posix()}/")
 
     @cached_property
     def personal(self) -> Path:

@@ -266,6 +266,7 @@ FILE_INDEX = Place(WORKTREE, f"files-{INDEX_VERSION}/", "the search index of mem
                    lock=f"files-{INDEX_VERSION}.lock", version=INDEX_VERSION, extras=("files-*/", "files-*.lock"))
 FILE_VECTORS = Place(WORKTREE, "files.vectors", "their embeddings", REBUILT, lock="files-vectors.lock")
 GUARD_TABLE = Place(WORKTREE, "guards-1", "the guards in force, for the pre-tool hook", REBUILT)
+CHECKED = Place(WORKTREE, "checked/*.json", "what `check` has worked out from each text", REBUILT, sealed=True)
 CHECKS_PASSED = Place(WORKTREE, "checks-1.json", "which required commands have passed since the last edit", EMPTY)
 STAGED = Place(WORKTREE, "staged/", "a sparse checkout of the coming commit", REBUILT, lock="staged.lock")
 

@@ -8,7 +8,7 @@ from basecoat.adopt.adoption import Adoption
 from basecoat.adopt.originals import Original
 from basecoat.adopt.placing import STAY
 from basecoat.adopt.planning import Entry
-from basecoat.authoring.views import Refusal
+from basecoat.authoring.views import Contradiction, Refusal
 from basecoat.delivery.cues import Cues
 from basecoat.library import frontmatter
 from basecoat.model import tokens
@@ -52,6 +52,7 @@ class Adopted(TypedDict):
     plan: str
     warning: str
     dropped_guards: list[str]
+    conflicts: dict[str, list[Contradiction]]
     tokens_before: int
     tokens_after: int
     task_before: int
@@ -118,6 +119,7 @@ def total(found: list[AdoptedFile], *, overhead: int = 0, commits: int = 0) -> A
         "plan": "",
         "warning": "",
         "dropped_guards": [],
+        "conflicts": {},
         "tokens_before": sum(file["tokens_before"] for file in found),
         "tokens_after": sum(file["tokens_after"] for file in found),
         "task_before": before,

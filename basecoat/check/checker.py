@@ -8,12 +8,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TypedDict
 
 from basecoat import files, safety
 from basecoat.authoring import options
 from basecoat.catalog import Catalog
-from basecoat.check import budgets, guarded
+from basecoat.check import budgets, guarded, memo
 from basecoat.check.change import Change
 from basecoat.check.conflicts import served
 from basecoat.check.drift import documents
@@ -53,7 +54,7 @@ def run(
     sound, tree = _sound_files(catalog), Tree(repo.root)
     skipped = set(catalog.problems(skipped=True))
     found = [
-        *(problem for path, form in sound.items() for problem in _header(catalog, path, form)),
+        *_headers(catalog, sound),
         *(_reported("file" if entry in skipped else "safety", *entry) for entry in catalog.problems()),
         *(issue("file", path, reason) for path, reason in catalog.unread_folders()),
         *_subjects(catalog, memories),
@@ -62,7 +63,7 @@ def run(
             for file, reason in repo.settings.ignored
         ),
         *(guarded.problems(change, guard_table.in_force(catalog)) if change else ()),
-        *documents.problems(catalog, change),
+        *documents.problems(catalog, memories, change),
         *_citations(catalog, memories, sound),
         *served.problems(catalog),
         *_expired(catalog),
@@ -116,18 +117,25 @@ def _sound_files(catalog: Catalog) -> dict[str, str]:
     return {path: place[0] for path, place in places if place and not (os.path.isabs(path) and place[1] == "org")}
 
 
-def _header(catalog: Catalog, path: str, form: str) -> list[Issue]:
-    if form in ("doc", "folder-rule"):
-        return []
-    try:
-        text = files.read_text(catalog.repo.root / path)
-        faults = _faults(text, form)
-        lasting = _faults(frontmatter.repair(text), form) if faults and form in _HOST_FORMS else faults
-    except (BasecoatError, OSError):
-        return []  # The catalog names a file that cannot be read.
+def _headers(catalog: Catalog, sound: dict[str, str]) -> list[Issue]:
+    found = []
+    with memo.kept(catalog.repo, "headers") as known:
+        for path, form in sound.items():
+            if form in ("doc", "folder-rule"):
+                continue
+            with suppress(BasecoatError, OSError):  # The catalog names a file that cannot be read.
+                text = files.read_text(catalog.repo.root / path)
+                if form in ("memory", "org-memory"):
+                    found += _broken_guards(path, text)
+                found += known.get(f"{path}\0{text}", partial(_header, path, form, text))
+    return found
+
+
+def _header(path: str, form: str, text: str) -> list[Issue]:
+    faults = _faults(text, form)
+    lasting = _faults(frontmatter.repair(text), form) if faults and form in _HOST_FORMS else faults
     unfixed = {fault.message for fault in lasting}
-    broken = _broken_guards(path, text) if form in ("memory", "org-memory") else []
-    return broken + [
+    return [
         issue("header", path, safety.mask(fault.message), fault.line, fixable=fault.message not in unfixed)
         for fault in faults
     ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from basecoat.authoring import views
 from basecoat.cli import holding, output
 from basecoat.cli.common import DryRun, Json, workspace
 from basecoat.errors import UsageError
@@ -77,6 +78,9 @@ def _print_adopted(result: "Adopted") -> None:
             output.note(f"{file['path']}:{refusal['line']}: not adopted: {refusal['reason']}")
     for guard in result["dropped_guards"]:
         output.note(f"No guard was made for {guard}")
+    for id, conflicts in result["conflicts"].items():
+        for conflict in conflicts:
+            output.note(f"warning: {views.warning(id, conflict)}")
     output.line("")
     for sentence in _saving(result):
         output.line(sentence)

@@ -21,6 +21,7 @@ from basecoat.errors import BasecoatError, UsageError
 from basecoat.ladder.compiler import Fault
 from basecoat.library import fields, guards
 from basecoat.library.store import actor
+from basecoat.model import today
 from basecoat.workspace import Workspace
 
 app = typer.Typer()
@@ -127,6 +128,8 @@ def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
 
 
 def _warn_about(memory: Stored) -> None:
+    if memory["until"] and memory["until"] < today():
+        output.note(f"warning: {memory['until']} has passed, so {memory['id']} is not served")
     for sentence in memory["noisy"]:
         output.note(f"warning: {memory['id']} may be too wide: {sentence}")
     for conflict in memory["conflicts"]:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basecoat import state
-from basecoat.check.drift import findings, messages
+from basecoat.check.drift import findings, history, messages
 from basecoat.check.drift.references import references
 from basecoat.repo import Repo
 from tests.support import Project
@@ -153,12 +153,32 @@ def test_paths_may_start_in_a_folder_that_the_text_names(project):
     assert names(project) == []
 
 
-def test_a_skill_is_held_only_to_whole_paths(project):
+def test_a_skill_is_held_to_whole_paths_and_to_symbols_in_lines_older_than_the_removal(project):
     skill = "skills/new/SKILL.md"
     text = "Write `callApi` in `src/client.ts`, under `web/src/`, from `web/src/client.ts`.\n"
     start(project, "", **{skill: text, "web/src/client.ts": "function callApi() {}\n"})
     remove(project, "web")
+    assert names(project, skill) == ["callApi", "web/src/client.ts"]
+    project.write(skill, text.replace("Write", "Add"))
     assert names(project, skill) == ["web/src/client.ts"]
+
+
+def test_a_mise_task_may_be_a_file(project):
+    start(project, "Run `mise run db:seed`.\n", **{"mise-tasks/db/seed": BODY})
+    move(project, "mise-tasks/db/seed", "mise-tasks/db/fill")
+    assert fixed(project) == "Run `mise run db:fill`.\n"
+
+
+def test_old_code_is_read_only_back_to_the_first_instruction_file(project, monkeypatch):
+    monkeypatch.setattr(history, "RECENT_COMMITS", 1)
+    for name in ("early", "late"):
+        project.write(f"src/{name}.py", f"def {name}_helper(): pass\n")
+    project.commit("Start")
+    remove(project, "src/early.py")
+    start(project, "Call `early_helper` in `src/early.py`, and `late_helper`.\n")
+    remove(project, "src/late.py")
+    start(project, project.read("AGENTS.md"), README="Hello")
+    assert names(project) == ["src/early.py", "late_helper"]
 
 
 def test_a_file_that_must_not_be_edited_is_still_followed(project):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from basecoat import catalog
+from basecoat import catalog, state
 from basecoat.errors import BasecoatError
 
 BODY = "def charge_card(card):\n" + "".join(f"    step_{number}()\n" for number in range(9))
@@ -108,6 +108,58 @@ def test_a_contradiction_is_named_by_every_route_and_by_check(project):
     assert [problem["severity"] for problem in of_kind(ws.check(), "conflict")] == ["warning"] * 3
     project.write(".basecoat/config.yaml", "check:\n  conflicts: error\n")
     assert ws.check()["errors"] == 3
+
+
+@pytest.mark.parametrize("path", [".cursorrules", ".claude/commands/bill.md", "docs/rules.md"])
+def test_other_tools_rules_commands_and_imports_are_checked_and_are_not_code(shop, path):
+    shop.write("AGENTS.md", "Follow @docs/rules.md.\n")
+    shop.write(path, "Call `charge_card` from `src/pay.py`.\n")
+    shop.commit()
+    shop.git("mv", "src/pay.py", "src/billing.py")
+    shop.write("src/billing.py", BODY.replace("charge_card", "bill"))
+    shop.git("add", "-A")
+    assert [problem["path"] for problem in of_kind(shop.ws.check(staged=True), "drift")] == [path] * 2
+    assert not state.REMOVALS.exists(shop.ws.repo)
+    shop.commit()
+    shop.ws.check(fix=True)
+    assert shop.read(path) == "Call `charge_card` from `src/billing.py`.\n"
+
+
+def test_adopt_names_contradictions_and_doubles_no_drift(shop):
+    shop.write("AGENTS.md", "# Shop\n\n- Billing is in `src/pay.py`.\n\n## Tests\n\n- Use anyio, not asyncio.\n")
+    shop.commit()
+    shop.ws.remember("Use asyncio, not anyio.", subject="a:loop")
+    shop.run("adopt", "AGENTS.md")
+    shop.git("mv", "src/pay.py", "src/billing.py")
+    result = shop.ws.check()
+    assert [problem["path"] for problem in of_kind(result, "drift")] == ["AGENTS.md"]
+    assert len(of_kind(result, "conflict")) == 1
+    assert of_kind(shop.ws.check(fix=True), "drift") == []
+    assert shop.ws.catalog().behind() == []
+
+
+def test_what_check_remembers_follows_each_edit_and_survives_damage(shop):
+    path = shop.root / shop.ws.remember("Use npm.", subject="a:one")["path"]
+    shop.write("CLAUDE.md", "Use npm.\n")
+    shop.git("rm", "-q", "src/pay.py")
+    assert [problem["kind"] for problem in shop.ws.check()["problems"]] == ["drift"]
+    path.write_text(path.read_text().replace("Use npm.", "Use pnpm in place of `src/pay.py`.\nNever use npm."))
+    path.write_text(path.read_text().replace("---\n", "---\nglobs: '*.js'\n", 1))
+    result = shop.ws.check()
+    assert {problem["kind"] for problem in result["problems"]} == {"header", "drift", "conflict"}
+    assert shop.ws.check() == result
+    for file in state.CHECKED.paths(shop.ws.repo):
+        file.write_bytes(file.read_bytes()[:-9])
+    assert shop.ws.check() == result
+
+
+def test_a_date_that_has_passed_is_named_and_its_guard_is_silent(shop):
+    said = shop.run("remember", "No TODO.", "--forbid-text", "TODO", "--subject", "a:todo", "--until", "2020-01-01")
+    assert "2020-01-01 has passed" in said.stderr
+    shop.write("src/pay.py", "# TODO\n")
+    assert of_kind(shop.ws.check(diff="HEAD"), "guard") == []
+    shop.ws.edit("a:todo", until="2999-01-01")
+    assert len(of_kind(shop.ws.check(diff="HEAD"), "guard")) == 1
 
 
 def test_a_superseded_memory_contradicts_nothing(project):

@@ -8,6 +8,7 @@ from itertools import groupby
 from basecoat.authoring.duplicates import Group, describe
 from basecoat.authoring.views import Contradiction
 from basecoat.catalog import Catalog
+from basecoat.check import memo
 from basecoat.check.conflicts import claims, pairs
 from basecoat.check.conflicts.pairs import Source, Statement
 from basecoat.check.issues import Issue, issue
@@ -28,9 +29,19 @@ _QUOTED = 120
 def problems(catalog: Catalog) -> list[Issue]:
     """Return each contradiction once, at the statement that is nearer to the user or newer."""
     is_error = catalog.repo.settings["check.conflicts"] == "error"
+    items = catalog.items(kind=_KINDS)
+    paths = {item.path for item in items}
+    # A memory that follows one of these files only repeats it.
+    sources = _sources(catalog, [item for item in items if not (item.memory and item.memory.follows in paths)])
+    with memo.kept(catalog.repo, "conflicts") as known:
+        inputs = (sources, is_error, catalog.repo.is_org)
+        return known.get(repr(inputs), lambda: _problems(sources, is_error=is_error, is_org=catalog.repo.is_org))
+
+
+def _problems(sources: list[Source], *, is_error: bool, is_org: bool) -> list[Issue]:
     found = []
-    for earlier, later, reason in pairs.find(_sources(catalog, catalog.items(kind=_KINDS))):
-        if later.source.id.startswith("org/") and not catalog.repo.is_org:
+    for earlier, later, reason in pairs.find(sources):
+        if later.source.id.startswith("org/") and not is_org:
             continue
         advice = "change one of them, or say where each applies"
         message = f'"{_quote(later)}" contradicts {_place(earlier)}, "{_quote(earlier)}": {reason}; {advice}'

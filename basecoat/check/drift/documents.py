@@ -2,13 +2,18 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from basecoat import files, safety
 from basecoat.catalog import Catalog
+from basecoat.check import memo
 from basecoat.check.change import Change
-from basecoat.check.drift import findings, messages
+from basecoat.check.drift import findings, messages, other_files
 from basecoat.check.drift.findings import Document, Finding
+from basecoat.check.drift.plumbing import Git
+from basecoat.check.drift.references import Reference, references
 from basecoat.check.issues import Issue, issue
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.library import blocks, citations, store
@@ -20,17 +25,21 @@ _HEADER = re.compile(r"(?s)\A\ufeff?---[ \t]*\r?\n.*?\n---")
 _NOT_APPLY_TO = re.compile(r"(?im)^(?!applyTo:).*")
 
 
-def problems(catalog: Catalog, change: Change | None = None) -> list[Issue]:
+def problems(catalog: Catalog, memories: list[Memory], change: Change | None = None) -> list[Issue]:
     """Return the references that no longer hold, or with a change, those that it breaks."""
-    documents = _documents(catalog)
-    if change:
-        report = findings.in_change(change.repo.root, documents, base=change.base, staged=change.staged)
-    else:
-        report = findings.in_history(catalog.repo, documents)
+    with memo.kept(catalog.repo, "references") as known:
+        read = partial(_references, known)
+        if change:
+            root = change.repo.root
+            documents = _documents(catalog, memories, Git(root, staged=change.staged))
+            report = findings.in_change(root, documents, read, base=change.base, staged=change.staged)
+        else:
+            documents = _documents(catalog, memories, Git(catalog.repo.root))
+            report = findings.in_history(catalog.repo, documents, read)
     describe = messages.describe_change if change else messages.describe
     is_error = catalog.repo.settings["check.drift"] == "error"
     found = []
-    for finding in messages.distinct(report.findings):
+    for finding in _without_copies(messages.distinct(report.findings), memories):
         message = safety.mask(describe(finding))
         fixable = bool(finding.replacement)
         found.append(issue("drift", finding.path, message, finding.reference.line, error=is_error, fixable=fixable))
@@ -42,11 +51,12 @@ def problems(catalog: Catalog, change: Change | None = None) -> list[Issue]:
 def fix(catalog: Catalog) -> list[str]:
     """Apply the sure renames, and return the files changed. The caller holds `repo.writing()`."""
     repo = catalog.repo
+    memories = {memory.path: memory for memory in catalog.memories()}
+    documents = _documents(catalog, memories.values(), Git(repo.root))
     by_path: dict[str, list[Finding]] = defaultdict(list)
-    for finding in findings.in_history(repo, _documents(catalog)).findings:
+    for finding in findings.in_history(repo, documents).findings:
         if finding.replacement:
             by_path[finding.path].append(finding)
-    memories = {memory.path: memory for memory in catalog.memories()} if by_path else {}
     fixed = []
     for path, found in by_path.items():
         with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
@@ -71,10 +81,21 @@ def lost_names(repo: Repo, memories: list[Memory]) -> dict[str, list[str]]:
     return lost
 
 
-def _documents(catalog: Catalog) -> list[Document]:
-    """Return the instruction files, skills, agents and memories that are served and are about this repository."""
+def _without_copies(found: list[Finding], memories: list[Memory]) -> list[Finding]:
+    """Drop what a memory only repeats from the instruction file that it follows."""
+    follows = {memory.path: memory.follows for memory in memories}
+    named = {(finding.path, finding.reference.name) for finding in found}
+    return [finding for finding in found if (follows.get(finding.path), finding.reference.name) not in named]
+
+
+def _references(known: memo.Memo, text: str) -> list[Reference]:
+    return list(map(Reference._make, known.get(text, partial(references, text))))
+
+
+def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git) -> Iterator[Document]:
+    """Yield the instruction files, skills, agents and memories that are served and are about this repository."""
     repo, hidden = catalog.repo, catalog.hidden()
-    documents = []
+    texts = {}
     heads = catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD)
     paths = sorted(
         (head.path for head in heads if head.scope != "org"), key=lambda path: (repo.root / path).is_symlink()
@@ -84,14 +105,15 @@ def _documents(catalog: Catalog) -> list[Document]:
         file = (repo.root / path).resolve()
         text = _read(repo, path)
         if file not in seen and not _is_generated(text):
-            documents.append(Document(path, blocks.strip(text)))
+            texts[path] = blocks.strip(text)
         seen.add(file)
-    for memory in catalog.memories():
+    for path, text in (texts | other_files.read(git, texts)).items():
+        yield Document(path, text)
+    for memory in memories:
         if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
             # Citations have a check of their own.
             text = _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), _read(repo, memory.path))
-            documents.append(_of_memory(memory, text))
-    return documents
+            yield _of_memory(memory, text)
 
 
 def _is_generated(text: str) -> bool:

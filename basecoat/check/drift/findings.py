@@ -3,11 +3,11 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat.check.drift import expectations, history
+from basecoat.check.drift import expectations, history, other_files
 from basecoat.check.drift.past import Past
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.present import Present
@@ -56,10 +56,13 @@ class _Suspect(NamedTuple):
     has_namesake: bool = False  # It may mean a file in a deeper folder, unless its very line is older.
 
 
-def in_history(repo: Repo, documents: Iterable[Document]) -> Report:
+Reader = Callable[[str], list[Reference]]
+
+
+def in_history(repo: Repo, documents: Iterable[Document], read: Reader = references) -> Report:
     """Return what the documents name that any commit, or the working tree's own changes, took away."""
-    named = [(document, references(document.text)) for document in documents]
-    if not any(found for _, found in named):
+    named = [(document, found) for document in documents if (found := read(document.text))]
+    if not named:
         return Report([])
     git = Git(repo.root)
     present = Present(git)
@@ -68,14 +71,19 @@ def in_history(repo: Repo, documents: Iterable[Document]) -> Report:
     return Report(judge.findings(named), past.limit)
 
 
-def in_change(root: Path, documents: Iterable[Document], *, base: str = "HEAD", staged: bool = False) -> Report:
-    """Return what the documents name that went since the commit `base`, in the index or in the working tree."""
+def in_change(
+    root: Path, documents: Iterable[Document], read: Reader = references, *, base: str = "HEAD", staged: bool = False
+) -> Report:
+    """Return what the documents name that went since the commit `base`, in the index or in the working tree.
+
+    History is not read, and neither are the documents if nothing went.
+    """
     git = Git(root, staged=staged)
     present = Present(git, base)
     removed = present.removals()
     if not removed:
         return Report([])
-    named = [(document, references(document.text)) for document in documents]
+    named = [(document, found) for document in documents if (found := read(document.text))]
     return Report(_Judge(git, present, Past(removed), base).findings(named))
 
 
@@ -109,7 +117,7 @@ class _Judge:
         examples = defined_names(document.text)
         is_portable = _is_portable(document)
         for reference in found:
-            if is_portable and (reference.doubtful or reference.kind == "symbol"):
+            if is_portable and reference.doubtful:
                 continue
             line = lines[reference.line - 1]
             if reference.kind in ("path", "link"):
@@ -120,8 +128,9 @@ class _Judge:
                 continue
             # An example's own names, and a test's helpers, are common ones.
             is_common = reference.name in examples or "tests" in kinds_of(removal.path)
-            if not (reference.doubtful and is_common):
-                yield _Suspect(document, line, reference, removal, doubtful=reference.doubtful or is_portable)
+            is_doubtful = reference.doubtful or is_portable
+            if not (is_doubtful and is_common and reference.kind == "symbol"):
+                yield _Suspect(document, line, reference, removal, doubtful=is_doubtful)
 
     def _path_suspect(self, document: Document, line: str, reference: Reference) -> Iterator[_Suspect]:
         """Yield the one removed path that a reference may mean, if it means no path of today."""
@@ -208,8 +217,8 @@ class _Judge:
 
 
 def _is_portable(document: Document) -> bool:
-    """Return whether it is a skill or an agent. Those are copied around, and are full of examples and code to write."""
-    return sources.form(document.path) in ("skill", "agent")
+    """Return whether it is a skill, agent or command. Those are copied around, and full of examples."""
+    return sources.form(document.path) in ("skill", "agent") or document.path.startswith(other_files.COMMANDS)
 
 
 def _sought(suspect: _Suspect) -> str:
@@ -248,6 +257,8 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     was_named = reference.written in before
     is_untouched = was_named and line.strip() in before
     if (suspect.doubtful and not was_named) or (suspect.has_namesake and not is_untouched):
+        return False
+    if reference.kind == "symbol" and _is_portable(document) and not is_untouched:
         return False
     if is_untouched and renamed:
         return True

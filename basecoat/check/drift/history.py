@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -16,6 +16,11 @@ from basecoat.git import GitError
 from basecoat.repo import Repo
 
 MAX_COMMITS = 20_000
+RECENT_COMMITS = 1000
+_INSTRUCTIONS = (
+    "AGENTS.md", "CLAUDE.md", "GEMINI.md", ".basecoat", ".claude", ".cursor", ".cursorrules", "instructions",
+    ".github/copilot-instructions.md", ".github/instructions",
+)  # fmt: skip
 _COMMITS_A_CALL = 250
 _MAX_WORKERS = 4
 
@@ -38,10 +43,12 @@ def load(git: Git, repo: Repo) -> History:
     cached = state.REMOVALS.read(repo)
     known: dict[str, _Rows] = cached["commits"] if cached.get("filter") == clone_filter else {}
     new = [commit for commit in commits if commit not in known]
-    batches = [new[start : start + _COMMITS_A_CALL] for start in range(0, len(new), _COMMITS_A_CALL)]
-    with ThreadPoolExecutor(min(_MAX_WORKERS, os.cpu_count() or 1)) as pool:
-        for batch in pool.map(partial(_read_names if lacks_contents else _read, git), batches):
-            known.update(batch)
+    if lacks_contents:
+        known |= _in_batches(partial(_read_names, git), new)
+    else:
+        early = _before_instructions(git, commits, new)
+        known |= _in_batches(partial(_read, git, symbols=True), [commit for commit in new if commit not in early])
+        known |= _in_batches(partial(_read, git, symbols=False), [commit for commit in new if commit in early])
     if new:
         if len(known) > 2 * MAX_COMMITS:
             known = {commit: known[commit] for commit in commits}
@@ -49,6 +56,25 @@ def load(git: Git, repo: Repo) -> History:
             state.REMOVALS.write(repo, {"filter": clone_filter, "commits": known}, durable=False)
     found = [Removal._make((*row, commit)) for commit in commits for row in known[commit]]
     return History(found, _limit(git, lacks_contents))
+
+
+def _before_instructions(git: Git, commits: list[str], new: list[str]) -> set[str]:
+    """Return the new commits that are neither recent nor as late as the first instruction file.
+
+    Nobody wrote about the symbols that those removed, and reading their code is most of a first run's work.
+    """
+    early = set(commits[RECENT_COMMITS:]).intersection(new)
+    if not early:
+        return early
+    touching = set(git.ask("rev-list", "--no-merges", "HEAD", "--", *_INSTRUCTIONS).split())
+    first = max((at for at, commit in enumerate(commits) if commit in touching), default=0)
+    return early.difference(commits[: first + 1])
+
+
+def _in_batches(read: Callable[[list[str]], dict[str, _Rows]], commits: list[str]) -> dict[str, _Rows]:
+    batches = [commits[start : start + _COMMITS_A_CALL] for start in range(0, len(commits), _COMMITS_A_CALL)]
+    with ThreadPoolExecutor(min(_MAX_WORKERS, os.cpu_count() or 1)) as pool:
+        return {commit: rows for batch in pool.map(read, batches) for commit, rows in batch.items()}
 
 
 def _limit(git: Git, lacks_contents: bool) -> str:
@@ -65,15 +91,15 @@ def _limit(git: Git, lacks_contents: bool) -> str:
     return ""
 
 
-def _read(git: Git, commits: list[str]) -> dict[str, _Rows]:
+def _read(git: Git, commits: list[str], *, symbols: bool) -> dict[str, _Rows]:
     """Return each commit's removals. One that needs an object which the clone lacks gives only its files."""
     try:
-        return _read_contents(git, commits)
+        return _read_contents(git, commits, symbols=symbols)
     except GitError:
         if len(commits) == 1:
             return _read_names(git, commits)
     middle = len(commits) // 2
-    return _read(git, commits[:middle]) | _read(git, commits[middle:])
+    return _read(git, commits[:middle], symbols=symbols) | _read(git, commits[middle:], symbols=symbols)
 
 
 def _read_names(git: Git, commits: list[str]) -> dict[str, _Rows]:
@@ -83,12 +109,11 @@ def _read_names(git: Git, commits: list[str]) -> dict[str, _Rows]:
     return {commit: _rows(removals.removed_paths(listing[commit])) for commit in commits}
 
 
-def _read_contents(git: Git, commits: list[str]) -> dict[str, _Rows]:
+def _read_contents(git: Git, commits: list[str], *, symbols: bool) -> dict[str, _Rows]:
     stdin = "\n".join(commits) + "\n"
     listing = removals.parse_listing(git.run("diff-tree", "--stdin", *removals.LISTING, "-M", stdin=stdin))
-    patches = removals.split_patches(
-        git.run("diff-tree", "--stdin", *removals.PATCH, "--", *removals.CODE, stdin=stdin)
-    )
+    printed = git.run("diff-tree", "--stdin", *removals.PATCH, "--", *removals.CODE, stdin=stdin) if symbols else ""
+    patches = removals.split_patches(printed)
     manifests = {commit: removals.script_files(listing[commit]) for commit in commits}
     ids = [id for entries in manifests.values() for entry in entries for id in (entry.before, entry.after)]
     texts = defaultdict(str, git.texts(id for id in ids if id.strip("0")))
@@ -96,8 +121,7 @@ def _read_contents(git: Git, commits: list[str]) -> dict[str, _Rows]:
     for commit in commits:
         paths = removals.removed_paths(listing[commit])
         scripts = removals.removed_scripts(manifests[commit], lambda _, id: texts[id])
-        symbols = removals.removed_symbols(patches.get(commit, ""))
-        found[commit] = _rows([*paths, *scripts, *symbols])
+        found[commit] = _rows([*paths, *scripts, *removals.removed_symbols(patches.get(commit, ""))])
     return found
 
 

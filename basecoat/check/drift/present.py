@@ -12,9 +12,10 @@ from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.removals import Entry, Removal
 from basecoat.project.scripts import MAX_BYTES, defines_scripts, parse_scripts
 
-_NOT_CODE = tuple(
-    f":(exclude,icase){glob}" for glob in ("*.md", "*.mdc", "*.mdx", "*.rst", "*changelog*", ".basecoat", "*.jsonl")
-)
+_DOCUMENTS = """
+    *.md *.mdc *.mdx *.rst *.adoc *changelog* *llms*.txt *.jsonl .basecoat *.cursorrules *.windsurfrules *.clinerules
+"""
+_NOT_CODE = tuple(f":(exclude,icase){glob}" for glob in _DOCUMENTS.split())
 
 
 class Paths:

@@ -36,6 +36,7 @@ _DEFINITION = re.compile(
     )([^\n]*)""",
     re.VERBOSE | re.ASCII,
 )
+_MISE_TASK = re.compile(r"(?:^|/)\.?mise[-/]tasks/([^.]+)")
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|dist|\.?venv|site-packages)/|\.min\.js$")
 
 
@@ -93,6 +94,14 @@ def removed_paths(entries: list[Entry]) -> Iterator[Removal]:
             is_empty = entry.before in _EMPTY_FILES
             is_sure = is_alike and copies[entry.after] <= 1 and not is_empty
             yield Removal("file", entry.old, successor=entry.new, sure=is_sure)
+            if task := _mise_task(entry.old):
+                yield Removal("mise", task, entry.old, _mise_task(entry.new), is_sure)
+
+
+def _mise_task(path: str) -> str:
+    """Return the name of the mise task that a file is, or nothing if it is none."""
+    found = _MISE_TASK.search(path) if "mise" in path else None
+    return found[1].replace("/", ":") if found else ""
 
 
 def script_files(entries: list[Entry]) -> list[Entry]:

@@ -1,0 +1,31 @@
+"""Instructions that hosts read and basecoat does not serve: other tools' rules, commands, and `@` imports."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from basecoat.check.drift.plumbing import Git
+from basecoat.check.drift.present import Present
+from basecoat.library import sources
+
+COMMANDS = (".claude/commands/", ".cursor/commands/", ".github/prompts/")
+_RULES = (".cursorrules", ".windsurfrules", ".clinerules", ".windsurf/rules/", ".kiro/steering/")
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
+_PLAIN_FILE = "100"  # The start of the mode of what is neither a link nor a submodule.
+
+
+def read(git: Git, served: Mapping[str, str]) -> dict[str, str]:
+    """Return the text of each such file that git tracks, given the texts of the files that are served."""
+    imported = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+        for path, text in served.items()
+        if sources.form(path) == "folder-rule"
+        for name in _IMPORT.findall(text)
+    }
+    pages = sorted(
+        path for path in imported if sources.form(path) in (None, "doc") and not path.startswith(("../", "/"))
+    )
+    listed = git.ask("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *COMMANDS, *_RULES, *pages)
+    paths = [entry.partition("\t")[2] for entry in listed.split("\0") if entry.startswith(_PLAIN_FILE)]
+    present = Present(git)
+    return {path: present.text(path) for path in paths if path not in served and path.endswith((".md", "rules"))}
