@@ -89,6 +89,12 @@ def _numbers(version: str) -> list[int]:
     return [int(part[:9]) for part in parts if part.isdecimal()][:3]
 
 
+def in_ci() -> bool:
+    """Whether this is a CI job or a cloud agent's machine. Nobody is there to be told, and the disk is thrown away."""
+    flags = (os.environ.get(name, "").lower() for name in ("CI", "CLAUDE_CODE_REMOTE"))
+    return any(flag in ("true", "1") for flag in flags) or "COPILOT_AGENT_PROMPT" in os.environ
+
+
 def load(project_file: Path, user_file: Path, private: Path) -> Settings:
     """Return the settings in force. `private` is the clone's private folder, where parsed files are kept."""
     settings = Settings({key: setting.default for key, setting in SETTINGS.items()})
@@ -99,6 +105,8 @@ def load(project_file: Path, user_file: Path, private: Path) -> Settings:
     for key in [key for key in user if SETTINGS[key].owner == "project"]:
         settings.ignored.append((user_file, f"`{key}` is ignored: only a project's settings can set it"))
         del user[key]
+    if in_ci():
+        user["record"] = False
     settings |= user | variables
     for key, value in project.items():
         setting = SETTINGS[key]

@@ -260,6 +260,7 @@ CONTRIBUTOR = Place(CLONE, "usage/contributor", "this clone's random name", REBU
 USAGE_MIRROR = Place(CLONE, "sync/usage.git/", "a bare repository for the usage refs", REBUILT, lock="sync/usage.lock")
 JOINED = Place(CLONE, "sync/joined/*", "a mark for each remote that usage is pushed to")
 LEAVING = Place(CLONE, "sync/leaving/*", "a mark for each remote that usage has yet to be taken from")
+UNSHARED = Place(CLONE, "sync/unshared/*", "why the last push of usage to each remote failed", EMPTY)
 NAMED_ORGS = Place(CLONE, "sync/named/*", "a mark for each org URL that the user gave")
 
 FILE_INDEX = Place(WORKTREE, f"files-{INDEX_VERSION}/", "the search index of memories and instructions", REBUILT,

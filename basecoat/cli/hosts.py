@@ -19,7 +19,7 @@ Hosts = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[HOST]...",
-        help=f"{', '.join(NAMES)}, git or github-actions.",
+        help=f"{', '.join(NAMES)}, git, github-actions, gitlab, copilot-cloud or claude-cloud.",
         show_default=False,
     ),
 ]

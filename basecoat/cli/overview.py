@@ -52,7 +52,7 @@ def _print_next_steps(ws: Workspace) -> None:
     if git.run(ws.repo.root, "remote") and not ws.org_status()["usage_age"]:
         output.line("  Run `basecoat sync` once, to get the org's memories and share anonymous usage with your team.")
     if git.run(ws.repo.root, "remote") and ws.repo.settings["promote.writer"] == "local":
-        output.line("  In a team, run `basecoat install github-actions`: moves then get a pull request of their own.")
+        output.line("  In a team, run `basecoat install github-actions` or `gitlab`: moves then get their own review.")
         output.line("  With any other CI, set `promote.writer: ci` and schedule `basecoat promote`.")
     output.line('  Try `basecoat remember "…"` and `basecoat lookup "…"`.')
 

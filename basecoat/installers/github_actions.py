@@ -5,9 +5,9 @@ Its first line holds a digest of the rest, so a workflow that someone wrote or e
 
 import zlib
 
-from basecoat import files, settings
+from basecoat import files
 from basecoat.errors import BasecoatError
-from basecoat.installers import source
+from basecoat.installers import source, writer
 from basecoat.repo import CONFIG, Repo
 from basecoat.templating import render
 
@@ -33,7 +33,7 @@ def install(repo: Repo, given: str = "") -> list[str]:
         raise BasecoatError(f"{WORKFLOW} exists and is not basecoat's; rename it, and install again")
     if before and not _is_unedited(before) and given:
         raise BasecoatError(f"{WORKFLOW} has been edited; change the URL in it yourself")
-    changed = _set_writer(repo, "ci")
+    changed = writer.choose(repo, "ci")
     if before != after and (not before or _is_unedited(before)):
         files.write_atomic(repo.root / WORKFLOW, after)
         changed.insert(0, WORKFLOW)
@@ -47,7 +47,7 @@ def uninstall(repo: Repo) -> list[str]:
         raise BasecoatError(
             f"{WORKFLOW} has been edited; delete it yourself, and set `promote.writer: local` in {CONFIG}"
         )
-    changed = _set_writer(repo, "local")
+    changed = writer.choose(repo, "local")
     files.remove(repo.root / WORKFLOW, up_to=repo.root)
     return [WORKFLOW, *changed]
 
@@ -68,21 +68,3 @@ def _signed(body: str) -> str:
 
 def _is_unedited(text: str) -> bool:
     return text == _signed(text.partition("\n")[2])
-
-
-def _set_writer(repo: Repo, writer: str) -> list[str]:
-    """Set `promote.writer`, and return the files that changed. `local` removes our line, and a file left empty."""
-    file = files.inside(repo.root, CONFIG)
-    before = files.read_text(file) if file.exists() else ""
-    lines = before.splitlines(keepends=True)
-    kept = "".join(line for line in lines if line.rstrip() != "promote.writer: ci")
-    if writer == "local" and kept != before:
-        if kept:
-            files.write_atomic(file, kept)
-        else:
-            files.remove(file, up_to=repo.root)
-    elif writer == "ci" or repo.settings["promote.writer"] == "ci":
-        settings.change(file, "promote.writer", writer)
-    repo.reload()
-    after = files.read_text(file) if file.exists() else ""
-    return [CONFIG] if after != before else []

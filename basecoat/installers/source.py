@@ -28,16 +28,10 @@ def choose(given: str, written: str = "") -> str:
     return own[0] if own else ""
 
 
-def require(given: str, written: str = "") -> str:
-    """Like `choose`, for a file that is of no use without a source."""
-    found = choose(given, written)
-    if not found:
-        raise UsageError(UNKNOWN)
-    return found
-
-
-def named_in(text: str) -> bool:
-    return bool(_SOURCE.search(text))
+def named_in(text: str) -> str:
+    """Return the first source in a text, or ""."""
+    found = _SOURCE.search(text)
+    return found[0] if found else ""
 
 
 def checked(given: str) -> str:

@@ -147,7 +147,7 @@ def _check_sessions(ws: Checkout) -> Findings:
 
 def _check_org(ws: Checkout) -> Findings:
     status = syncing.org_status(ws)
-    is_amiss = status["error"] or (status["url"] and not status["synced"])
+    is_amiss = status["error"] or status["unshared"] or (status["url"] and not status["synced"])
     if status["summary"]:
         yield "warning" if is_amiss else "ok", "; ".join(line.removeprefix("Org: ") for line in status["summary"])
     else:

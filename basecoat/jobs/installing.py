@@ -6,10 +6,17 @@ from contextlib import suppress
 from basecoat.delivery.message import notice
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.installers import agent_hosts, git_hooks, github_actions, host_settings
+from basecoat.installers import (
+    agent_hosts,
+    claude_cloud,
+    copilot_cloud,
+    github_actions,
+    gitlab,
+    host_settings,
+    source,
+)
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import Outcome
-from basecoat.installers.source import checked as checked_source
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import local_install
@@ -17,7 +24,14 @@ from basecoat.model import Several, choice, several
 from basecoat.repo import MEMORIES
 from basecoat.sessions import conversation
 
-_OTHERS = ("git", "github-actions")
+_SERVICES = {
+    "github-actions": github_actions,
+    "gitlab": gitlab,
+    "copilot-cloud": copilot_cloud,
+    "claude-cloud": claude_cloud,
+}
+"""What runs on other machines, and has to install basecoat there."""
+_CLOUD_HOSTS = {"copilot-cloud": "copilot", "claude-cloud": "claude"}
 
 
 def hosts_found(ws: Checkout) -> list[str]:
@@ -26,10 +40,10 @@ def hosts_found(ws: Checkout) -> list[str]:
 
 
 def hosts_installed(ws: Checkout) -> list[str]:
-    """Return everything that `install` has set up here, `git` and `github-actions` included."""
-    hooks = git_hooks.GitHooks(ws.repo)
-    others = {"git": hooks.present(), "github-actions": github_actions.installed(ws.repo)}
-    return agent_hosts.installed(ws.repo) + [name for name in _OTHERS if others[name]]
+    """Return everything that `install` has set up here, `git`, CI and cloud agents included."""
+    hooks = ["git"] if GitHooks(ws.repo).present() else []
+    services = [name for name, service in _SERVICES.items() if service.installed(ws.repo)]
+    return agent_hosts.installed(ws.repo) + hooks + services
 
 
 def install(ws: Checkout, hosts: Several = (), *, local: bool = False, source: str = "") -> list[Outcome]:
@@ -42,9 +56,10 @@ def install(ws: Checkout, hosts: Several = (), *, local: bool = False, source: s
         raise BasecoatError(f"found no agent host on this machine; name one of {', '.join(NAMES)}")
     if local:
         _require_private(ws, names)
-    source = checked_source(source) if source else ""
+    _require_source(ws, names, source)
     with ws.repo.writing():
-        agents = [name for name in names if name in NAMES]
+        needed = dict.fromkeys(_CLOUD_HOSTS.get(name, name) for name in names)
+        agents = [name for name in needed if name in NAMES]
         if local:
             outcomes = agent_hosts.install_local(ws.repo, agents)
         else:
@@ -61,9 +76,9 @@ def install(ws: Checkout, hosts: Several = (), *, local: bool = False, source: s
         for name in names:
             if name == "git":
                 outcomes.append(_install_git(ws))
-            elif name == "github-actions":
-                changed = github_actions.install(ws.repo, source)
-                outcomes.append({"host": name, "files": changed, "notes": github_actions.notes(ws.repo)})
+            elif name in _SERVICES:
+                changed = _SERVICES[name].install(ws.repo, source)
+                outcomes.append({"host": name, "files": changed, "notes": _SERVICES[name].notes(ws.repo)})
         return outcomes
 
 
@@ -81,13 +96,22 @@ def uninstall(ws: Checkout, hosts: Several = (), *, local: bool = False) -> list
 
 def take_out(ws: Checkout, names: list[str], *, local: bool = False) -> list[Outcome]:
     """Remove these hosts' entries and leave their rule files. The caller holds the lock."""
-    outcomes = agent_hosts.uninstall(ws.repo, [name for name in names if name in NAMES], only_local=local)
+    others: list[Outcome] = []
     for name in names:
         if name == "git":
-            outcomes.append(_uninstall_git(ws))
-        elif name == "github-actions":
-            outcomes.append({"host": name, "files": github_actions.uninstall(ws.repo), "notes": []})
-    return outcomes
+            others.append(_uninstall_git(ws))
+        elif name in _SERVICES:
+            others.append({"host": name, "files": _SERVICES[name].uninstall(ws.repo), "notes": []})
+    return agent_hosts.uninstall(ws.repo, [name for name in names if name in NAMES], only_local=local) + others
+
+
+def _require_source(ws: Checkout, names: list[str], given: str) -> None:
+    """Raise if a new job would not know where to get basecoat. GitHub's workflow can be told by a variable."""
+    new = [name for name in names if name in _SERVICES and not _SERVICES[name].installed(ws.repo)]
+    if given:
+        source.checked(given)
+    elif set(new) - {"github-actions"} and not source.choose(""):
+        raise UsageError(source.UNKNOWN)
 
 
 def _require_private(ws: Checkout, names: list[str]) -> None:
@@ -121,4 +145,4 @@ def _uninstall_git(ws: Checkout) -> Outcome:
 
 
 def _checked(hosts: Several) -> list[str]:
-    return list(dict.fromkeys(choice("host", name, (*NAMES, *_OTHERS)) for name in several(hosts)))
+    return list(dict.fromkeys(choice("host", name, (*NAMES, "git", *_SERVICES)) for name in several(hosts)))

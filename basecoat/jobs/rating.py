@@ -5,10 +5,10 @@ from typing import TypedDict, cast
 from basecoat.errors import UsageError
 from basecoat.jobs import compiling, counting
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder import usage_log
 from basecoat.ladder.compiler import Fault
 from basecoat.library import store
 from basecoat.org import hiding
+from basecoat.settings import in_ci
 
 
 class Rated(TypedDict, total=False):
@@ -46,7 +46,7 @@ def feedback(
         item = counting.find_item(ws, id)
         counting.count(ws, [item], session=session, how="helpful")
         earned = counting.earned(ws, [item]).get(item.id)
-        return {"id": item.id, "helpful": True, "counted": not usage_log.in_ci(), "earned": earned}
+        return {"id": item.id, "helpful": True, "counted": not in_ci(), "earned": earned}
     said = " ".join(reason.split())
     if said.lower() in ("", "no", "false"):  # These would read back as "not disputed".
         said = "reported as wrong"

@@ -15,6 +15,7 @@ from basecoat.ladder.usage_counts import entry_name
 from basecoat.library.memory import digest
 from basecoat.model import Memory
 from basecoat.repo import Repo
+from basecoat.settings import in_ci
 
 _IDLE_PERIODS = 3
 """How many times `promote.idle_sessions` a clone waits before it adopts a memory whose usage it has never seen."""
@@ -33,7 +34,7 @@ class _Resident(NamedTuple):
 
 def follow_renames(tiered: TieredMemories, scope: str) -> bool:
     """Hand this clone's uses to each memory that is a known one under a new id. Returns whether there was one."""
-    if usage_log.in_ci():
+    if in_ci():
         return False
     known, renamed = _load(tiered.repo, scope), {}
     new = [memory for memory in tiered.residents(scope) if entry_name(memory) not in known]
@@ -57,7 +58,7 @@ def watch(
     `sessions` is this clone's count now, and `last_sync` its count at the sync before. Without `last_sync` nothing is
     adopted, as usage that this clone lacks may still be on the remote.
     """
-    if usage_log.in_ci():
+    if in_ci():
         return
     known, residents = _load(repo, scope), {}
     patience = _IDLE_PERIODS * repo.settings["promote.idle_sessions"]

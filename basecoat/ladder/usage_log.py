@@ -12,6 +12,7 @@ from basecoat.model import LOADED, WAYS, Item, Memory
 from basecoat.repo import Repo
 from basecoat.search import tags
 from basecoat.sessions import conversation
+from basecoat.settings import in_ci
 
 _FOLD_AT_BYTES = 400_000
 _MAX_NAME = 200
@@ -67,10 +68,6 @@ def note_repeat(repo: Repo, memory: Memory) -> None:
 def guards_edition(memory: Memory) -> int:
     """Return a number that changes with a memory's guards, so that a guard that is mended starts its counts afresh."""
     return zlib.crc32("\n".join(map(str, memory.guards)).encode(errors="replace"))
-
-
-def in_ci() -> bool:
-    return os.environ.get("CI", "").lower() in ("true", "1")
 
 
 def served_conversation(repo: Repo, connection: str | None = None) -> str:

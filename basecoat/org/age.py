@@ -23,6 +23,7 @@ class OrgStatus(TypedDict):
     error: str
     contributors: int
     usage_age: str
+    unshared: list[str]
     summary: list[str]
 
 
@@ -32,11 +33,13 @@ def status(repo: Repo) -> OrgStatus:
         org = remotes.of_org(repo)
     except BasecoatError as refusal:
         org, error = None, str(refusal)
+    unshared = _unshared(repo, org)
+    done = "pulled" if unshared else "synced"
     if org and repo.org_cache:
         url, age = org.remote.shown, _age(state.ORG_SYNCED.under(org.cache))
         with suppress(OSError):
             error = state.ORG_CHECKED.under(org.cache).read_text("utf-8", errors="replace")
-        when = "not synced yet; run `basecoat sync`" if age is None else f"synced {_spoken(age)} ago"
+        when = "not synced yet; run `basecoat sync`" if age is None else f"{done} {_spoken(age)} ago"
         summary.append(f"Org: {url}, {when}")
     if (repo.root / ORG_FOLDER).is_dir():
         is_empty = not any((repo.root / ORG_FOLDER).iterdir())
@@ -47,7 +50,8 @@ def status(repo: Repo) -> OrgStatus:
         summary.append(f"Org: {error}")
     contributors, pulled = _active(repo), _age(state.LAST_PULL.path(repo))
     if pulled is not None:
-        summary.append(f"Team: {counted(contributors, 'active contributor')}, synced {_spoken(pulled)} ago")
+        summary.append(f"Team: {counted(contributors, 'active contributor')}, {done} {_spoken(pulled)} ago")
+    summary += [f"Team: {warning}" for warning in unshared]
     return {
         "url": url,
         "synced": age is not None,
@@ -56,8 +60,18 @@ def status(repo: Repo) -> OrgStatus:
         "error": error,
         "contributors": contributors,
         "usage_age": _spoken(pulled),
+        "unshared": unshared,
         "summary": summary,
     }
+
+
+def _unshared(repo: Repo, org: remotes.Org | None) -> list[str]:
+    """Return why the last push of usage failed, for each remote where it did."""
+    if not state.UNSHARED.names(repo):
+        return []
+    current = filter(None, [remotes.of_project(repo), org.remote if org else None])
+    notes = [state.UNSHARED.read(repo, remote.key) for remote in current]
+    return [str(note["warning"]) for note in notes if "warning" in note]
 
 
 def _active(repo: Repo) -> int:

@@ -20,6 +20,8 @@ from basecoat.org.remotes import Remote, without_credentials
 
 USAGE = "refs/basecoat/usage/"
 BRANCHES = "basecoat/"
+USAGE_BRANCHES = f"refs/heads/{BRANCHES}usage/"
+"""Where usage goes on a server that takes nothing but branches."""
 ANONYMOUS = "basecoat <> 0 +0000"
 
 _NAME = "basecoat-remote"
@@ -55,6 +57,10 @@ class RemoteError(BasecoatError):
     """A remote cannot be reached, or refused what we asked."""
 
 
+class RefusedError(RemoteError):
+    """A server let us in, and then turned down what we pushed."""
+
+
 class Mirror:
     def __init__(self, path: Path, remote: Remote, patience: Patience) -> None:
         self.path, self.remote, self.patience = path, remote, patience
@@ -88,21 +94,21 @@ class Mirror:
         branch = next((name for name in likely if name in branches), "")
         return Listing(branch, refs.get(f"refs/heads/{branch}", ""), refs)
 
-    def fetch(self, refspec: str) -> None:
+    def fetch(self, *refspecs: str) -> None:
         flags = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
         try:
-            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, refspec)
+            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, *refspecs)
         except RemoteError:
             # A killed fetch leaves locks behind, and a ref may have moved on while we asked for it.
             self._start_again()
-            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, refspec)
+            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, *refspecs)
 
     def push(self, *refspecs: str) -> None:
         flags = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
         self._network("push to", self.patience.transfer, "push", *flags, _NAME, *refspecs)
 
-    def refs(self, prefix: str) -> dict[str, str]:
-        listed = self.run("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        listed = self.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
         return dict(line.rsplit(" ", 1) for line in listed.split("\n") if line)
 
     def blobs(self, names: Iterable[str], limit: int) -> Iterator[bytes | None]:
@@ -157,7 +163,8 @@ class Mirror:
         except GitError as error:
             said = without_credentials(str(error)).replace(_NAME, self.remote.shown).partition("\n\n")[0]
             said = re.sub(r"^git \S+ failed: |fatal: ", "", said)
-            raise RemoteError(f"cannot {verb} {self.remote.shown} ({' '.join(said.split())})") from None
+            kind = RefusedError if "[remote rejected]" in str(error) else RemoteError
+            raise kind(f"cannot {verb} {self.remote.shown} ({' '.join(said.split())})") from None
 
     @cached_property
     def _environment(self) -> dict[str, str]:

@@ -12,12 +12,13 @@ from typing import TypedDict
 from basecoat import files, git, state
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
-from basecoat.ladder import orphans, rules, silence, usage_log, usage_record, usage_store
+from basecoat.ladder import orphans, rules, silence, usage_record, usage_store
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.org import cache, exchange, remotes
 from basecoat.org.mirror import Listing, Mirror, Patience, RemoteError
 from basecoat.org.remotes import Org, Remote
 from basecoat.repo import ORG_FOLDER
+from basecoat.settings import in_ci
 
 UNATTENDED = Patience(dialogs=False)
 HURRIED = Patience(2, 3, dialogs=False)
@@ -103,6 +104,7 @@ class Sync:
 
     def _leave(self, mirror: Mirror) -> None:
         # Pushing stops at once, and `leaving` lets a second try reach a remote that was down.
+        state.UNSHARED.delete(self.repo, mirror.remote.key)
         leaving = state.LEAVING.prepare(self.repo, mirror.remote.key)
         with suppress(FileNotFoundError):
             state.JOINED.path(self.repo, mirror.remote.key).replace(leaving)
@@ -137,7 +139,7 @@ class Sync:
 
     def _watch_orphans(self, scope: str, last_sync: int | None = None) -> None:
         """Run `orphans.watch` on a scope. Of the org's memories, a project knows only its own usage."""
-        if usage_log.in_ci() or not self._tiered.residents(scope):
+        if in_ci() or not self._tiered.residents(scope):
             return
         orphans.follow_renames(self._tiered, scope)
         own = usage_store.CountsReader(self.repo).refresh().record("")
@@ -156,7 +158,7 @@ class Sync:
         if listing.head and not commit:
             # An empty record would replace the one that holds this clone's earlier uses.
             fix = f"run `git remote set-branches --add {mirror.remote.name} {listing.branch}` and `git fetch`"
-            self.result["warnings"].append(f"your usage was not shared, as this clone lacks `{listing.branch}`; {fix}")
+            self._not_shared(mirror, f"your usage was not shared, as this clone lacks `{listing.branch}`; {fix}")
             return False
         ids = exchange.published(self.repo.common_dir, commit, self.repo.shared_scope, mirror.path / "published")
         content = usage_store.export(self.repo, ids, exchange.latest_known_day(self.repo, self.repo.common_dir, commit))
@@ -188,19 +190,27 @@ class Sync:
         content = usage_store.export(self.repo, ids, exchange.latest_known_day(self.repo, mirror.path, listing.head))
         if content is None:
             return False
-        is_worth_a_ref = exchange.own_ref(self.repo) in listing.refs or bool(usage_record.decode("", content).memories)
+        has_ref = any(ref in listing.refs for ref in exchange.own_refs(self.repo))
+        is_worth_a_ref = has_ref or bool(usage_record.decode("", content).memories)
         return is_worth_a_ref and self._push(mirror, listing, content)
 
     def _may_push(self, remote: Remote) -> bool:
         """Return whether usage may be pushed. Call it under the mirror's lock, as `--leave` may have come first."""
-        return not usage_log.in_ci() and state.JOINED.exists(self.repo, remote.key)
+        return not in_ci() and state.JOINED.exists(self.repo, remote.key)
 
     def _push(self, mirror: Mirror, listing: Listing, content: bytes) -> bool:
         # A record this old would only be pruned again.
         if usage_record.today() - usage_record.decode("", content).day > self.repo.settings["promote.prune_days"]:
             return False
         try:
-            return exchange.push(self.repo, mirror, listing, content)
+            pushed = exchange.push(self.repo, mirror, listing, content)
         except RemoteError as error:
-            self.result["warnings"].append(f"your usage was not shared, but pulling worked: {error}")
+            self._not_shared(mirror, f"your usage was not shared, but pulling worked: {error}")
             return False
+        state.UNSHARED.delete(self.repo, mirror.remote.key)
+        return pushed
+
+    def _not_shared(self, mirror: Mirror, warning: str) -> None:
+        """Warn now, and keep the warning for `doctor`: nobody sees the output of a sync in the background."""
+        self.result["warnings"].append(warning)
+        state.UNSHARED.write(self.repo, {"warning": warning}, mirror.remote.key, durable=False)

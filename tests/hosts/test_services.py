@@ -1,0 +1,155 @@
+"""What `install` writes for GitLab and the cloud agents."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from basecoat import BasecoatError
+from basecoat.installers import claude_cloud, source
+from basecoat.installers.copilot_cloud import WORKFLOW
+from basecoat.installers.gitlab import PIPELINE
+from tests.ladder.support import HOT_INDEX, store, tree, use
+from tests.support import Project
+
+URL = "https://git.example.com/basecoat.git@v1"
+SERVICES = ["gitlab", "copilot-cloud", "claude-cloud"]
+THEIRS = {
+    WORKFLOW: "on: workflow_dispatch\njobs:\n  copilot-setup-steps:\n    runs-on: ubuntu-latest\n"
+    "    steps: # Ours\n    - run: npm ci\n",
+    PIPELINE: "stages: [.pre, build, ship]\nmake:\n  stage: build\n  script: !reference [.a, b]\n",
+    claude_cloud.SETTINGS: '{\n  "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "ls"}]}]}\n}\n',
+}
+SAVED_AS = [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip, None]
+# Stands for GitLab, which reads a merge request from the push's options.
+NOTE_OPTIONS = "#!/bin/sh\nenv | grep '^GIT_PUSH_OPTION_' > options\n"
+
+
+def load(project, name):
+    return yaml.load(project.read(name), yaml.BaseLoader)
+
+
+@pytest.mark.parametrize("saved", SAVED_AS, ids=["plain", "windows", "no-newline", "missing"])
+def test_install_adds_to_the_teams_files_and_eject_gives_back_their_bytes(project, saved):
+    for name, text in THEIRS.items() if saved else ():
+        project.write(name, saved(text))
+    before = tree(project)
+    project.ws.install(SERVICES, source=URL)
+    assert project.ws.hosts_installed() == ["claude", "copilot", *SERVICES]
+    steps = load(project, WORKFLOW)["jobs"]["copilot-setup-steps"]["steps"]
+    assert [step["run"] for step in steps[1:]] == (["npm ci"] if saved else [])
+    assert load(project, PIPELINE)[".basecoat"]["stage"] == ("build" if saved else "test")
+    if shutil.which("actionlint"):
+        subprocess.run(["actionlint", WORKFLOW], cwd=project.root, check=True)
+    assert not any(outcome["files"] for outcome in project.ws.install(SERVICES))
+    project.ws.install(SERVICES, source=f"{URL}.1")
+    assert [project.read(name).count(f"{URL}.1") for name in THEIRS] == [1, 1, 1]
+    project.ws.eject()
+    assert tree(project) == before
+
+
+def test_uninstalling_a_cloud_leaves_its_host(project):
+    project.ws.install(["claude", "copilot"])
+    before = tree(project)
+    project.ws.install(SERVICES, source=URL)
+    project.ws.uninstall(SERVICES)
+    assert tree(project) == before
+
+
+def test_an_edited_passage_is_kept(project):
+    project.ws.install(["gitlab"], source=URL)
+    edited = project.write(PIPELINE, project.read(PIPELINE).replace("3.13", "3.12")).read_text()
+    project.ws.install(["gitlab"])
+    with pytest.raises(BasecoatError, match="edited"):
+        project.ws.uninstall(["gitlab"])
+    assert project.read(PIPELINE) == edited
+
+
+@pytest.mark.parametrize(
+    "text", ["jobs: {copilot-setup-steps: {steps: [{run: ls}]}}\n", "jobs:\n  other: 1\n", "a: [\n"]
+)
+def test_a_workflow_that_cannot_take_the_step_is_left_alone(project, text):
+    project.write(WORKFLOW, text)
+    with pytest.raises(BasecoatError, match="copilot-setup-steps"):
+        project.ws.install(["copilot-cloud"], source=URL)
+    assert project.read(WORKFLOW) == text
+
+
+def test_nothing_is_written_without_a_source(project, monkeypatch):
+    monkeypatch.setattr(source, "installed_from", lambda: "")
+    with pytest.raises(BasecoatError, match="--source"):
+        project.ws.install(["claude-cloud"])
+    assert project.ws.hosts_installed() == []
+
+
+def test_claudes_hook_does_nothing_on_a_persons_machine(project, home):
+    line = claude_cloud.command("git+file:///nowhere")
+    env = {"PATH": os.defpath, "HOME": str(home)}
+    done = subprocess.run(["sh", "-c", line], cwd=project.root, env=env, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert not (home / ".basecoat-cloud").exists()
+
+
+@pytest.mark.parametrize("variable", ["CI", "CLAUDE_CODE_REMOTE", "COPILOT_AGENT_PROMPT"])
+def test_in_the_cloud_nothing_is_recorded_and_nobody_is_told(project, variable):
+    project.ws.remember("Invoice totals are rounded half to even.", subject="billing:rounding")
+    event = json.dumps({"sessionId": "s", "timestamp": 1, "cwd": str(project.root), "prompt": "Round invoice totals"})
+    hooks = [("hook", "copilot", name) for name in ("sessionStart", "userPromptSubmitted")]
+    said = "".join(project.run(*hook, stdin=event, env={variable: "true"}).stdout for hook in hooks)
+    assert "half to even" in said and "record" not in said.lower()
+    assert project.ws.session_list() == []
+
+
+@pytest.mark.parametrize(
+    ("theirs", "event"), [("a: {script: ls}\n", "push"), ("a: {only: [merge_requests]}\n", "merge")]
+)
+def test_the_check_joins_the_kind_of_pipeline_that_the_team_has(project, theirs, event):
+    project.write(PIPELINE, theirs)
+    project.ws.install(["gitlab"], source=URL)
+    (rule,) = load(project, PIPELINE)["basecoat-check"]["rules"]
+    assert rule["if"].startswith(f'$CI_PIPELINE_SOURCE == "{event}')
+
+
+def test_gitlabs_jobs_check_a_branch_and_open_and_close_one_merge_request(project, tmp_path):
+    project.ws.install(["gitlab"], source=URL)
+    store(project, "t:a")
+    project.ws.remember("Log, never print.", guards=[{"forbid-text": r"print\(", "block": True}])
+    project.commit()
+    remote = Project(tmp_path / "remote")
+    project.git("init", "--bare", remote.root)
+    remote.git("config", "receive.advertisePushOptions", "true")
+    remote.write("hooks/post-receive", NOTE_OPTIONS).chmod(0o755)
+    project.git("remote", "add", "origin", remote.root)
+    project.git("config", "--global", f"url.{remote.root}.insteadOf", "https://basecoat:token@gitlab.invalid/p.git")
+    project.git("push", "-u", "origin", "main")
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "CI": "true"}
+    env |= {"CI_DEFAULT_BRANCH": "main", "CI_PROJECT_URL": "https://gitlab.invalid/p", "BASECOAT_TOKEN": "token"}
+    env["GITLAB_USER_EMAIL"] = "owner@example.com"
+
+    def run(job, branch="main"):
+        clone = tmp_path / "job"
+        shutil.rmtree(clone, ignore_errors=True)
+        project.git("clone", remote.root, clone)
+        Project(clone).git("checkout", "--detach", f"origin/{branch}")
+        script = "\n".join(load(project, PIPELINE)[job]["script"])
+        return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=clone, env=env).returncode
+
+    use(project, "t:a", ["one"] * 3)
+    project.ws.sync()
+    assert run("basecoat-promote") == 0
+    assert "=merge_request.create" in remote.read("options") and r"\n| `t:a` | L4 | L2 |" in remote.read("options")
+    assert HOT_INDEX in remote.git("diff", "--name-only", "main", "basecoat/promote")
+    assert run("basecoat-check", "basecoat/promote") == 0
+    project.git("pull", "origin", "basecoat/promote")
+    project.git("push")
+    assert run("basecoat-promote") == 0
+    assert remote.git("branch", "--format=%(refname:short)") == "main"
+    project.write("app.py", "print(1)\n")
+    project.commit()
+    project.git("push", "origin", "HEAD:refs/heads/feature")
+    assert run("basecoat-check", "feature") == 1
