@@ -36,7 +36,7 @@ def installed(repo: Repo) -> bool:
 
 def notes(repo: Repo) -> list[str]:
     return [
-        "Put an access token with `write_repository` into the protected, masked CI/CD variable BASECOAT_TOKEN.",
+        "Put an access token with `write_repository` into the protected, masked CI/CD variable BASECOAT_PUSH_TOKEN.",
         "Add a pipeline schedule for the default branch.",
     ]
 

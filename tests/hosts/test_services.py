@@ -128,7 +128,7 @@ def test_gitlabs_jobs_check_a_branch_and_open_and_close_one_merge_request(projec
     project.git("config", "--global", f"url.{remote.root}.insteadOf", "https://basecoat:token@gitlab.invalid/p.git")
     project.git("push", "-u", "origin", "main")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "CI": "true"}
-    env |= {"CI_DEFAULT_BRANCH": "main", "CI_PROJECT_URL": "https://gitlab.invalid/p", "BASECOAT_TOKEN": "token"}
+    env |= {"CI_DEFAULT_BRANCH": "main", "CI_PROJECT_URL": "https://gitlab.invalid/p", "BASECOAT_PUSH_TOKEN": "token"}
     env["GITLAB_USER_EMAIL"] = "owner@example.com"
 
     def run(job, branch="main"):
