@@ -62,6 +62,20 @@ def fetch(name: str, home: Path) -> None:
                     raise
 
 
+def _tokenizer(file: Path) -> Any:
+    """Return the tokenizer in a file, set to cut long texts and to pad none."""
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(file))
+    # transformers and LiteLLM still require a release before 1.0, which has other methods.
+    if tokenizers.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(MAX_TOKENS)
+        return tokenizer
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=MAX_TOKENS)
+    return tokenizer.compile()
+
+
 class Model:
     """The model in a folder. Nothing heavy is loaded until the first text is embedded."""
 
@@ -110,17 +124,14 @@ class Model:
             # Starting a pool of threads takes longer than all the arithmetic that a search does.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
-        tokenizer = Tokenizer.from_file(str(self.folder / _TOKENIZER))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         # Optimising the graph costs a lookup more than it saves.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         session = onnxruntime.InferenceSession(str(self.weights), options, providers=["CPUExecutionProvider"])
-        return tokenizer.compile(), session, [entry.name for entry in session.get_inputs()]
+        return _tokenizer(self.folder / _TOKENIZER), session, [entry.name for entry in session.get_inputs()]
 
 
 @contextmanager
