@@ -75,6 +75,9 @@ Use pytest for tests. | Use fixtures for tests.
 Use Redis for sessions. | Use Postgres for orders.
 Do not edit generated files. | Edit the templates of generated files.
 Tested with free accounts. | May work with paid accounts but has not been tested.
+Run tests from the package root, not the repo root. | Run tests from the package root, not the repo root.
+Do not edit by hand. | Some keys — ports and options — must be edited by hand.
+Throws when the name is unknown. | Never throws.
 Lint with ruff. | Format with black.
 The API is slow. | The API is public.
 Type hints follow PEP 484. | Type hints follow PEP 604.

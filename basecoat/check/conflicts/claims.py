@@ -70,7 +70,7 @@ _HEDGE = re.compile(
     r"(?i)\b(?:may|might|could|can|consider|sometimes|usually|either|also|too|just|alone|yet"
     r"|(?:not|n't) (?:always|only|all|every|need)|no need|only (?:if|when|for|in|as|after|to|on|where)"
     r"|e\.g|this|these|it|them|that|here|there)\b(?! repo| project| codebase)|[?:]$|❌"
-    r"|^(?:is|are|was|were|has|have|had|does|did)(?:n['’]t)? "
+    r"|^(?:is|are|was|were|has|have|had|does|did|must be|should be)(?:n['’]t)? "
 )
 _FRONTED = re.compile(r"(?i)^((?:before|after|when(?:ever)?|in|for|on|if|during|to) [^,]+), (.+)")
 _FRONTED_CHOICE = re.compile(r"(?i)^((?:in|for) [^,]+?) ((?:(?:we|always|only|never|don't|do not) )*(?:use|prefer) .+)")
@@ -154,8 +154,10 @@ def _clause(text: str, topic: Terms) -> Iterator[Claim]:
     if negations % 2:
         yield from _forbidden(action_text, condition)
         return
-    if is_choice or len(action) + len(condition) > 1:
+    if is_choice or len(action) > 1 or action[0] in _RIVALS:
         yield from _asked(action, condition)
+    elif condition:  # A lone word, as in "throws when it is missing", says too little to meet a wider ban.
+        yield Claim(NEGATION, (action, frozenset(condition)), True)
     yield from _instrument(wanted)
     yield from _numbers(action + condition, topic)
     yield from _opposites(action + condition, topic)
@@ -169,7 +171,7 @@ def _clause(text: str, topic: Terms) -> Iterator[Claim]:
         return
     # In "write tests with pytest, not unittest", the rejected words stand in for as many last ones.
     terms, instead = action + condition, _telling(rejected)
-    if 0 < len(instead) < len(terms) and not later:
+    if 0 < len(instead) < len(terms) and not later and instead != terms[-len(instead) :]:
         rest = frozenset(terms[: -len(instead)])
         yield Claim(NEGATION, (terms[-len(instead) :], rest), True)
         yield Claim(NEGATION, (instead, rest), False)

@@ -103,12 +103,12 @@ def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git) -> Iterat
     seen = set()
     for path in paths:
         file = (repo.root / path).resolve()
-        text = _read(repo, path)
-        if file not in seen and not _is_generated(text):
-            texts[path] = blocks.strip(text)
+        if file not in seen:
+            texts[path] = _read(repo, path)
         seen.add(file)
     for path, text in (texts | other_files.read(git, texts)).items():
-        yield Document(path, text)
+        if not _is_generated(text):
+            yield Document(path, blocks.strip(text))
     for memory in memories:
         if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
             # Citations have a check of their own.
