@@ -5,6 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from basecoat import hosts, state
@@ -16,6 +17,13 @@ _RESULTS = ("error", "error_message", "tool_response", "toolResult", "tool_resul
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "rg", "grep", "awk", "bat", "type", "Get-Content")
 _QUIET = ("cd", "cut", "echo", "find", "ls", "printf", "pwd", "sort", "uniq", "wc", "xargs")
 _FAILURES = ("error", "fatal", "failed", "traceback", "exception", "not found", "no such", "denied", "refused", "err!")
+_COUNT_OF_FAILURES = r"(?<![\w.])[1-9]\d* (?:failed|failing|errors?)\b"
+_COUNT_OF_PASSES = r"\d pass(?:ed|ing)\b"
+# A count of none, a path, a file's name, a name in snake case, an option, and pytest's expected failures.
+_HARMLESS = (
+    r"\b(0|no|without) (errors?|failed)|(errors?|failed)[:=] ?0\b"
+    r"|(?<![\w./\\-])([\w.-]*[/\\][\w./\\-]*|[\w.-]+\.[a-z]{1,4}(?![\w.])|\w+_\w+|-[\w-]+|xfailed)"
+)
 
 
 class Call:
@@ -30,14 +38,14 @@ class Call:
         self.session = first("parentAgentId", "parent_agent_id", "conversation_id", "session_id", "sessionId")
         self.subagent = first("agent_id", "agentId")
         self.agent = first("agent_type", "agentType", "agentName")
-        self.cwd = first("cwd") or tool_calls.text_of(payload.get("workspace_roots")).partition("\n")[0] or os.getcwd()
+        self.cwd = _folder(first("cwd"), tool_calls.text_of(payload.get("workspace_roots")).splitlines())
         self.source = first("source")
         idle = payload.get("seconds_since_last_response")
         self.last_answer = time.time() - idle if isinstance(idle, int | float) else None
         self.transcript = first("transcript_path", "transcriptPath")
         self.held = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
         self.kind = hosts.event_kind(host, self.event)
-        if not self.session or dict(host.matchers).get(self.event) not in (None, first("trigger")):
+        if not self.session or not self.cwd or dict(host.matchers).get(self.event) not in (None, first("trigger")):
             self.kind = ""
         if self.kind == "tool":
             output = next(filter(None, (_output(payload.get(key)) for key in _RESULTS)), "")
@@ -57,7 +65,7 @@ class Call:
             elif prompt and not turn.text:
                 self.kind = ""  # Nobody typed it: the host is telling the agent something.
         else:
-            turn = Event(self.session, "", "", "assistant", first("last_assistant_message", "prompt_response"))
+            turn = Event(self.session, "", "", "assistant", first("last_assistant_message", "prompt_response", "text"))
         self.turn = turn._replace(host=host.name, source=LIVE)
         unique = first("tool_use_id") or self.fingerprint + _instant(payload.get("timestamp"))
         self.turn = self.turn._replace(id=f"live-{unique}")
@@ -66,7 +74,7 @@ class Call:
     def fingerprint(self) -> str:
         """Return a key that is the same for each arrival of one event. Hosts rename tools, and drop some results."""
         turn = self.turn
-        what = {"tool": [turn.command, *turn.files], "prompt": [turn.text]}.get(self.kind, [])
+        what = {"tool": [turn.command, *turn.files], "prompt": [turn.text], "reply": [turn.text]}.get(self.kind, [])
         return state.key(repr([self.kind, self.subagent, self.source, what]))
 
     def failed(self) -> bool:
@@ -78,8 +86,32 @@ class Call:
         tail = self.turn.text[-600:].lower()
         if not any(word in tail for word in _FAILURES) or _only_shows_files(self.turn.command):
             return False
-        tail = re.sub(r"\b(0|no|without) (errors?|failed)|(errors?|failed)[:=] ?0\b", "", tail)
+        if re.search(_COUNT_OF_FAILURES, tail):
+            return True
+        # What comes before a count of passed tests is their names and their output.
+        tail = re.sub(_HARMLESS, " ", re.split(_COUNT_OF_PASSES, tail)[-1])
         return any(word in tail for word in _FAILURES)
+
+
+def _folder(cwd: str, roots: list[str]) -> str:
+    """Return the folder that an event happened in, or "" if that is in another project of the editor's workspace.
+
+    An editor runs each project's hooks in that project, for the events of all.
+    """
+    # Cursor spells a Windows path as in a URL: /c:/src
+    cwd, *roots = (path[1:] if path[:1] + path[2:3] == "/:" else path for path in (cwd, *roots))
+    if len(roots) < 2:
+        return cwd or "".join(roots) or os.getcwd()
+    here = os.getcwd()
+    ours = [root for root in roots if _holds(root, here) or _holds(here, root)] or roots
+    if not cwd:
+        return ours[0]
+    holders = [root for root in roots if _holds(root, cwd)]
+    return "" if holders and set(holders).isdisjoint(ours) else cwd
+
+
+def _holds(folder: str, path: str) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
 def _only_shows_files(line: str) -> bool:

@@ -13,6 +13,7 @@ MAX_BYTES = 64_000_000
 def main(args: list[str]) -> NoReturn:
     # The process lives for some milliseconds: collecting garbage and tearing down would be a fifth of them.
     gc.disable()
+    answer = ""
     try:
         if not args or sys.stdin.isatty():
             raise ValueError("a host runs this as `basecoat hook HOST`, with an event on standard input")
@@ -21,10 +22,13 @@ def main(args: list[str]) -> NoReturn:
         data = sys.stdin.buffer.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise ValueError(f"the event is over the limit of {MAX_BYTES // 1_000_000} MB")
-        sys.stdout.write(respond(args[0], "".join(args[1:2]), data))
-        sys.stdout.flush()
+        answer = respond(args[0], "".join(args[1:2]), data)
     except BaseException as error:
         complain(error)
+    try:
+        # Gemini CLI shows standard error to the user when there is no other output.
+        sys.stdout.write(answer or ("{}" if args[:1] == ["gemini"] else ""))
+        sys.stdout.flush()
     finally:
         if "atexit" in sys.modules:
             sys.modules["atexit"]._run_exitfuncs()

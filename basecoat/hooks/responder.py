@@ -61,6 +61,7 @@ class Responder:
                 self._send,
             ),
             "tool": (self._catch_up, giver.follow_cues, giver.recall, self._record, self._send, self._note_checks),
+            "reply": (self._record,),
             "compact": (self.log.reset, giver.courier.owe_opening),
             "stop": (self._hold, self.log.answered, resumer.note_branch, self._record, self._follow),
             "end": (self._follow, self._end),
@@ -117,7 +118,7 @@ class Responder:
 
     def _hold(self) -> None:
         """Make the agent go on, once a turn, for an overdue pulse or for rules that can still mend its edits."""
-        if self.call.held:
+        if self.call.held or not self.host.hold:
             return
         self.pulse.ask_if_overdue()
         text = self.giver.message() if self.log.has_just_edited() else "\n".join(self.giver.courier.blocks)

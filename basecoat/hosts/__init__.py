@@ -6,9 +6,8 @@ from importlib import import_module
 from basecoat.errors import UsageError
 from basecoat.hosts.record import Host, Json
 
-NAMES = ("claude", "copilot", "vscode", "codex", "gemini", "cursor")
+NAMES = ("claude", "copilot", "vscode", "codex", "gemini", "cursor", "opencode", "pi")
 """The hosts that basecoat can be installed in."""
-_TRANSCRIPTS_ONLY = ("pi",)
 
 __all__ = ["NAMES", "Host", "Json", "event_kind", "every", "get", "owner_of", "sender"]
 
@@ -21,13 +20,13 @@ def get(name: str) -> Host:
 
 
 def every() -> list[Host]:
-    """All records, with those of hosts whose transcripts alone are read."""
-    return [_load(name) for name in (*NAMES, *_TRANSCRIPTS_ONLY)]
+    """All records."""
+    return [_load(name) for name in NAMES]
 
 
 def owner_of(rules: str) -> Host:
     """The first host whose own place for rules is this file or `folder/`."""
-    return next(host for host in map(_load, NAMES) if host.rules == rules)
+    return next(host for host in every() if host.rules == rules)
 
 
 def sender(route: str, payload: Json) -> Host:

@@ -32,8 +32,9 @@ _REASON = ("the user said:\n", "provided the following reason for the rejection:
 
 
 def _entries() -> list[Entry]:
-    groups: Json = {event: {"hooks": [entries.handler(entries.hook_command("claude"))]} for event in _EVENTS}
-    # On Windows, Copilot runs this file in PowerShell.
+    # On Windows, Copilot and VS Code run this file in PowerShell.
+    handler = entries.handler(entries.in_any_shell(entries.hook_command("claude")))
+    groups: Json = {event: {"hooks": [handler]} for event in _EVENTS}
     guard = entries.handler(entries.never_failing(entries.pre_tool_command("claude")), entries.PRE_TOOL_SECONDS)
     groups["PreToolUse"] = {"matcher": _GUARDED_TOOLS, "hooks": [guard]}
     hooks = [entries.hook(".claude/settings.json", event, group) for event, group in groups.items()]
@@ -207,6 +208,7 @@ HOST = Host(
     session_variable="CLAUDE_CODE_SESSION_ID",
     shared_variables=("CLAUDECODE",),
     entries=_entries,
+    inherits=False,
     approval="start at the repository's root, trust the folder, and approve the `basecoat` server (see /mcp)",
     loads=_loads,
     root_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),

@@ -11,6 +11,7 @@ _EVENTS = {
     "preToolUse": "pre-tool",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
+    "afterAgentResponse": "reply",
     "preCompact": "compact",
     "stop": "stop",
     "sessionEnd": "end",

@@ -11,10 +11,23 @@ GUARD = "command -v basecoat"
 SECONDS = 10
 PRE_TOOL_SECONDS = 5
 """A host lets the tool run when a pre-tool hook has taken this long."""
+PLUGIN_MARK = "Written by `basecoat install`."
+PLUGIN_EVENTS = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "pre-tool",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "PostCompact": "compact",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+"""The events that our plugins send. They take the answers that most hosts do."""
 
 
 class Entry(NamedTuple):
-    """One value in a settings file: a server, or a list of one hook to append. `skeleton` is what the file needs."""
+    """A server or a list of one hook to add to a settings file, or a plugin. `skeleton` is what the file needs."""
 
     file: str
     keys: tuple[str, str]
@@ -23,7 +36,17 @@ class Entry(NamedTuple):
 
     @property
     def is_hook(self) -> bool:
-        return self.keys[0] == "hooks"
+        return self.keys[0] in ("hooks", "plugin")
+
+
+def plugin(file: str, host: str) -> Entry:
+    """The entry for a whole file, made from the host's template in `templates/plugins/`."""
+    return Entry(file, ("plugin", host), None, {})
+
+
+def is_marked(text: str) -> bool:
+    """Whether a file's text holds something that `install` wrote."""
+    return GUARD in text or PLUGIN_MARK in text
 
 
 def hook_command(*arguments: str) -> str:

@@ -103,6 +103,7 @@ HOST = Host(
     session_variable="GEMINI_SESSION_ID",
     agent_variables=("GEMINI_CLI",),
     entries=_entries,
+    inherits=False,
     approval="start at the root or where you ran `install`, trust the folder, and accept the project's hooks",
     loads=_loads,
     root_files=("GEMINI.md",),

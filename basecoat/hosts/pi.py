@@ -1,12 +1,22 @@
-"""pi. Only its transcripts are read."""
+"""pi. An extension of ours passes its events on, and registers the MCP server."""
 
 from collections.abc import Iterator
 
 from basecoat import state
 from basecoat.events import INTERRUPTED, Event
+from basecoat.hosts import entries
+from basecoat.hosts.instructions import Tree, down_to
 from basecoat.hosts.record import Host
 from basecoat.hosts.tool_calls import stopped, text_of
 from basecoat.hosts.transcripts import Reader, Record, blocks, home
+
+_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+
+
+def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
+    """The first of the instruction files that each folder has."""
+    choices = zip(*(down_to(folder, name) for name in _INSTRUCTIONS), strict=True)
+    return tuple(next(filter(tree.has, paths), paths[1]) for paths in choices)
 
 
 class Transcript(Reader):
@@ -45,6 +55,18 @@ class Transcript(Reader):
 HOST = Host(
     name="pi",
     title="pi",
+    programs=("pi",),
+    folder=".pi",
+    session_variable="PI_SESSION_ID",
+    agent_variables=("PI_CODING_AGENT",),
+    entries=lambda: [entries.plugin(".pi/extensions/basecoat.js", "pi")],
+    inherits=False,
+    approval="trust this project",
+    loads=_loads,
+    root_files=("AGENTS.md", "CLAUDE.md"),
+    overrides={"AGENTS.md": "AGENTS.override.md"},
+    rules="AGENTS.md",
+    events=entries.PLUGIN_EVENTS,
     reader=Transcript,
     transcripts=lambda: home("PI_CODING_AGENT_DIR", ".pi", "agent").glob("sessions/*/*.jsonl"),
 )

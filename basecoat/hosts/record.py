@@ -11,7 +11,8 @@ from basecoat.hosts.transcripts import Reader
 Json = dict[str, Any]
 
 
-def _nested_context(event: str, text: str) -> Json:
+def nested_context(event: str, text: str) -> Json:
+    """Return the answer that adds context, in the form that most hosts take."""
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
@@ -21,7 +22,8 @@ def nested_denial(reason: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
 
-def _block(event: str, reason: str) -> Json:
+def block(event: str, reason: str) -> Json:
+    """Return the answer that makes the agent go on, in the form that most hosts take."""
     return {"decision": "block", "reason": reason}
 
 
@@ -46,6 +48,10 @@ class Host(NamedTuple):
     # Installing.
     entries: Callable[[], list[Entry]] = list
     """What to write into its settings."""
+    retired: Callable[[], list[Entry]] = list
+    """What earlier releases wrote there, and is now taken out."""
+    inherits: bool = True
+    """Whether the root's hooks also run when it starts in a subfolder."""
     approval: str = ""
     """What the user must still do in the host."""
 
@@ -80,7 +86,7 @@ class Host(NamedTuple):
 
     # Hooks.
     events: dict[str, str] = {}  # noqa: RUF012
-    """Each event to register, with its kind: start, subagent, prompt, pre-tool, tool, compact, stop or end."""
+    """Each event to register, with its kind: start, subagent, prompt, pre-tool, tool, reply, compact, stop or end."""
     matchers: tuple[tuple[str, str], ...] = ()
     """Events that count only with a certain `trigger`."""
     sent: Callable[[str, Json], bool] = lambda route, payload: False
@@ -89,10 +95,10 @@ class Host(NamedTuple):
     """The kinds of event whose answer can add context."""
     forgets: tuple[str, ...] = ()
     """The kinds of event whose context is missing from a resumed conversation."""
-    context: Callable[[str, str], Json] = _nested_context
+    context: Callable[[str, str], Json] = nested_context
     """From an event's name and some text, the answer that adds that text to the context."""
-    hold: Callable[[str, str], Json] = _block
-    """From a stop event's name and a reason, the answer that makes the agent go on."""
+    hold: Callable[[str, str], Json] | None = block
+    """From a stop event's name and a reason, the answer that makes the agent go on, if there is one."""
     deny: Callable[[str], Json] = nested_denial
     """From a reason for the model, the answer to a pre-tool event that keeps the tool from running."""
     notifies: bool = True

@@ -19,6 +19,8 @@ class Reader:
     host = ""
     is_resumable = True
     """Whether it reads a grown file rightly from the file's start and its last two prompts on."""
+    stored_prefix = ""
+    """How session ids begin, for a host that keeps its sessions in a database. One is named `DATABASE/ID`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -45,6 +47,11 @@ class Reader:
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def stored(path: Path) -> Iterator[Record]:
+        """Yield the records of a session in a database."""
         raise NotImplementedError
 
     def feed(self, record: Record) -> Iterable[Event]:

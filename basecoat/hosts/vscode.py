@@ -1,11 +1,14 @@
-"""GitHub Copilot in VS Code. It shares its instruction files and its transcripts' format with Copilot CLI."""
+"""GitHub Copilot in VS Code. It shares its instruction files and its transcripts' format with Copilot CLI.
+
+Its Local harness reads nested answers and its Copilot harness flat ones, so each answer has both forms.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from basecoat.hosts import copilot, entries
 from basecoat.hosts.entries import Entry
-from basecoat.hosts.record import Host, Json
+from basecoat.hosts.record import Host, Json, block, nested_context
 
 _EVENTS = {
     "SessionStart": "start",
@@ -20,7 +23,7 @@ _EVENTS = {
 
 def _entries() -> list[Entry]:
     hooks = [entries.hook(".github/hooks/basecoat-vscode.json", event, _handler(event), version=1) for event in _EVENTS]
-    return [*hooks, Entry(".vscode/mcp.json", ("servers", "basecoat"), entries.editor_server(), {})]
+    return [*hooks, entries.mcp_json()]
 
 
 def _handler(event: str) -> Json:
@@ -40,8 +43,12 @@ def _sent(route: str, payload: Json) -> bool:
     return copilot.sent_by_either(route, payload) and not copilot.sent_by_cli(route, payload)
 
 
+def _context(event: str, text: str) -> Json:
+    return {"additionalContext": text} | nested_context(event, text)
+
+
 def _hold(event: str, reason: str) -> Json:
-    return {"hookSpecificOutput": {"hookEventName": event, "decision": "block", "reason": reason}}
+    return block(event, reason) | {"hookSpecificOutput": {"hookEventName": event} | block(event, reason)}
 
 
 def _transcripts() -> Iterator[Path]:
@@ -59,7 +66,8 @@ HOST = Host(
     folder=".vscode",
     agent_variables=("COPILOT_AGENT",),
     entries=_entries,
-    approval="trust this workspace, and start the `basecoat` server (MCP: List Servers)",
+    retired=lambda: [Entry(".vscode/mcp.json", ("servers", "basecoat"), entries.editor_server(), {})],
+    approval="trust this workspace",
     loads=lambda tree, folder: (*copilot.loads(tree, folder), ".claude/CLAUDE.md"),
     agents=(".github/agents/", ".claude/agents/"),
     # It attaches a scoped rule only for files in the request, so no tool is sure to load one.
@@ -68,6 +76,7 @@ HOST = Host(
     rule_header=copilot.rule_header,
     events=_EVENTS,
     sent=_sent,
+    context=_context,
     hold=_hold,
     deny=copilot.deny,
     exit_codes=False,

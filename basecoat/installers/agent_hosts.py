@@ -24,7 +24,7 @@ def install(repo: Repo, names: Sequence[str]) -> list[Outcome]:
         uninstall(repo, names, only_local=True)
     for outcome in outcomes:
         paths = [path for site in wanted for path in host_settings.paths([outcome["host"]], site)]
-        outcome["files"] = [path for path in paths if path in outcome["files"] or path in hidden]
+        outcome["files"] = list(dict.fromkeys(outcome["files"] + [path for path in paths if path in hidden]))
         outcome["notes"] += _ignored(repo, outcome["host"], paths)
     return outcomes
 

@@ -18,10 +18,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from basecoat import files, hosts, state
+from basecoat import files, hosts, state, templating
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import GUARD, Entry, stand_in
+from basecoat.hosts.entries import GUARD, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, stand_in
 from basecoat.installers import json_edit, toml_edit
 from basecoat.installers.sites import ROOT, Site
 from basecoat.model import one_line
@@ -130,6 +130,26 @@ class _File:
             files.write_atomic(self.path, self.text)
 
 
+class _Plugin(_File):
+    """A file that is wholly ours, for as long as it has our mark."""
+
+    def find(self, entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
+        return [] if self.text is None else [(entry.keys, self.text)]
+
+    def ours(self, entry: Entry) -> list[tuple[str | int, ...]]:
+        return [entry.keys] if PLUGIN_MARK in (self.text or "") else []
+
+    def add(self, entry: Entry) -> None:
+        timeouts = {"seconds": SECONDS, "pre_tool_seconds": PRE_TOOL_SECONDS}
+        text = templating.render("plugins/hook.js.j2", host=entry.keys[1], mark=PLUGIN_MARK, **timeouts)
+        if self.text is None or (self.ours(entry) and self.text.splitlines() != text.splitlines()):
+            self.text = text
+
+    def remove(self, entry: Entry) -> None:
+        if self.ours(entry):
+            self.text = None
+
+
 class _Files:
     """The settings files, each opened once, also when one host's is a link to another's."""
 
@@ -141,7 +161,8 @@ class _Files:
         name = self.site.path(role)
         real = os.path.realpath(self.repo.root / name)
         if real not in self.known:
-            self.known[real] = _File(self.repo, name, role)
+            kind = _Plugin if role.endswith(".js") else _File
+            self.known[real] = kind(self.repo, name, role)
         return self.known[real]
 
     def here(self, entries: Iterable[Entry]) -> list[Entry]:
@@ -161,6 +182,13 @@ class _Files:
                 if self[entry.file].ours(entry):
                     return True
         return False
+
+    def retire(self, names: Sequence[str]) -> None:
+        """Take out what only earlier releases wrote for these hosts."""
+        for entry in (entry for host in names for entry in hosts.get(host).retired()):
+            if self.hold_ours([entry]):
+                self[entry.file].remove(entry)
+                self[entry.file].restore_original()
 
     def servers(self) -> Iterator[_File]:
         """Yield the readable files that may hold a server entry."""
@@ -182,6 +210,7 @@ class _Files:
     def outcome(self, host: str, notes: list[str]) -> Outcome:
         roles = dict.fromkeys(entry.file for entry in self.here(_entries_of(host)))
         changed = [self.site.path(role) for role in roles if self[role] in self.changed()]
+        changed += [file.name for file in self.changed() for old in hosts.get(host).retired() if old.file == file.role]
         return {"host": host, "files": changed, "notes": notes}
 
 
@@ -195,6 +224,7 @@ def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome
     for file in opened.changed():
         with suppress(OSError):
             file.keep_original()
+    opened.retire(names)
     opened.save()
     return [opened.outcome(host, [f"In {hosts.get(host).title}, {hosts.get(host).approval}."]) for host in names]
 
@@ -227,6 +257,7 @@ def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outco
             opened[entry.file].remove(entry)
     for file in opened.changed():
         file.restore_original()
+    opened.retire(names)
     opened.save()
     return [opened.outcome(host, _left_behind(opened, host, staying)) for host in names]
 

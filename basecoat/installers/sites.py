@@ -4,13 +4,13 @@ import posixpath
 from collections.abc import Collection
 from typing import NamedTuple
 
-from basecoat import files, git
+from basecoat import files, git, hosts
 from basecoat.library import local_install
 from basecoat.repo import Repo
 
 _PERSONAL = {".claude/settings.json": ".claude/settings.local.json"}
 """For a settings file, the one that its host reads too and that is not meant for git."""
-_NOT_INHERITED = (".claude/settings.json", ".gemini/settings.json")
+_NOT_INHERITED = [host.entries()[0].file for host in hosts.every() if not host.inherits]
 """The settings files that a host reads only in the folder where it starts."""
 
 
@@ -73,5 +73,5 @@ def hide(repo: Repo, paths: Collection[str]) -> list[str]:
 
 
 def _folders(paths: list[str]) -> list[str]:
-    endings = tuple(f"/{file}" for file in _NOT_INHERITED)
-    return sorted({path.rsplit("/", 2)[0] for path in paths if path.endswith(endings)})
+    endings = [f"/{file}" for file in _NOT_INHERITED]
+    return sorted({path.removesuffix(ending) for path in paths for ending in endings if path.endswith(ending)})

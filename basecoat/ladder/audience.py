@@ -8,7 +8,7 @@ from pathlib import Path
 from basecoat import files, git, hosts
 from basecoat.errors import BasecoatError
 from basecoat.hosts import Host
-from basecoat.hosts.entries import GUARD
+from basecoat.hosts.entries import is_marked
 from basecoat.hosts.instructions import Tree
 from basecoat.library import blocks
 from basecoat.model import choice
@@ -55,7 +55,7 @@ class Audience:
         self._present = set(found) - set(git.ignoring(repo.root, found) if found else ())
         self._tree = _SharedTree(repo.root, self._present)
         chosen = [choice("host for `compile.hosts`", name, hosts.NAMES) for name in repo.settings["compile.hosts"]]
-        installed = [name for name, file in _HOOK_FILES.items() if GUARD in self._tree.text(file)]
+        installed = [name for name, file in _HOOK_FILES.items() if is_marked(self._tree.text(file))]
         self.named = [host for host in _HOSTS if host.name in (chosen or installed)]
         self._readers = self.named if chosen else [*self.named, hosts.get(FALLBACK)]
 
@@ -97,9 +97,16 @@ class Audience:
         for host in readers:
             for place in (host.rules, *host.spare_rules):
                 more = [*places, place]
-                if not self._loaded(host, places) and all(self._loaded(other, more) <= 1 for other in self.named):
+                if self._loaded(host, places) or self._hides(host, place):
+                    continue
+                if all(self._loaded(other, more) <= 1 for other in self.named):
                     places = more
         return places
+
+    def _hides(self, host: Host, place: str) -> bool:
+        """Return whether a new file at a place would keep a host from loading one that it loads now."""
+        after = host.loads(_SharedTree(self.repo.root, self._present, [place]), "")
+        return any(path in self._present and path not in after for path in host.loads(self._tree, ""))
 
     def _loaded(self, host: Host, places: Sequence[str]) -> int:
         """Return how many of these places a host would load."""

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -41,8 +42,15 @@ class _Start(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
-    """Open a transcript, which Codex may have compressed. Raises FormatError if it cannot be read."""
+def opened(path: Path, records: int | None = None) -> Iterator[IO[bytes]]:
+    """Open a transcript, which may be compressed or in a database. Raises FormatError if it cannot be read.
+
+    `records` is how many the caller needs, if not all.
+    """
+    for reader in (host.reader for host in hosts.every()):
+        if reader and reader.stored_prefix and path.name.startswith(reader.stored_prefix) and path.parent.is_file():
+            yield io.BytesIO(b"".join(json.dumps(one).encode() + b"\n" for one in islice(reader.stored(path), records)))
+            return
     try:
         file = open(path, "rb")  # noqa: SIM115
     except OSError as error:
@@ -58,6 +66,14 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
             yield io.BufferedReader(raw)
         except zstandard.ZstdError as error:
             raise FormatError(f"cannot be decompressed: {error}") from None
+
+
+def stamp(stream: IO[bytes], path: Path) -> tuple[int, int]:
+    """Return an open transcript's size, and a number that changes when it does."""
+    if isinstance(stream, io.BytesIO):
+        return len(stream.getvalue()), zlib.crc32(stream.getvalue())
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def lines(stream: IO[bytes], path: Path) -> Iterator[tuple[bytes, int]]:
@@ -146,7 +162,7 @@ def read_start(stream: IO[bytes], path: Path) -> tuple[Reader | None, str]:
 
 def _start(path: Path) -> _Start:
     try:
-        with opened(path) as stream:
+        with opened(path, records=1) as stream:
             reader, began = read_start(stream, path)
     except FormatError as error:
         return _Start("", "", str(error))

@@ -132,19 +132,19 @@ class Importer:
             self._read(sys.stdin.buffer, path, _Cursor())
             return
         with discovery.opened(path) as stream:
-            status, key = path.stat(), _key(path)
+            (size, changed), key = discovery.stamp(stream, path), _key(path)
             known = self._known.get(key, _Cursor())
-            if (known.size, known.mtime_ns) == (status.st_size, status.st_mtime_ns):
+            if (known.size, known.mtime_ns) == (size, changed):
                 self.result["unchanged"] += 1
-                self._done += status.st_size
+                self._done += size
                 return
             has_grown = stream.seekable() and _checksum(stream, known.reached) == known.checksum
             reached, restart = self._read(stream, path, known if has_grown else _Cursor())
             if stream.seekable():
                 checksum = _checksum(stream, reached)
-                self._reached[key] = _Cursor(status.st_size, status.st_mtime_ns, reached, checksum, *restart)
+                self._reached[key] = _Cursor(size, changed, reached, checksum, *restart)
             elif path.is_file():
-                self._reached[key] = _Cursor(status.st_size, status.st_mtime_ns)
+                self._reached[key] = _Cursor(size, changed)
 
     def _read(self, stream: IO[bytes], path: Path, cursor: _Cursor) -> tuple[int, _Position]:
         """Take the events after a cursor. Returns where the whole lines end, and where to start the next time.

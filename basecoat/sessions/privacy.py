@@ -26,6 +26,11 @@ _REFERENCED = "--- Content from referenced files ---"
 _ATTACHED = r'(?s)<file name="([^"\n]{1,1000})">.*?(?:</file>|\Z)'
 _PROGRAM = r"\bbasecoat(?:\.exe)?[\"']? +"
 _OURS = _PROGRAM + r"(?:lookup|show|list|context|session|learn|review|remember|edit|consolidate|report)\b"
+# Cursor names a tool without its server.
+_CURSOR_TOOLS = [
+    f"MCP:{name}"
+    for name in ("memory_search", "session_search", "memory_get", "store_memory", "memory_update", "pulse")
+]
 _WRITTEN = r"""(?:>|\btee (?:-a )?) ?["']?([^\s"';|&>]+)"""
 _MATCH = r"(?m)^(?!\d+:)((?:[^\s:-]{1,300}+|-(?!\d+-)){1,60}+)(?::|-\d+-).+"
 _MEMORY_ID = r"(?<![\w/:.-])(?:org/|me/)?[a-z][a-z0-9-]{0,60}:[a-z][a-z0-9-]{0,100}(?![\w/:-])"
@@ -184,7 +189,9 @@ def _clip(text: str, limit: int) -> str:
 
 def is_ours(tool: str, command: str) -> bool:
     """Whether a call asked basecoat itself, so that its output is only what we already know."""
-    return "basecoat" in tool.lower() or ("basecoat" in command and bool(re.search(_OURS, command)))
+    if "basecoat" in tool.lower() or tool in _CURSOR_TOOLS:
+        return True
+    return "basecoat" in command and bool(re.search(_OURS, command))
 
 
 def _without_ours(event: Event) -> Event:

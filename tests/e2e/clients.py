@@ -48,6 +48,20 @@ GEMINI_SETTINGS = {
     "privacy": {"usageStatisticsEnabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
 }
+OPENCODE_SETTINGS = {
+    "model": "stub/stub",
+    "permission": "allow",
+    "agent": {"fixer": {"mode": "subagent"}},
+    "provider": {
+        "stub": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+            "models": {"stub": {}},
+        }
+    },
+}
+PI = ["--approve", "--model", "stub/stub"]
+PI_PROVIDER = {"baseUrl": f"{URL}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "stub"}]}
 
 CLIENTS = {
     "claude": Client(
@@ -113,5 +127,28 @@ CLIENTS = {
         ),
         shell=lambda command: ("run_shell_command", {"command": command}),
         mcp="mcp_basecoat_",
+    ),
+    "opencode": Client(
+        program="node_modules/opencode-linux-*64/bin/opencode",
+        # It asks npm for its plugin library at each start, and would wait for the network.
+        env={"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1", "npm_config_offline": "true"},
+        home=lambda project: {".config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS)},
+        start=lambda prompt: ["run", *prompt.split()],
+        resume=lambda prompt: ["run", "--continue", *prompt.split()],
+        read=lambda path: ("read", {"filePath": path}),
+        edit=lambda path, old, new: ("edit", {"filePath": path, "oldString": old, "newString": new}),
+        shell=lambda command: ("bash", {"command": command, "description": "Run it"}),
+        mcp="basecoat_",
+    ),
+    "pi": Client(
+        program="node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js",
+        env={"PI_OFFLINE": "1"},
+        home=lambda project: {".pi/agent/models.json": json.dumps({"providers": {"stub": PI_PROVIDER}})},
+        start=lambda prompt: [*PI, "-p", prompt],
+        resume=lambda prompt: [*PI, "--continue", "-p", prompt],
+        read=lambda path: ("read", {"path": path}),
+        edit=lambda path, old, new: ("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}),
+        shell=lambda command: ("bash", {"command": command}),
+        mcp="mcp__basecoat__",
     ),
 }

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from basecoat import hosts
 from basecoat.hosts import NAMES
 from tests.e2e.clients import CLIENTS
 from tests.e2e.rig import Rig
@@ -88,7 +89,7 @@ def test_a_resumed_conversation_has_each_once_and_gets_its_pulse_back(talk):
 def test_the_model_is_told_about_the_tools(talk):
     rig, first, _ = talk
     # Codex keeps MCP tools behind a search, and shows only the server's instructions.
-    assert ("This team's memory" if rig.host == "codex" else "Search the team's memories") in first.requests[0]
+    assert ("Team memory:" if rig.host == "codex" else "Search memories, rules") in first.requests[0]
 
 
 def test_hooks_the_server_the_command_line_and_a_resume_are_one_session_in_the_counters(talk):
@@ -146,11 +147,11 @@ def test_a_teammate_without_basecoat_sees_no_error(host, tmp_path):
     rig.program.unlink()
     run = rig.say(PROMPT, rig.client.read(rig.path("src/app.py")), "Done.")
     assert "return a - b" in run.requests[-1]
-    assert not any(marks(run.requests[-1]).values())
+    assert marks(run.requests[-1])["PROMPT"] == 0
     assert not re.findall(r'(?i).{0,60}(?:not found|failed(?!":\s*[0{])|MCP issues|hook error).{0,60}', run.printed)
 
 
-@pytest.mark.parametrize("host", CLIENTS)
+@pytest.mark.parametrize("host", [name for name in CLIENTS if hosts.get(name).hold])
 def test_a_strict_pulse_holds_the_turn_until_it_is_written(host, tmp_path):
     rig = prepare(host, tmp_path, [host])
     rig.project.write(".basecoat/config.yaml", "pulse.turns: 1\npulse.strict: true\n")
@@ -183,12 +184,13 @@ def test_a_fork_is_not_given_again_what_it_inherits(tmp_path):
     assert marks(run.requests[-1]) == ONCE
 
 
-@pytest.mark.parametrize("host", ["claude", "copilot"])
+@pytest.mark.parametrize("host", ["claude", "copilot", "opencode"])
 def test_a_subagent_gets_its_invariants_and_the_hot_memory_once(host, tmp_path):
     rig = prepare(host, tmp_path, [host])
     folder, tool, arguments = {
         "claude": (".claude", "Agent", {"subagent_type": "fixer", "run_in_background": False}),
         "copilot": (".github", "task", {"agent_type": "fixer", "name": "fix", "mode": "sync"}),
+        "opencode": (".github", "task", {"subagent_type": "fixer"}),
     }[host]
     agent = "---\nname: fixer\ndescription: Fixes bugs\ninvariants:\n  - Never force-push (AGENTMARK).\n---\nFix it.\n"
     rig.project.write(f"{folder}/agents/fixer.agent.md", agent)

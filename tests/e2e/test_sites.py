@@ -15,7 +15,7 @@ def test_a_local_install_serves_a_subfolder_and_git_sees_nothing(host, tmp_path)
     rig.project.write("src/app.py", "")
     rig.command("git", "add", ".")
     before = rig.command("git", "status", "--porcelain")
-    rig.command("sh", "-c", f"cd {'src' if host == 'gemini' else '.'} && basecoat install {host} --local")
+    rig.command("sh", "-c", f"cd {'src' if host in ('gemini', 'pi') else '.'} && basecoat install {host} --local")
     for subject, text in MEMORIES.items():
         rig.basecoat("remember", text, "--subject", subject)
     rig.basecoat("promote", "me/team:release", "--to", "L2")
@@ -27,7 +27,7 @@ def test_a_local_install_serves_a_subfolder_and_git_sees_nothing(host, tmp_path)
     assert rig.command("git", "status", "--porcelain") == before
 
 
-@pytest.mark.parametrize("host", ["claude", "gemini"])
+@pytest.mark.parametrize("host", ["claude", "gemini", "pi"])
 def test_installing_in_a_subfolder_serves_a_client_started_there(host, tmp_path):
     rig = prepare(host, tmp_path, [host])
     rig.command("sh", "-c", f"cd src && basecoat install {host}")

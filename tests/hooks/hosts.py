@@ -48,10 +48,11 @@ class Session:
         self.reply = json.loads(respond(self.route, event, self.payload(event, **fields).encode()) or "{}")
         if key := {"copilot": "additionalContext", "cursor": "additional_context"}.get(self.host):
             return self.reply.get(key, "")
-        assert "additionalContext" not in self.reply
         nested = self.reply.get("hookSpecificOutput", {})
         assert nested.get("hookEventName", event) == event
         text = nested.get("additionalContext", "")
+        # Codex drops an answer that has both forms, and VS Code's two harnesses read one each.
+        assert self.reply.get("additionalContext", "") == (text if self.host == "vscode" else "")
         assert len(text.encode()) <= hosts.get(self.host).cap
         return text
 
@@ -81,7 +82,7 @@ class Session:
 
     def fail(self, command, output):
         arguments = {"command": command}
-        if self.host == "claude":
+        if self.host in ("claude", "opencode", "pi"):
             return self.send(
                 "PostToolUseFailure", tool_name="Bash", tool_input=arguments, error=f"Exit code 1\n{output}"
             )

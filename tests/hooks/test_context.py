@@ -49,7 +49,7 @@ def test_personal_memories_are_in_and_disputed_superseded_and_stale_ones_out(pro
 
 
 FILES = {
-    "AGENTS.md": "copilot vscode codex cursor",
+    "AGENTS.md": "copilot vscode codex cursor opencode pi",
     "CLAUDE.md": "claude copilot vscode",
     "GEMINI.md": "gemini",
     ".github/copilot-instructions.md": "copilot vscode",
@@ -58,7 +58,7 @@ FILES = {
     ".cursor/rules/a.mdc": "cursor",
     "instructions/a.instructions.md": "",
     "pkg/CLAUDE.md": "claude",
-    "pkg/AGENTS.md": "cursor",
+    "pkg/AGENTS.md": "cursor opencode",
 }
 
 
@@ -67,7 +67,9 @@ def test_each_host_is_sent_exactly_the_files_that_it_does_not_load(project):
         project.write(path, f'---\napplyTo: "**"\nalwaysApply: true\n---\nSaid in <{path}>.\n')
     for host in hosts.NAMES:
         said = text(project, host=host, files=["pkg/a.py"])
-        assert {path for path in FILES if f"<{path}>" in said} == {p for p, own in FILES.items() if host not in own}
+        assert {path for path in FILES if f"<{path}>" in said} == {
+            p for p, own in FILES.items() if host not in own.split()
+        }
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_it_comes_back_to_its_own_session_as_data(project, claude, source):
     assert "exporter" not in Session(project, "claude", "another").start(source)
 
 
-@pytest.mark.parametrize("host", hosts.NAMES)
+@pytest.mark.parametrize("host", [host.name for host in hosts.every() if host.hold])
 def test_strict_holds_the_turn_until_it_is_written(project, host):
     project.write(".basecoat/config.yaml", "pulse:\n  turns: 2\n  strict: true\n")
     session = Session(project, host)

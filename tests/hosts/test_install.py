@@ -39,7 +39,7 @@ def commands(value):
         yield from commands(inner)
 
 
-@pytest.mark.parametrize("host", NAMES)
+@pytest.mark.parametrize("host", [name for name in NAMES if hosts.get(name).entries()[0].value])
 def test_install_registers_each_event_once_and_says_what_to_approve(project, host):
     (outcome,) = project.json("install", host)
     written = json.loads(project.read(hosts.get(host).entries()[0].file))["hooks"]

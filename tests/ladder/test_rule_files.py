@@ -64,12 +64,13 @@ def test_no_choice_of_hosts_gives_one_of_them_two_copies(project, claude_md):
     if claude_md == "Be brief.\n":
         project.write(".claude/CLAUDE.md", "")
     repo, files = project.ws.repo, Tree(project.root)
-    for chosen in itertools.chain(*(itertools.combinations(hosts.NAMES, size) for size in (1, 2, 3, 6))):
+    for chosen in itertools.chain(*(itertools.combinations(hosts.NAMES, size) for size in (1, 2, 3, len(hosts.NAMES)))):
         repo.settings["compile.hosts"] = chosen
         places = set(Audience(repo).for_every_request)
         copies = {name: len(places & set(map(files.real, hosts.get(name).loads(files, "")))) for name in chosen}
         # VS Code loads both the only file that Codex reads and all that Claude Code reads.
-        is_torn = claude_md == "Be brief.\n" and {"claude", "codex", "vscode"} <= set(chosen)
+        is_torn = claude_md == "Be brief.\n" and {"claude", "vscode"} <= set(chosen)
+        is_torn = is_torn and any(hosts.get(name).rules == "AGENTS.md" for name in chosen)
         assert copies == dict.fromkeys(chosen, 1) | ({"claude": 0} if is_torn else {})
 
 
