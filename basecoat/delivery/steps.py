@@ -30,11 +30,13 @@ def of_prompt(repo: Repo, prompt: str) -> Step:
     return Step("prompt", text, inside(repo, named))
 
 
-def of_tool(repo: Repo, turn: Event, *, failed: bool) -> Step:
-    """Return the step of a finished tool call."""
+def of_tool(repo: Repo, turn: Event, *, failed: bool, folder: str = "") -> Step:
+    """Return the step of a finished tool call. Its line of shell starts in `folder`."""
     if not turn.command:
         return Step("edit" if inside(repo, turn.changed) else "read", paths=inside(repo, turn.files))
     commands = parse.commands(turn.command)
+    if folder:
+        commands = tuple(command._replace(cwd=os.path.join(folder, command.cwd)) for command in commands)
     named = [file for path in paths.named(commands) for file in _files_at(os.path.join(repo.cwd, path))]
     if failed:
         # What a command was called with says nothing about how it failed, though many errors repeat it.

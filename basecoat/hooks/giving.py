@@ -107,7 +107,7 @@ class Giver:
         if self.call.kind == "prompt":
             return steps.of_prompt(self.repo, self.call.turn.text)
         if self.call.kind == "tool":
-            return steps.of_tool(self.repo, self.call.turn, failed=self.call.failed())
+            return steps.of_tool(self.repo, self.call.turn, failed=self.call.failed(), folder=self.call.folder)
         return Step("start")
 
     def _is_ours(self) -> bool:

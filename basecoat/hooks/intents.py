@@ -11,7 +11,6 @@ from basecoat.hosts import Json, tool_calls
 
 SHELLS = ("bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command", "run_in_terminal")
 
-_FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "directory", "cwd")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
 _NEW_KEYS = ("new_string", "new_str", "newString", "newText", "new_source", "insert_text", "code")
 _WHOLE_KEYS = ("content", "contents", "file_text")
@@ -56,7 +55,7 @@ def intent(payload: Json, cwd: str) -> Intent | None:
     tool = (_first(payload, ("tool_name", "toolName")) or "").lower()
     arguments = tool_calls.decoded(payload.get("tool_input") or payload.get("toolArgs"))
     if tool in SHELLS:
-        folder = os.path.join(cwd, _first(arguments, _FOLDER_KEYS) or "")
+        folder = os.path.join(cwd, tool_calls.folder_of(arguments))
         return Intent(os.path.normpath(folder), line=tool_calls.command_of(arguments))
     if tool not in tool_calls.WRITERS or arguments.get("command") == "view":
         return None

@@ -47,9 +47,10 @@ class Call:
         self.kind = hosts.event_kind(host, self.event)
         if not self.session or not self.cwd or dict(host.matchers).get(self.event) not in (None, first("trigger")):
             self.kind = ""
+        arguments = tool_calls.decoded(payload.get("tool_input") or payload.get("toolArgs"))
+        self.folder = tool_calls.folder_of(arguments)
         if self.kind == "tool":
             output = next(filter(None, (_output(payload.get(key)) for key in _RESULTS)), "")
-            arguments = payload.get("tool_input") or payload.get("toolArgs")
             failure = self.event.endswith("Failure")
             ok = not failure if failure or host.exit_codes else None
             turn = tool_calls.tool_event(

@@ -16,6 +16,7 @@ WRITERS = frozenset(_WRITERS.split())
 FILE_TOOLS = WRITERS.union(_READERS.split())
 PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file")
 _LIST_KEYS = ("paths", "include")
+_FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "directory", "cwd")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 _EXIT = r"(?m)^(?:Exit [Cc]ode:? |Process exited with code |<(?:shellId: \S+ completed|exited) with exit code )(-?\d+)"
 # How hosts begin the result of a call that did not run to its end.
@@ -122,6 +123,11 @@ def command_of(arguments: dict[str, Any]) -> str:
         words = [str(word) for word in command]
         command = words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else " ".join(words)
     return command.strip() if isinstance(command, str) else ""
+
+
+def folder_of(arguments: dict[str, Any]) -> str:
+    """The folder in which a call's line of shell starts, if its arguments name one."""
+    return next((arguments[key] for key in _FOLDER_KEYS if isinstance(arguments.get(key), str)), "")
 
 
 def _paths(arguments: dict[str, Any]) -> list[str]:

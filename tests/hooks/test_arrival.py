@@ -90,6 +90,15 @@ def test_files_in_a_line_of_shell(project, claude, line, arrives):
     assert ("constraint" in run(claude, line)) == arrives
 
 
+@pytest.mark.parametrize("line", ["cat a.sql", "cd .. && cat db/a.sql", "echo 1 > b.sql"])
+def test_a_line_of_shell_starts_in_the_folder_that_its_call_names(project, line):
+    project.write("db/a.sql", "")
+    memory(project, "db:names", "Name every constraint.", applyTo="db/*.sql")
+    assert "constraint" in Session(project, "gemini").tool("run_shell_command", {"command": line, "dir_path": "db"})
+    call = {"cmd": line, "workdir": str(project.root / "db")}
+    assert "constraint" in Session(project, "codex", "other").tool("exec_command", call)
+
+
 @pytest.mark.parametrize(
     ("prompt", "arrives"),
     [
