@@ -8,7 +8,7 @@ import typer
 
 from basecoat import caller
 from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import Json, is_interactive, workspace
 from basecoat.errors import UsageError
 from basecoat.lessons import passages, proposals
 from basecoat.model import counted
@@ -31,7 +31,7 @@ def learn(
     ] = None,
     claude: Annotated[
         bool | None,
-        typer.Option("--claude/--no-claude", help="Judge by Claude's API. The default is `claude.enabled`."),
+        typer.Option("--claude/--no-claude", help="Judge by Claude's API. With `claude.enabled`, a terminal asks."),
     ] = None,
     skill: Annotated[bool, typer.Option("--skill", help="Add the skill with which an agent judges passages.")] = False,
     as_json: Json = False,
@@ -47,12 +47,18 @@ def learn(
         taken = ws.learn_from(_standard_input() if str(file) == "-" else file)
         _report(taken, as_json)
         raise typer.Exit(1 if taken["refused"] else 0)
-    if claude is None:
-        claude = ws.repo.settings["claude.enabled"] and not caller.is_agent()
+    if claude is None and ws.repo.settings["claude.enabled"] and not as_json:
+        claude = _agrees_to_send()
     if claude:
         return _report(ws.learn_with_claude(reviews=reviews, history=history, budget=budget, again=again), as_json)
     shortlist = ws.learn(reviews=reviews, history=history, budget=budget, again=again)
     return output.data(shortlist) if as_json else _show(shortlist)
+
+
+def _agrees_to_send() -> bool:
+    if caller.is_agent() or not is_interactive():
+        return False
+    return typer.confirm("Send the redacted passages to Claude's API to be judged?", err=True)
 
 
 def _standard_input() -> str:

@@ -15,6 +15,8 @@ _MACHINE_OPENINGS = (
     "<user-prompt-submit-hook>",
     "[Request interrupted",
     "Stop hook feedback:",
+    "Unknown skill: ",
+    "Unknown slash command: ",
     "This session is being continued from a previous conversation",
     # Codex
     "<environment_context>",
@@ -28,10 +30,14 @@ _MACHINE_OPENINGS = (
     "System: Please continue.",
 )
 _CODEX_REQUEST = "## My request for Codex:"
+# Programs that drive a host put their own instructions before the prompt, and attached files after it.
+_PREAMBLES = ("system_instruction", "system-instruction", "system-reminder", "ide_opened_file", "ide_selection")
+_ATTACHMENT = '<context ref="'
 
 
 def typed(prompt: str) -> str:
     """Return the part of a prompt that a person typed; nothing if the host or another agent wrote all of it."""
+    prompt = _without_preambles(prompt)
     text = prompt.lstrip()
     if text.startswith(_MACHINE_OPENINGS):
         return ""
@@ -43,12 +49,24 @@ def typed(prompt: str) -> str:
         return f"/skill:{name} {text.rpartition('</skill>')[2].strip()}".strip()
     if text.startswith("# ") and _CODEX_REQUEST in text:
         return text.partition(_CODEX_REQUEST)[2].strip()
+    if _ATTACHMENT in text and text.rstrip().endswith("</context>"):
+        return text.partition(_ATTACHMENT)[0].strip()
     return prompt
 
 
 def is_plan(prompt: str) -> bool:
     """Return whether a prompt is the agent's own plan, which the host sends back once the user has approved it."""
     return prompt.startswith(PLAN_OPENING)
+
+
+def _without_preambles(text: str) -> str:
+    """Return a prompt without the closed elements that a program put at its start."""
+    while tag := next((tag for tag in _PREAMBLES if text.lstrip().startswith(f"<{tag}>")), ""):
+        _, closing, rest = text.partition(f"</{tag}>")
+        if not closing:
+            break
+        text = rest.lstrip()
+    return text
 
 
 def _slash_command(text: str) -> str:

@@ -35,8 +35,6 @@ MIGRATIONS = (
     ALTER TABLE turns ADD COLUMN mark VARCHAR;
     ALTER TABLE sessions ADD COLUMN outdated TIMESTAMP;
     INSERT INTO counters SELECT 'mendable', value FROM counters WHERE name = 'turns';
-    """,
-    """
     UPDATE turns SET role = 'assistant', mark = 'plan'
     WHERE role = 'user' AND source IS NOT NULL AND starts_with(text, 'Implement the following plan:' || chr(10));
     UPDATE turns SET role = 'tool', tool = 'notification'

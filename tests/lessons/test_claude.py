@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from basecoat.cli import learning
 from basecoat.errors import BasecoatError
 from tests.lessons.conversations import talk, waiting
 
@@ -65,9 +66,20 @@ def test_only_learn_spends_tokens_and_a_project_cannot_turn_it_on(project, serve
     assert project.json("learn")["passages"]
     monkeypatch.setenv("BASECOAT_CLAUDE_ENABLED", "true")
     project.ws.maintain()
-    assert project.json("learn", env={"CODEX_THREAD_ID": "1"})["passages"]
+    assert project.json("learn")["passages"]
+    assert "session/" in project.run("learn").stdout
     assert (waiting(project.ws), server.asked) == ([], [])
-    assert "1 proposal" in project.run("learn").stdout
+    assert "1 proposal" in project.run("learn", "--claude").stdout
+
+
+@pytest.mark.parametrize(("answer", "calls"), [(False, 0), (True, 1)])
+def test_with_the_setting_a_terminal_is_asked_first(project, server, monkeypatch, answer, calls):
+    monkeypatch.setenv("BASECOAT_CLAUDE_ENABLED", "true")
+    monkeypatch.chdir(project.root)
+    monkeypatch.setattr(learning, "is_interactive", lambda: True)
+    monkeypatch.setattr(learning.typer, "confirm", lambda question, err: answer)
+    learning.learn()
+    assert len(server.asked) == calls
 
 
 def test_each_passage_is_sent_once_redacted_and_with_a_schema(project, server):

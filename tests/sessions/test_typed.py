@@ -100,6 +100,14 @@ def test_a_queued_message_that_becomes_a_prompt_is_kept_once(project):
         ('<skill name="review" location="/a">\nAlways do this.\n</skill>\n\nthe parser', "/skill:review the parser"),
         ("# Context from my IDE setup:\n\n## My request for Codex:\nFix it\n", "Fix it"),
         (NOTIFICATION, ""),
+        ("Unknown skill: reveiw", ""),
+        ("<system_instruction>a</system_instruction>\n<system-instruction>b</system-instruction>\n\nFix it", "Fix it"),
+        ("<ide_opened_file>a.py</ide_opened_file>\nFix it", "Fix it"),
+        ("<system_instruction> is a tag of theirs", "<system_instruction> is a tag of theirs"),
+        (
+            'Shorten [@a.md](file:///a.md)\n<context ref="file:///a.md">\nText\n</context>',
+            "Shorten [@a.md](file:///a.md)",
+        ),
         (f"What is a {NOTIFICATION}?", f"What is a {NOTIFICATION}?"),
     ],
 )
