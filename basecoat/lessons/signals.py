@@ -7,13 +7,19 @@ from basecoat.lessons import typed
 
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_FULL_LENGTH = 40
+_FULL_LENGTH = 20
 """Words beyond this many make a text no likelier."""
+_LENGTH = 0.5
+"""For each doubling of the words."""
+_SAYS_LASTING = 1.5
+_SAYS_DUTY = 0.7
+_PASTED = -2.5
+"""For a text with headings, which is a page or another model's answer."""
 
 # Words of permanence and of duty. A language that is missing here is ordered by the other signals.
 _LASTING = re.compile(
     r"\b(?:always|never|ever|every ?time|whenever|from now on|going forward|in (?:the )?future|next time|remember"
-    r"|forget|prefer\w*|conventions?|polic(?:y|ies)|rules?|principles?|by default|in general|told you"
+    r"|forg[eo]t|standards?|standing|learnings?|lessons?|prefer\w*|conventions?|polic(?:y|ies)|rules?|principles?|by default|in general|told you"
     r"|(?:agents|claude)\.md|altijd|nooit"
     r"|siempre|nunca|jam[aá]s|sempre|recuerda|lembre\w*|ricorda\w*|reglas?|regras?|mai"
     r"|toujours|jamais|désormais|règles?"
@@ -27,7 +33,15 @@ _DUTY = re.compile(
     r"|nicht|keine?n?|statt|soll\w*|muss|niet|moet|zamiast|jangan|harus|không|не|нельзя|должн\w+|вместо)\b"
     r"|不要|不能|必须|应该|禁止|而不是|别用|ないで|べき|ではなく|하지 ?마|말고|해야"
 )
-_QUESTION_MARKS = ("?", "？", "؟")
+# People often leave out the question mark.
+_ASKS = re.compile(
+    r"[?？؟]$|(?:か|까|나요|吗|呢)[.。]?$"
+    r"|^(?:(?:also|and|so|but|ok|okay|then|wait)\W+)*(?:why|what|whats|how|where|which|is|are|does|did|do (?:we|you|i))\b"
+)
+_FULL_STOP = re.compile("(?<=[。！？])")
+_POINTER = re.compile(r"\]\([^()\s]*\)|https?://\S+|(?<!\S)\[?@(?=\S)")
+"""A link's target, or the sign before a file's name. A line that begins with one is still a person's."""
+_HEADING = re.compile(r"(?m)^#{1,4} \S")
 
 
 def length(text: str) -> int:
@@ -38,15 +52,18 @@ def length(text: str) -> int:
 
 def wording(text: str) -> float:
     """Return a score for the sentences that the author wrote: higher for longer ones that state rather than ask."""
-    sentences = [sentence.lower() for sentence in typed.prose(text)]
-    stated = " ".join(sentence for sentence in sentences if not sentence.endswith(_QUESTION_MARKS))
+    prose = typed.prose(_POINTER.sub("", text))
+    sentences = [part.strip().lower() for sentence in prose for part in _FULL_STOP.split(sentence)]
+    stated = " ".join(sentence for sentence in sentences if not _ASKS.search(sentence))
     whole = " ".join(sentences)
     words = (length(stated) + length(whole)) / 2
-    score = 0.5 * log2(1 + min(words, _FULL_LENGTH))
+    score = _LENGTH * log2(1 + min(words, _FULL_LENGTH))
     if _LASTING.search(whole):
-        score += 1.5
-    if _DUTY.search(whole):
-        score += 0.7
+        score += _SAYS_LASTING
+    if _DUTY.search(stated):
+        score += _SAYS_DUTY
+    if len(_HEADING.findall(text)) > 1:
+        score += _PASTED
     return score
 
 
