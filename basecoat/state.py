@@ -232,6 +232,7 @@ HOOK_LOG = Place(CLONE, "sessions/notes/*/hooks-1.log", "what hooks have given i
 PULSE = Place(CLONE, "sessions/notes/*/pulse-1.json", "its goal, progress and next steps", EMPTY, DELETED)
 STOPS = Place(CLONE, "sessions/notes/*/stops-1.jsonl", "which of its calls guards have stopped", SKIPPED, DELETED)
 BRANCH = Place(CLONE, "sessions/notes/*/branch-1.json", "the branch that it was last on", EMPTY, DELETED)
+ASKED = Place(CLONE, "sessions/notes/*/asked", "that the agent has just asked for a password", forgetting=DELETED)
 SESSION_PROPOSALS = Place(CLONE, "sessions/notes/*/proposals-1.jsonl", "lessons proposed from it, with their quotes",
                           SKIPPED, DELETED)
 DERIVED = Place(CLONE, "sessions/derived/", "what comes from many sessions", forgetting=CLEARED)

@@ -15,6 +15,7 @@ _MACHINE_OPENINGS = (
     "<user-prompt-submit-hook>",
     "[Request interrupted",
     "Stop hook feedback:",
+    "The user wants to clarify these questions.",
     "Unknown skill: ",
     "Unknown slash command: ",
     "This session is being continued from a previous conversation",

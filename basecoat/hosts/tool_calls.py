@@ -27,9 +27,18 @@ _STOPPED = {
         "The user rejected this tool call",
         "exec command rejected by user",
         "patch rejected by user",
-        "[Operation Cancelled] Reason: User",
+        "rejected by user",
+        "user rejected MCP tool call",
+        "user cancelled MCP tool call",
+        "[Operation Cancelled] Reason: User denied",
     ),
-    INTERRUPTED: ("[Request interrupted by user", "aborted by user", "Operation aborted"),
+    INTERRUPTED: (
+        "[Request interrupted by user",
+        "aborted by user",
+        "Operation aborted",
+        "Command was cancelled by user",
+        "[Operation Cancelled] User",
+    ),
     CANCELLED: (
         "<tool_use_error>Sibling tool call errored",
         "<tool_use_error>Cancelled",
@@ -40,6 +49,7 @@ _STOPPED = {
         "Denied by preToolUse hook",
         "Command blocked by PreToolUse hook",
         "Skipped due to queued user message",
+        "patch rejected: ",
         "[Operation Cancelled]",
     ),
 }
@@ -66,6 +76,7 @@ def tool_event(
     What was read from a file or written to it is not kept, since the repository has it.
     """
     arguments = decoded(arguments)
+    tool = tool.removeprefix("mcp__acp__")  # Editors such as Zed stand in for the host's own tools.
     mark = "" if ok else _how_stopped(output)
     if mark:
         return stopped(tool_event(session, id, time, tool, arguments, "", False, cwd), mark)
@@ -101,7 +112,7 @@ def is_still_running(output: str) -> bool:
 
 
 def _how_stopped(output: str) -> str:
-    if output.endswith(("Command aborted", "[Request interrupted by user for tool use]")):
+    if output.endswith(("Command aborted", "[Request interrupted by user for tool use]", "\naborted by user")):
         return INTERRUPTED
     return next((mark for mark, openings in _STOPPED.items() if output.startswith(openings)), "")
 

@@ -19,7 +19,8 @@ _PASTED = -2.5
 # Words of permanence and of duty. A language that is missing here is ordered by the other signals.
 _LASTING = re.compile(
     r"\b(?:always|never|ever|every ?time|whenever|from now on|going forward|in (?:the )?future|next time|remember"
-    r"|forg[eo]t|standards?|standing|learnings?|lessons?|prefer\w*|conventions?|polic(?:y|ies)|rules?|principles?|by default|in general|told you"
+    r"|forg[eo]t|standards?|standing|learnings?|lessons?"
+    r"|prefer\w*|conventions?|polic(?:y|ies)|rules?|principles?|by default|in general|told you"
     r"|(?:agents|claude)\.md|altijd|nooit"
     r"|siempre|nunca|jam[aá]s|sempre|recuerda|lembre\w*|ricorda\w*|reglas?|regras?|mai"
     r"|toujours|jamais|désormais|règles?"
@@ -36,7 +37,8 @@ _DUTY = re.compile(
 # People often leave out the question mark.
 _ASKS = re.compile(
     r"[?？؟]$|(?:か|까|나요|吗|呢)[.。]?$"
-    r"|^(?:(?:also|and|so|but|ok|okay|then|wait)\W+)*(?:why|what|whats|how|where|which|is|are|does|did|do (?:we|you|i))\b"
+    r"|^(?:(?:also|and|so|but|ok|okay|then|wait)\W+)*"
+    r"(?:why|what|whats|how|where|which|is|are|does|did|do (?:we|you|i))\b"
 )
 _FULL_STOP = re.compile("(?<=[。！？])")
 _POINTER = re.compile(r"\]\([^()\s]*\)|https?://\S+|(?<!\S)\[?@(?=\S)")

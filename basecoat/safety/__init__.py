@@ -9,14 +9,16 @@ from typing import Literal, NamedTuple
 
 from basecoat.errors import UnsafeError
 from basecoat.safety import arguments, contexts, hints, nearby, personal, private, tables, tokens
-from basecoat.safety.commands import find_in_answer, mentions_sensitive_path
+from basecoat.safety.commands import find_in_answer, is_lone_password, mentions_sensitive_path
 from basecoat.safety.credential_files import is_sensitive_path
 from basecoat.safety.text_views import REDACTED, Span, View, blank_out, merged
 
 __all__ = [
     "REDACTED",
     "Finding",
+    "asks_for_password",
     "empty_private",
+    "is_lone_password",
     "is_sensitive_path",
     "mask",
     "mask_answer",
@@ -28,6 +30,7 @@ __all__ = [
 
 _Kind = Literal["secret", "private", "hidden", "override"]
 _PASSES = 6
+_QUESTION = 300
 _ADVICE = {
     "secret": ("a secret", "Remove it and say where it is kept instead; if it is real, rotate it."),
     "private": ("private text", "Remove it, or keep it in a personal memory (--scope personal)."),
@@ -86,6 +89,11 @@ def redact(text: str) -> str:
 def mask_answer(answer: str, question: str) -> str:
     """Replace a secret that stands alone in a short text, whose only hint is in the command that it answers."""
     return blank_out(answer, find_in_answer(answer, question))
+
+
+def asks_for_password(message: str) -> bool:
+    """Return whether the end of a message speaks of a password, so that the reply may be one."""
+    return any(hint.kind != "account" for hint in hints.find(View(message[-_QUESTION:])))
 
 
 def empty_private(text: str) -> str:

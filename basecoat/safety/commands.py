@@ -139,6 +139,12 @@ def find_in_answer(answer: str, question: str) -> Iterator[Span]:
         at += len(line) + 1
 
 
+def is_lone_password(reply: str) -> bool:
+    """Return whether a reply is one word that could be a password. A plain word is more often "continue"."""
+    word = reply.strip().strip("\"'`")
+    return likeness(word) != Likeness.NONE or (word.isdecimal() and is_password(word, False))
+
+
 def _is_secret_answer(word: str, question: str) -> bool:
     like = likeness(word)
     if like == Likeness.CERTAIN:

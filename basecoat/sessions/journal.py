@@ -10,7 +10,7 @@ from pathlib import Path
 from basecoat import files, state
 from basecoat.events import Event
 from basecoat.repo import Repo
-from basecoat.sessions import privacy
+from basecoat.sessions import answers, privacy
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -22,6 +22,8 @@ def append(repo: Repo, events: Iterable[Event]) -> list[Event]:
     """
     mode, root = repo.settings["privacy"], str(repo.root)
     kept = []
+    if mode == "redact":
+        events = answers.without_passwords(repo, events)
     for event in events:
         cleaned = privacy.clean(event, mode, root)
         if cleaned.text or not event.text or cleaned.role == "tool" or cleaned.privacy == "block":

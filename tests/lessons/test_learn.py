@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat.lessons import passages, proposals
+from basecoat.lessons import passages, proposals, signals
 from basecoat.mcp import Tools
 from basecoat.model import tokens
 from tests.lessons.conversations import assistant, edited, proposal, ran, talk, waiting
@@ -169,3 +169,14 @@ def test_whatever_is_copied_from_the_printed_batch_is_in_the_passage(parts):
     printed = passages.render([{"id": "session/1", "text": text, "before": "", "origin": "session"}])
     copied = "\n".join(printed.split("\n")[2:-1])
     assert proposals.comparable(copied) == proposals.comparable(text)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "# Review\n\nThe handler should never block, and it must always log.\n\n## Verdict\n\nAvoid the global cache.",
+        "why should the handlers in this folder block on the cache",
+    ],
+)
+def test_a_short_rule_comes_before_a_pasted_page_and_a_question_without_its_mark(other):
+    assert signals.wording("@src/api handlers should not block on the cache") > signals.wording(other)

@@ -167,3 +167,22 @@ def test_other_words_that_stand_alone_stay_unless_they_can_only_be_a_password():
     assert kept(event(1, "build2024", "tool", command="ls")).text == "build2024"
     assert kept(event(1, "src/password2.py", "tool", command="grep -rl password")).text == "src/password2.py"
     assert kept(event(1, "Tq7!" + "vZx9Lm")).text == "[redacted]"
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(
+    ("question", "answer", "stored"),
+    [
+        ("What is the password for the staging database?", "hunter2", "[redacted]"),
+        ("Wie lautet das Passwort?", "`sommer24`\n", "[redacted]"),
+        ("请提供数据库密码。", "48151623", "[redacted]"),
+        ("I need the password. Shall I wait?", "continue", "continue"),
+        ("Which host should I use?", "hunter2", "hunter2"),
+    ],
+)
+def test_a_password_sent_alone_in_answer_to_a_question_is_redacted(project, question, answer, stored, together):
+    turns = [("assistant", question), ("user", answer), ("assistant", "Done. Which host?"), ("user", "worker7")]
+    events = [{"session": "s", "id": str(at), "role": role, "text": text} for at, (role, text) in enumerate(turns)]
+    for batch in [events] if together else [[one] for one in events]:
+        project.ws.record(batch)
+    assert column(project, "SELECT text FROM turns WHERE role = 'user' ORDER BY n") == [stored, "worker7"]

@@ -100,6 +100,7 @@ def test_a_queued_message_that_becomes_a_prompt_is_kept_once(project):
         ('<skill name="review" location="/a">\nAlways do this.\n</skill>\n\nthe parser', "/skill:review the parser"),
         ("# Context from my IDE setup:\n\n## My request for Codex:\nFix it\n", "Fix it"),
         (NOTIFICATION, ""),
+        ("The user wants to clarify these questions.\nQuestions asked:", ""),
         ("Unknown skill: reveiw", ""),
         ("<system_instruction>a</system_instruction>\n<system-instruction>b</system-instruction>\n\nFix it", "Fix it"),
         ("<ide_opened_file>a.py</ide_opened_file>\nFix it", "Fix it"),
@@ -231,3 +232,54 @@ def test_a_grown_transcript_is_read_from_its_last_prompts_and_gives_the_same_as_
     for table in ("units", "files", "refs"):
         assert project.ws.session_sql(f"FROM {table} ORDER BY ALL") == once.ws.session_sql(f"FROM {table} ORDER BY ALL")
     assert sorted(indexed(project)) == sorted(indexed(once))
+
+
+@pytest.mark.parametrize(
+    ("output", "mark"),
+    [
+        ("exec command rejected by user", "refused"),
+        ("user rejected MCP tool call", "refused"),
+        ("patch rejected: writing outside of the project; rejected by user approval settings", "cancelled"),
+        ("aborted by user after 29.7s", "interrupted"),
+        ("Wall time: 3.2 seconds\naborted by user", "interrupted"),
+    ],
+)
+def test_a_call_that_codex_stopped_did_not_fail(project, output, mark):
+    asked = {"type": "function_call", "call_id": "c", "name": "shell", "arguments": '{"command": "pytest"}'}
+    answered = {"type": "function_call_output", "call_id": "c", "output": output}
+    load(project, rollout(("response_item", asked), ("response_item", answered)))
+    assert column(project, "SELECT mark FROM turns WHERE ok IS NULL") == [mark]
+
+
+@pytest.mark.parametrize(
+    ("error", "mark"),
+    [
+        ("[Operation Cancelled] Reason: User denied execution.", "refused"),
+        ("[Operation Cancelled] Reason: User cancelled operation", "cancelled"),
+        ("[Operation Cancelled] User cancelled tool execution.", "interrupted"),
+    ],
+)
+def test_a_call_that_gemini_stopped_did_not_fail(project, error, mark):
+    result = [{"functionResponse": {"response": {"error": error}}}]
+    stopped = {"id": "c", "name": "run_shell_command", "args": {"command": "pytest"}, "status": "cancelled"}
+    message = {"id": "m", "timestamp": stamp(), "type": "gemini", "toolCalls": [stopped | {"result": result}]}
+    load(project, [{"sessionId": "g1", "projectHash": "h"}, message])
+    assert column(project, "SELECT mark FROM turns WHERE ok IS NULL") == [mark]
+
+
+def test_the_reason_for_refusing_copilot_a_call_is_the_users(project):
+    denial = {"kind": "denied-interactively-by-user", "feedback": RULE}
+    records = [
+        ("session.start", {"sessionId": "p1"}),
+        ("tool.execution_start", {"toolCallId": "c", "toolName": "bash", "arguments": {"command": "npm test"}}),
+        ("permission.completed", {"requestId": "r", "toolCallId": "c", "result": denial}),
+        ("tool.execution_complete", {"toolCallId": "c", "success": False, "error": {"message": "No"}}),
+    ]
+    load(project, [{"type": kind, "data": data, "id": kind, "timestamp": stamp()} for kind, data in records])
+    assert said(project) == [RULE]
+    assert column(project, "SELECT mark FROM turns WHERE role = 'tool' AND ok IS NULL") == ["refused"]
+
+
+def test_an_edit_made_through_zed_is_a_change(project):
+    load(project, [record("user", RULE), *call("mcp__acp__Edit", {"file_path": "/w/CLAUDE.md", "new_string": "x"})])
+    assert column(project, "SELECT path FROM files WHERE action = 'changed'") == ["CLAUDE.md"]
