@@ -25,7 +25,7 @@ def own_words(comment: str) -> str:
 def read(repo: Repo) -> list[Passage]:
     """Return a passage for each comment in the private copy that says more than "done"."""
     copy = state.REVIEWS.read(repo)
-    pulls, comments = copy.get("pulls", {}), copy.get("comments", {})
+    pulls, comments = copy.get("pulls", {}), copy.get("comments", {}) | copy.get("remarks", {})
     merged = {number: pull["author"] for number, pull in pulls.items() if pull["merged"]}
     said = {id: own_words(one["text"]) for id, one in comments.items() if one.get("pull") in merged}
     said = {id: text for id, text in said.items() if signals.length(text) >= MIN_WORDS}
@@ -43,7 +43,8 @@ def read(repo: Repo) -> list[Passage]:
             score += _BY_AN_OUTSIDER
         seen.add(comment["text"])
         answered = comments.get(comment["parent"], {}).get("text") or comment["code"]
-        before = passages.clipped(f"{comment['path']}: {answered}", passages.MAX_BEFORE)
+        place = f"{comment['path']}: {answered}" if comment["path"] else ""
+        before = passages.clipped(place, passages.MAX_BEFORE)
         source = f"pull request {comment['pull']}"
         name = passages.name(REVIEW, id)
         found.append(Passage(name, REVIEW, comment["text"], before, score, comment["time"], source, repeats=count))

@@ -50,14 +50,20 @@ def _comment(entry: Json) -> tuple[str, Json]:
     return str(entry["id"]), {
         "updated": entry["updated_at"],
         "time": int(datetime.fromisoformat(entry["created_at"]).timestamp()),
-        "pull": entry["pull_request_url"].rpartition("/")[2],
+        "pull": (entry.get("pull_request_url") or entry["issue_url"]).rpartition("/")[2],
         "author": _author(entry),
         "in_team": entry.get("author_association") in _TEAM,
-        "path": entry["path"],
+        "path": entry.get("path", ""),
         "parent": str(entry.get("in_reply_to_id") or ""),
         "text": passages.clipped(safety.redact(entry["body"])),
         "code": safety.redact(entry.get("diff_hunk") or "")[-passages.MAX_BEFORE // 2 :],
     }
+
+
+def _remark(entry: Json) -> tuple[str, Json]:
+    """Return a comment in a pull request's conversation. GitHub lists those on issues too, and numbers them apart."""
+    kept = _comment(entry)[1] if "/pull/" in entry["html_url"] else {"updated": entry["updated_at"]}
+    return f"remark-{entry['id']}", kept
 
 
 def _author(entry: Json) -> str:
@@ -68,6 +74,7 @@ def _author(entry: Json) -> str:
 _LISTINGS: dict[str, tuple[str, Callable[[Json], tuple[str, Json]]]] = {
     "pulls": ("pulls?state=closed&", _pull),
     "comments": ("pulls/comments?", _comment),
+    "remarks": ("issues/comments?", _remark),
 }
 
 

@@ -41,7 +41,8 @@ class Proposal(NamedTuple):
 
     @property
     def id(self) -> str:
-        return PREFIX + sha256(memory.essence(self.text).encode(errors="replace")).hexdigest()[:10]
+        text = unicodedata.normalize("NFC", self.text)
+        return PREFIX + sha256(memory.essence(text).encode(errors="replace")).hexdigest()[:10]
 
 
 class Outcome(TypedDict):

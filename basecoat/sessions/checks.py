@@ -29,8 +29,9 @@ _PASSED = re.compile(
 _NEVER_RAN = re.compile(
     r"command not found|is not recognized as|Missing script|Script not found|no task \S+ found|No rule to make target"
     r"|No module named (?:pytest|mypy|ruff)|cd:(?:\d+:)? .*[Nn]o such file|Command timed out"
+    r"|This project is configured to use"
 )
-_TROUBLE = re.compile(r"(?i)\berr(?:or)?s?\b|fail|exception|withheld|[✖✗×]|:\d+:\d+")
+_TROUBLE = re.compile(r"(?i)(?<!--)\berr(?:or)?s?\b|fail|exception|withheld|[✖✗×]|:\d+:\d+")
 _FORMATS = re.compile(r"\b(?:fmt|format|gofmt|gofumpt|goimports|rustfmt|black|isort|prettier)\b")
 _ONLY_COMPARES = re.compile(r"check|lint|verify|--diff| -l\b")
 _LOOKING_STEP = r"""(?:git|gh|grep|rg|ls|cat|sed|nl|head|tail|wc|cd|echo) (?:[^;&|`$()'"\n]|'[^']*'|"[^"`$]*"|&1)*+"""
@@ -50,16 +51,19 @@ class _Line(NamedTuple):
     checks: tuple[tuple[str, str], ...]  # The kind and the words of each.
     hidden: bool  # The line can succeed although a check failed.
     alone: bool  # Nothing but the checks is likely to fail or print.
+    formats: bool  # It rewrites files with a formatter.
 
 
 def verdict(calls: Sequence[Turn]) -> Verdict:
     """Judge by the checks since the last change to anything but documents. The latest of each kind counts."""
     latest: dict[str, tuple[bool, str]] = {}
+    is_tidied = False
     for call in reversed(calls):
         if any(map(_is_checked, call.changed)):
             break
         text = line_of(call)
-        _note_checks(call, _line(text), latest)
+        _note_checks(call, _line(text), latest, is_tidied=is_tidied)
+        is_tidied = is_tidied or bool(call.changed) or _line(text).formats
         # A line that both edits and checks is taken to edit first.
         if call.ok is not False and _edits_code(text):
             break
@@ -86,9 +90,14 @@ def line_of(call: Turn) -> str:
     return privacy.screen(line, "redact") if call.privacy == "allow" else line
 
 
-def _note_checks(call: Turn, line: _Line, latest: dict[str, tuple[bool, str]]) -> None:
-    """Add whether a call's checks passed, and their words, for the kinds that no later call has decided."""
+def _note_checks(call: Turn, line: _Line, latest: dict[str, tuple[bool, str]], *, is_tidied: bool) -> None:
+    """Add whether a call's checks passed, and their words, for the kinds that no later call has decided.
+
+    `is_tidied` says that a formatter or an edit to documents came later, which may have mended what a lint found.
+    """
     passed = _has_passed(call, line) if line.checks else None
+    if not passed and is_tidied and all(kind == "lint" for kind, _ in line.checks):
+        return
     if passed:
         for kind, words in line.checks:
             latest.setdefault(kind, (True, words))
@@ -137,12 +146,16 @@ def _line(text: str) -> _Line:
     checks, hidden, alone = [], False, True
     commands = parse.commands(text) if _may_check(text) else ()
     wrappers = {word for command in commands for word in command.before}
+    is_stashed = False
     for command in commands:
-        found = _kinds(command)
+        if command.words[:2] == ("git", "stash"):
+            is_stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(command.words)
+        # With the work put aside, a check shows how things were before it.
+        found = [] if is_stashed else _kinds(command)
         checks += [(kind, " ".join(command.words)) for kind in found]
         hidden = hidden or (bool(found) and command.hidden)
         alone = alone and (bool(found) or command.program in _QUIET or command.words[0] in wrappers)
-    return _Line(tuple(checks), hidden, alone)
+    return _Line(tuple(checks), hidden, alone, any(map(_rewrites, commands)))
 
 
 def _may_check(text: str) -> bool:
@@ -152,8 +165,9 @@ def _may_check(text: str) -> bool:
 
 def _kinds(command: Command) -> list[str]:
     """Return the kinds of check that a command is. A formatter that rewrites files checks nothing."""
-    found = sorted(purposes.kinds_of(command) & purposes.CHECKS)
+    return [] if _rewrites(command) else sorted(purposes.kinds_of(command) & purposes.CHECKS)
+
+
+def _rewrites(command: Command) -> bool:
     words = " ".join(command.words[:4])
-    if found == ["lint"] and _FORMATS.search(words) and not _ONLY_COMPARES.search(words):
-        return []
-    return found
+    return bool(_FORMATS.search(words)) and not _ONLY_COMPARES.search(words) and purposes.kinds_of(command) == {"lint"}

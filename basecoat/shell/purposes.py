@@ -22,7 +22,7 @@ _COMMANDS = {
         eslint, flake8, go vet, gofmt, gofumpt, goimports, golangci-lint, hadolint, isort, ktlint, markdownlint,
         mypy, oxfmt, oxlint, php-cs-fixer, phpcs, phpstan, pint, pre-commit run, prek run, prettier, psalm, pylint,
         pyright, rubocop, ruff, rustfmt, shellcheck, staticcheck, stylelint, svelte-check, swiftformat, swiftlint,
-        tflint, tsc, tsgo, ty check, vue-tsc, yamllint""",
+        markdownlint-cli2, textlint, tflint, tsc, tsgo, ty check, vue-tsc, yamllint""",
     "build": "cmake, esbuild, msbuild, mvn install, mvn package, ninja, rollup, sphinx-build, tsup, webpack",
     "commit": "cz commit, git commit, hg commit, jj commit, jj describe, svn commit",
     "pr": "gh pr create, gh pr edit, gh pr ready, glab mr create, gt submit, hub pull-request",
@@ -66,7 +66,7 @@ _TOOLS = (
     "ng",
     "nx",
 )
-_MORE_TOOLS = ("rails", "stack", "swift", "terraform", "uv", "vite", "zig")
+_MORE_TOOLS = ("astro", "nuxt", "rails", "stack", "swift", "terraform", "uv", "vite", "zig")
 _TOOLS_WITH_GOALS = ("gradle", "mvn", "sbt", "turbo", "xcodebuild")
 _INTERPRETERS = ("node", "php", "python", "ruby")
 _JS_DEPS = ("add", "install", "remove", "update", "upgrade")

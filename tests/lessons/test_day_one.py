@@ -19,7 +19,7 @@ with open({data!r}) as file:
 with open({data!r} + ".log", "a") as log:
     print(endpoint, file=log)
 page = int(endpoint.rpartition("&page=")[2])
-listing = "comments" if "/comments" in endpoint else "pulls"
+listing = "remarks" if "/issues/" in endpoint else "comments" if "/comments" in endpoint else "pulls"
 if data["limit"] == [listing, page]:
     print("HTTP/2.0 403 Forbidden\\nX-Ratelimit-Remaining: 0\\r\\nX-Ratelimit-Reset: {reset}\\r\\n\\r")
     print(json.dumps(dict(message="API rate limit exceeded")))
@@ -59,11 +59,11 @@ def serve(tmp_path_factory, monkeypatch):
     (folder / "gh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 
-    def serve(pulls, comments, limit=None):
+    def serve(pulls, comments, limit=None, remarks=()):
         """Returns a function that lists the pages of comments that were asked for since."""
-        data.write_text(json.dumps({"pulls": pulls, "comments": comments, "limit": limit}))
+        data.write_text(json.dumps({"pulls": pulls, "comments": comments, "limit": limit, "remarks": remarks}))
         log.write_text("")
-        return lambda: [int(line.rpartition("=")[2]) for line in log.read_text().split() if "/comments" in line]
+        return lambda: [int(line.rpartition("=")[2]) for line in log.read_text().split() if "pulls/comm" in line]
 
     return serve
 
@@ -88,6 +88,18 @@ def test_what_reviewers_repeat_on_merged_pull_requests_comes_first(project, serv
     (candidate,) = waiting(project.ws)
     assert (candidate["own_words"], candidate["sources"], candidate["source"]) == (False, [], first["source"])
     assert first["source"] in project.ws.history(project.ws.accept(candidate["id"])["memory"])[0]["why"]
+
+
+def test_a_pull_requests_conversation_counts_and_an_issues_does_not(project, serve):
+    def remark(id, page, body):
+        urls = {"html_url": f"https://github.com/o/r/{page}", "issue_url": f"https://api.github.com/issues/{page[-1]}"}
+        on_lines = ("path", "diff_hunk", "pull_request_url")
+        return {key: value for key, value in comment(id, 0, body).items() if key not in on_lines} | urls
+
+    remarks = [remark(1, "pull/1", "Please add a changeset to each fix"), remark(2, "issues/2", "I see this crash too")]
+    serve([pull(1)], [comment(1, 1, "This name could be shorter")], remarks=remarks)
+    found = {one["text"] for one in project.ws.learn(reviews=True)["passages"]}
+    assert found == {"Please add a changeset to each fix", "This name could be shorter"}
 
 
 def test_reading_stops_at_a_rate_limit_and_goes_on_where_it_stopped(project, serve, monkeypatch):
