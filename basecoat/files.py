@@ -3,10 +3,12 @@
 import errno
 import os
 import stat
+import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import BufferedWriter
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from basecoat.errors import BusyError, FormatError, UnsafeError
 MAX_FILE_BYTES = 5_000_000
 _SCRATCH = ".basecoat-tmp"
 _ABANDONED_SECONDS = 3600
+_PATIENCE_SECONDS = 2 if sys.platform == "win32" else 0
+_FAR_BYTE = 2**31 - 2
 
 
 def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -67,7 +71,7 @@ def replacing(path: Path, *, mode: int = 0o666, durable: bool = True, beside: bo
                 file.flush()
                 os.fsync(file.fileno())
         try:
-            os.replace(scratch, path)
+            rename(scratch, path)
         except OSError as error:
             if error.errno != errno.EXDEV or beside:
                 raise
@@ -88,12 +92,44 @@ def append(path: Path, data: bytes, *, limit: int = 0) -> int:
     A record should start with a line break, so that a torn one before it spoils only itself.
     """
     with open(path, "ab", buffering=0) as file:
+        if sys.platform == "win32":
+            import msvcrt
+
+            # Windows seeks and then writes, so writers take turns at a byte that no reader reaches.
+            file.seek(_FAR_BYTE)
+            _patiently(lambda: msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1), OSError)
         if file.write(data) < len(data):
             raise OSError(f"{path} cannot be written: the disk is full")
         size = file.tell()
     if limit and size > limit:
         write_atomic(path, path.read_bytes()[-limit // 2 :], durable=False)
     return size
+
+
+def rename(path: Path, target: Path) -> None:
+    """Give a file the name of another, which it replaces."""
+    _patiently(lambda: os.replace(path, target))
+
+
+def erase(path: Path) -> None:
+    """Delete a file or a folder, if it is there. Raises if any file remains."""
+    import shutil  # Slow to import, and no hook needs it.
+
+    shutil.rmtree(path, ignore_errors=True)
+    for file in [path, *path.rglob("*")]:
+        if not file.is_dir():
+            _patiently(partial(file.unlink, missing_ok=True))
+
+
+def _patiently(action: Callable[[], object], refusal: type[OSError] = PermissionError) -> None:
+    """Do something that Windows refuses while another process has the file open, as readers and virus scanners do."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(refusal):
+            action()
+            return
+        time.sleep(0.005)
+    action()
 
 
 def private_folder(path: Path) -> Path:

@@ -148,18 +148,13 @@ class Place(NamedTuple):
 
     def delete(self, repo: Roots, *keys: str) -> None:
         """Delete the file or folder with these keys. With none, delete all of this kind, and their extras."""
-        import shutil
-
         root = _root(repo, self.root)
         if keys:
             found = [self.path(repo, *keys)]
         else:
             found = [path for pattern in (self.name, *self.extras) for path in root.glob(pattern.removesuffix("/"))]
         for path in found:
-            if path.is_dir():
-                shutil.rmtree(path, ignore_errors=True)
-            else:
-                path.unlink(missing_ok=True)
+            files.erase(path)
 
     def append(self, repo: Roots, record: object, *keys: str, limit: int = 0) -> int:
         """Add a line of JSON to a log, and return the log's size. Past `limit` bytes it loses its older half."""

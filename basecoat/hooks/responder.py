@@ -33,7 +33,7 @@ class Responder:
 
     def answer(self, route: str) -> Json:
         try:
-            conversation.fired(self.repo, self.host.name, self.call.session)
+            conversation.fired(self.repo, self.host.name, self.call.session, self.call.kind)
         except Exception as error:
             complain(error)
         if not self.log.arrive(self.call.fingerprint, route):

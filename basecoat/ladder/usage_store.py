@@ -127,7 +127,7 @@ class CountsReader:
         older = self._look().folded
         done = [name for name in older if abs(time.time() - (self.folder / name).stat().st_mtime) > _GRACE_SECONDS]
         renamed = f"{time.time_ns():020}.folded"
-        os.rename(self.folder / _LIVE, self.folder / renamed)
+        files.rename(self.folder / _LIVE, self.folder / renamed)
         self._layout = None
         self._read[renamed] = self._read.pop(_LIVE, 0)
         for name in (*older, renamed):
@@ -235,7 +235,7 @@ def has_team(repo: Repo) -> bool:
 
 
 def _set_aside(path: Path) -> Path:
-    os.replace(path, path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+    files.rename(path, path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
     return path
 
 

@@ -4,25 +4,27 @@ import os
 import time
 import zlib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from basecoat import caller, files, state
 from basecoat.repo import Repo
+from basecoat.sessions import processes
 
 ACTIVE_SECONDS = 12 * 3600
-_SHELLS = ("sh", "bash", "dash", "zsh", "ash", "fish")
-_LAUNCHERS = ("env", "git", "uv", "uvx", "timeout", "basecoat")
 
 
 def _checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def fired(repo: Repo, host: str, session: str) -> None:
+def fired(repo: Repo, host: str, session: str, kind: str) -> None:
     """Record that a hook ran, and which conversation its host's process is having."""
-    process = next((pid for pid, name in _ancestors(os.getppid()) if not _only_launches(pid, name)), 0)
-    for name in (f"host-{host}", f"process-{process}", f"tree-{_checksum(str(repo.root))}"):
+    tree = f"tree-{_checksum(str(repo.root))}"
+    names = [f"host-{host}", tree]
+    # Where finding the process is slow, the hooks in the middle of a turn do it only after another conversation's.
+    if processes.HAS_PROC or kind in ("start", "stop") or _session_in(state.CONVERSATIONS.path(repo, tree)) != session:
+        names.append(f"process-{processes.host()}")
+    for name in names:
         path = state.CONVERSATIONS.path(repo, name)
         if _session_in(path) == session:
             os.utime(path)
@@ -51,7 +53,7 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
     """
     folder = state.CONVERSATIONS.folder(repo)
     # The process comes first: a server keeps the variables that it started with after its host has moved on.
-    for pid, _ in _ancestors(os.getppid()):
+    for pid, _ in processes.above(os.getppid()):
         if session := _session_in(f"{folder}/process-{pid}"):
             return session
     if named := caller.session():
@@ -75,27 +77,3 @@ def _session_in(path: Path | str) -> str:
         if time.time() - os.fstat(file.fileno()).st_mtime < ACTIVE_SECONDS:
             return file.read().decode(errors="replace")
     return ""
-
-
-def _only_launches(pid: int, name: str) -> bool:
-    """A shell that a person types in is not looked past: above it are their other terminals, which no agent drives."""
-    with suppress(OSError):
-        if name in _SHELLS:
-            return not {b"-c", b"-lc"}.isdisjoint(Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"))
-    return name in _LAUNCHERS
-
-
-@cache
-def _ancestors(pid: int) -> list[tuple[int, str]]:
-    """The id and name of a process and of each above it. Without /proc only the first is known."""
-    found = []
-    while pid > 1:
-        try:
-            with open(f"/proc/{pid}/stat", "rb") as file:
-                name, _, rest = file.read().partition(b"(")[2].rpartition(b")")
-        except OSError:
-            found.append((pid, ""))
-            break
-        found.append((pid, name.decode(errors="replace")))
-        pid = int(rest.split()[1])
-    return found

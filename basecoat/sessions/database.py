@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-from basecoat import state
+from basecoat import files, state
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.repo import Repo
 from basecoat.sessions import engine, turn_index
@@ -135,7 +135,7 @@ class Store:
         self.rows(f'COPY FROM DATABASE "{name}" TO fresh')
         self.rows("DETACH fresh")
         self.db.close()
-        os.replace(fresh, path)
+        files.rename(fresh, path)
         self.db = engine.connect(path, config=CONFIG | {"memory_limit": memory})
 
 
@@ -241,7 +241,7 @@ def _create(repo: Repo, path: Path) -> None:
     fresh = _scratch(repo)
     with engine.connect(fresh, config=CONFIG) as db:
         _migrate(Store(repo, db), fresh)
-    os.replace(fresh, path)
+    files.rename(fresh, path)
 
 
 def _scratch(repo: Repo) -> Path:

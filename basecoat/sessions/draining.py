@@ -67,6 +67,10 @@ def forget(repo: Repo, given: Sequence[str] | None, finish: Callable[[Store], ob
         raise BusyError(
             f"another program has {state.STORE.path(repo)} open, so nothing was forgotten; close it and run this again"
         ) from None
+    except PermissionError as error:
+        raise BusyError(
+            f"some text remains in {error.filename}; close the programs that have it open and run this again"
+        ) from None
     return list(dict.fromkeys(forgotten))
 
 

@@ -1,5 +1,6 @@
 """The search index of turns and units. Opening it never touches DuckDB."""
 
+import os
 from pathlib import Path
 
 from tantivy import DocAddress
@@ -55,5 +56,7 @@ def open_index(repo: Repo) -> Index | None:
     if not known or known[0] != stamp:
         known = stamp, (_Redacting if mode == "redact" else Index).read(path)
         _open.clear()
-        _open[path, mode] = known
+        # Windows deletes no file of an open index, so a server that kept one would stop `session forget`.
+        if os.name != "nt":
+            _open[path, mode] = known
     return known[1]
