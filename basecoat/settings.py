@@ -91,8 +91,7 @@ def _numbers(version: str) -> list[int]:
 
 def in_ci() -> bool:
     """Whether this is a CI job or a cloud agent's machine. Nobody is there to be told, and the disk is thrown away."""
-    flags = (os.environ.get(name, "").lower() for name in ("CI", "CLAUDE_CODE_REMOTE"))
-    return any(flag in ("true", "1") for flag in flags) or "COPILOT_AGENT_PROMPT" in os.environ
+    return any(os.environ.get(name, "").lower() in ("true", "1") for name in ("CI", "CLAUDE_CODE_REMOTE"))
 
 
 def load(project_file: Path, user_file: Path, private: Path) -> Settings:

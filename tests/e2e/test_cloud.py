@@ -63,7 +63,7 @@ def test_copilots_setup_step(tmp_path, wheels):
     added = rig.home.write("runner/path", "")
     env = rig.env | step["env"] | {"GITHUB_PATH": str(added)}
     subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=added.parent, env=env, check=True)
-    rig.env |= {"PATH": f"{added.read_text().strip()}:{rig.env['PATH']}", "COPILOT_AGENT_PROMPT": PROMPT}
+    rig.env["PATH"] = f"{added.read_text().strip()}:{rig.env['PATH']}"
     rig.home.write(".profile", f'PATH="{rig.env["PATH"]}"\n')
     assert_served_and_not_recorded(rig)
 

@@ -95,7 +95,7 @@ def test_claudes_hook_does_nothing_on_a_persons_machine(project, home):
     assert not (home / ".basecoat-cloud").exists()
 
 
-@pytest.mark.parametrize("variable", ["CI", "CLAUDE_CODE_REMOTE", "COPILOT_AGENT_PROMPT"])
+@pytest.mark.parametrize("variable", ["CI", "CLAUDE_CODE_REMOTE"])
 def test_in_the_cloud_nothing_is_recorded_and_nobody_is_told(project, variable):
     project.ws.remember("Invoice totals are rounded half to even.", subject="billing:rounding")
     event = json.dumps({"sessionId": "s", "timestamp": 1, "cwd": str(project.root), "prompt": "Round invoice totals"})
