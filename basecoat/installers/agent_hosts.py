@@ -63,14 +63,14 @@ def uninstall(repo: Repo, names: Sequence[str], *, only_local: bool = False) -> 
 
 def installed(repo: Repo) -> list[str]:
     """Return the hosts that are installed, for the team or locally."""
-    found = [host_settings.installed(repo, site) for site in (sites.ROOT, *sites.local(repo))]
+    found = [host_settings.installed(repo, site) for site in (sites.shared_root(repo), *sites.local(repo))]
     return [name for name in hosts.NAMES if any(name in names for names in found)]
 
 
 def health(repo: Repo, host: str, fired: float | None) -> Iterator[tuple[str, str]]:
     """Yield a status and a message for each thing to know about one host."""
     yield from host_settings.health(repo, host, fired, [sites.ROOT, *sites.local(repo)[:1]])
-    if host in host_settings.installed(repo):
+    if host in host_settings.installed(repo, sites.shared_root(repo)):
         yield from (("warning", note) for note in _ignored(repo, host, host_settings.paths([host])))
 
 

@@ -266,7 +266,7 @@ def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) ->
     """Yield a status and a message for each thing to know about one host. A malformed settings file raises."""
     setup, missing = hosts.get(host), lacking(repo, host, sites)
     is_local = any(site.is_local and host in installed(repo, site) for site in sites)
-    state, flag = ("installed for you alone", " --local") if is_local else ("installed", "")
+    state = "installed for you alone" if is_local else "installed"
     last = f"a hook last fired at {time.strftime('%Y-%m-%d %H:%M', time.localtime(fired))}" if fired else ""
     is_here = any(map(shutil.which, setup.programs))
     if all(entry in missing for entry in _own(host)):
@@ -275,7 +275,8 @@ def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) ->
         return
     if missing:
         named = one_line(", ".join(f"`{'.'.join(entry.keys)}` in {entry.file}" for entry in missing))
-        yield "warning", f"partly {state}, without {named}; run `basecoat install {host}{flag}`"
+        fix = f"`basecoat install {host} --local` says what to do" if is_local else f"run `basecoat install {host}`"
+        yield "warning", f"partly {state}, without {named}; {fix}"
     elif fired:
         yield "ok", f"{state}; {last}"
     else:

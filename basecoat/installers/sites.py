@@ -15,7 +15,7 @@ _NOT_INHERITED = [host.entries()[0].file for host in hosts.every() if not host.i
 
 
 class Site(NamedTuple):
-    """Of a local site's files, only the `hidden` ones may be changed."""
+    """The `hidden` files belong to the local sites, and all others to the shared ones."""
 
     folder: str = ""
     is_local: bool = False
@@ -30,7 +30,8 @@ class Site(NamedTuple):
         return posixpath.join(self.folder, file)
 
     def takes(self, file: str) -> bool:
-        return self.path(file) in self.hidden if self.is_local else bool(self.path(file))
+        path = self.path(file)
+        return bool(path) and (path in self.hidden) == self.is_local
 
 
 ROOT = Site()
@@ -46,16 +47,17 @@ def shared(repo: Repo) -> list[Site]:
     """Return the root, and the subfolders with settings of their own that git sees."""
     patterns = [f"*/{file}" for file in _NOT_INHERITED]
     listed = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
-    return [ROOT, *(Site(folder) for folder in _folders(listed.split("\0")))]
+    return [shared_root(repo), *(Site(folder) for folder in _folders(listed.split("\0")))]
+
+
+def shared_root(repo: Repo) -> Site:
+    return Site(hidden=_hidden(repo))
 
 
 def local(repo: Repo) -> list[Site]:
-    """Return the sites of `install --local`. A file that has been committed since is no longer theirs."""
-    named = local_install.hidden(repo)
-    if not named:
-        return []
-    hidden = git.ignoring(repo.root, named)
-    return [Site(folder, is_local=True, hidden=hidden) for folder in ("", *_folders(named))]
+    """Return the sites of `install --local`, the root first."""
+    hidden = _hidden(repo)
+    return [Site(folder, is_local=True, hidden=hidden) for folder in ("", *_folders(hidden))] if hidden else []
 
 
 def hide(repo: Repo, paths: Collection[str]) -> list[str]:
@@ -72,6 +74,12 @@ def hide(repo: Repo, paths: Collection[str]) -> list[str]:
     return list(ignored)
 
 
-def _folders(paths: list[str]) -> list[str]:
+def _hidden(repo: Repo) -> tuple[str, ...]:
+    """Return the files of `install --local`. One that has been committed since is no longer among them."""
+    named = local_install.hidden(repo)
+    return tuple(git.ignoring(repo.root, named)) if named else ()
+
+
+def _folders(paths: Collection[str]) -> list[str]:
     endings = [f"/{file}" for file in _NOT_INHERITED]
     return sorted({path.removesuffix(ending) for path in paths for ending in endings if path.endswith(ending)})

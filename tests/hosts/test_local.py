@@ -78,6 +78,14 @@ def test_a_team_that_has_memories_gets_the_new_ones_too(project):
     assert project.ws.remember("Logs are kept for a week.", subject="a:c")["id"] == "a:c"
 
 
+def test_removing_one_local_host_leaves_the_server_that_another_uses(project):
+    project.write(".gitignore", ".claude/\n")
+    project.ws.install(["claude", "copilot"], local=True)
+    project.ws.uninstall(["copilot"])
+    assert "basecoat" in project.read(".mcp.json") and project.ws.hosts_installed() == ["claude"]
+    assert "ignores" not in str(doctor(project, "claude"))
+
+
 def test_what_must_be_committed_is_refused(project):
     with pytest.raises(BasecoatError, match="leave out --local"):
         project.ws.install(["claude", "github-actions"], local=True)
