@@ -20,6 +20,10 @@ app = typer.Typer()
 class Format(StrEnum):
     html = "html"
     markdown = "markdown"
+    json = "json"
+
+
+_BY_SUFFIX = {".html": Format.html, ".htm": Format.html, ".md": Format.markdown, ".json": Format.json}
 
 
 @app.command()
@@ -34,16 +38,16 @@ def report(
     show: Annotated[bool, typer.Option("--open", help="Open the file in the browser.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Whether the memory pays off and what to fix, as one HTML file that is safe to publish."""
+    """What guards and cues did, what that cost and what to fix, as one HTML file that is safe to publish."""
     if out and out.is_dir():
         raise UsageError(f"{out} is a folder; name a file, such as {out / 'report.html'}")
     ws = workspace()
     data = ws.report(private=private)
-    if as_json and not out:
+    format = format or _implied_format(out, as_json)
+    if not out and as_json:
         return output.data(data)
-    format = format or (Format.markdown if out and out.suffix.lower() == ".md" else Format.html)
     text = page.render(data, format)
-    if str(out) == "-" or (not out and format == Format.markdown):
+    if str(out) == "-" or (not out and format != Format.html):
         sys.stdout.write(text)
         return None
     file = ws.repo.checked(out) if out else _usual_place(ws.repo, private)
@@ -53,9 +57,15 @@ def report(
     if as_json:
         return output.data(data)
     output.line((f"{data['verdict']['headline']}. ", "bold"), data["verdict"]["detail"])
-    for fix in data["fixes"]:
+    for fix in [*data["setup"], *data["fixes"]]:
         output.line(f"  {fix['problem']}: ", (fix["command"], "cyan"))
     return output.line("Wrote ", (str(file), "bold"))
+
+
+def _implied_format(out: Path | None, as_json: bool) -> Format:
+    """Return the format that the file's name stands for, or else the one that `--json` asks for."""
+    usual = Format.json if as_json else Format.html
+    return _BY_SUFFIX.get(out.suffix.lower(), usual) if out else usual
 
 
 def _usual_place(repo: Repo, private: bool) -> Path:

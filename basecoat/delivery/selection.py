@@ -150,7 +150,12 @@ class Chooser:
 
 def id_of(piece: Piece) -> str:
     """Return the id of what a piece gives, whole or in brief."""
-    return piece.key.removeprefix(_CUT)
+    return id_in(piece.key)
+
+
+def id_in(key: str) -> str:
+    """Return the id of what was given under a key, whole or in brief."""
+    return key.removeprefix(_CUT)
 
 
 def _cut_key(item: Item) -> str:

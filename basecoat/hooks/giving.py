@@ -61,6 +61,8 @@ class Giver:
     def follow_cues(self) -> None:
         """Queue all whose cue fires at this event."""
         step = self._step
+        if step.kind != "start":
+            self.log.note_request()
         # With nowhere to note what was given, the same rules would follow every event.
         if not self.log.writable and step.kind != "start":
             return

@@ -13,9 +13,10 @@ from collections.abc import Collection
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from basecoat import templating
 from basecoat.http.bearer import Role, Tokens
 from basecoat.http.metrics import Metrics
 
@@ -37,8 +38,13 @@ _HEADERS = [
 log = logging.getLogger("basecoat.http")
 
 
-def refusal(scope: Scope, error: HTTPException) -> JSONResponse:
-    return JSONResponse({"error": error.detail, "request_id": scope["request_id"]}, error.status_code, error.headers)
+def refusal(scope: Scope, error: HTTPException) -> Response:
+    """Return an error as JSON, or as a page if a browser asked for the report."""
+    body = {"error": error.detail, "request_id": scope["request_id"]}
+    if scope["path"] == REPORT and "text/html" in Headers(scope=scope).get("accept", ""):
+        page = templating.render("report/error.html.j2", status=error.status_code, **body)
+        return HTMLResponse(page, error.status_code, error.headers)
+    return JSONResponse(body, error.status_code, error.headers)
 
 
 class Guard:

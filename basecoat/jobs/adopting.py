@@ -1,6 +1,7 @@
 """Moving existing instructions in, and everything out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from basecoat import caller, files, templating
@@ -73,6 +74,25 @@ def adopt(
     result.update({"moved": move and not dry_run, "dry_run": dry_run, "plan": str(plan or "")})
     result.update({"warning": results.WHO_LOSES if move else "", "dropped_guards": history.dropped})
     return result
+
+
+def savings(ws: Checkout, paths: Sequence[str]) -> dict[str, int]:
+    """Return the tokens that moving each of these files would take off an average request. Paths count from the root.
+
+    A file that cannot be moved is left out.
+    """
+    repo, history = ws.repo, trying.history(ws)
+    evidence = _evidence(repo)
+    tasks = replay.recent_tasks(repo.root) or replay.stand_ins(evidence.paths)
+    saved = {}
+    for path in paths:
+        with suppress(BasecoatError, OSError):
+            original = originals.read(repo, repo.root / path, None)
+            originals.require_movable(repo, original)
+            adoption = Adoption(ws.catalog(), original)
+            file = results.of_file(adoption, adoption.propose(evidence, history, []), tasks, move=True)
+            saved[path] = max(0, file["task_before"] - file["task_after"])
+    return saved
 
 
 def add_cues(ws: Checkout, *, dry_run: bool = False) -> list[upgrading.Cued]:

@@ -1,57 +1,76 @@
 """The report."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.jobs import counting, moving, recording, searching, syncing
+from basecoat.jobs import adopting, installing, moving, recording, searching, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import usage_log
+from basecoat.ladder.usage_record import DAY_SECONDS
 from basecoat.model import today
-from basecoat.report import costs, memories, page, patterns, payoff, relevance, summary
-from basecoat.report.patterns import Patterns, Task
+from basecoat.report import corrections, costs, memories, page, patterns, problems, requests, rule_files, summary
+from basecoat.report.facts import Facts
 from basecoat.report.summary import Report
 from basecoat.search import tags
 
+if TYPE_CHECKING:
+    from basecoat.sessions.database import Store
+
+
+class _Sessions(NamedTuple):
+    """What the sessions show. `notes` say why they could not be read."""
+
+    patterns: patterns.Patterns
+    replies: list[corrections.Reply]
+    notes: list[str]
+
 
 def report(ws: Checkout, *, private: bool = False) -> Report:
-    """Return whether the memory pays off, what to fix, and the figures behind both. No use is counted.
+    """What guards and cues did, what that cost, and what to fix. Nothing is counted as a use.
 
     Only with `private` does it hold text from sessions or queries, or personal memories.
     """
     with _one_sweep(ws) as catalog:
-        mover, cost = moving.mover(ws, sweep=False), costs.summary(catalog, personal=private)
-        rows = memories.rows(mover, personal=private)
-        found, tasks, degraded = _patterns(ws, private)
+        mover = moving.mover(ws, sweep=False)
+        cost = costs.summary(catalog)
+        sessions = _read_sessions(ws, private)
+        found, notes = problems.find(catalog, private=private)
         skipped = catalog.items(kind="problem", mark=tags.SKIPPED, scope="project")
-        return summary.conclude(
-            {
-                "repository": ws.repo.root.name,
-                "day": today(),
-                "private": private,
-                "contributors": syncing.org_status(ws)["contributors"],
-                "tiers": cost["tiers"],
-                "always_tokens": cost["always_tokens"],
-                "loaded": payoff.loaded(counting.usage_by_day(ws), rows),
-                "rules": relevance.judge(catalog, mover.counts, tasks, lambda text: _fitting(ws, text, "rule")),
-                "memories": rows,
-                "patterns": found,
-                "unanswered": patterns.unanswered(ws.repo, private, partial(_is_answered, ws)),
-                "skipped": sorted({item.path for item in skipped}),
-                "degraded": degraded,
-            }
+        facts = Facts(
+            repository=ws.repo.root.name,
+            day=today(),
+            private=private,
+            contributors=syncing.org_status(ws)["contributors"],
+            last_use=_date(memories.last_use(mover)),
+            installed=None if usage_log.in_ci() else installing.hosts_installed(ws),
+            tiers=cost["tiers"],
+            always_tokens=cost["always_tokens"],
+            tokens=requests.average(catalog, cost["always_tokens"]),
+            rules=rule_files.weigh(catalog, partial(adopting.savings, ws)),
+            memories=memories.rows(mover, personal=private),
+            corrections=corrections.find(catalog, sessions.replies, private=private),
+            problems=found,
+            patterns=sessions.patterns,
+            unanswered=patterns.unanswered(ws.repo, private, partial(_is_answered, ws)),
+            skipped=sorted({item.path for item in skipped}),
+            degraded=sessions.notes + notes,
         )
+    return summary.conclude(facts)
 
 
 def report_text(ws: Checkout, format: str = "html", *, private: bool = False) -> str:
-    """Return the report as one self-contained `html` page, or as `markdown`."""
+    """The report as one self-contained `html` page, or as `markdown` or `json`."""
     return page.render(report(ws, private=private), format)
 
 
 @contextmanager
 def _one_sweep(ws: Checkout) -> Iterator[Catalog]:
-    """Sweep once and no more inside the block, so that the report's many lookups see the same files."""
+    """Yield the catalog, which looks for changed files only once, so that all the figures are of the same files."""
     catalog = ws.catalog()
     before, catalog.max_age = catalog.max_age, float("inf")
     try:
@@ -60,21 +79,25 @@ def _one_sweep(ws: Checkout) -> Iterator[Catalog]:
         catalog.max_age = before
 
 
-def _patterns(ws: Checkout, private: bool) -> tuple[Patterns, list[Task], list[str]]:
-    """Return what the sessions show, their latest tasks, and why there are none if the store cannot be read."""
+def _read_sessions(ws: Checkout, private: bool) -> _Sessions:
+    def read(store: "Store") -> _Sessions:
+        return _Sessions(patterns.find(store, private), corrections.replies(store, requests.period_start()), [])
+
+    notes = []
     try:
         if recording.has_sessions(ws):
-            return recording.read_sessions(ws, lambda store: (patterns.find(store, private), patterns.tasks(store), []))
+            return recording.read_sessions(ws, read)
     except (BasecoatError, OSError) as error:
         cause = "another program has it open" if isinstance(error, BusyError) else "run `basecoat doctor`"
-        return patterns.nothing(), [], [f"Sessions are left out, as their store cannot be read: {cause}."]
-    return patterns.nothing(), [], []
+        notes.append(f"Sessions are left out, as their store cannot be read: {cause}.")
+    return _Sessions(patterns.nothing(), [], notes)
+
+
+def _date(day: int) -> str | None:
+    return time.strftime("%Y-%m-%d", time.gmtime(day * DAY_SECONDS)) if day else None
 
 
 def _is_answered(ws: Checkout, query: str) -> bool:
-    return bool(_fitting(ws, query, "memory,rule,agent,skill,doc"))
-
-
-def _fitting(ws: Checkout, text: str, kinds: str) -> list[str]:
-    hits = searching.lookup(ws, text, kinds=kinds, limit=10, budget=0, mode="keyword", count=False)["hits"]
-    return [hit["path"] for hit in hits if hit["confident"]]
+    kinds = ("memory", "rule", "agent", "skill", "doc")
+    found = searching.lookup(ws, query, kinds=kinds, limit=10, budget=0, mode="keyword", count=False)
+    return any(hit["confident"] for hit in found["hits"])

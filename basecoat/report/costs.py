@@ -52,7 +52,7 @@ class Summary(TypedDict):
     costliest: list[Cost]
 
 
-def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
+def summary(catalog: Catalog) -> Summary:
     settings, hidden, tiered = catalog.repo.settings, catalog.hidden(), TieredMemories(catalog)
     tiers = {
         name: Tier(files=0, memories=0, tokens=0, always=0, promoted=0, budget=settings.get(_BUDGETS.get(name, "")))
@@ -63,7 +63,7 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
     invariants: Counter[str] = Counter()
     heads = []
     for item in catalog.items(tier=tiers):
-        if tags.ROW in item.tags or item.id in hidden or (item.scope == "personal" and not personal):
+        if tags.ROW in item.tags or item.id in hidden:
             continue
         tier, cost = tiers[item.tier], _cost(item, tiered)
         tier["files"] += tags.HEAD in item.tags
@@ -76,7 +76,7 @@ def summary(catalog: Catalog, *, personal: bool = True) -> Summary:
         elif item.kind == "rule" and item.tier == "L1":
             if tags.HEAD in item.tags and tags.ALWAYS in item.tags:
                 heads.append(item)
-        elif _is_always(item):
+        elif is_always(item):
             shared[_shown(item), item.tier] += cost
     # A request runs with one agent, so it pays for one agent's invariants at most.
     for path, cost in invariants.most_common(1):
@@ -127,7 +127,7 @@ def _cost(item: Item, tiered: TieredMemories) -> int:
     return 0 if item.kind == "agent" and tags.INVARIANT not in item.tags else tokens(item.text)
 
 
-def _is_always(item: Item) -> bool:
+def is_always(item: Item) -> bool:
     """Whether a memory or a hot index is in every request."""
     if not item.memory:
         return item.tier in LOADED

@@ -1,15 +1,20 @@
-"""The report as one HTML file that loads nothing, or as Markdown. People's text stays text in both."""
+"""The report as one HTML file that loads nothing, as Markdown or as JSON. People's text stays text in each."""
 
 import base64
 import hashlib
+import json
 import re
-from collections.abc import Iterator
+from functools import cache
+
+from markdown_it import MarkdownIt
 
 from basecoat import __version__, templating
 from basecoat.errors import UsageError
-from basecoat.model import counted
+from basecoat.model import counted, one_line
+from basecoat.report.commands import command
 from basecoat.report.memories import Row
-from basecoat.report.summary import Report, percent
+from basecoat.report.requests import DAYS
+from basecoat.report.summary import Report
 
 _HOLDS = {
     "L0": "Invariants",
@@ -19,42 +24,73 @@ _HOLDS = {
     "L3s": "Org memories",
     "L4": "Memories, skills, docs",
 }
+_STATES = ("stale", "disputed", "overridden", "falling", "earned", "pinned")
 # Controls would reach a terminal, direction marks would reorder the page, and a surrogate cannot be written.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def render(report: Report, format: str) -> str:
+    """Return the report as `html`, `markdown` or `json`."""
+    if format == "json":
+        return json.dumps(report, indent=2) + "\n"
     values = {
         **report,
-        "attention": list(_attention(report["memories"])),
+        "guarded": sorted((row for row in report["memories"] if row["guards"]), key=lambda row: -row["stops"]["fired"]),
+        "attention": [row for row in report["memories"] if set(_states(row)) - {"pinned"}],
+        "states": _states,
+        "all_states": _STATES,
         "version": __version__,
+        "days": DAYS,
         "holds": _HOLDS,
+        "command": command,
         "counted": counted,
+        "one_line": one_line,
         "percent": percent,
         "number": "{:,}".format,
     }
     if format == "markdown":
         text = templating.render("report/summary.md.j2", **values, text=_literal)
     elif format == "html":
-        script, style = ((templating.FOLDER / "report" / name).read_text("utf-8") for name in ("page.js", "page.css"))
+        script = _asset("page.js")
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        text = templating.render("report/page.html.j2", **values, script=script, script_hash=digest, style=style)
+        assets = {"script": script, "script_hash": digest, "style": _asset("page.css")}
+        text = templating.render("report/page.html.j2", **values, **assets, formatted=_markdown().render)
     else:
-        raise UsageError(f"{format!r} is not a format; use html or markdown")
+        raise UsageError(f"{format!r} is not a format; use html, markdown or json")
     return re.sub(_UNPRINTABLE, "\ufffd", text)
 
 
-def _attention(memories: list[Row]) -> Iterator[tuple[str, Row, str]]:
-    """Each state that a person should know of, with its memory and its cause."""
-    yield from (("stale", row, f"{', '.join(row['stale'])} changed or went") for row in memories if row["stale"])
-    yield from (("disputed", row, row["disputed"]) for row in memories if row["disputed"])
-    yield from (("falling", row, re.sub(".*; (?=falls)", "", row["next"])) for row in memories if row["falling"])
-    yield from (("earned", row, row["next"]) for row in memories if row["earned"])
+def percent(part: float, whole: float) -> str:
+    """Return a share as a percentage. Only all is 100%, and only none is 0%."""
+    if not whole:
+        return "–"
+    rounded = round(100 * part / whole)
+    if 0 < part < whole:
+        rounded = min(max(rounded, 1), 99)
+    return f"{rounded}%"
+
+
+def _states(row: Row) -> list[str]:
+    values = dict(row)
+    return [state for state in _STATES if values[state]]
+
+
+def _asset(name: str) -> str:
+    return (templating.FOLDER / "report" / name).read_text("utf-8")
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    """Return a renderer of lists, tables and code. It makes no HTML, link or image, nor emphasis of a glob's stars."""
+    return MarkdownIt("zero").enable(["list", "table", "fence", "code", "backticks"])
 
 
 def _literal(text: str) -> str:
-    """Text that makes no markup, link or mention in Markdown, and breaks no table."""
+    """Return text that makes no markup, link or mention in Markdown, and breaks no table."""
     text = " ".join(text.split())
+    if not text:
+        return ""
     if re.fullmatch(r"[^`|<>\\]+", text):
         return f"`{text}`"
-    return text and "<code>" + re.sub(r"[!-,:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", text) + "</code>"
+    escaped = re.sub(r"[!-,:-@\[-`{-~]", lambda mark: f"&#{ord(mark[0])};", text)
+    return f"<code>{escaped}</code>"

@@ -13,6 +13,7 @@ from basecoat import git
 from basecoat.ladder import usage_log
 from basecoat.model import one_line
 from basecoat.repo import Repo
+from basecoat.report import commands
 from basecoat.search.text import terms
 from basecoat.sessions import privacy
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from basecoat.sessions.database import Store
 
 TOP = 10
-PROMPTS = 200
 _FAILURES = 3000
 _ASKED_AGAIN = 3
 
@@ -36,6 +36,8 @@ _CAUSES = (
     *("NullPointerException", "ECONNREFUSED", "EADDRINUSE", "ENOENT", "EACCES"),
 )
 _TELLING = r"(?i)error|exception|fail|fatal|panic|denied|refused|not found|cannot|unable|no such|timed out"
+_SUMMARY = r"(?i)(?:error: )?exit code|\W*\d+ |\W*$"
+_VARYING = r"\S*/\S*|[\da-f]{7,}|\d+"
 
 _AGENTS = """
     SELECT agent, count(*), count(*) FILTER (outcome = 'passed'), count(*) FILTER (outcome = 'failed')
@@ -59,15 +61,12 @@ _TOGETHER = """
     FROM pairs JOIN totals a ON a.path = one JOIN totals b ON b.path = other
     WHERE 2 * pairs.tasks >= rarer ORDER BY pairs.tasks DESC, one, other LIMIT 1000
 """
-_TASKS = f"""
-    SELECT task, list_distinct(flatten(list(changed)))[:50] FROM units WHERE task IS NOT NULL
-    GROUP BY task ORDER BY max(started) DESC LIMIT {PROMPTS}
-"""
 
 
-class Task(NamedTuple):
-    prompt: str
-    changed: list[str]
+class _FailedCall(NamedTuple):
+    session: str
+    command: str
+    error: str
 
 
 class Rate(TypedDict):
@@ -84,6 +83,7 @@ class Failure(TypedDict):
     cause: str
     times: int
     sessions: int
+    command: str
 
 
 class Pair(TypedDict):
@@ -92,12 +92,14 @@ class Pair(TypedDict):
     files: list[str]
     tasks: int
     of: int
+    command: str
 
 
 class Unanswered(TypedDict):
     query: str | None
     times: int
     days: int
+    command: str
 
 
 class Patterns(TypedDict):
@@ -109,11 +111,16 @@ class Patterns(TypedDict):
 
 
 def nothing() -> Patterns:
+    """Return the patterns of a clone without sessions."""
     return {"sessions": 0, "agents": [], "tools": [], "failures": [], "together": []}
 
 
 def find(store: "Store", private: bool) -> Patterns:
-    pairs = [Pair(files=[one, other], tasks=tasks, of=of) for one, other, tasks, of in store.rows(_TOGETHER)]
+    """Return success rates, failures that recur and files that change together."""
+    pairs = [
+        Pair(files=[one, other], tasks=tasks, of=of, command=commands.sessions_with(one))
+        for one, other, tasks, of in store.rows(_TOGETHER)
+    ]
     if pairs and not private:
         tracked = set(git.ask(store.repo.root, "ls-files", "-z").split("\0"))
         pairs = [pair for pair in pairs if tracked.issuperset(pair["files"])]
@@ -126,13 +133,8 @@ def find(store: "Store", private: bool) -> Patterns:
     }
 
 
-def tasks(store: "Store") -> list[Task]:
-    """The latest tasks. They are searched with, and never shown."""
-    return [] if store.repo.settings["privacy"] == "block" else [Task(*row) for row in store.rows(_TASKS)]
-
-
 def _name(given: str | None) -> str:
-    """A client may put a command or a path where a name belongs."""
+    """Return a name if it is one word, since a client may put a command or a path in its place."""
     return given if given and re.fullmatch(r"[A-Za-z][\w.:-]{0,63}", given) else "unnamed"
 
 
@@ -145,30 +147,43 @@ def _rates(rows: list[tuple[Any, ...]]) -> list[Rate]:
 
 
 def _failures(store: "Store", private: bool) -> list[Failure]:
-    """The same error from the same program, in more than one session. Numbers and paths may differ."""
-    mode = store.repo.settings["privacy"]
-    groups: dict[tuple[str, str], list[tuple[str, str, str]]] = defaultdict(list)
-    for session, tool, command, text, kept in store.rows(_FAILED):
-        if kept in privacy.looser(mode):
-            command, text = privacy.screen(command, mode), privacy.screen(text, mode)
-        if line := _error_line(text):
-            program = re.search(_PROGRAM, command[:300] or text[:100].partition("\n")[0])
-            what = program[0] if program else _name(tool)
-            groups[what, re.sub(r"\S*/\S*|[\da-f]{7,}|\d+", "#", line)].append((session, command, line))
+    """Return each error that one program gave in more than one session. Numbers and paths may differ."""
     found = []
-    for (what, _), seen in groups.items():
-        if (sessions := len({session for session, _, _ in seen})) > 1:
-            _, command, line = seen[0]
-            what, cause = (one_line(command, 80) or what, line) if private else (what, _cause(line))
-            found.append(Failure(what=what, cause=cause, times=len(seen), sessions=sessions))
+    for what, calls in _failed_calls(store):
+        sessions = len({call.session for call in calls})
+        if sessions < 2:
+            continue
+        latest = calls[0]
+        cause = _cause(latest.error)
+        if private:
+            what, cause = one_line(latest.command, 80) or what, latest.error
+        search = commands.lookup(f"{what} {cause}".strip(), "--tier", "L3")
+        found.append(Failure(what=what, cause=cause, times=len(calls), sessions=sessions, command=search))
     return sorted(found, key=lambda failure: (-failure["sessions"], -failure["times"], failure["what"]))[:TOP]
 
 
+def _failed_calls(store: "Store") -> list[tuple[str, list[_FailedCall]]]:
+    """Return the latest failed calls, grouped by program and error, with the program's name."""
+    mode = store.repo.settings["privacy"]
+    groups: dict[tuple[str, str], list[_FailedCall]] = defaultdict(list)
+    for session, tool, command, text, kept in store.rows(_FAILED):
+        if kept in privacy.looser(mode):
+            command, text = privacy.screen(command, mode), privacy.screen(text, mode)
+        error = _error_line(text)
+        if error:
+            program = re.search(_PROGRAM, command[:300] or text[:100].partition("\n")[0])
+            what = program[0] if program else _name(tool)
+            groups[what, re.sub(_VARYING, "#", error)].append(_FailedCall(session, command, error))
+    return [(what, calls) for (what, _), calls in groups.items()]
+
+
 def _error_line(text: str) -> str:
-    """The line that best says what went wrong. A summary such as "1 failed" would lump different faults together."""
-    lines = [line for line in text.splitlines()[-60:] if not re.match(r"(?i)(?:error: )?exit code|\W*\d+ |\W*$", line)]
+    """Return the line that best says what went wrong. A summary such as "1 failed" would lump faults together."""
+    lines = [line for line in text.splitlines()[-60:] if not re.match(_SUMMARY, line)]
     telling = [line for line in lines if re.search(_TELLING, line)]
-    return one_line(next((line for line in reversed(telling) if _cause(line)), "".join(telling[:1] or lines[-1:])), 160)
+    with_cause = [line for line in telling if _cause(line)]
+    best = with_cause[-1:] or telling[:1] or lines[-1:]
+    return one_line("".join(best), 160)
 
 
 def _cause(line: str) -> str:
@@ -177,7 +192,7 @@ def _cause(line: str) -> str:
 
 
 def unanswered(repo: Repo, private: bool, is_answered: Callable[[str], bool]) -> list[Unanswered]:
-    """Questions that found nothing several times, in whatever wording, and that still find nothing."""
+    """Return the questions that found nothing several times, in whatever wording, and that still find nothing."""
     shown = private and repo.settings["privacy"] != "block"
     found: list[Unanswered] = []
     for group in sorted(_alike(usage_log.misses(repo)), key=len, reverse=True)[: 5 * TOP]:
@@ -185,12 +200,13 @@ def unanswered(repo: Repo, private: bool, is_answered: Callable[[str], bool]) ->
         if len(group) >= _ASKED_AGAIN and not is_answered(query):
             days = len({miss["time"] // 86400 for miss in group})
             query = privacy.screen(query, repo.settings["privacy"]) if shown else None
-            found.append(Unanswered(query=query, times=len(group), days=days))
+            search = commands.lookup(query) if query else commands.PRIVATE_REPORT
+            found.append(Unanswered(query=query, times=len(group), days=days, command=search))
     return found[:TOP]
 
 
 def _alike(misses: list[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    """Groups of queries that share two thirds of their words with the group's first."""
+    """Return groups of queries that share two thirds of their words with the group's first."""
     groups: dict[frozenset[str], list[dict[str, Any]]] = defaultdict(list)
     having: dict[str, list[frozenset[str]]] = defaultdict(list)
     for miss in misses:

@@ -6,7 +6,7 @@ appends its claim and reads the file back, and the earlier line wins.
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from basecoat import state
@@ -15,6 +15,17 @@ from basecoat.repo import Repo
 KEPT_SECONDS = 90 * 86400
 _SAME_ANSWER_SECONDS = 3
 _MAIN = "main"
+
+
+class Context:
+    """What one agent held between two compactions, and how many `requests` it made.
+
+    `given` has the keys of each message, with the number of requests that were made before it.
+    """
+
+    def __init__(self) -> None:
+        self.requests = 0
+        self.given: list[tuple[int, list[str]]] = []
 
 
 class Log:
@@ -74,6 +85,10 @@ class Log:
     def has_just_edited(self) -> bool:
         """Whether the agent has edited a file since it last answered."""
         return f"\nedit\t{self.context}\t" in self._text.rpartition("\nanswered\t")[2]
+
+    def note_request(self) -> None:
+        """Note that the model is about to be asked again, with all that is in the context."""
+        self._append("request", self.context)
 
     def restart(self) -> None:
         """The conversation begins, or was cleared."""
@@ -172,6 +187,35 @@ class ScratchLog(Log):
 
     def _store(self, line: str) -> None:
         self._text += line
+
+
+def sessions_since(repo: Repo, seconds: float) -> Iterator[list[Context]]:
+    """Yield the contexts of each conversation that has made a request and was active after that time."""
+    for path in state.HOOK_LOG.paths(repo):
+        with suppress(OSError):
+            if path.stat().st_mtime >= seconds:
+                contexts = _contexts(path.read_bytes().decode(errors="surrogateescape"))
+                if contexts:
+                    yield contexts
+
+
+def _contexts(text: str) -> list[Context]:
+    """Return a log's contexts that have made a request."""
+    ended: list[Context] = []
+    current: dict[str, Context] = {}
+    for line in text.split("\n"):
+        verb, *fields = line.split("\t")
+        if not fields or verb not in ("request", "give", "lend", "reset"):
+            continue
+        context = current.setdefault(fields[0], Context())
+        if verb == "request":
+            context.requests += 1
+        elif verb == "reset":
+            ended.append(current.pop(fields[0]))
+        else:
+            # A hook notes the request first, and then what it adds to that request.
+            context.given.append((max(context.requests - 1, 0), fields[1:-1]))
+    return [context for context in (*ended, *current.values()) if context.requests]
 
 
 def prune(repo: Repo) -> None:

@@ -1,51 +1,84 @@
 "use strict";
-// A long table shows its first rows, a button for more, and for the memories a filter over all of them.
-for (const table of document.querySelectorAll("table[data-first]")) {
-  const rows = [...table.tBodies[0].rows];
-  const box = document.querySelector(`input[aria-controls="${table.id}"]`);
-  const more = document.createElement("button");
-  const texts = [];
-  let limit = Number(table.dataset.first);
+const MORE = 200;
+const form = document.getElementById("filters");
 
-  const show = () => {
-    const words = box ? box.value.toLowerCase().split(/\s+/).filter(Boolean) : [];
-    const fits = (row, at) => words.every((word) => (texts[at] ??= searched(row)).includes(word));
-    let found = 0;
-    rows.forEach((row, at) => {
-      const hidden = !fits(row, at) || ++found > limit;
-      if (row.hidden !== hidden) row.hidden = hidden;
-    });
-    more.hidden = found <= limit;
-    more.textContent = `Show ${Math.min(found - limit, 200)} more`;
-    if (box) box.nextElementSibling.textContent = `${found.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
-  };
+// A long list shows its first rows that fit, and a button for more. Returns the function that applies a filter.
+function paged(list) {
+  const rows = [...list.children];
+  const more = document.createElement("button");
+  let limit = 0;
+  let found = rows;
+
+  function show() {
+    const shown = new Set(found.slice(0, limit));
+    for (const row of rows) if (row.hidden === shown.has(row)) row.hidden = !row.hidden;
+    more.hidden = found.length <= limit;
+    more.textContent = `Show ${Math.min(found.length - limit, MORE)} more`;
+  }
 
   more.addEventListener("click", () => {
-    const before = rows.filter((row) => !row.hidden).length;
-    limit += 200;
+    const next = found[limit];
+    limit += MORE;
     show();
-    const next = rows.filter((row) => !row.hidden)[before];
     next.tabIndex = -1;
     next.focus();
   });
-  table.after(more);
-  if (box) {
-    box.parentElement.hidden = false;
-    box.addEventListener("input", () => {
-      limit = Number(table.dataset.first);
-      show();
-    });
-    document.addEventListener("keydown", (event) => {
-      if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
-        event.preventDefault();
-        box.focus();
-      }
-    });
-  }
-  show();
+  list.after(more);
+  return (fits) => {
+    found = rows.filter(fits);
+    limit = Number(list.dataset.first);
+    show();
+    return `${found.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
+  };
 }
 
-// The last cell is left out: "L1" should find what is at L1, not all that is on its way there.
+function folded(text) {
+  return text.normalize("NFKD").replace(/\p{Diacritic}(?<=\p{M})/gu, "").toLowerCase();
+}
+
+const texts = new WeakMap();
 function searched(row) {
-  return [...row.cells].slice(0, -1).map((cell) => cell.textContent).join(" ").toLowerCase();
+  if (!texts.has(row)) texts.set(row, folded([...row.querySelectorAll(".searched")].map((part) => part.textContent).join(" ")));
+  return texts.get(row);
+}
+
+function fitting({ words, ...chosen }) {
+  const wanted = folded(words).split(/\s+/).filter(Boolean);
+  const exact = Object.entries(chosen).filter(([, value]) => value);
+  return (row) =>
+    exact.every(([name, value]) => row.dataset[name].split(" ").includes(value)) &&
+    wanted.every((word) => searched(row).includes(word));
+}
+
+// The filters are kept in the page's entry of the browser's history, so they are there again after Back or a reload.
+function filtered(filter) {
+  function apply() {
+    const values = Object.fromEntries(new FormData(form));
+    form.querySelector("[role=status]").textContent = filter(fitting(values));
+    history.replaceState(values, "");
+  }
+
+  function restore() {
+    for (const [name, value] of Object.entries(history.state ?? {})) form.elements[name].value = value;
+    apply();
+  }
+
+  form.hidden = false;
+  form.addEventListener("input", apply);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("pageshow", restore);
+  addEventListener("popstate", restore);
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "/" && event.target !== form.elements.words && !event.ctrlKey && !event.metaKey) {
+      event.preventDefault();
+      form.elements.words.focus();
+    }
+  });
+  restore();
+}
+
+for (const list of document.querySelectorAll("[data-first]")) {
+  const filter = paged(list);
+  if (list.id === "all") filtered(filter);
+  else filter(() => true);
 }

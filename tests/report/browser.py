@@ -49,6 +49,13 @@ class Browser:
         while not self.heard("Page.loadEventFired"):
             self._next()
 
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self.events.clear()
+        self.call("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
+        while not self.heard("Page.frameStoppedLoading", "Page.navigatedWithinDocument"):
+            self._next()
+
     def heard(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
 

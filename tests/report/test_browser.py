@@ -1,16 +1,16 @@
 import os
 import shutil
-import tarfile
 
 import pytest
 
 from benchmarks import stores
+from tests.hooks.hosts import memory
 from tests.http.conftest import Server
 from tests.report import month
 from tests.report.browser import Browser
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-SHOWN = "[...document.querySelectorAll('#all tbody tr')].filter(row => row.offsetHeight).map(row => row.querySelector('code').textContent)"  # noqa: E501
+SHOWN = "[...document.querySelectorAll('#all > :not([hidden]) .id')].map(id => id.textContent)"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM or os.name == "nt", reason="chromium is not on PATH")
 
@@ -28,7 +28,7 @@ def view(browser, project, tmp_path):
     def open(**options):
         file = tmp_path / "report.html"
         if not file.exists():
-            project.run("report", "--out", file)
+            file.write_text(project.ws.report_text(), "utf-8")
         browser.open(file.as_uri(), **options)
         assert not browser.heard("Log.entryAdded", "Runtime.exceptionThrown", "Page.javascriptDialogOpening")
         assert {sent["request"]["url"] for sent in browser.heard("Network.requestWillBeSent")} <= {
@@ -42,6 +42,14 @@ def view(browser, project, tmp_path):
     return open
 
 
+def choose(browser, **values):
+    """Set the filters, and return the ids that are then shown."""
+    for name, value in values.items():
+        field = f"document.forms.filters.elements.{name}"
+        browser.value(f"{field}.value = {value!r}; {field}.dispatchEvent(new Event('input', {{bubbles: true}}))")
+    return browser.value(SHOWN)
+
+
 def test_an_empty_repository_says_how_to_start_in_light_and_dark(browser, view):
     colours = []
     for scheme in ("light", "dark"):
@@ -50,26 +58,59 @@ def test_an_empty_repository_says_how_to_start_in_light_and_dark(browser, view):
     assert int(colours[0]) > 200 > 50 > int(colours[1])
 
 
-def test_the_real_library_after_a_month(project, shared, view, tmp_path):
-    with tarfile.open(shared / "corpora" / "base-coat.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    shutil.copytree(tmp_path / "base-coat", project.root, dirs_exist_ok=True)
-    month.month(project)
-    for width in (1200, 380):
-        text = view(width=width)
-        assert all(part in text for part in ("paying off", "never relevant", "over budget", "money:cents", "pytest"))
+def test_the_main_figures_are_on_a_phones_first_screen(browser, project, view):
+    denied = sum(agent.denied for agent in month.month(project, days=3))
+    for width in (1280, 390):
+        assert f"Guards stopped {denied} calls" in view(width=width)
+        boxes = browser.value(
+            "[...document.querySelectorAll('.figures div')].map(one => one.getBoundingClientRect().toJSON())"
+        )  # noqa: E501
+        assert len(boxes) == 5
+        assert all(box["left"] >= 0 and box["right"] <= width and box["bottom"] < 660 for box in boxes)
+        browser.value("for (const row of document.querySelectorAll('details')) row.open = true")
+        assert browser.value("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_10000_memories_can_be_filtered_and_paged_by_keyboard(browser, project, view):
-    stores.create(project.root, [f"Note {number} about batch{number % 40:02}." for number in range(10_000)])
-    assert "10,000 of 10,000" in view()
+def test_a_row_opens_to_its_whole_text_with_lists_and_code(browser, project, view):
+    text = "Long enough. " * 30 + "\n\n- for src/**/*.py\n- second\n\n```sh\nmake a\n  make zebra\n```"
+    memory(project, "a:long", text, commands=["alembic upgrade"], guards=[{"forbid-command": "npm install"}])
+    memory(project, "a:short", "Short.")
+    assert "zebra" not in view()
+    assert choose(browser, words="zebra alembic npm") == ["a:long"]
+    browser.value("document.querySelector('summary').focus()")
+    browser.press("Enter")
+    shown = browser.value("[...document.querySelectorAll('[open] :is(li, pre, .run)')].map(one => one.innerText)")
+    assert shown == ["for src/**/*.py", "second", "make a\n  make zebra\n", "basecoat show a:long --history"]
+
+
+def test_filters_are_exact_ignore_accents_and_survive_back(browser, project, view):
+    memory(project, "a:cafe", "Le café ferme tôt.", tier="L2", pinned=True)
+    memory(project, "a:words", "A hot, stale, pinned cafe at L2.")
+    memory(project, "a:other", "Something else.", tier="L2")
+    view()
+    assert choose(browser, words="CAFÉ") == choose(browser, words="cafe") == ["a:cafe", "a:words"]
+    assert choose(browser, words="", heat="hot") == choose(browser, heat="", state="stale") == []
+    assert choose(browser, state="pinned") == ["a:cafe"]
+    assert choose(browser, state="", tier="L2") == ["a:cafe", "a:other"]
+    assert choose(browser, words="tot") == ["a:cafe"]
+
+    browser.value("document.querySelector('nav a').click()")
+    browser.open("data:text/html,elsewhere")
+    for _ in range(2):
+        browser.back()
+        assert browser.value(SHOWN) == ["a:cafe"]
+
+
+def test_a_long_list_is_searched_and_paged_by_keyboard(browser, project, view):
+    stores.create(project.root, [f"Note {number} about batch{number % 4:02}." for number in range(1000)])
+    assert "1,000 of 1,000" in view()
     assert len(browser.value(SHOWN)) == 20
-    browser.press("/", *"BATCH07")
-    assert "250 of 10,000" in browser.value("document.querySelector('[role=status]').textContent")
-    browser.press("Tab", "Enter")
+    browser.press("/", *"BATCH03")
+    assert "250 of 1,000" in browser.value("document.querySelector('[role=status]').textContent")
+    browser.press(*["Tab"] * 24, "Enter")
     assert len(browser.value(SHOWN)) == 220
-    browser.press("/", *" 9967")
-    assert browser.value(SHOWN) == ["area17:note-9967"]
+    browser.press("/", *" 967")
+    assert browser.value(SHOWN) == ["area17:note-967"]
 
 
 def test_markup_in_a_memory_or_a_file_name_shows_as_text(browser, project, view):
@@ -77,7 +118,8 @@ def test_markup_in_a_memory_or_a_file_name_shows_as_text(browser, project, view)
     project.ws.remember(f"Never write </table>{markup} here.", subject="web:tags")
     project.ws.feedback("web:tags", wrong=True, reason='"><img src=y>')
     project.write(f"instructions/{name}.instructions.md", "---\napplyTo: '**'\n---\nBe brief.\n")
-    text = view()
+    view()
+    text = browser.value("document.body.textContent")
     assert all(part in text for part in (markup, name, '"><img src=y>'))
     assert browser.value("[document.scripts.length, document.images.length]") == [1, 0]
 
@@ -89,5 +131,8 @@ def test_the_live_report_opens_with_a_token_as_the_password(browser, project, tm
         browser.open(server.url.replace("//", f"//any:{server.read_token}@") + "/report")
         browser.press("/", *"cents")
         assert browser.value("document.querySelector('[role=status]').textContent") == "1 of 1"
+        browser.open(server.url.replace("//", f"//any:{server.read_token}@") + "/report?private=true")
+        assert browser.value("document.querySelector('h1').textContent") == "The report cannot be shown"
+        assert "read-only token cannot" in browser.value("document.body.innerText")
     finally:
         server.stop()

@@ -2,17 +2,25 @@ import html
 import json
 import os
 import re
+import subprocess
+import sys
 import time
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from basecoat import mcp_tools
 from basecoat.jobs import counting
 from basecoat.ladder import usage_log, usage_store
+from basecoat.model import tokens
 from basecoat.report import page
-from basecoat.report.summary import percent
+from basecoat.report.page import percent
+from tests.hooks.hosts import Session, memory
 from tests.report import month
 from tests.support import Project
 
@@ -33,116 +41,190 @@ def task(session, *calls, host="bot", text="Fix the totals"):
     return [step | {"session": session, "id": str(at), "host": host} for at, step in enumerate(steps)]
 
 
-def test_a_month_of_use_gives_the_answer_and_what_to_fix(project):
-    month.shop(project)
-    month.month(project)
-    before = counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)
-    report = project.json("report")
-
-    assert report["verdict"]["state"] == "paying"
-    assert report["loaded"]["uses"] == sum(day["uses"] for day in before[0])
-    assert {file["path"] for file in report["rules"]["files"] if file["unused"]} == {
-        f"instructions/{name}.instructions.md" for name in ("accessibility", "kubernetes", "legacy-soap")
-    }
-    commands = [fix["command"] for fix in report["fixes"]]
-    assert commands[:2] == ["basecoat edit tax:rounding --revalidate", "basecoat edit deploy:freeze --undispute"]
-    assert by_id(report)["money:cents"]["history"][0]["from"] == "L4"
-    assert sorted(pair["files"] for pair in report["patterns"]["together"]) == month.CHANGES[:2]
-    failures = {(failure["what"], failure["cause"]) for failure in report["patterns"]["failures"]}
-    assert failures == {("pytest", "connection refused"), ("npm run build", "TypeError")}
-    assert {question["query"] for question in project.ws.report(private=True)["unanswered"]} == set(month.UNANSWERED)
-    assert (counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)) == before
-    assert project.git("status", "--porcelain") == ""
-
-    for command in commands[:2]:
-        project.run(*command.split()[1:])
-    assert not any("edit" in fix["command"] for fix in project.ws.report()["fixes"])
+def paste(project, line, folder="sub"):
+    """Run one of the report's commands in a shell, away from the repository's root."""
+    (project.root / folder).mkdir(exist_ok=True)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["sh", "-c", line], cwd=project.root / folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
-def test_the_share_already_loaded_and_the_way_down(project):
+def test_a_month_through_the_hooks_agrees_with_the_agents_and_the_other_commands(project):
+    agents = month.month(project, days=7)
+    ws = project.ws
+    ws.remember("I like short answers.", subject="style:short", scope="personal", pin=True)
+    before = counting.uses(ws), usage_log.misses(ws.repo), project.git("status", "--porcelain")
+    report, status = ws.report(), ws.status()
+    assert (counting.uses(ws), usage_log.misses(ws.repo), project.git("status", "--porcelain")) == before
+
+    totals = report["totals"]
+    denied, insisted = sum(agent.denied for agent in agents), sum(agent.insisted for agent in agents)
+    assert 0 < insisted < denied
+    assert totals["stops"] == {"fired": denied, "obeyed": denied - insisted, "repeated": insisted}
+    assert report["verdict"]["headline"].startswith(f"Guards stopped {denied} calls")
+    assert totals["corrections"] == sum(agent.corrected for agent in agents) > 0
+    assert totals["by_cue"]["when: commit"] == sum("[git:subjects" in "".join(agent.added) for agent in agents) > 0
+    assert report["tokens"]["requests"] == sum(len(agent.added) - 1 for agent in agents)
+
+    assert (report["tiers"], report["always_tokens"]) == (status["tiers"], status["always_tokens"])
+    assert len(report["memories"]) == status["memories"]["project"]
+    for state in ("stale", "disputed"):
+        assert [row["id"] for row in report["memories"] if row[state]] == status[state] != []
+    for row in report["memories"]:
+        shown = ws.show(row["id"])
+        assert all(row[key] == shown[key] for key in ("text", "tier", "uses", "sessions", "heat", "next", "cues"))
+    kinds = [problem["kind"] for problem in ws.check()["problems"]]
+    assert (totals["drift"], totals["conflicts"]) == (kinds.count("drift"), kinds.count("conflict")) == (1, 1)
+
+    (planned,) = ws.adopt("AGENTS.md", move=True, dry_run=True)["files"]
+    assert f"save {planned['task_before'] - planned['task_after']:,} tokens" in report["fixes"][0]["problem"]
+    assert "AGENTS.md" in paste(project, report["fixes"][0]["command"])
+    assert sorted(pair["files"] for pair in report["patterns"]["together"])[0] == month.CHANGES[0]
+
+
+def test_an_average_request_is_what_hooks_sent_and_compaction_empties_it(project):
+    memory(project, "web:long", "Label each control. " * 200, applyTo="web/**")
+    memory(project, "ops:long", "Drain each node. " * 200, applyTo="ops/**")
+    agent = month.Agent(project, "s")
+    agent.start()
+    agent.prompt("Go on")
+    for path in ("a.txt", "web/a.ts", "b.txt", "c.txt"):
+        agent.read(path)
+    held = [tokens("".join(agent.added[: at + 1])) for at in range(1, len(agent.added))]
+    tools = tokens(mcp_tools.INSTRUCTIONS + json.dumps(mcp_tools.listing()))
+    found = project.ws.report()["tokens"]
+    assert found["average"] == pytest.approx(sum(held) / len(held) + tools, rel=0.02)
+    assert (found["requests"], found["everything"]) == (5, pytest.approx(1850, abs=2))
+
+    agent.start("compact")
+    for number in range(5):
+        agent.read(f"{number}.txt")
+    assert project.ws.report()["tokens"]["delivered"] == pytest.approx(found["delivered"] / 2, abs=1)
+
+
+def test_personal_uses_and_hits_on_sessions_are_not_the_teams(project):
+    ws = project.ws
+    ws.remember("Prices are integers in cents.", subject="money:cents")
+    ws.remember("I install with pnpm.", subject="js:mine", scope="personal", guards=[{"forbid-command": "npm"}])
+    ws.record(task("old", {"tool": "Edit", "ok": True, "files": ["zebra.py"]}, text="Fix the zebra stripes"))
+    use(ws, "install pnpm", range(3))
+    use(ws, "zebra stripes", range(3))
+    month.Agent(project, "s").attempt("Bash", {"command": "npm install"})
+    for private in (False, True):
+        report = ws.report(private=private)
+        assert (report["verdict"]["state"], report["totals"]["stops"]["fired"]) == ("early", 0)
+    assert by_id(report)["me/js:mine"]["stops"]["fired"] == 1
+
+
+def test_old_use_is_not_recent(project):
+    project.ws.remember("Prices are integers in cents.", subject="money:cents")
+    then = time.time() - 200 * 86400
+    with mock.patch("time.time", lambda: then):
+        Session(project, "claude").prompt("Are prices integers in cents?")
+    for log in project.root.glob(".git/basecoat/sessions/notes/*/hooks-1.log"):
+        os.utime(log, (then, then))
+    report = project.ws.report()
+    assert report["verdict"]["headline"] == f"No use is known since {datetime.fromtimestamp(then, UTC):%Y-%m-%d}"
+    assert [report["memories"][0][key] for key in ("uses", "recent")] == [1, []]
+    assert report["tokens"]["average"] is None
+
+
+def test_the_way_up_and_down(project):
     ws = project.ws
     ws.remember("Prices are integers in cents.", subject="money:cents")
     use(ws, "prices cents", "aaa")
-    assert (by_id(ws.report())["money:cents"]["earned"], ws.report()["verdict"]["state"]) == ("L2", "early")
+    assert by_id(ws.report())["money:cents"]["earned"] == "L2"
     ws.promote()
     use(ws, "prices cents", "b")
-    report = ws.report()
-    assert (report["loaded"]["loaded"], report["loaded"]["uses"]) == (1, 4)
-    assert by_id(report)["money:cents"]["recent"][-3:] == [0, 3, 1]
+    assert by_id(ws.report())["money:cents"]["recent"][-3:] == [0, 3, 1]
 
     use(ws, "unrelated", range(6))
     assert not by_id(ws.report())["money:cents"]["falling"]
     use(ws, "unrelated", [6])
-    assert "| falling | `money:cents` | L2 | falls to L4 after 3 more idle sessions |" in ws.report_text("markdown")
+    row = "| falling | `money:cents` | L2 | `use in 3 more sessions for L1; falls to L4 after 3 more idle sessions` |"
+    assert f"{row} `basecoat pin money:cents` |" in ws.report_text("markdown")
     ws.pin("money:cents")
     assert not by_id(ws.report())["money:cents"]["falling"]
 
 
 def test_a_fresh_clone_reports_from_git_and_the_teams_usage(project, tmp_path):
     ws = project.ws
-    ws.remember("Prices are integers in cents.", subject="money:cents")
+    ws.remember("Use pnpm.", subject="js:pnpm", guards=[{"forbid-command": "npm install"}])
     project.commit()
-    use(ws, "prices cents", "ab" * 10)
+    for number in range(3):
+        month.Agent(project, f"s{number}").attempt("Bash", {"command": "npm install"}, insists=not number)
     ws.promote()
     project.commit()
-    assert [step["reason"] for step in by_id(ws.report())["money:cents"]["history"]] == ["20 uses"]
 
     project.git("clone", "-q", ".", tmp_path / "ci")
     clone = Project(tmp_path / "ci")
     assert clone.ws.report()["verdict"]["state"] == "early"
-    usage_store.store_team(clone.ws.repo, {"someone": usage_store.export(ws.repo, ["money:cents"])})
-    report = clone.ws.report()
-    assert (report["loaded"]["basis"], report["loaded"]["loaded"], report["verdict"]["state"]) == ("team", 20, "paying")
-    assert [(step["from"], step["to"]) for step in by_id(report)["money:cents"]["history"]] == [("L4", "L2")]
+    usage_store.store_team(clone.ws.repo, {"someone": usage_store.export(ws.repo, ["js:pnpm"])})
+    for _ in range(2):
+        report = clone.ws.report()
+        assert report["verdict"]["headline"] == "Guards stopped 3 calls, and agents complied with 2"
+        clone.ws.lookup("pnpm")
+    assert [(step["from"], step["to"]) for step in by_id(report)["js:pnpm"]["history"]] == [("L4", "L2")]
 
 
-def test_a_rule_is_never_relevant_only_after_enough_requests_missed_it(project):
-    for name, rule in {
-        "soap": "Validate WSDL envelopes.",
-        "money": "Prices are cents.",
-        "pods": "Pods need probes.",
-    }.items():
-        project.write(f"instructions/{name}.instructions.md", ALWAYS + rule)
-    project.write("instructions/go.instructions.md", "---\napplyTo: '**/*.go'\n---\nWrap errors.")
+@pytest.mark.parametrize(
+    ("said", "created", "times"),
+    [
+        ("No, prices are integers in cents!", "2020-01-01", 1),
+        ("I told you: never use floats for money", "2020-01-01", 1),
+        ("No, prices are integers in cents!", "2999-01-01", 0),
+        ("Are prices always integers in cents?", "2020-01-01", 0),
+        ("No, show the prices in a bigger font", "2020-01-01", 0),
+        ("Now convert the prices to integers in cents", "2020-01-01", 0),
+    ],
+)
+def test_a_repeated_correction_restates_a_memory_that_existed(project, said, created, times):
+    memory(project, "money:cents", month.MEMORIES[0][1], created=created)
+    turns = [("user", said), ("assistant", "Done."), ("user", said)]
+    events = []
+    for at, (role, text) in enumerate(turns):
+        when = datetime.fromtimestamp(time.time() - 60 + at, UTC).isoformat()
+        events.append({"session": "s", "id": str(at), "role": role, "text": text, "time": when})
+    project.ws.record(events)
+    assert [one["said"] for one in project.ws.report()["corrections"]] == [[]] * times
+    assert [one["said"] for one in project.ws.report(private=True)["corrections"]] == [[said]] * times
+
+
+def test_each_rows_command_works_in_a_subfolder(project):
+    for name in ("gone.py", "it's kept.py", "edited.py"):
+        project.write(name, f"name = {name!r}\n")
+    project.write(".basecoat/config.yaml", "org.url: ../org\n")
+    (tree := project.ws.repo.org_cache / "tree" / "memories" / "logs").mkdir(parents=True)
+    (tree / "json.md").write_text("---\nsubject: logs:json\ndisputed: too costly\n---\nServices log in JSON.\n")
     ws = project.ws
-    ws.record(task("s", text="Add probes to the pods"))
-    use(ws, "prices cents", range(18))
-    assert ws.report()["rules"]["unused_tokens"] == 0
-    use(ws, "prices cents", [18])
-    assert [file["path"] for file in ws.report()["rules"]["files"] if file["unused"]] == [
-        "instructions/soap.instructions.md"
+    ws.remember("One is gone.", subject="a:gone", cite=["gone.py:1"])
+    ws.remember("One of two is left.", subject="a:half", cite=["gone.py", "it's kept.py:1", "https://example.com/a#b"])
+    ws.remember("This has changed.", subject="a:edited", cite=["edited.py:1"])
+    project.commit()
+    (project.root / "gone.py").unlink()
+    project.write("edited.py", "other = 2\n")
+    rows = project.ws.report()["memories"]
+    assert [bool(row["stale"]) for row in rows] == [True, True, True, False]
+    paste(project, " && ".join(row["command"] for row in rows))
+    assert [(row["id"], row["stale"]) for row in project.ws.report()["memories"]] == [
+        (id, []) for id in ("a:edited", "a:gone", "a:half")
     ]
+    assert [one.partition(":")[0] for one in project.ws.show("a:half")["citations"]] == ["it's kept.py", "https"]
 
 
-def test_prohibitions_and_rules_on_safety_or_conduct_are_never_called_waste(project):
-    soap = "- Validate WSDL envelopes against their XSD, and wrap each binding in an adapter of its own.\n"
-    for name, rule in {
-        "security": "Validate all input, and bind query parameters. " * 50,
-        "output-style": "Answer in short sentences.",
-        "branches": "- Never force-push a shared branch, whoever asks.\n- Branches have short names.\n",
-        "testing": "Each bug gets a regression check.",
-        "soap": soap + "- Never hand-edit a stub.\n",
-    }.items():
-        project.write(f"instructions/{name}.instructions.md", ALWAYS + rule)
-    project.ws.record(task("s", {"tool": "Edit", "ok": True, "files": ["tests/test_cart.py"]}))
-    use(project.ws, "prices cents", range(20))
-    report = project.ws.report()
-    found = {re.search(r"/([\w-]+)", file["path"])[1]: file for file in report["rules"]["files"]}
-    assert {name for name, file in found.items() if file["standing"]} == {"security", "output-style", "branches"}
-    assert ({name for name, file in found.items() if file["unused"]}, found["testing"]["matches"]) == ({"soap"}, 1)
-    assert abs(report["rules"]["unused_tokens"] - len(soap) / 4) <= 1
+def test_the_steps_of_setting_up_stay_until_they_are_done(project):
+    def steps():
+        return [step["command"].removeprefix("basecoat ") for step in project.ws.report()["setup"]]
 
-    project.run(*report["fixes"][0]["command"].split()[1:])
-    assert "instructions/soap" in report["fixes"][0]["command"]
-    assert soap in project.read("instructions/soap.instructions.md")
-
-
-def test_a_rule_is_not_judged_by_lookups_from_before_it_was_written(project):
-    use(project.ws, "prices cents", range(25))
-    file = project.write("instructions/soap.instructions.md", ALWAYS + "Validate WSDL envelopes.")
-    assert project.ws.report()["rules"]["unused_tokens"] > 0
-    os.utime(file, (time.time() + 86400,) * 2)
-    assert project.ws.report()["rules"]["unused_tokens"] == 0
+    assert steps() == ["install", "learn --history", "install git", "session import"]
+    project.ws.remember("Prices are in cents.")
+    assert steps() == ["install", "install git", "session import"]
+    project.ws.install(["claude", "git"])
+    project.ws.record(task("s"))
+    assert steps() == []
 
 
 def test_costs_are_those_of_the_lines_in_the_prompt(project):
@@ -181,7 +263,9 @@ def test_patterns_count_outcomes_and_need_more_than_one_session(project):
     found = ws.report()["patterns"]
     assert [tuple(rate.values()) for rate in found["agents"]] == [("one", 2, 1, 1), ("two", 2, 0, 1)]
     assert [tuple(rate.values()) for rate in found["tools"]] == [("Bash", 6, 1, 5)]
-    assert found["failures"] == [{"what": "pytest", "cause": "KeyError", "times": 2, "sessions": 2}]
+    (failure,) = found["failures"]
+    assert "row 12" in paste(project, failure.pop("command"))
+    assert failure == {"what": "pytest", "cause": "KeyError", "times": 2, "sessions": 2}
 
 
 def test_a_question_is_listed_in_any_wording_until_it_has_an_answer(project):
@@ -196,6 +280,9 @@ def test_a_question_is_listed_in_any_wording_until_it_has_an_answer(project):
 def test_nothing_private_shows_unless_asked_for(project, home):
     ws = project.ws
     ws.remember("I like zqpersonal.", subject="zqsubject:mine", scope="personal", pin=True)
+    ws.remember("Use tabs.", subject="style:tabs")
+    ws.remember("Never use tabs in zqpersonal.", subject="zqsubject:tabs", scope="personal")
+    ws.remember("Never use tabs.", subject="zqsubject:spaces", scope="personal")
     for session in ("zqsession-1", "zqsession-2", "zqsession-3"):
         failure = {"tool": "Bash", "command": "./zqcommand", "ok": False, "text": "ZqoutputError: it broke"}
         edit = {"tool": "Edit", "ok": True, "files": ["zqpath/a.py", "zqpath/b.py"]}
@@ -210,14 +297,14 @@ def test_nothing_private_shows_unless_asked_for(project, home):
         )
         ws.lookup("zqquery", session=session)
 
-    def words(*options):
-        forms = (["--out", "-"], ["--format", "markdown"], ["--json"])
-        texts = [project.run("report", *form, *options).stdout for form in forms]
+    def words(private):
+        report = project.ws.report(private=private)
+        texts = [page.render(report, format) for format in ("html", "markdown", "json")]
         assert not any(str(home) in text or str(project.root) in text for text in texts)
         return set(re.findall("zq[a-z]+", "".join(texts).lower()))
 
-    assert words() == set()
-    assert words("--private") == {"zqpersonal", "zqsubject", "zqcommand", "zqoutputerror", "zqpath", "zqquery"}
+    assert words(private=False) == set()
+    assert words(private=True) == {"zqpersonal", "zqsubject", "zqcommand", "zqoutputerror", "zqpath", "zqquery"}
     project.write(".basecoat/config.yaml", "privacy: block\n")
     assert not re.search("(?i)zq(command|output|query)", json.dumps(project.ws.report(private=True)))
 
@@ -228,6 +315,8 @@ def test_where_the_report_is_written(project):
     assert "a/broken.md" in project.read(".git/basecoat/report.html")
     project.run("report", "--out", "site/summary.md")
     assert project.read("site/summary.md").startswith("## basecoat")
+    project.run("report", "--json", "--out", "site/data")
+    assert json.loads(project.read("site/data"))["skipped"] == [".basecoat/memories/a/broken.md"]
     assert "is a folder" in project.run("report", "--out", "site", code=2).stderr
 
     project.ws.record(task("s"))
@@ -246,7 +335,7 @@ def test_any_text_stays_one_cell_of_text_in_markdown(project):
     def stays(text):
         report["memories"][0]["disputed"] = said = f"a{text}z"
         cell = re.search(
-            r"<td>L4</td>\n<td><code>([^<]*)</code></td>\n</tr>", markdown.render(page.render(report, "markdown"))
+            r"<td>L4</td>\n<td><code>([^<]*)</code></td>\n<td>", markdown.render(page.render(report, "markdown"))
         )
         assert html.unescape(cell[1]) == " ".join(said.split())
 
