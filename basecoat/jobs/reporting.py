@@ -10,13 +10,13 @@ from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.jobs import adopting, installing, moving, recording, searching, syncing
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder import usage_log
 from basecoat.ladder.usage_record import DAY_SECONDS
 from basecoat.model import today
 from basecoat.report import corrections, costs, memories, page, patterns, problems, requests, rule_files, summary
 from basecoat.report.facts import Facts
 from basecoat.report.summary import Report
 from basecoat.search import tags
+from basecoat.settings import in_ci
 
 if TYPE_CHECKING:
     from basecoat.sessions.database import Store
@@ -47,7 +47,7 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
             private=private,
             contributors=syncing.org_status(ws)["contributors"],
             last_use=_date(memories.last_use(mover)),
-            installed=None if usage_log.in_ci() else installing.hosts_installed(ws),
+            installed=None if in_ci() else installing.hosts_installed(ws),
             tiers=cost["tiers"],
             always_tokens=cost["always_tokens"],
             tokens=requests.average(catalog, cost["always_tokens"]),

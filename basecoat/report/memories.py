@@ -67,7 +67,12 @@ def rows(mover: Mover, *, personal: bool) -> list[Row]:
 
 def last_use(mover: Mover) -> int:
     """Return the latest day on which anyone is known to have worked with the memory, or 0."""
-    return max(record.day for record in usage_store.all_records(mover.repo, mover.own))
+    return min(max(record.day for record in _records(mover)), usage_record.today())
+
+
+def _records(mover: Mover) -> list[usage_record.UsageRecord]:
+    """Return everyone's usage, with the dates that they gave it."""
+    return list(usage_record.newest([mover.own, *usage_store.team_records(mover.repo)]))
 
 
 class _Describer:
@@ -162,7 +167,7 @@ def _recent_uses(mover: Mover) -> dict[str, list[int]]:
     """Return, by usage key, the uses in each of the latest sessions of those who have worked lately."""
     window = min(mover.repo.settings["promote.recent_sessions"], _MAX_RECENT)
     counts: dict[str, list[int]] = defaultdict(lambda: [0] * window)
-    for contributor in rules.active(usage_store.all_records(mover.repo, mover.own), mover.repo.settings):
+    for contributor in _records(mover):
         if usage_record.today() - contributor.day >= DAYS:
             continue
         for key, use in contributor.memories.items():

@@ -32,7 +32,7 @@ def weigh(catalog: Catalog, savings_of: Callable[[list[str]], dict[str, int]]) -
     """Return the files, those that can save most first. `savings_of` plans their move."""
     sizes: Counter[str] = Counter()
     for item in catalog.items(kind="rule", mark=tags.ALWAYS, scope="project"):
-        if item.text.strip():
+        if item.text.strip() and tags.HOT_INDEX not in item.tags:
             sizes[item.path] += tokens(item.text)
     large = [path for path, size in sizes.most_common(_TRIED) if size >= LEAST_TOKENS]
     savings = savings_of(large) if large else {}

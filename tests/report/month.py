@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from basecoat import Workspace
-from tests.hooks.hosts import Session
+from tests.hooks.hosts import Session, memory
 from tests.support import Project
 
 # Subject, text and the question that it answers, the most often asked first.
@@ -46,6 +46,7 @@ SECTIONS = {
     "Pull requests": "A pull request that touches {} names the people who are on call for it.",
 }
 AREAS = [f"{part} of {thing}" for part in ("creation", "export", "audit") for thing in ("carts", "orders", "refunds")]
+SERVICES = ["billing", "mailer", "warehouse"]
 CORRECTION = "No, prices are integers in cents. Never use floats."
 UNANSWERED = ["who approves refunds over the limit", "where are staging webhooks configured"]
 FAILURES = [
@@ -74,7 +75,12 @@ def month(project, days=30, sessions=3):
     records = [{"subject": subject, "text": text, "cite": CITED.get(subject, [])} for subject, text, _ in MEMORIES]
     for record in records + [{"subject": subject, "text": text, **cues} for subject, (text, cues) in RULES.items()]:
         ws.remember(**record)
+    for service in SERVICES:
+        memory(project, f"runbook:{service}", f"To deploy {service}, drain its queue first. " * 150, commands=["helm"])
     project.commit()
+    for version in range(4):
+        project.write("shop/schema.py", f"version = 1\nfields = {version}\n")
+        project.commit()
     rng, told, today = random.Random(4), [], time.time()
     for ago in reversed(range(days)):
         for number in range(0 if ago % 7 in (3, 4) else sessions):
@@ -86,7 +92,7 @@ def month(project, days=30, sessions=3):
             ws.promote()
     project.write("shop/tax.py", "# Rounded once for the invoice.\nversion = 2\n")
     project.git("mv", "shop/importer.py", "shop/loader.py")
-    ws.remember("Use npm, never pnpm.", subject="js:npm", guards=[])
+    ws.remember("Use npm, never pnpm.", subject="js:npm")
     ws.feedback("deploy:freeze", wrong=True, reason="The sale moved to Thursdays.")
     project.commit("Rename the importer")
     return told

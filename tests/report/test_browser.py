@@ -10,6 +10,7 @@ from tests.report import month
 from tests.report.browser import Browser
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIGURES = "[...document.querySelectorAll('.figures div')].map(one => one.getBoundingClientRect().toJSON())"
 SHOWN = "[...document.querySelectorAll('#all > :not([hidden]) .id')].map(id => id.textContent)"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM or os.name == "nt", reason="chromium is not on PATH")
@@ -59,12 +60,10 @@ def test_an_empty_repository_says_how_to_start_in_light_and_dark(browser, view):
 
 
 def test_the_main_figures_are_on_a_phones_first_screen(browser, project, view):
-    denied = sum(agent.denied for agent in month.month(project, days=3))
+    denied = sum(agent.denied for agent in month.month(project, days=2, sessions=2))
     for width in (1280, 390):
         assert f"Guards stopped {denied} calls" in view(width=width)
-        boxes = browser.value(
-            "[...document.querySelectorAll('.figures div')].map(one => one.getBoundingClientRect().toJSON())"
-        )  # noqa: E501
+        boxes = browser.value(FIGURES)
         assert len(boxes) == 5
         assert all(box["left"] >= 0 and box["right"] <= width and box["bottom"] < 660 for box in boxes)
         browser.value("for (const row of document.querySelectorAll('details')) row.open = true")
