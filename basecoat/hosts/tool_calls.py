@@ -46,6 +46,7 @@ _STOPPED = {
         "Permission to use ",
         "Permission for this ",
         "PreToolUse:",
+        "basecoat stopped this call",
         "Denied by preToolUse hook",
         "Command blocked by PreToolUse hook",
         "Skipped due to queued user message",

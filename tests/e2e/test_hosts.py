@@ -219,3 +219,10 @@ def test_a_command_in_the_agents_shell_waits_for_a_person(host, tmp_path):
     (change,) = rig.basecoat("review")["candidates"]
     assert change["id"] in run.requests[-1]
     assert not rig.basecoat("show", "team:release")["pinned"]
+
+
+def test_vscodes_entries_alone_serve_the_runtime_of_its_copilot_harness(tmp_path):
+    rig = prepare("copilot", tmp_path, ["vscode"])
+    # VS Code is not known to set the variable that tells Copilot CLI.
+    rig.program.write_text(rig.program.read_text().replace("exec", "unset COPILOT_CLI; exec"))
+    assert marks(converse(rig).requests[-1]) == ONCE
