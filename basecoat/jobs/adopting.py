@@ -13,7 +13,9 @@ from basecoat.adopt.planning import Entry
 from basecoat.adopt.results import Adopted, AdoptedFile
 from basecoat.adopt.trial import History
 from basecoat.authoring.storing import Writer
+from basecoat.authoring.views import Contradiction
 from basecoat.catalog import Catalog
+from basecoat.check.conflicts import served
 from basecoat.delivery import message
 from basecoat.delivery.evidence import Evidence
 from basecoat.errors import BasecoatError, UsageError
@@ -73,6 +75,7 @@ def adopt(
     result = results.total(reports, overhead=tokens(message.policy()) if planned else 0, commits=len(tasks))
     result.update({"moved": move and not dry_run, "dry_run": dry_run, "plan": str(plan or "")})
     result.update({"warning": results.WHO_LOSES if move else "", "dropped_guards": history.dropped})
+    result["conflicts"] = _conflicts(ws.catalog(), {id for report in reports for id in report["ids"]})
     return result
 
 
@@ -93,6 +96,13 @@ def savings(ws: Checkout, paths: Sequence[str]) -> dict[str, int]:
             file = results.of_file(adoption, adoption.propose(evidence, history, []), tasks, move=True)
             saved[path] = max(0, file["task_before"] - file["task_after"])
     return saved
+
+
+def _conflicts(catalog: Catalog, ids: set[str]) -> dict[str, list[Contradiction]]:
+    """Return, by id, what each of these memories contradicts, if anything."""
+    memories = catalog.memories(id=sorted(ids)) if ids else []
+    found = served.of_memories(catalog, memories)
+    return {memory.id: found[memory.path] for memory in memories if found[memory.path]}
 
 
 def add_cues(ws: Checkout, *, dry_run: bool = False) -> list[upgrading.Cued]:

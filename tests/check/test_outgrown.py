@@ -129,7 +129,7 @@ def test_adopt_names_contradictions_and_doubles_no_drift(shop):
     shop.write("AGENTS.md", "# Shop\n\n- Billing is in `src/pay.py`.\n\n## Tests\n\n- Use anyio, not asyncio.\n")
     shop.commit()
     shop.ws.remember("Use asyncio, not anyio.", subject="a:loop")
-    shop.run("adopt", "AGENTS.md")
+    assert "contradicts a:loop" in shop.run("adopt", "AGENTS.md").stderr
     shop.git("mv", "src/pay.py", "src/billing.py")
     result = shop.ws.check()
     assert [problem["path"] for problem in of_kind(result, "drift")] == ["AGENTS.md"]
