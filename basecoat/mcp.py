@@ -21,7 +21,7 @@ from basecoat.workspace import Workspace
 
 PAGE = 24_000
 _FILE_KINDS = ("memory", "rule", "agent", "skill", "doc")
-_FILTERS = {"kind": "kinds", "scope": "scopes", "tier": "tiers", "category": "categories"}
+_FILTERS = {"kind": "kinds", "scope": "scopes", "tier": "tiers", "category": "categories", "ref": "refs"}
 _LISTS = {
     "citations": "Cites",
     "apply_to": "Applies to",
@@ -59,8 +59,10 @@ class Tools:
         lists = {_FILTERS[name]: mcp_arguments.listed(value) for name, value in filters.items()}
         return self._search("recalled", query, files=files, limit=limit, **{"kinds": _FILE_KINDS} | lists)
 
-    def session_search(self, query: str, **options: Any) -> str:
-        return self._search("session", query, tiers=["L3"], **options)
+    def session_search(self, query: str = "", ref: str = "", **options: Any) -> str:
+        if not (query.strip() or ref):
+            raise UsageError("give a `query` or a `ref`")
+        return self._search("session", query, tiers=["L3"], refs=mcp_arguments.listed(ref), **options)
 
     def _search(self, fenced_as: str, query: str, files: Sequence[str] = (), **options: Any) -> str:
         paths = mcp_arguments.paths(self.ws.repo.root, files)

@@ -52,15 +52,15 @@ TOOLS = {
     "memory_search": Tool(
         "Search memories, rules, skills and docs.",
         listed={**_texts("query"), "files": _LIST},
-        unlisted={**_texts("kind", "scope", "tier", "category"), "limit": _INTEGER},
+        unlisted={**_texts("kind", "scope", "tier", "category", "ref"), "limit": _INTEGER},
         required=(),
         annotations=_READS,
     ),
     "session_search": Tool(
         "Search past sessions.",
-        listed=_texts("query"),
+        listed={**_texts("query"), "ref": _described("commit or #12")},
         unlisted={**_texts("since"), "files": _LIST, "limit": _INTEGER},
-        required=["query"],
+        required=(),
         annotations=_READS,
     ),
     "memory_get": Tool(

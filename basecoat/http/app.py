@@ -19,7 +19,7 @@ from starlette.exceptions import HTTPException
 
 from basecoat import __version__
 from basecoat.errors import BasecoatError, UnsafeError, UsageError
-from basecoat.http import schemas
+from basecoat.http import schemas, tracing
 from basecoat.http.bearer import Tokens
 from basecoat.http.gate import REPORT, Guard, refusal
 from basecoat.http.intake import MAX_EVENTS, Intake
@@ -29,6 +29,8 @@ from basecoat.model import one_line
 from basecoat.workspace import Workspace
 
 _PATIENCE_MS = 3000
+# FastAPI's own spans and logs would hold URLs and the messages of exceptions.
+_NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False}
 _REFUSALS = {
     401: "No token, or a wrong one.",
     403: "A foreign Host or Origin, or the read-only token where it may not be used.",
@@ -60,24 +62,34 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
 
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(
-        title="basecoat", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None, redirect_slashes=False
+        title="basecoat",
+        version=__version__,
+        lifespan=lifespan,
+        telemetry=_NO_TELEMETRY,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
     )
 
     @app.post("/api/v1/experience", **_described(schemas.Receipt, _experience_body(), 413, 429))
     async def experience(request: Request) -> Response:
         """Store one event or many. The answer comes once they are on disk; if one is malformed, none is stored."""
-        _require_owner(request, "store events")
-        return _json(await run_in_threadpool(intake.store, await request.body()))
+        with tracing.span("ingest", request):
+            _require_owner(request, "store events")
+            return _json(await run_in_threadpool(intake.store, await request.body()))
 
     @app.post("/api/v1/context", **_described(schemas.Answer, schemas.Question.model_json_schema(), 413))
     async def context(request: Request) -> Response:
         """Search every tier, as `basecoat lookup` does."""
-        asked = schemas.Question.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
-        role, started = request.scope["role"], time.perf_counter()
-        with metrics.retrieval.time():
-            if role == "full" and asked.privacy != "block":
-                await catch_up(asked)
-            return _json(await _on(searching, lambda: retrieval.answer(asked, role, intake.backlog, started)))
+        with tracing.span("retrieval", request):
+            asked = schemas.Question.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
+            role, started = request.scope["role"], time.perf_counter()
+            with metrics.retrieval.time():
+                if role == "full" and asked.privacy != "block":
+                    await catch_up(asked)
+                answer = await _on(searching, lambda: retrieval.answer(asked, role, intake.backlog, started))
+            tracing.note_retrieval(asked.session, answer["stats"])
+            return _json(answer)
 
     @app.get(REPORT, response_class=HTMLResponse, **_described())
     async def report(request: Request, private: bool = False) -> Response:

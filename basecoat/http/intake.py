@@ -16,10 +16,11 @@ from starlette.exceptions import HTTPException
 
 from basecoat import events
 from basecoat.errors import FormatError
+from basecoat.http import tracing
 from basecoat.http.arrivals import Arrivals
 from basecoat.http.metrics import Metrics
 from basecoat.repo import Repo
-from basecoat.sessions import journal
+from basecoat.sessions import journal, privacy
 from basecoat.workspace import Workspace
 
 MAX_EVENTS = 10_000
@@ -47,7 +48,9 @@ class Intake:
         with self.metrics.ingest.time():
             given = _events(body)
             # A new Workspace shares nothing between threads, and has the latest settings.
-            receipts = Workspace(self.repo.root).record(given)
+            ws = Workspace(self.repo.root)
+            receipts = ws.record(given)
+        tracing.note_ingest(receipts, {privacy.strictest(ws.repo.settings["privacy"], one.privacy) for one in given})
         stored = sum(receipt["stored"] for receipt in receipts)
         with self._counting:
             self.backlog += stored

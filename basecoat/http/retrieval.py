@@ -58,8 +58,8 @@ class Retrieval:
 
     def answer(self, asked: Question, role: Role, backlog: int, started: float) -> dict[str, Any]:
         """Search, and return the response. The read-only token gets no sessions and no personal memories."""
-        if not (asked.query.strip() or asked.files or asked.agent):
-            raise UsageError("give `query`, `files` or `agent`")
+        if not (asked.query.strip() or asked.files or asked.agent or asked.refs):
+            raise UsageError("give `query`, `files`, `agent` or `refs`")
         is_owner, spent_ms = role == "full", 1000 * (time.perf_counter() - started)
         floor = (asked.privacy or "allow") if is_owner else "block"
         ws = self._workspaces[floor]
@@ -70,6 +70,7 @@ class Retrieval:
             agent=asked.agent,
             kinds=_WRITTEN if floor == "block" else (),
             scopes=() if is_owner else ("project", "org"),
+            refs=asked.refs,
             limit=asked.top_k,
             budget=budget,
             time_ms=asked.time_ms and max(asked.time_ms - spent_ms, asked.time_ms / 2),

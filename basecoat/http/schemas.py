@@ -15,6 +15,7 @@ FilePath = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00
 
 _TIGHTENS = "Applies if it is stricter than the `privacy` setting."
 _ASKS_SOMETHING: list[JsonValue] = [
+    {"required": ["refs"], "properties": {"refs": {"minItems": 1}}},
     {"required": ["query"], "properties": {"query": {"pattern": r"\S"}}},
     {"required": ["files"], "properties": {"files": {"minItems": 1}}},
     {"required": ["agent"], "properties": {"agent": {"type": "string"}}},
@@ -54,13 +55,14 @@ class Receipt(BaseModel):
 
 
 class Question(BaseModel):
-    """Give `query`, `files` or `agent`. An unknown key is refused, so that a misspelt `privacy` cannot pass."""
+    """Give `query`, `files`, `agent` or `refs`. An unknown key is refused, so that a misspelt `privacy` cannot pass."""
 
     model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"anyOf": _ASKS_SOMETHING})
 
     query: str = Field("", max_length=MAX_QUERY, examples=["how do we retry payments"])
     files: list[FilePath] = Field([], max_length=200, description="The files in play, from the repository's root.")
     agent: Name | None = None
+    refs: list[Name] = Field([], max_length=50, description="Keeps what names one of these commits, issues or PRs.")
     top_k: int = Field(5, ge=1, le=1000)
     tokens_max: int = Field(2000, ge=0, le=10**9, description="Bounds the whole answer; 0 is no limit.")
     time_ms: float | None = Field(None, ge=0, le=10**9, description="A tier with no time left is skipped, and named.")

@@ -7,6 +7,7 @@ from tantivy import Query
 
 from basecoat.errors import UsageError
 from basecoat.model import CATEGORIES, KINDS, SCOPES, TIERS, Item, choice
+from basecoat.search import refs
 from basecoat.search.index import between, where
 
 MAX_QUERY = 100_000
@@ -48,6 +49,7 @@ class Request(NamedTuple):
     since: int | None = None
     limit: int = 5
     mode: str = ""
+    refs: tuple[str, ...] = ()
 
     def checked(self) -> "Request":
         """The request with its filters spelled as the index has them."""
@@ -55,9 +57,11 @@ class Request(NamedTuple):
             raise UsageError(f"the query has {len(self.query):,} characters; the limit is {MAX_QUERY:,}")
         if not 1 <= self.limit <= MAX_LIMIT:
             raise UsageError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {self.limit}")
-        filters = self.tiers + self.kinds + self.scopes + self.categories
+        filters = self.tiers + self.kinds + self.scopes + self.categories + self.refs
         if not (self.query or self.files or self.agent or filters or self.since is not None):
             raise UsageError('give a query, a file or a filter, as in: basecoat lookup "how do we release"')
+        if not all(map(str.strip, self.refs)):
+            raise UsageError("a ref is empty; give a commit's hash, #12, pr:12, issue:12 or a URL")
         return self._replace(
             tiers=choices("tier", self.tiers, TIERS),
             kinds=choices("kind", self.kinds, KINDS),
@@ -77,6 +81,8 @@ class Request(NamedTuple):
             filters.append(where(scope=self.scopes))
         if self.categories:
             filters.append(where(category=self.categories))
+        if self.refs:
+            filters.append(where(ref=[key for ref in self.refs for key in refs.wanted(ref)]))
         if self.since is not None:
             filters.append(between(max(self.since, 1)))
         return filters

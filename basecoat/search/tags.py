@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TypedDict, Unpack, cast
 
 from basecoat.model import Item
+from basecoat.search import refs
 
 # The marks that an item may carry in `Item.tags`.
 HEAD = "head"
@@ -67,6 +68,8 @@ class Where(TypedDict, total=False):
     """The id of the memory that a problem keeps from being served."""
     cue: Values
     """A cue, as `catalog.cue_index` spells it."""
+    ref: Values
+    """A commit, issue or pull request that the item names, as `refs` spells it."""
     mark: Values
 
 
@@ -109,6 +112,9 @@ def of(item: Item) -> list[str]:
         tags.append(f"speaker:{item.title.lower().split()[0]}")
     if item.path:
         tags.append(f"path:{item.path}")
+        # Turns and units bring their own, since not all of their text counts.
+        sources = (*item.memory.citations, item.memory.source) if item.memory else ()
+        tags += [f"ref:{key}" for key in refs.keys(" ".join([item.text, *sources]))]
     if item.session:
         tags.append(f"session:{item.session}")
     if item.category:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from basecoat.model import Item, Progress
 from basecoat.search.index import Index, between, both, where
+from basecoat.search.refs import keys
 from basecoat.search.tags import UNREDACTED, spelled
 from basecoat.sessions import privacy, units
 from basecoat.sessions.database import Store
-from basecoat.sessions.turns import COLUMNS, Turn, refs_in
+from basecoat.sessions.turns import COLUMNS, Turn, ref_keys, refs_in
 from basecoat.sessions.units import Unit
 
 ROUND_TURNS = 200_000
@@ -62,7 +63,7 @@ _FINISH = """
     WHERE id = now.session
 """
 _KEPT_UNITS = """
-    SELECT id, session, event, epoch_us(started), text, task, type, files FROM units
+    SELECT id, session, event, epoch_us(started), text, task, type, files, refs FROM units
     WHERE session IN (SELECT id FROM sessions WHERE id IN (FROM chosen) AND isinf(outdated))
 """
 
@@ -143,9 +144,9 @@ def _one_commit(items: Iterator[Item]) -> Iterator[Item]:
 
 def _kept_items(store: Store) -> Iterator[Item]:
     """Yield the search items of lessons, and of units whose turns retention has removed."""
-    for row in store.rows(_KEPT_UNITS):
+    for *row, refs in store.rows(_KEPT_UNITS):
         if row[4]:
-            yield _unit_item(*row)
+            yield _unit_item(*row)._replace(tags=spelled(ref=keys("", refs or ())))
     for id, session, event, time, title, text, category, files, tags in store.rows(_ENTRIES):
         entry = _unit_item(id, session, event or "", time * 10**6, text, "", category or "", files)
         yield entry._replace(title=title or "", tags=tuple(tags))
@@ -170,7 +171,7 @@ def _items(
                 item = _unit_item(
                     unit.id, session, unit.event, unit.started, unit.text, unit.task, unit.type, unit.files
                 )
-                yield item._replace(task=first)
+                yield item._replace(task=first, tags=spelled(ref=keys("", unit.refs)))
             for turn in task:
                 if turn.text or (turn.command and not privacy.is_ours(turn.tool, turn.command)):
                     yield _turn_item(turn, order, first)
@@ -214,5 +215,5 @@ def _turn_item(turn: Turn, order: int, task: int) -> Item:
         time=turn.time // 10**6,
         order=order,
         task=task,
-        tags=spelled(role=turn.role, mark=UNREDACTED if turn.privacy == "allow" else None),
+        tags=spelled(role=turn.role, ref=ref_keys(turn), mark=UNREDACTED if turn.privacy == "allow" else None),
     )

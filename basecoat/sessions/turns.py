@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from basecoat.search import refs
+
 
 class Turn(NamedTuple):
     """A stored event.
@@ -39,32 +41,25 @@ COLUMNS = f"""
 SUMMARY = "unit summary"
 """The speaker of a turn that stands, in an export, for a unit whose own turns retention has removed."""
 
-# Each starts with a literal, which the regex engine finds ten times faster than it tries a choice at every character.
-_HASH = r"((?=[a-f]*\d)[0-9a-f]{7,40})\b"
-_REFS = [
-    (kind, hint, re.compile(pattern))
-    for kind, hint, pattern in (
-        ("pr", "/pull/", r"/pull/(\d{1,7})\b"),
-        ("pr", "request", r"request(?:(?<=pull request) #?|(?<=merge_request)s/)(\d{1,7})\b"),
-        ("pr", "pr", r"pr(?<!\wpr)[ :]?#?(\d{1,7})\b"),
-        ("issue", "issue", r"issue(?:s/|[ :]#?)(\d{1,7})\b"),
-        ("issue", "#", r"#(?<![^\s(]#)(?<!pr #)(?<!request #)([1-9]\d{0,4})\b"),
-        ("commit", "commit", r"commit(?:ted as)?[ :/]`?" + _HASH),
-        ("commit", "in ", r"in (?<!\win )`?(?=\d*[a-f])" + _HASH + "(?!-)"),
-        ("commit", "]", r"\[(?<![^\n]\[)\S{1,200} (?:\(root-commit\) )?" + _HASH),
-    )
-]
 _MAKES_REF = re.compile(r"g(?:it [^\n|;&]{0,200}?\b(?:commit|revert|cherry-pick)\b|(?:h|lab) (?:pr|mr|issue) create)")
 
 
 def refs_in(turn: Turn) -> list[tuple[str, str]]:
-    """Return each commit, pull request and issue as (kind, value). A tool's output counts only if it made one."""
-    found = _matches(turn.text) if turn.role != "tool" or _MAKES_REF.search(turn.command or turn.text[:100]) else []
-    for given in turn.refs:
-        found += _matches(given) or _matches(f"commit {given}") or [("other", given)]
-    return found and list(dict.fromkeys(found))[:50]
+    """Return each commit, pull request and issue as (kind, value). A bare number is taken for an issue."""
+    found = refs.in_text(_naming_text(turn))
+    for label in turn.refs:
+        found += refs.of_label(label)
+    pairs = [("issue" if kind == refs.NUMBER else kind, value) for kind, value in found]
+    return list(dict.fromkeys(pairs))[:50]
 
 
-def _matches(text: str) -> list[tuple[str, str]]:
-    text = text.lower()
-    return [(kind, value) for kind, hint, pattern in _REFS if hint in text for value in pattern.findall(text)]
+def ref_keys(turn: Turn) -> set[str]:
+    """Return the keys by which `lookup --ref` finds a turn."""
+    return refs.keys(f"{turn.command}\n{_naming_text(turn)}", turn.refs)
+
+
+def _naming_text(turn: Turn) -> str:
+    """Return a turn's text, but a tool's output only if the call made a commit, a pull request or an issue."""
+    if turn.role == "tool" and not _MAKES_REF.search(turn.command or turn.text[:100]):
+        return ""
+    return turn.text
