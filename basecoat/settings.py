@@ -59,7 +59,7 @@ SETTINGS = {
     "org.url": Setting("", "team", "The org memory repository."),
     "org.refresh_hours": Setting(24, "user", "Age at which the org's copy is refreshed in the background."),
     "semantic.model": Setting("Xenova/all-MiniLM-L6-v2", "user", "A Hugging Face model, or a folder that holds one."),
-    "claude.enabled": Setting(False, "user", "Let `learn` judge passages by Claude's API."),
+    "claude.enabled": Setting(False, "user", "Have `learn` offer to judge by Claude's API."),
     "claude.model": Setting("claude-haiku-4-5", "user", "The model that judges."),
     "claude.max_calls": Setting(20, "user", "The most batches in one run."),
 }

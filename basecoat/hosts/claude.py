@@ -26,6 +26,8 @@ _EVENTS = {
     "SessionEnd": "end",
 }
 _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
+_SYNTHETIC = "<synthetic>"
+"""The model of a reply that the host wrote itself."""
 _INTERRUPTED = "[Request interrupted by user]"
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _REASON = ("the user said:\n", "provided the following reason for the rejection:")
@@ -99,12 +101,15 @@ class Transcript(Reader):
                 yield from self._steering(record, self._queue.deliver(text_of(attached.get("prompt"))))
         elif kind in ("user", "assistant"):
             self.subagent = bool(record.get("isSidechain"))
+            dequeued = self._queue.take_dequeued()
+            if kind == "assistant" and record["message"].get("model") != _SYNTHETIC:
+                yield from self._steering(record, self._queue.deliver(dequeued))
             texts = [block["text"] for block in blocks(record["message"]["content"], "text")]
             yield from self._prompt(record, texts) if kind == "user" else self._reply(record, texts)
 
     def _reply(self, record: Record, texts: list[str]) -> Iterator[Event]:
         message = record["message"]
-        if message.get("model") != "<synthetic>":
+        if message.get("model") != _SYNTHETIC:
             yield from self.message(record["uuid"], record["timestamp"], "assistant", text_of(texts))
         for block in blocks(message["content"], "tool_use"):
             self.called(block["id"], block["name"], block["input"])
@@ -141,12 +146,15 @@ class _Queue:
     def __init__(self) -> None:
         self._waiting: list[str] = []
         self._removed: list[str] = []
+        self._dequeued = ""
 
     def apply(self, record: Record) -> str:
         """Follow one operation, and return the message that it gave to the agent, if any."""
         operation, text = record.get("operation"), text_of(record.get("content") or record.get("message"))
         if operation == "enqueue" and prompts.typed(text) and not _SLASH_COMMAND.match(text):
             self._waiting.append(text)
+        elif operation == "dequeue" and self._waiting:
+            self._dequeued = self._waiting[0]
         elif operation == "popAll":  # Taken back to be edited.
             self._waiting.clear()
         elif operation == "remove" and self._waiting:
@@ -156,6 +164,11 @@ class _Queue:
                 self._removed.append(text)
                 return text
         return ""
+
+    def take_dequeued(self) -> str:
+        """Return the message that is to be the next prompt. A compaction at that moment leaves no record of it."""
+        text, self._dequeued = self._dequeued, ""
+        return text if text in self._waiting else ""
 
     def deliver(self, text: str) -> str:
         """Return an attached message, unless it has been returned as it left the queue."""
@@ -168,7 +181,7 @@ class _Queue:
 
     def prompted(self, prompt: str) -> None:
         """Drop the messages that have become this prompt."""
-        self._waiting = [text for text in self._waiting if text.strip() not in prompt]
+        self._waiting = [text for text in self._waiting if prompts.typed(text).strip() not in prompt]
         self._removed.clear()
 
 

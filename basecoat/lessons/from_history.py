@@ -21,6 +21,11 @@ _SWEEP = 30
 _NAMED_FILES = 6
 _REVERTS = re.compile(r"(?i)\breverts? (?:commit )?([0-9a-f]{7,64})\b\.?")
 _REVERT_SUBJECT = re.compile(r"(?i)(?:\w+(?:\(.*?\))?: )?revert\b")
+_BUMP_SUBJECT = re.compile(
+    r"(?i)\w+\((?:release|deps)[\w-]*\):"
+    r"|(?:\w+(?:\(.*?\))?: )?(?:(?:prepare )?release\b.*\d\.\d|bump |v?\d+\.\d+\.\d|version packages)"
+)
+"""A release or a new version of a dependency. A program changes those files together."""
 _TRAILER = re.compile(r"(?mi)^(?:[\w-]+-by|change-id): .*")
 
 
@@ -85,7 +90,7 @@ def _companions(repo: Repo, commits: Sequence[_Commit]) -> Iterator[Passage]:
     together: dict[str, Counter[str]] = defaultdict(Counter)
     latest: dict[str, _Commit] = {}
     for commit in commits:
-        if len(commit.paths) > _SWEEP:
+        if len(commit.paths) > _SWEEP or _BUMP_SUBJECT.match(commit.message):
             continue
         # A lock file follows its manifest without anyone being told.
         paths = [path for path in commit.paths if path in tracked and not _is_lock_file(path)]

@@ -38,7 +38,9 @@ MIGRATIONS = (
     UPDATE turns SET role = 'assistant', mark = 'plan'
     WHERE role = 'user' AND source IS NOT NULL AND starts_with(text, 'Implement the following plan:' || chr(10));
     UPDATE turns SET role = 'tool', tool = 'notification'
-    WHERE role = 'user' AND source IS NOT NULL AND starts_with(text, '<task-notification>');
+    WHERE role = 'user' AND source IS NOT NULL AND (
+        starts_with(text, '<task-notification>') OR starts_with(text, 'Unknown skill: ')
+        OR regexp_full_match(text, '(?s)\\s*<system_instruction>.*</system.instruction>\\s*'));
     UPDATE sessions SET dirty = true;
     DELETE FROM counters WHERE name = 'lessons';
     """,

@@ -150,3 +150,11 @@ def test_history_offers_standing_reverts_and_files_that_change_together(project)
     assert ("A pool must" in revert["text"], revert["before"]) == (True, "pool.py: Add a pool")
     assert pair["text"] == "Of 5 commits that changed i18n/zh.json, nearly all also changed i18n/én.json (5)."
     assert project.ws.learn_from(proposal(pair, "also changed i18n", "Translate each new string."))["judged"] == 2
+
+
+def test_files_that_only_releases_change_together_are_not_offered(project):
+    for number in range(5):
+        for path in ("CHANGELOG.md", "Cargo.toml"):
+            project.write(path, str(number))
+        project.commit(f"chore: release v1.{number}.0")
+    assert project.ws.learn(history=True)["passages"] == []

@@ -82,6 +82,16 @@ def test_words_typed_while_the_agent_works_are_kept_once_in_the_same_task(projec
     assert column(project, "SELECT count(*) FROM units") == [1]
 
 
+def test_a_prompt_that_a_compaction_swallowed_is_kept(project):
+    summary = record("user", "This session is being continued", isCompactSummary=True)
+    reply = record("assistant", [{"type": "text", "text": "Done."}])
+    wrapped = "<system_instruction>a</system_instruction>\nFix the cart's total"
+    synthetic = record("assistant", message={"model": "<synthetic>", "content": "No response requested."})
+    first = [queue("enqueue", wrapped), queue("dequeue"), synthetic, *task(wrapped)]
+    load(project, [*first, queue("enqueue", RULE), queue("dequeue"), summary, reply])
+    assert sorted(said(project)) == ["Fix the cart's total", RULE]
+
+
 def test_a_queued_message_that_becomes_a_prompt_is_kept_once(project):
     queued = [queue("enqueue", NOTIFICATION), queue("enqueue", RULE), queue("dequeue")]
     load(project, [*task(), *queued, record("user", RULE), queue("remove")])
