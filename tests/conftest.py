@@ -15,6 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+HOST_VARIABLES = ("CLAUDE", "ANTHROPIC_", "COPILOT_", "CODEX_", "GEMINI_", "OPENCODE", "PI_")
 SHARED = os.environ.get("BASECOAT_TEST_DATA")
 GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
 
@@ -27,9 +28,7 @@ def home(tmp_path_factory, monkeypatch):
 def isolate(folder, monkeypatch):
     (folder / ".gitconfig").write_text(GITCONFIG)
     for name in list(os.environ):
-        if name == "CI" or name.startswith(
-            ("BASECOAT_", "GIT_", "GITHUB_", "CLAUDE", "COPILOT_", "CODEX_", "GEMINI_", "XDG_", "ANTHROPIC_")
-        ):
+        if name == "CI" or name.startswith(("BASECOAT_", "GIT_", "GITHUB_", "XDG_", *HOST_VARIABLES)):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
