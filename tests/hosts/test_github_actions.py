@@ -56,7 +56,11 @@ def test_each_job_has_the_least_permissions_and_installs_from_git(project):
         "check": {"contents": "read"},
         "promote": {"contents": "write", "pull-requests": "write"},
     }
-    assert project.read(WORKFLOW).count("pip install") == project.read(WORKFLOW).count('pip install "git+') == 2
+    assert (
+        project.read(WORKFLOW).count("pip install")
+        == project.read(WORKFLOW).count('pip install "basecoat[syntax] @ git+')
+        == 2
+    )
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")

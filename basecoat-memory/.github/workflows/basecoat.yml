@@ -32,7 +32,7 @@ jobs:
 
         run: |
           case "$SOURCE" in
-            *://*) python -P -m pip install "git+${SOURCE#git+}" ;;
+            *://*) python -P -m pip install "basecoat[syntax] @ git+${SOURCE#git+}" ;;
             *)
               echo "::error::Run basecoat install github-actions --source https://HOST/OWNER/basecoat.git@TAG, and commit the result"
               exit 1
@@ -74,7 +74,7 @@ jobs:
 
         run: |
           case "$SOURCE" in
-            *://*) python -P -m pip install "git+${SOURCE#git+}" ;;
+            *://*) python -P -m pip install "basecoat[syntax] @ git+${SOURCE#git+}" ;;
             *)
               echo "::error::Run basecoat install github-actions --source https://HOST/OWNER/basecoat.git@TAG, and commit the result"
               exit 1
