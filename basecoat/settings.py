@@ -30,6 +30,7 @@ SETTINGS = {
     "exclude": Setting((), "either", "Globs for instruction files and memories that hooks never send."),
     "background": Setting(True, "either", "Start a short-lived process for heavy work."),
     "privacy": Setting("redact", "strict", "What is kept of sessions.", ("allow", "redact", "block")),
+    "privacy.names": Setting("keep", "strict", "What is recorded of people's names.", ("keep", "replace")),
     "record": Setting(True, "strict", "Record sessions through hooks.", (True, False)),
     "retention.compress_days": Setting(0, "user", "Compress turns older than this to their units; 0 is never."),
     "retention.delete_days": Setting(0, "user", "Delete sessions older than this, but for pinned or used units."),

@@ -16,7 +16,7 @@ from basecoat.errors import BasecoatError, FormatError
 
 FORMAT = 1
 """The version of the clone's folder as a whole. A newer one is refused."""
-INDEX_VERSION = 12
+INDEX_VERSION = 13
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 # The folder that a place is in.
@@ -234,6 +234,7 @@ DERIVED = Place(CLONE, "sessions/derived/", "what comes from many sessions", for
 UNFINISHED = Place(CLONE, "sessions/derived/unfinished-1.json", "the last unfinished task of each branch", REBUILT,
                    CLEARED)
 MISSES = Place(CLONE, "sessions/derived/misses.jsonl", "lookups that found nothing", SKIPPED, CLEARED)
+NAMES = Place(CLONE, "sessions/derived/names-1.jsonl", "the names that `privacy.names` replaces", SKIPPED, CLEARED)
 PRIVATE_REPORT = Place(CLONE, "sessions/derived/report.html", "the last private report", forgetting=CLEARED)
 SQL_SPILL = Place(CLONE, "sessions/derived/sql/", "a query's temporary files", forgetting=CLEARED)
 TURN_VECTORS = Place(CLONE, "sessions/derived/sessions.vectors", "embeddings of turns", REBUILT, CLEARED,

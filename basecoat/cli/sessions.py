@@ -126,6 +126,9 @@ def list_(
 def export(
     sessions: Sessions = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", dir_okay=False, help="Write here.")] = None,
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Replace git's authors, speakers and home folders.")
+    ] = False,
     json: Annotated[bool, typer.Option("--json", help="With --out, print the count as JSON.")] = False,
 ) -> None:
     """Write sessions in the neutral format, one event a line. This is also the backup."""
@@ -133,13 +136,13 @@ def export(
     if out and not out.resolve().parent.is_dir():
         raise UsageError(f"{out.parent} is not a folder; create it first")
     if out is None:
-        ws.session_export(sys.stdout, sessions or ())
+        ws.session_export(sys.stdout, sessions or (), anonymous=anonymous)
     else:
         # An earlier backup is replaced only by a complete one, which only its owner can read.
         with files.replacing(ws.repo.checked(out), mode=0o600) as file:
             os.chmod(file.name, 0o600)
             with open(file.fileno(), "w", encoding="utf-8", newline="\n", closefd=False) as stream:
-                result = ws.session_export(stream, sessions or ())
+                result = ws.session_export(stream, sessions or (), anonymous=anonymous)
             if not result["events"] and out.is_file() and out.stat().st_size:
                 raise BasecoatError(f"there is nothing to export, so {out} was left as it is")
         output.data(result) if json else output.line(f"Wrote {counted(result['events'], 'event')} to {out}.")

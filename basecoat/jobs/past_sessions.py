@@ -42,9 +42,10 @@ def session_show(ws: Checkout, id: str) -> PastView:
     return cast("PastView", shown)
 
 
-def session_export(ws: Checkout, out: TextIO, sessions: Several = ()) -> Exported:
-    """Write these sessions, or all, to `out` in the neutral format."""
-    return {"events": recording.read_sessions(ws, lambda opened: queries.export(opened, out, several(sessions)))}
+def session_export(ws: Checkout, out: TextIO, sessions: Several = (), *, anonymous: bool = False) -> Exported:
+    """Write these sessions, or all, to `out` in the neutral format. `anonymous` replaces the names that are known."""
+    export = partial(queries.export, out=out, chosen=several(sessions), anonymous=anonymous)
+    return {"events": recording.read_sessions(ws, export)}
 
 
 def session_sql(ws: Checkout, query: str) -> list[SqlRow]:

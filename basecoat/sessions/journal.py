@@ -30,6 +30,11 @@ def append(repo: Repo, events: Iterable[Event]) -> list[Event]:
             kept.append(cleaned)
     if gone := state.forgotten(repo, {event.session for event in kept}):
         kept = [event for event in kept if event.session not in gone]
+    if kept and repo.settings["privacy.names"] == "replace":
+        from basecoat.sessions import people  # Most hooks need not load it.
+
+        replacer = people.for_recording(repo, kept)
+        kept = [people.without_names(event, replacer) for event in kept]
     if kept:
         name = f"{time.time_ns():020}-{os.urandom(4).hex()}-{len(kept)}.json"
         path = state.JOURNAL.prepare(repo, name)

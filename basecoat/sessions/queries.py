@@ -10,7 +10,7 @@ from basecoat import events, state
 from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.events import Event
 from basecoat.model import one_line
-from basecoat.sessions import engine, privacy
+from basecoat.sessions import engine, people, privacy
 from basecoat.sessions.database import CONFIG, Store, quoted
 from basecoat.sessions.schema import PUBLIC
 from basecoat.sessions.turns import SUMMARY, TURN_ID
@@ -120,12 +120,15 @@ def _turns(store: Store, session: str, event: str, before: int, after: int) -> l
     return _seen(store, f"{_TURNS} {window}", session, event, before, after)
 
 
-def export(store: Store, out: TextIO, chosen: Sequence[str]) -> int:
+def export(store: Store, out: TextIO, chosen: Sequence[str], *, anonymous: bool = False) -> int:
     """Write events in the neutral format. A unit whose turns retention has removed stands in for them."""
     mode, count = store.repo.settings["privacy"], 0
     names = json.dumps([session_id(store, given) for given in chosen])
     pinned = set(store.rows("SELECT units.session, event FROM units JOIN pins ON unit = id"))
     pinned |= set(store.rows("SELECT session, unit FROM pins"))
+    replacer = None
+    if anonymous or store.repo.settings["privacy.names"] == "replace":
+        replacer = people.for_export(store)
     rows = chain(store.rows(_COMPRESSED, names), store.turns(", ".join(Event._fields), _NAMED, names))
     for event in map(Event._make, rows):
         event = event._replace(time=cast(datetime, event.time).isoformat() + "Z", text=event.text or "")
@@ -133,7 +136,12 @@ def export(store: Store, out: TextIO, chosen: Sequence[str]) -> int:
             text, command = privacy.screen(event.text, mode), privacy.screen(event.command, mode)
             speaker = privacy.screen(event.speaker, "redact")
             event = event._replace(text=text, command=command, speaker=speaker, privacy=mode)
-        record = events.to_record(event) | ({"pinned": True} if (event.session, event.id) in pinned else {})
+        marks = {"pinned": True} if (event.session, event.id) in pinned else {}
+        if replacer:
+            event = people.without_names(event, replacer)
+        if replacer and anonymous:
+            event = people.without_names_in_ids(event, replacer)
+        record = events.to_record(event) | marks
         out.write(json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
         count += 1
     return count
