@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _MAX_TURNS = 2000
 _CANDIDATES = 3
-_SHARED_TERMS = 2
+_SENTENCES = 5
+_SHARED_WORDS = 2
 _QUOTES = 3
 
 # A session's first words correct nothing.
@@ -77,25 +78,29 @@ def find(catalog: Catalog, said: list[Reply], *, private: bool) -> list[Repeated
 
 def _repeated_by(catalog: Catalog, reply: Reply) -> Memory | None:
     """Return the memory that existed before a correction and says the same, if the reply is one."""
-    text = " ".join(sentence for sentence in typed.prose(reply.text) if not sentence.endswith("?"))
-    if not (objections.objects(text) or signals.prescribes(text)):
-        return None
-    for item in matching.for_prompt(catalog, text, _CANDIDATES):
-        memory = item.memory
-        if memory is None:
-            continue
-        # One of the same day may have been made from this very correction, unless a hook saw it then.
-        existed = memory.id in reply.matched or "" < memory.created < reply.day
-        if existed and _restates(text, memory):
-            return memory
+    stated = [sentence for sentence in typed.prose(reply.text) if not sentence.endswith("?")]
+    correcting = [sentence for sentence in stated if objections.objects(reply.text) or signals.prescribes(sentence)]
+    for sentence in correcting[:_SENTENCES]:
+        for item in matching.for_prompt(catalog, sentence, _CANDIDATES):
+            if item.memory and _existed(item.memory, reply) and _restates(sentence, item.memory):
+                return item.memory
     return None
 
 
-def _restates(text: str, memory: Memory) -> bool:
-    """Return whether a text has half the terms of one of a memory's sentences, and so is more than on its subject."""
-    said = set(terms(text))
-    for sentence in re.split(r"(?<=[.!?;:])\s+|\n", memory.text):
-        wanted = set(terms(sentence))
-        if len(said & wanted) >= max(_SHARED_TERMS, len(wanted) / 2):
+def _existed(memory: Memory, reply: Reply) -> bool:
+    """Return whether a memory was there first. One of the same day may have been made from this very correction."""
+    return memory.id in reply.matched or "" < memory.created < reply.day
+
+
+def _restates(sentence: str, memory: Memory) -> bool:
+    """Return whether a sentence and one of a memory's each have half the other's words, and not just a subject."""
+    said = _words(sentence)
+    for written in map(_words, re.split(r"(?<=[.!?;])\s+|\n", memory.text)):
+        if len(said & written) >= max(_SHARED_WORDS, len(written) / 2, len(said) / 2):
             return True
     return False
+
+
+def _words(sentence: str) -> set[tuple[str, ...]]:
+    """Return a sentence's words, each as its search terms. So a path is one word, however many parts it has."""
+    return {tuple(terms(word)) for word in sentence.split()} - {()}

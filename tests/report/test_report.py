@@ -178,6 +178,7 @@ def test_a_fresh_clone_reports_from_git_and_the_teams_usage(project, tmp_path):
         ("No, prices are integers in cents!", "2999-01-01", 0),
         ("Are prices always integers in cents?", "2020-01-01", 0),
         ("No, show the prices in a bigger font", "2020-01-01", 0),
+        ("No, the report should list the prices in cents by region, sorted by their sales", "2020-01-01", 0),
         ("Now convert the prices to integers in cents", "2020-01-01", 0),
     ],
 )
