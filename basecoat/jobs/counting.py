@@ -9,7 +9,7 @@ from typing import TypedDict
 from basecoat.errors import NotFoundError
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import tier_status, usage_log
-from basecoat.ladder.usage_counts import Day, entry_name
+from basecoat.ladder.usage_counts import entry_name
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.model import Item, Memory, Problem
 from basecoat.sessions.turn_index import open_index
@@ -64,11 +64,6 @@ def earned(ws: Checkout, items: Sequence[Item]) -> dict[str, str]:
 def uses(ws: Checkout) -> dict[str, int]:
     """Return how often this clone has used each memory, unit and lesson, by id, over all epochs."""
     return ws.kept(CountsReader).refresh().totals()
-
-
-def usage_by_day(ws: Checkout) -> list[Day]:
-    """Return this clone's sessions and uses for each day."""
-    return ws.kept(CountsReader).refresh().by_day()
 
 
 def carry_usage(ws: Checkout, merged: Sequence[Memory | str], survivor: Memory) -> None:

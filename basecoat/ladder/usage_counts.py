@@ -3,16 +3,15 @@
 A new kind of count is a case in `add`, and an attribute that `__init__` restores and `saved` returns.
 """
 
-import time
 import zlib
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 from basecoat.ladder import usage_record
 from basecoat.ladder.packed_rows import PackedRows, Row
 from basecoat.ladder.usage_record import DAY_SECONDS, GRANTS, UsageRecord, Use
-from basecoat.model import LOADED, WAYS, Memory
+from basecoat.model import WAYS, Memory
 
 GAP_SECONDS = 30 * 60
 STARTED_SECONDS = 12 * 3600
@@ -24,15 +23,6 @@ _MAX_OPEN = 50
 _MAX_DAYS = 400
 _MAX_RECENT = 400
 _MAX_REPEATS = 20
-
-
-class Day(TypedDict):
-    """A day's new sessions and uses. `loaded` is how many of the uses were of loaded memories."""
-
-    day: str
-    sessions: int
-    uses: int
-    loaded: int
 
 
 def entry_name(memory: Memory) -> str:
@@ -52,22 +42,19 @@ class UsageCounts:
     def __init__(self, settings: Mapping[str, Any], saved: Mapping[str, Any]) -> None:
         self.settings = settings
         self.sessions: int = saved.get("sessions", 0)
-        self.lookups: int = saved.get("lookups", 0)
         self.day: int = saved.get("day", 0)
         self._uses = PackedRows(saved.get("uses", ""))
         # The latest sessions in which a hook has counted each memory.
         self._hooked = PackedRows(saved.get("hooked", ""))
         # Each session's number, by its name.
         self._numbers = PackedRows(saved.get("numbers", ""))
-        # Confident hits on hand-written rules, by path. They are no uses; the report names rules that have none.
-        self.rules: dict[str, int] = saved.get("rules", {})
         # How often each cue has brought its memory, by `cue_name`. That is no use, and is never shared.
         self._fired = PackedRows(saved.get("fired", ""))
         # How often each memory's guards stopped a call, and how often it was repeated, by id and edition.
         self._stops = PackedRows(saved.get("stops", ""))
         # For each way in which a session can take in uses that name none: its name, and when it was last active.
         self.open: dict[str, tuple[str, int]] = saved.get("open", {})
-        # For each day: its new `sessions`, and its uses by the tier that the memory was in.
+        # For each day on which anything was counted, its new `sessions`.
         self.days: dict[str, dict[str, int]] = saved.get("days", {})
 
     @property
@@ -92,30 +79,16 @@ class UsageCounts:
             totals[name.rpartition("@")[0]] += use.uses
         return {id: uses for id, uses in totals.items() if uses}
 
-    def by_day(self) -> list[Day]:
-        """Return each day's new sessions and uses, and how many of those were of loaded memories."""
-        return [
-            {
-                "day": time.strftime("%Y-%m-%d", time.gmtime(int(day) * DAY_SECONDS)),
-                "sessions": counts.get("sessions", 0),
-                "uses": sum(counts.values()) - counts.get("sessions", 0),
-                "loaded": sum(counts.get(tier, 0) for tier in LOADED),
-            }
-            for day, counts in sorted(self.days.items())
-        ]
-
     def saved(self) -> dict[str, Any]:
         """Return the counts as JSON data, less the oldest of whatever has outgrown its limit."""
         return {
             "sessions": self.sessions,
-            "lookups": self.lookups,
             "day": self.day,
             "uses": self._uses.saved(MAX_MEMORIES),
             "hooked": self._hooked.saved(MAX_MEMORIES, by=-1),
             "fired": self._fired.saved(MAX_MEMORIES),
             "stops": self._stops.saved(MAX_MEMORIES),
             "numbers": self._numbers.saved(_MAX_NAMES),
-            "rules": dict(list(self.rules.items())[-MAX_MEMORIES:]),
             "open": dict(sorted(self.open.items(), key=lambda entry: entry[1][1])[-_MAX_OPEN:]),
             "days": dict(sorted(self.days.items())[-_MAX_DAYS:]),
         }
@@ -183,8 +156,6 @@ class UsageCounts:
     def _count(self, how: str, entry: Mapping[str, Any]) -> None:
         # The newest entry decides, not the latest date, so that a clock that was once wrong does no lasting harm.
         self.day = entry["time"] // DAY_SECONDS
-        if how == "lookup":
-            self.lookups += 1
         day = self.days.setdefault(str(self.day), {})
         session = entry["session"] or self._session(entry["within"], entry["time"])
         if not self.has_counted(session):
@@ -192,15 +163,11 @@ class UsageCounts:
             self._numbers[session] = (self.sessions,)
             day["sessions"] = day.get("sessions", 0) + 1
         (number,) = self._numbers[session]
-        tiers = {f"{id}@{int(epoch)}": tier for id, epoch, tier in entry["used"]}
-        for name, tier in tiers.items():
+        for name in dict.fromkeys(f"{id}@{int(epoch)}" for id, epoch, _ in entry["used"]):
             use = self.use(name)._replace(last=self.sessions)
             if how != "cited-edit" and (how not in ("hook", "guard") or self._first_by_hook(name, number)):
                 use = self._used(use, number)
-                day[tier] = day.get(tier, 0) + 1
             self._put(name, use)
-        for path in entry.get("rules", ()):
-            self.rules[path] = self.rules.get(path, 0) + 1
 
     def has_counted(self, session: str) -> bool:
         return bool(self._numbers[session])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from basecoat import state
-from basecoat.model import LOADED, WAYS, Item, Memory
+from basecoat.model import WAYS, Item, Memory
 from basecoat.repo import Repo
 from basecoat.search import tags
 from basecoat.sessions import conversation
@@ -30,11 +30,7 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
     within = "" if named else served_conversation(repo, session)
     counted = [item for item in items if item.memory or item.kind == "unit"]
     used = [(item.id, item.memory.epoch if item.memory else 0, item.tier) for item in counted]
-    rules = sorted({item.path for item in items if not item.memory and item.tier in LOADED})
-    fields: dict[str, object] = {"session": named[:_MAX_NAME], "within": within, "used": used}
-    if rules:
-        fields["rules"] = rules
-    note(repo, how, **fields)
+    note(repo, how, session=named[:_MAX_NAME], within=within, used=used)
     # Finding only the question itself, as it was asked before, is a miss too.
     if (
         query

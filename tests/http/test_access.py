@@ -10,8 +10,7 @@ import pytest
 from basecoat import events
 from basecoat.http import schemas
 from basecoat.http.gate import MAX_BODY_BYTES
-from basecoat.jobs import counting
-from basecoat.ladder import usage_log
+from basecoat.ladder import usage_log, usage_store
 
 EVENT = {"session": "s", "id": "1", "role": "user", "text": "Ask ada@corp-mail.io about the walrus zqsession"}
 ROUTES = [("POST", "/api/v1/experience"), ("POST", "/api/v1/context"), ("GET", "/report"), ("GET", "/metrics")]
@@ -62,7 +61,8 @@ def test_the_read_only_token_sees_no_session_text_and_leaves_no_trace(project, s
     assert server.reader.get("/report", params={"private": "true"}).status_code == 403
     assert "zqpersonal" in server.owner.get("/report", params={"private": "true"}).text
     assert server.reader.post("/api/v1/experience", json=EVENT | {"id": "2"}).status_code == 403
-    assert (counting.usage_by_day(project.ws), usage_log.misses(project.ws.repo)) == ([], [])
+    assert usage_store.CountsReader(project.ws.repo).refresh().sessions == 0
+    assert usage_log.misses(project.ws.repo) == []
     assert len(project.ws.session_sql("from turns")) == 1
 
 

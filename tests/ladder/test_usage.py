@@ -182,17 +182,6 @@ def test_misses_are_kept_redacted_and_not_at_all_when_privacy_blocks(project, mo
     assert miss["query"].startswith("deploy with") and token not in miss["query"]
 
 
-def test_days_tell_how_many_uses_were_already_loaded(project):
-    use(project, A, ["one"] * 3)
-    project.ws.promote()
-    use(project, A, ["two"])
-    assert [sum(day[name] for day in counting.usage_by_day(project.ws)) for name in ("sessions", "uses", "loaded")] == [
-        2,
-        4,
-        1,
-    ]
-
-
 def test_usage_is_carried_to_the_survivor_of_a_merge(project):
     store(project, "t:b")
     use(project, A, ["one", "two"])
@@ -278,7 +267,6 @@ def test_folding_keeps_every_count(project, monkeypatch):
     use(project, A, ["two"], "hook")
     after = usage_store.CountsReader(Repo(project.root)).refresh()
     assert after.memories == before == {"t:a@0": Use(2, 2, 2, (1, 2), 20, 2, 2)}
-    assert (after.rules, after.lookups) == ({"AGENTS.md": 1}, 1)
 
 
 def test_a_lookup_parses_only_the_usage_that_it_needs(project, monkeypatch):
