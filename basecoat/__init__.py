@@ -7,7 +7,7 @@ from basecoat.errors import BasecoatError
 if TYPE_CHECKING:
     from basecoat.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BasecoatError", "Workspace", "__version__"]
 
 

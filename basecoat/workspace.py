@@ -87,6 +87,7 @@ class Workspace(Checkout):
     interview_questions = _job(lambda: jobs.interviewing.interview_questions)
     interview = _job(lambda: jobs.interviewing.interview)
     skipped = _job(lambda: jobs.listing.skipped)
+    survey = _job(lambda: jobs.surveying.survey)
     add_agents = _job(lambda: jobs.initialising.add_agents)
     add_adopt_skill = _job(lambda: jobs.adopting.add_adopt_skill)
     add_learn_skill = _job(lambda: jobs.learning.add_learn_skill)

@@ -14,19 +14,26 @@ from basecoat.cli import output
 from basecoat.errors import BasecoatError, UsageError
 
 MODULES: dict[str, dict[str, tuple[str, ...]]] = {
-    "Start here": {"overview": ("init", "status")},
+    "Start here": {"first_run": ("init",)},
     "Search": {"searching": ("lookup", "index"), "agents": ("context", "pulse", "maintain")},
     "Memories": {"memories": ("remember", "show", "list", "edit", "forget", "pin", "unpin")},
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
     "Sessions and lessons": {"sessions": ("session",), "learning": ("learn",), "curating": ("review", "consolidate")},
     "The team": {"org": ("org", "sync", "share")},
-    "Health": {"checking": ("check", "match"), "guarding": ("guard",), "reporting": ("report",)},
+    "Health": {
+        "overview": ("status",),
+        "checking": ("check", "match"),
+        "guarding": ("guard",),
+        "reporting": ("report",),
+    },
     "Hosts": {
         "hosts": ("install", "uninstall", "doctor", "hook", "mcp"),
         "serving": ("serve",),
     },
     "Moving in and out": {"adopting": ("adopt", "eject")},
 }
+EVERYDAY = ("init", "check", "adopt", "remember", "lookup", "review", "report")
+"""The commands that `--help` leads with."""
 _FIXES: dict[int | None, str] = {
     errno.ENOSPC: "; free some space, then run this again",
     **dict.fromkeys((errno.EACCES, errno.EROFS), "; this command needs access there: check its permissions"),
@@ -65,7 +72,17 @@ def build(command: str = "") -> typer.Typer:
             entry.rich_help_panel = panel
         app.registered_commands += part.registered_commands
         app.registered_groups += part.registered_groups
+    _lead_with_everyday(app)
     return app
+
+
+def _lead_with_everyday(app: typer.Typer) -> None:
+    """Put the everyday commands first, in a panel of their own."""
+    by_name = {entry.name or entry.callback.__name__: entry for entry in app.registered_commands if entry.callback}
+    leading = [by_name.pop(name) for name in EVERYDAY if name in by_name]
+    for entry in leading:
+        entry.rich_help_panel = "Start here"
+    app.registered_commands = [*leading, *by_name.values()]
 
 
 def main(args: list[str]) -> None:

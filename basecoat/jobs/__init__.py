@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         searching,
         sharing,
         showing,
+        surveying,
         syncing,
         upkeep,
     )
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
         "searching",
         "sharing",
         "showing",
+        "surveying",
         "syncing",
         "upkeep",
     ]

@@ -1,9 +1,11 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+from basecoat import cli
 from basecoat.authoring.views import MemoryView
 from basecoat.report.status import Status
 
@@ -118,3 +120,40 @@ def test_init_tells_a_teammate_only_what_is_left_to_do(project, tmp_path):
     assert "basecoat sync" in later and "Commit" not in later and "three agents" not in later
     project.run("sync")
     assert "basecoat sync" not in project.run("init").stdout
+
+
+RULES = "# Rules\n\n- Use pnpm, never `npm install`.\n- The entry point is `src/old.js`.\n"
+
+
+def outgrow(project):
+    for path, text in (("AGENTS.md", RULES), ("pnpm-lock.yaml", ""), ("src/old.js", "1"), ("src/kept.js", "2")):
+        project.write(path, text)
+    project.commit()
+    project.git("rm", "src/old.js")
+    project.commit()
+
+
+def test_init_without_a_terminal_shows_what_it_found_and_only_writes_the_settings(project):
+    outgrow(project)
+    printed = project.run("init").stdout
+    assert "tokens of instructions" in printed
+    assert "AGENTS.md:4: " in printed and "src/old.js" in printed
+    assert "forbid-command npm install" in printed
+    assert printed.endswith("git add .basecoat\n")
+    assert project.ws.memories() == []
+
+
+def test_init_makes_guards_once_and_names_only_its_own_files_to_commit(project):
+    outgrow(project)
+    project.write("draft.txt", "Mine.")
+    printed = init_on_a_terminal(project, {"Connect": "y", "Make the guards": "y", "org's": ""})
+    assert project.json("guard", "npm install")["fired"]
+    assert project.read("AGENTS.md") == RULES
+    staging = printed.partition("git add ")[2]
+    assert ".basecoat" in staging and ".cursor/hooks.json" in staging and "draft.txt" not in staging
+    assert "Make the guards" not in init_on_a_terminal(project, {"org's": ""})
+
+
+def test_help_leads_with_the_everyday_commands(project):
+    first_panel = project.run("--help").stdout.partition("Start here")[2].partition("╰")[0]
+    assert re.findall(r"(?m)^│ (\w+)", first_panel) == list(cli.EVERYDAY)

@@ -1,0 +1,55 @@
+"""What a repository holds that basecoat can help with, for `init` to show."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from basecoat.adopt import originals
+from basecoat.adopt.results import Adopted
+from basecoat.check.issues import Issue
+from basecoat.errors import BasecoatError
+from basecoat.jobs import adopting, checking, recording
+from basecoat.jobs.checkout import Checkout
+from basecoat.library.following import RULE_FORMS, origin
+from basecoat.library.sources import form
+from basecoat.report import costs
+from basecoat.sessions.importing import Importer
+
+_OUTGROWN = ("drift", "conflict")
+
+
+class Survey(NamedTuple):
+    cost: costs.Summary
+    outgrown: list[Issue]
+    """Instructions that name what is gone, or contradict each other."""
+    errors: int
+    """How many `check` finds."""
+    adoption: Adopted | None
+    """What `adopt` would make of the team's instruction files that nobody has adopted."""
+    transcripts: int
+    """How many there are to import. Zero once this clone has sessions."""
+
+
+def survey(ws: Checkout) -> Survey:
+    """Return what requests cost, what has drifted, what could be adopted and what could be imported."""
+    checked = checking.check(ws)
+    return Survey(
+        cost=costs.summary(ws.catalog()),
+        outgrown=[problem for problem in checked["problems"] if problem["kind"] in _OUTGROWN],
+        errors=checked["errors"],
+        adoption=_adoption(ws),
+        transcripts=0 if recording.has_sessions(ws) else len(Importer(ws.repo, None).find([])),
+    )
+
+
+def _adoption(ws: Checkout) -> Adopted | None:
+    root, catalog = ws.repo.root, ws.catalog()
+    adopted = {origin(memory) for memory in catalog.memories()}
+    paths = []
+    with suppress(BasecoatError):  # There is no instruction file.
+        for file in originals.find(ws.repo, [str(root)]):
+            if not originals.is_private(ws.repo, file):
+                paths.append(file.relative_to(root).as_posix())
+    wanted = [str(root / path) for path in paths if path not in adopted and form(path) in RULE_FORMS]
+    with suppress(BasecoatError):  # `check` names a file that cannot be read.
+        return adopting.adopt(ws, wanted, dry_run=True) if wanted else None
+    return None
