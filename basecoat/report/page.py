@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import html
 import json
 import re
 from functools import cache
@@ -54,7 +55,7 @@ def render(report: Report, format: str) -> str:
         script = _asset("page.js")
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         assets = {"script": script, "script_hash": digest, "style": _asset("page.css")}
-        text = templating.render("report/page.html.j2", **values, **assets, formatted=_markdown().render)
+        text = templating.render("report/page.html.j2", **values, **assets, formatted=_formatted)
     else:
         raise UsageError(f"{format!r} is not a format; use html, markdown or json")
     return re.sub(_UNPRINTABLE, "\ufffd", text)
@@ -77,6 +78,13 @@ def _states(row: Row) -> list[str]:
 
 def _asset(name: str) -> str:
     return (templating.FOLDER / "report" / name).read_text("utf-8")
+
+
+def _formatted(text: str) -> str:
+    """Return a memory's text as HTML. Most are one plain line, which needs no parser."""
+    if "\n" in text or "`" in text:
+        return str(_markdown().render(text))
+    return f"<p>{html.escape(text)}</p>"
 
 
 @cache
