@@ -4,6 +4,9 @@ import re
 
 from basecoat.delivery import topic_words
 
+MORE = "(More in basecoat.)"
+"""Ends a section that has lost some of its passages. Every request pays for it, so the file's end says where."""
+
 _LABEL_WORDS = 6
 _LABEL_LENGTH = 60
 _POINTS_AHEAD = re.compile(
@@ -31,7 +34,7 @@ _POINTS_BACK = re.compile(
 
 def points_to_memories(text: str) -> bool:
     """Return whether a text holds a line that a move left behind."""
-    return bool(re.search(r"(?m)^(?:\(More|The rest is) in `[^`\n]*/`", text))
+    return MORE in text or bool(re.search(r"(?m)^The rest is in `[^`\n]*/`", text))
 
 
 def is_open(text: str) -> bool:

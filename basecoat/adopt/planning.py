@@ -12,7 +12,7 @@ from basecoat.adopt.placing import MEMORY, REFERENCE, STAY, Placement
 from basecoat.delivery import infer
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.evidence import Evidence
-from basecoat.delivery.topics import read
+from basecoat.delivery.topics import SENTENCE, read
 from basecoat.library import memory
 from basecoat.model import MOMENTS, Guard, tokens
 
@@ -22,7 +22,13 @@ SMALL = 150
 """A memory of fewer tokens joins another that is like it, where there is one."""
 NOT_WORTH_A_LINE = 30
 """Reference of fewer tokens stays: the line left behind would cost about as much."""
+NOT_WORTH_A_SPLIT = 100
+"""Rules of fewer tokens save less than it costs to repeat their headings and to say that the section has more."""
 
+_COMMON = {"code", "verify"}
+_OFTEN_FIRST = frozenset({"docs", "verify", "commit"})
+"""Moments that a task often reaches without any earlier one."""
+_TOO_SHORT = "too short to be worth moving"
 _NAME_LENGTH = 44
 _RESERVED = ("agents", "claude", "gemini", "readme", "skill")
 _TITLES = {
@@ -62,15 +68,16 @@ def propose(
         _entry(passage, placing.place(passage, evidence, scope=scope, section_tokens=sizes[passage.headings]))
         for passage in passages
     ]
+    entries = [entry for _, section in groupby(entries, key=_section) for entry in _if_worth_splitting(list(section))]
     references = _references([entry for entry in entries if entry.to == REFERENCE], evidence)
     rules = _rules([entry for entry in entries if entry.to == MEMORY])
     planned = {entry.passage.lines: entry for entry in entries}
     names = set(taken)
     for group in sorted([*references, *rules], key=lambda group: group[0].passage.lines.start):
         if group[0].to == REFERENCE and _size(group) < NOT_WORTH_A_LINE:
-            planned |= {one.passage.lines: Entry(one.passage, STAY, "too short to be worth moving") for one in group}
+            planned |= {one.passage.lines: Entry(one.passage, STAY, _TOO_SHORT) for one in group}
             continue
-        name = free_name(title_of(group), names, hints=(*group[0].cues.when, _first_words(group[0].passage)))
+        name = free_name(title_of(group), names, hints=_hints(group))
         names.add(name)
         planned |= {entry.passage.lines: entry._replace(name=name) for entry in group}
     return list(planned.values())
@@ -109,24 +116,39 @@ def title_of(group: Sequence[Entry]) -> str:
     trails = list(dict.fromkeys(entry.passage.titles for entry in group))
     shared = [titles[0] for titles in takewhile(lambda titles: len(set(titles)) == 1, zip(*trails, strict=False))]
     if shared:
-        return re.sub(r"^[\W\d]*(?=\w)|[*`]|\s*[(（].*", "", shared[-1])
+        return _plain_title(shared[-1])
     return _TITLES[group[0].cues.when[0]] if group[0].cues.when else _first_words(group[0].passage)
 
 
 def free_name(title: str, taken: Collection[str], hints: Sequence[str] = ()) -> str:
     """Return a file name for a title. One that is taken gets a hint, such as a moment, and then a number."""
     name = _name(title)
-    for choice in (name, *(_name(f"{name} {hint}") for hint in hints if hint not in name)):
+    stem = _shortened(name, _NAME_LENGTH // 2)
+    for choice in (name, *(_name(f"{stem} {hint}") for hint in hints if memory.slug(hint) not in name)):
         if choice not in taken:
             return choice
     return next(choice for number in count(2) if (choice := f"{name}-{number}") not in taken)
 
 
 def _name(title: str) -> str:
-    name = memory.slug(title)
-    if len(name) > _NAME_LENGTH:
-        name = name[:_NAME_LENGTH].rpartition("-")[0] or name[:_NAME_LENGTH]
+    name = _shortened(memory.slug(title), _NAME_LENGTH)
     return name if memory.is_name(name) and name not in _RESERVED else f"{name}-notes".lstrip("-")
+
+
+def _shortened(name: str, length: int) -> str:
+    if len(name) <= length:
+        return name
+    return name[:length].rpartition("-")[0] or name[:length]
+
+
+def _hints(group: list[Entry]) -> list[str]:
+    """Return words that may tell a memory from another with its title: its main section, moments and first words."""
+    longest = max(group, key=lambda entry: len(entry.passage.text)).passage
+    return [*map(_plain_title, longest.titles[-1:]), *group[0].cues.when, _first_words(group[0].passage)]
+
+
+def _plain_title(title: str) -> str:
+    return re.sub(r"^[\W\d]*(?=\w)|[*`]|\s*[(（].*", "", title)
 
 
 def _first_words(passage: Passage) -> str:
@@ -144,10 +166,23 @@ def _entry(passage: Passage, placement: Placement) -> Entry:
     return Entry(passage, placement.to, placement.why, cues=simplest(placement.cues))
 
 
+def _section(entry: Entry) -> object:
+    return entry.passage.headings
+
+
+def _if_worth_splitting(section: list[Entry]) -> list[Entry]:
+    """Return a section's entries. One that largely stays is not split for a few rules that most tasks would get."""
+    common = [entry for entry in section if _COMMON.intersection(entry.cues.when) and not entry.cues.apply_to]
+    staying = [entry for entry in section if entry.to == STAY]
+    if _size(common) >= NOT_WORTH_A_SPLIT or _size(staying) < SENTENCE:
+        return section
+    return [Entry(entry.passage, STAY, _TOO_SHORT) if entry in common else entry for entry in section]
+
+
 def _references(entries: list[Entry], evidence: Evidence) -> list[list[Entry]]:
     """Return a memory for each section. Small sections under one heading go together."""
     groups: list[list[Entry]] = []
-    for _, same_section in groupby(entries, key=lambda entry: entry.passage.headings):
+    for _, same_section in groupby(entries, key=_section):
         for part in _within_limit(same_section, 2 * SMALL):
             text = "\n\n".join(entry.passage.text for entry in part)
             inferred = infer.reference(read(text, evidence, part[0].passage.titles), evidence)
@@ -191,7 +226,7 @@ def _arrival(entry: Entry) -> object:
     cues = entry.cues
     if not cues.when:
         return cues.apply_to if entry.why == placing.IN_SCOPE else entry.passage.titles
-    return cues.when[0], "verify" in cues.when, cues.apply_to
+    return cues.when[0], _OFTEN_FIRST.intersection(cues.when), cues.apply_to
 
 
 def _with_shared_cues(group: list[Entry]) -> list[Entry]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from basecoat.adopt import neighbours, planning
 from basecoat.adopt.cutting import Document, Heading, Passage, split_lines
@@ -19,6 +20,7 @@ class Line(NamedTuple):
 
 
 _BLANK = Line("")
+_ANCHOR = re.compile(r"\](?:\(|: )#([^\s)]+)")
 _INDEX = "More instructions"
 
 
@@ -44,8 +46,9 @@ def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
 def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> list[Line]:
     """Return the file without the passages that move to `folder`, and with the lines that say where they went."""
     moved = [entry for entry in entries if entry.to != STAY]
-    gone = {number for entry in moved for number in entry.passage.lines} | _emptied(document, entries)
-    marks = _incomplete(entries)
+    linked = _linked(entries)
+    gone = {number for entry in moved for number in entry.passage.lines} | _emptied(document, entries, linked)
+    marks = _incomplete(entries) | {trail[-1].lines[-1] for trail in linked}
     lines: list[Line] = []
     for number, text in enumerate(document.lines):
         if number in gone:
@@ -58,7 +61,7 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
             lines.append(_BLANK)
         lines.append(Line(text, number))
         if number in marks:
-            lines += [_BLANK, Line(f"(More in `{folder}/`.)")]
+            lines += [_BLANK, Line(neighbours.MORE)]
             gone.add(number)
     is_told = neighbours.points_to_memories(as_text(lines)) and any(one.title == _INDEX for one in document.headings)
     if moved and (not is_told or any(entry.to == REFERENCE for entry in moved)):
@@ -93,9 +96,28 @@ def _needs_gap(document: Document, lines: list[Line], number: int) -> bool:
     return before is None or not document.lines[number].lstrip().startswith(("- ", "* ", "+ ", "#"))
 
 
-def _emptied(document: Document, entries: Sequence[Entry]) -> set[int]:
+def _linked(entries: Sequence[Entry]) -> set[tuple[Heading, ...]]:
+    """Return the headings, each with those above it, that lose all their text although a link to them stays."""
+    staying = [entry.passage for entry in entries if entry.to == STAY]
+    anchors = {_anchor(unquote(link)) for passage in staying for link in _ANCHOR.findall(passage.text)}
+    kept = {heading for passage in staying for heading in passage.headings}
+    return {
+        entry.passage.headings[:depth]
+        for entry in entries
+        for depth, heading in enumerate(entry.passage.headings, 1)
+        if heading not in kept and _anchor(heading.title) in anchors
+    }
+
+
+def _anchor(text: str) -> str:
+    """Return a heading or a link to one without the case and punctuation in which the two differ."""
+    return re.sub(r"[\W_]+", "", text.lower())
+
+
+def _emptied(document: Document, entries: Sequence[Entry], linked: set[tuple[Heading, ...]]) -> set[int]:
     """Return the headings that are left with nothing under them, and the rulers in their sections."""
     staying = {heading for entry in entries if entry.to == STAY for heading in entry.passage.headings}
+    staying.update(*linked)
     leaving = {heading for entry in entries for heading in entry.passage.headings} - staying
     gone: set[int] = set()
     for heading, following in zip(document.headings, [*document.headings[1:], None], strict=False):

@@ -1,5 +1,6 @@
 """When its own host loads an instruction file. What is adopted from the file never reaches further."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,9 @@ _FOLDER_FILES = ("agents.md", "agents.override.md", "claude.md", "claude.local.m
 _GLOB_KEYS = ("applyto", "paths", "globs", "filematchpattern")
 _ALWAYS = ("always", "always_on", "true")
 _ON_REQUEST = ("manual", "auto", "model_decision")
+_ON_REQUEST_FOLDER = re.compile(r"(?:^|/)\.[a-z]+/(?:commands|hooks|prompts|skills|workflows)/")
+_SAMPLE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures|node_modules|templates|testdata|third_party|vendor)_*/[^/]+/")
+"""A file right inside such a folder says how to work there. One further down is among its contents."""
 
 
 class Scope(NamedTuple):
@@ -24,8 +28,10 @@ def scope_of(path: str, text: str) -> Scope:
     header = frontmatter.parse(text).data
     folder, _, name = path.rpartition("/")
     listed = _globs(header)
-    if _is_on_request(name.lower(), header, has_globs=bool(listed)):
+    if _ON_REQUEST_FOLDER.search(path) or _is_on_request(name.lower(), header, has_globs=bool(listed)):
         return Scope(fixed="its host loads it only on request", is_on_request=True)
+    if _SAMPLE_FOLDER.search(path):
+        return Scope(fixed="a template, a test's input or another project's file", is_on_request=True)
     if globs.is_always(listed) or _mode(header) in _ALWAYS:
         listed = ()
     base = _base(folder, name.lower())

@@ -126,8 +126,8 @@ class Courier:
         found = chooser.servable(found)
         sure = [item for item in found if matching.is_evidence(item, step.text)]
         coming = self._left_to_host.union(self.log.owed())
-        # The best match is worth its few tokens even if it is no evidence.
-        pieces = chooser.likely([item for item in found[:1] + sure if item.id not in coming], group)[:RECALLED]
+        best = [item for item in found[:1] if matching.is_worth_a_guess(item, step.text)]
+        pieces = chooser.likely([item for item in best + sure if item.id not in coming], group)[:RECALLED]
         given = {selection.id_of(piece) for piece in pieces}
         if step.kind == "prompt":
             heads = specialists.triggered(self.catalog.index, step.text)

@@ -131,7 +131,7 @@ def _joins(left: str, right: str) -> bool:
 def _after_edit(paths: Sequence[str]) -> Sequence[str]:
     """A check comes next, or, as nothing checks prose or settings, the commit."""
     kinds = {kind for path in paths for kind in file_kinds.kinds_of(path)}
-    return ["verify"] if kinds - {"docs", "ci"} else _LATER
+    return ["verify"] if kinds - {"docs", "ci"} else ["verify", "commit"]
 
 
 def _with_command(command: Command, scripts: Sequence[Script], *, has_edited: bool) -> list[str]:

@@ -16,11 +16,14 @@ MAX_CUES = 12
 
 _FILE_CHANCE = 0.04
 """A guess at the part of all tasks that touch a file which is worth naming in instructions."""
-_REFERENCE_TOKENS = 80
+_REFERENCE_TOKENS = 60
 """What a description may cost an average task through its globs. So a map of the whole repository gets none."""
 _NARROW = 0.1
 """A folder in a heading is a cue, whatever that costs, if it holds no more of the code than this."""
 _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
+_COMMAND_ENTRY = re.compile(r"[-*+] `[^`]+`(?: [-–—]|:) [^`.]*\.?")
+"""A line of a list of commands. Its verb, as in "Start the server", gives no order."""
+_EARLY = {"code", "tests", "docs"}
 _NAMES = 3
 _NAME_LENGTH = 8
 _TRIGGER_WORDS = 3
@@ -37,8 +40,13 @@ class Inferred(NamedTuple):
 def cues_of(reading: Reading, evidence: Evidence, *, section_tokens: int = 0) -> Inferred:
     """Return the cues for a text in a section of this size. There are none if nothing shows when it applies."""
     inferred = _cues(reading, evidence)
-    if "code" in inferred.cues.when and _is_detail(reading, section_tokens):
+    when = set(inferred.cues.when)
+    if "code" in when and _is_detail(reading, section_tokens):
         return reference(reading, evidence)
+    if (when & _EARLY or not any(inferred.cues)) and _has_own_subject(reading):
+        return reference(reading, evidence)
+    if inferred.is_reference and _is_signpost(reading, section_tokens):
+        return _at({"code"}, reading, evidence, "points to a page")
     return inferred
 
 
@@ -75,13 +83,30 @@ def _is_detail(reading: Reading, section_tokens: int) -> bool:
     nearest = topic_words.of_heading(reading.headings[-1]) if reading.headings else {"rules"}
     if "rules" in nearest and reading.is_brief:
         return False
-    if "order" not in reading.says:
+    is_dense = len(named.identifiers) > _NAMES and not reading.is_brief
+    if "order" not in reading.says or (is_dense and "ban" not in reading.says):
         return True
     return section_tokens > LONG and not (nearest and reading.is_brief)
 
 
+def _has_own_subject(reading: Reading) -> bool:
+    """Return whether a text goes into a subject that its heading names, such as "Billing", and forbids nothing."""
+    if not reading.headings or topic_words.of_heading(reading.headings[-1]):
+        return False
+    if "ban" in reading.says or (reading.is_brief and "order" in reading.says):
+        return False
+    return reading.tokens > PARAGRAPH and reading.is_concrete
+
+
+def _is_signpost(reading: Reading, section_tokens: int) -> bool:
+    """Return whether a section does no more than name a page to read, which costs little at any time."""
+    return 0 < section_tokens <= PARAGRAPH and not reading.is_recipe and any(map(_PAGE.search, reading.named.globs))
+
+
 def _is_described(reading: Reading) -> bool:
     """Return whether a text only describes something. That takes a sign, since a rule may be worded as a fact."""
+    if reading.named.commands and _COMMAND_ENTRY.fullmatch(reading.named.prose) and "ban" not in reading.says:
+        return True
     if reading.is_rule:
         return reading.tokens > LONG and bool(reading.headings) and not reading.is_list_of_rules
     if reading.is_listing or reading.topics & {"reference", "task", "verify"}:

@@ -8,6 +8,7 @@ from basecoat.ranking.recalling import recall
 from basecoat.ranking.request import Request
 
 _ERROR_START, _ERROR_END = 500, 1_500
+_QUESTION_LENGTH = 200
 
 
 def for_prompt(catalog: Catalog, prompt: str, limit: int) -> list[Item]:
@@ -31,3 +32,14 @@ def is_evidence(item: Item, text: str) -> bool:
     if following.origin(memory):
         return not (is_for_some_steps or memory.triggers or memory.when)
     return not is_for_some_steps or len(memory.text) <= wording.WHOLE_MEMORY
+
+
+def is_worth_a_guess(item: Item, text: str) -> bool:
+    """Return whether the best match with a text is given although it is no evidence.
+
+    An adopted passage is not if its moment will bring it whole, or if the text is long enough to match by chance.
+    """
+    memory = item.memory
+    if memory is None or not following.origin(memory):
+        return True
+    return not memory.when and len(text) <= _QUESTION_LENGTH

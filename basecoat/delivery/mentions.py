@@ -130,5 +130,6 @@ def _paths(texts: list[str], evidence: Evidence) -> Iterator[tuple[str, str]]:
         for word in dict.fromkeys(_PATH.findall(text.replace("**", " ") if " " in text else text)):
             name = word.rstrip(".") if " " in text else word
             is_file_name = bool(re.search(r"\w\.\w|^[.*]+\w|^(?:Docker|Make|Just|Gem|Rake)file$", name))
-            if ("/" in name or is_file_name) and (glob := evidence.glob_of(name)):
+            # `/review` is a slash command or a route, even where a folder has that name.
+            if ("/" in name[1:] or is_file_name) and (glob := evidence.glob_of(name)):
                 yield word, glob

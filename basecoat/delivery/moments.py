@@ -1,6 +1,6 @@
 """The moments at which a text is needed. In doubt it gets the earlier one, and more than one."""
 
-from basecoat.delivery.topics import LONG, SENTENCE, Reading
+from basecoat.delivery.topics import SENTENCE, Reading
 from basecoat.model import tokens
 from basecoat.shell.purposes import CHECKS
 
@@ -70,7 +70,7 @@ def _added_by_words(reading: Reading, moments: set[str]) -> set[str]:
     topics, says, named = reading.topics, reading.says, reading.named
     added = set()
     is_off_topic = not topics & {"tests", "verify", *says} and not named.commands
-    if is_off_topic and reading.tokens <= LONG and (named.shows_code or "code" in says):
+    if is_off_topic and reading.is_brief and (named.shows_code or "code" in says):
         added.add("code")
     if "changelog" in says:
         added |= {"docs", "verify"}

@@ -18,6 +18,7 @@ _HEADINGS = {
         before (you )?(start|begin|edit|work|making), role\b, tool (usage|use)\b, skills? (activation|routing),
         ^scope$, decision.(making|framework), escalat, pre-?commit checklist,
         (agent|assistant|ai) (rule|behav|guid|instr|polic|work|conduct), working (style|agreement),
+        non.negotiable, (golden|hard) rules?\b,
         definition of done, session completion, complet(e|ing) a task, planning, boy scout, verhalten,
         kommunikation, comportam, comunica, поведени, общени, 沟通, 回复(语言|风格|要求), 交流, 行为(准则|规范),
         角色, 哲学, 理念, 安全约束, 応答, 会話, コミュニケーション, 心構え, 行動, 役割, 응답, 소통, 역할, 행동""",
@@ -145,7 +146,8 @@ _SENTENCES = {
         documentation\b, docs\b, readme\b, dokumentation, documenta[cç], документаци, 文档, ドキュメント, 문서""",
     "changelog": _HEADINGS["changelog"],
     "deps": r"""
-        dependenc(y|ies)\b(?! inject), lock.?files?\b, 依赖(包|版本), 依存(関係|パッケージ), 의존성""",
+        dependenc(y|ies)\b(?! inject| direction| graph), lock.?files?\b,
+        依赖(包|版本), 依存(関係|パッケージ), 의존성""",
     "code": r"""
         functions?\b, methods?\b, class(es)?\b, variables?\b, imports?\b, comments?\b, docstrings?\b, types?\b,
         enums?\b, interfaces?\b, structs?\b, exceptions?\b, parameters?\b, constants?\b, indent, naming\b,

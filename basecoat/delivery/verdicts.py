@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import firing
+from basecoat.delivery import firing, wording
 from basecoat.delivery.fence import defuse
 from basecoat.delivery.firing import Action, Firing
 from basecoat.model import Memory, one_line
@@ -45,7 +45,7 @@ def reason(found: Sequence[Breach], cap: int) -> str:
     for breach in found:
         memory = breach.memory
         findings = " ".join(one_line(one.explain(), 400) for one in breach.firings[:MAX_FINDINGS])
-        whole = f"\n\n{findings}\nThe rule ({memory.id}):\n{memory.text.strip()}"
+        whole = f"\n\n{findings}\nThe rule ({memory.id}):\n{wording.without_padding(memory.text.strip())}"
         brief = f"\n\n{findings}\nThe rule begins: {memory.pattern} (`basecoat show {memory.id}` has the rest)"
         part = next((text for text in (whole, brief) if _size(text) + 2 <= room), "")
         parts.append(part)

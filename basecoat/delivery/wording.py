@@ -13,7 +13,7 @@ _SCOPE_LENGTH = 80
 
 def whole(item: Item, *, is_stale: bool) -> str:
     """Return a memory word for word, with its id. One without a heading of its own also says what it is for."""
-    text = _without_padding(item.text.strip("\n").rstrip())
+    text = without_padding(item.text.strip("\n").rstrip())
     notes = [item.id]
     if item.globs and not text.startswith("#"):
         notes.append(f"for {one_line(', '.join(item.globs), _SCOPE_LENGTH)}")
@@ -67,7 +67,7 @@ def _advice(text: str) -> str:
     return "\n".join(pattern + others) if pattern else text
 
 
-def _without_padding(text: str) -> str:
+def without_padding(text: str) -> str:
     """Return a text without the spaces and dashes that only line up the columns of its tables."""
     if "  |" not in text and "----" not in text:
         return text

@@ -106,7 +106,7 @@ def test_what_stays_says_that_there_is_more_and_where():
     _, written = move(GUIDE)
     assert written[restoring.FILE] == (
         "# Guide\n\n## Working\n\n- Only commit when the user explicitly asks for it.\n\n"
-        f"(More in `{FOLDER}/`.)\n\n---\n\n## More instructions\n\n"
+        "(More in basecoat.)\n\n---\n\n## More instructions\n\n"
         f"The rest is in `{FOLDER}/`, and arrives when it applies. Read these when you need them:\n\n"
         "- `architecture.md`\n"
     )
@@ -118,6 +118,57 @@ def test_a_moved_link_takes_its_definition_along():
     record, written = move(text)
     assert written["testing"].endswith("`pytest`.\n\n[tests]: docs/tests.md")
     assert restoring.restore(record, written) == text
+
+
+def test_a_heading_that_a_staying_link_leads_to_stays():
+    text = "# Guide\n\nAsk before you skip [these](#running-tests).\n\n## Work\n\n### Running tests\n\nRun `pytest`.\n"
+    record, written = move(text)
+    assert "## Work\n\n### Running tests\n\n(More in basecoat.)\n" in written[restoring.FILE]
+    assert "pytest" not in written[restoring.FILE]
+    assert restoring.restore(record, written) == text
+
+
+def test_a_section_that_largely_stays_is_not_split_for_a_short_rule():
+    conduct = "".join(f"- Ask the user before you touch the {what} of any customer.\n" for what in "abc")
+    text = f"## Working\n\n{conduct}- Never call `print()` in library code.\n"
+    assert move(text)[1] == {restoring.FILE: text}
+
+
+@pytest.mark.parametrize(
+    ("text", "cues"),
+    [
+        (
+            "## Database\n\n- `rails db:migrate` - Run the migrations that are pending on this machine\n"
+            "- `rails db:seed` - Load the sample customers and their invoices",
+            Cues(triggers=("database",), commands=("rails db:migrate", "rails db:seed")),
+        ),
+        ("## Design reference\n\nColours are in `DESIGN.md`.", Cues(when=("code",))),
+    ],
+)
+def test_a_list_of_commands_stays_whole_and_a_signpost_comes_early(text, cues):
+    entries = planning.propose(cutting.cut(text).passages, Evidence([*REPOSITORY.paths, "DESIGN.md"]))
+    assert {entry.cues for entry in entries} == {cues}
+
+
+def test_a_slash_command_is_no_folder():
+    passages = cutting.cut("## Working\n\nAlways follow /billing first.").passages
+    assert [entry.to for entry in planning.propose(passages, REPOSITORY)] == [STAY]
+
+
+@pytest.mark.parametrize(
+    ("path", "can_move"),
+    [
+        (".clinerules/workflows/release.md", False),
+        (".windsurf/workflows/release.md", False),
+        (".claude/commands/release.md", False),
+        ("cli/templates/python/AGENTS.md", False),
+        ("tests/__fixtures__/app/CLAUDE.md", False),
+        (".clinerules/style.md", True),
+        ("app/templates/AGENTS.md", True),
+    ],
+)
+def test_workflows_and_samples_are_left_whole(path, can_move):
+    assert (not scope_of(path, "Run `pytest`.").fixed) == can_move
 
 
 def test_a_second_move_finds_nothing_more():

@@ -245,6 +245,13 @@ def test_an_adopted_passage_is_found_by_its_words_but_used_only_by_its_trigger(p
     assert project.ws.show("agents:billing")["uses"] == 1
 
 
+def test_an_adopted_passage_is_no_guess_for_a_long_prompt_or_before_its_moment(project, claude):
+    memory(project, "agents:billing", "Invoice totals are rounded.", source="AGENTS.md:7", applyTo="billing/**")
+    memory(project, "agents:refunds", "Refunds go to the same card.", source="AGENTS.md:9", when=["code"])
+    assert ids(claude.prompt("How are invoice totals rounded? " * 8)) == []
+    assert ids(claude.prompt("Do refunds go to the same card?")) == []
+
+
 def test_without_an_exit_status_a_file_that_is_shown_is_no_error(project):
     memory(project, "db:lock", "Mind the gap.", triggers=["lock timeout"])
     codex = Session(project, "codex")
