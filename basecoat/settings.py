@@ -47,6 +47,7 @@ SETTINGS = {
     "promote.prune_days": Setting(180, "project", "Days after which a silent contributor's record is pruned."),
     "budget.l0": Setting(200, "project", "Tokens for promoted invariants."),
     "budget.l1_scope": Setting(400, "project", "Tokens for each L1 scope."),
+    "budget.instructions": Setting(4000, "project", "Tokens of instruction files that load together, for `check`."),
     "budget.l1": Setting(2000, "project", "Tokens for all L1 scopes."),
     "budget.l2": Setting(500, "project", "Tokens for the hot index."),
     "budget.l2s": Setting(500, "project", "Tokens for the org's hot index."),
@@ -78,14 +79,14 @@ class Settings(dict[str, Any]):
 
     def require_version(self) -> None:
         """Raise if the project asks for a newer basecoat than this."""
-        if _numbers(self["min_version"]) > _numbers(__version__):
+        if version_numbers(self["min_version"]) > version_numbers(__version__):
             raise BasecoatError(
                 f".basecoat/config.yaml asks for basecoat {self['min_version']} or newer, and this is {__version__}; "
                 "upgrade basecoat"
             )
 
 
-def _numbers(version: str) -> list[int]:
+def version_numbers(version: str) -> list[int]:
     parts = [*version.lstrip("v").split("."), "0", "0"]
     return [int(part[:9]) for part in parts if part.isdecimal()][:3]
 

@@ -18,13 +18,14 @@ _Load = tuple[str, tuple[str, ...]]
 def over(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[str, str]]:
     """One path and message for each load that is over budget: what every session pays for first, then the largest."""
     loads = _loads(catalog, memories)
+    memory_paths = {memory.path for memory in memories}
 
     def urgency(load: _Load) -> tuple[bool, int, _Load]:
         return load[0] == "L1" and load[1] != _ALWAYS, -loads[load].total(), load
 
     for tier, scope in sorted(loads, key=urgency):
         costs = loads[tier, scope]
-        setting = "budget.l1_scope" if tier == "L1" else f"budget.{tier.lower()}"
+        setting = _setting(tier, is_only_memories=memory_paths.issuperset(costs))
         budget = catalog.repo.settings[setting]
         if costs.total() > budget:
             path = max(sorted(costs), key=costs.__getitem__)
@@ -34,6 +35,13 @@ def over(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[str, str]]:
                 path,
                 f"{costs.total():,} tokens{share} load {when}, over the budget of {budget:,} ({setting}); {advice}",
             )
+
+
+def _setting(tier: str, *, is_only_memories: bool) -> str:
+    """Return the budget of a load. The ladder's for one scope would be far too small for a file that people write."""
+    if tier != "L1":
+        return f"budget.{tier.lower()}"
+    return "budget.l1_scope" if is_only_memories else "budget.instructions"
 
 
 def _wording(tier: str, scope: tuple[str, ...]) -> tuple[str, str]:

@@ -72,9 +72,14 @@ def print_outcomes(outcomes: "list[Outcome]", changed: str, unchanged: str) -> N
 
 
 @app.command()
-def doctor(as_json: Json = False) -> None:
+def doctor(
+    upgrade: Annotated[
+        bool, typer.Option("--upgrade", help="Update what 0.1.0 set up. Teammates then need this version.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Check the hosts, the settings and the private state, and rebuild what is derived. Exits 1 on an error."""
-    found = workspace("Checking").doctor()
+    found = workspace("Checking").doctor(upgrade=upgrade)
     if as_json:
         output.data(found)
     else:

@@ -49,6 +49,11 @@ def is_marked(text: str) -> bool:
     return GUARD in text or PLUGIN_MARK in text
 
 
+def is_from_first_release(text: str) -> bool:
+    """Whether a file's text holds hooks as 0.1.0 wrote them, without one before tools."""
+    return GUARD in text and "&& basecoat hook" not in text
+
+
 def hook_command(*arguments: str) -> str:
     """The line of sh that runs `basecoat hook` with these arguments."""
     return f"{GUARD} >/dev/null && exec basecoat hook {' '.join(arguments)} || true"

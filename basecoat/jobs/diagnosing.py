@@ -14,7 +14,7 @@ from basecoat.hosts import NAMES
 from basecoat.installers import agent_hosts, host_settings
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import NOT_ON_PATH
-from basecoat.jobs import compiling, counting, recording, syncing, upkeep
+from basecoat.jobs import compiling, counting, recording, syncing, upgrading, upkeep
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import ignoring, store
 from basecoat.model import Problem, iso_time
@@ -48,8 +48,12 @@ class Diagnosis(TypedDict):
     hosts: dict[str, HostState]
 
 
-def doctor(ws: Checkout) -> Diagnosis:
-    """Check the settings, the private state and each host. `ok` is false if an error remains."""
+def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
+    """Check the settings, the private state and each host. `ok` is false if an error remains.
+
+    `upgrade` first brings what an older basecoat set up to this version, which teammates then need too.
+    """
+    upgraded = _run("upgrade", partial(upgrading.upgrade if upgrade else upgrading.advice, ws))
     checks = _run("settings", partial(_check_settings, ws))
     checks += _run("state", partial(_check_state, ws))
     # A repair on a full disk would take away an index that still answers, and could not put it back.
@@ -70,6 +74,7 @@ def doctor(ws: Checkout) -> Diagnosis:
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
         checks += _run(name, partial(agent_hosts.health, ws.repo, name, fired))
+    checks += upgraded
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from basecoat import files, git, hosts
 from basecoat.errors import BasecoatError
 from basecoat.hosts import Host
-from basecoat.hosts.entries import is_marked
+from basecoat.hosts.entries import is_from_first_release, is_marked
 from basecoat.hosts.instructions import Tree
 from basecoat.library import blocks
 from basecoat.model import choice
@@ -47,7 +47,10 @@ class _SharedTree(Tree):
 
 
 class Audience:
-    """`named` are the hosts in `compile.hosts`, or else those whose hooks are installed."""
+    """`named` are the hosts in `compile.hosts`, or else those whose hooks are installed.
+
+    While some hooks are 0.1.0's, a teammate may still run that, and would undo any other layout than its own.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
@@ -56,6 +59,9 @@ class Audience:
         self._tree = _SharedTree(repo.root, self._present)
         chosen = [choice("host for `compile.hosts`", name, hosts.NAMES) for name in repo.settings["compile.hosts"]]
         installed = [name for name, file in _HOOK_FILES.items() if is_marked(self._tree.text(file))]
+        self.awaits_upgrade = any(is_from_first_release(self._tree.text(file)) for file in _HOOK_FILES.values())
+        if self.awaits_upgrade:
+            installed = []
         self.named = [host for host in _HOSTS if host.name in (chosen or installed)]
         self._readers = self.named if chosen else [*self.named, hosts.get(FALLBACK)]
 

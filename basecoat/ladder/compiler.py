@@ -139,7 +139,9 @@ class Compiler:
     @cached_property
     def _scoped(self) -> list[Memory]:
         """The memories that are compiled for their paths, although they have not climbed."""
-        found = [] if self.tiered.repo.is_org else self.tiered.scoped()
+        if self.tiered.repo.is_org or self.layout.audience.awaits_upgrade:
+            return []
+        found = self.tiered.scoped()
         if len(found) > MAX_SCOPED:
             message = (
                 f"is among {len(found) - MAX_SCOPED:,} memories for paths past the {MAX_SCOPED} that rule files hold"

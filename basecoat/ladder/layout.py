@@ -76,6 +76,12 @@ class Layout:
 
     def contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
         """Return what each file should be given of these memories, by path."""
+        if not self.audience.awaits_upgrade:
+            return self._contents(memories, made_by_us)
+        contents = self._contents([_as_first_release(memory) for memory in memories], made_by_us)
+        return {path: content._replace(block=_unprotected(content.block)) for path, content in contents.items()}
+
+    def _contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
         if self.repo.is_org:
             return {ORG_HOT_INDEX: Content(_block(rows=[lines.row(memory) for memory in memories]))}
         agents = {path: self._names(path) for path in self.agents if path not in made_by_us}
@@ -141,7 +147,9 @@ class Layout:
 
     def _not_held(self, place: str, memories: Sequence[Memory]) -> list[Memory]:
         """Return the memories that the readers of a place do not get from an instruction file already."""
-        instructions = self.audience.hand_written(place) if memories else ""
+        if not memories or self.audience.awaits_upgrade:
+            return list(memories)
+        instructions = self.audience.hand_written(place)
         return [memory for memory in memories if not _is_held(memory, instructions)]
 
     def _names(self, path: str) -> set[str]:
@@ -204,6 +212,21 @@ def left_out_of_checkout(repo: Repo) -> list[str]:
     return [path for path in absent.left_out(repo) if is_needed(path)]
 
 
+def _as_first_release(memory: Memory) -> Memory:
+    """Return a memory that compiles to what 0.1.0 makes of this one: one line, placed by its tier alone."""
+    is_shortened = memory.tier == "L2" or re.search(r"(?m)^#{1,6} ", memory.text)
+    return memory._replace(
+        text=memory.pattern if is_shortened else one_line(memory.text, lines.MAX_RULE),
+        apply_to=memory.apply_to if memory.tier == "L1" else (),
+        triggers=memory.triggers or memory.apply_to,
+        when=(),
+        commands=(),
+        inferred=(),
+        follows="",
+        until="",
+    )
+
+
 def _block(
     invariants: Sequence[str] = (),
     scopes: dict[str, list[str]] | None = None,
@@ -220,6 +243,11 @@ def _block(
     if has_passages or any(map(formatters.is_fragile, block)):
         return [formatters.KEEP_START, *block, "", formatters.KEEP_END]
     return block
+
+
+def _unprotected(block: Sequence[str]) -> Sequence[str]:
+    """Return a block without the lines that keep formatters out."""
+    return block[1:-2] if formatters.KEEP_START in block[:1] else block
 
 
 def _made(kind: str, block: Sequence[str], **values: str) -> Content:

@@ -174,13 +174,13 @@ def test_the_ladder_and_the_org_report_through_check(project):
 
 def test_budgets_add_up_what_is_loaded_together(project):
     for name, apply_to in (("a", "**"), ("b", "**/*"), ("c", "*.md")):
-        rule(project, f'"{apply_to}"', f"instructions/{name}.instructions.md", "word " * 200)
+        rule(project, f'"{apply_to}"', f"instructions/{name}.instructions.md", "word " * 2000)
     project.write("agents/x.agent.md", f"---\nname: x\ninvariants:\n  - {'word ' * 200}\n---\nB\n")
     for number in range(12):
         memory(project, f"p{number}", "tier: L2\npinned: true\n", f"{number} " + "word " * 45)
     said = [problem["message"] for problem in problems(project, "budget")]
-    assert [message.partition("(budget.")[2].partition(")")[0] for message in said] == ["l2", "l1_scope", "l0"]
-    assert said[1].startswith("500 tokens (250 from this file, the largest of 2) load on every request")
+    assert [message.partition("(budget.")[2].partition(")")[0] for message in said] == ["instructions", "l2", "l0"]
+    assert said[0].startswith("5,000 tokens (2,500 from this file, the largest of 2) load on every request")
 
 
 def test_a_flood_of_warnings_is_folded(project):
