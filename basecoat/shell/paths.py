@@ -137,6 +137,7 @@ def _looks_like_path(word: str) -> bool:
 def _resolved(command: Command, word: str) -> str:
     """Return a word as a path, or nothing if it is no file's or only a running shell could tell whose."""
     path = posixpath.normpath(posixpath.join(command.cwd, word))
-    if word in ("", "-") or word.startswith("~") or path == "." or path.startswith(("/dev/", "~")):
+    is_device = path.startswith("/dev/") and not path.startswith("/dev/shm/")
+    if word in ("", "-") or word.startswith("~") or path == "." or path.startswith("~") or is_device:
         return ""
     return "" if any(mark in path for mark in ("$", "\n", "{}")) else path
