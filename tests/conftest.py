@@ -1,12 +1,14 @@
 """Every test gets its own home folder and git configuration, and never sees the developer's."""
 
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.forking import Runner
+from tests import forking
 from tests.support import Project
 from tests.world import World
 
@@ -17,12 +19,41 @@ settings.load_profile("quick")
 
 HOST_VARIABLES = ("CLAUDE", "ANTHROPIC_", "COPILOT_", "CODEX_", "GEMINI_", "OPENCODE", "PI_")
 SHARED = os.environ.get("BASECOAT_TEST_DATA")
-GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+# Scratch repositories need neither flushing nor the upkeep that git starts after each commit, fetch and push.
+GITCONFIG = """\
+[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[core]
+fsync = none
+[maintenance]
+auto = false
+[receive]
+autogc = false
+"""
+MEMORY_DISK = "/dev/shm"
+ROOM_BYTES = 1_000_000_000
+
+
+def pytest_configure():
+    """Keep scratch files in memory where that is possible: on a disk, most of a test's time goes to flushing them.
+
+    A TMPDIR of your own is kept. So is the usual one for real clients, whose sandboxes hide /dev.
+    """
+    if "TMPDIR" in os.environ or "BASECOAT_HOSTS_DIR" in os.environ or not os.access(MEMORY_DISK, os.W_OK):
+        return
+    disk = os.statvfs(MEMORY_DISK)
+    if disk.f_bavail * disk.f_frsize > ROOM_BYTES and not disk.f_flag & os.ST_NOEXEC:
+        os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_DISK
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    return isolate(tmp_path_factory.mktemp("home"), monkeypatch)
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
+    yield isolate(folder, monkeypatch)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def isolate(folder, monkeypatch):
@@ -47,8 +78,7 @@ def project(tmp_path):
 def runner():
     if not hasattr(os, "fork"):
         pytest.skip("needs fork")
-    yield (started := Runner())
-    started.close()
+    return forking.runner()
 
 
 @pytest.fixture(scope="session")

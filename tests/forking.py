@@ -1,9 +1,11 @@
-"""Runs the command line in forks of one warm process, so that a test can afford hundreds of runs that go wrong.
+"""Runs the command line in forks of one warm process, so that the tests can afford thousands of runs.
 
 A run can be stopped at its nth change to the disk, have its clock moved, or be capped in memory and CPU time.
 """
 
+import atexit
 import errno
+import gc
 import importlib
 import json
 import os
@@ -13,10 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 CHANGES = ("os.rename", "os.remove", "os.link")
+LAZY_LIBRARIES = ("duckdb", "filelock", "jinja2", "markdown_it", "platformdirs", "psutil", "re2", "tree_sitter", "yaml")
+PATIENCE_SECONDS = 300
 SIGNALS = {"kill": 9, "interrupt": signal.SIGINT}
 
 
@@ -40,15 +46,20 @@ class Runner:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen([sys.executable, "-P", __file__], text=True, **pipes)
 
-    def __call__(self, cwd, *args, stdin="", fault=None, at=0, skew=0, capped=False):
+    def __call__(self, cwd, *args, stdin="", env=None, fault=None, at=0, skew=0, capped=False):
         """`fault` ("kill", "interrupt", "full" or a bug's message) strikes at change `at`. `skew` is in seconds."""
-        job = {"cwd": str(cwd), "args": [*map(str, args)], "env": dict(os.environ), "stdin": stdin}
+        job = {"cwd": str(cwd), "args": [*map(str, args)], "env": os.environ | (env or {}), "stdin": stdin}
         job |= {"fault": fault, "at": at, "skew": skew, "capped": capped}
         print(json.dumps(job), file=self.process.stdin, flush=True)
         return Done(*json.loads(self.process.stdout.readline()))
 
-    def close(self):
-        self.process.communicate()
+
+@cache
+def runner():
+    """Return this process's runner, which is started on first use."""
+    started = Runner()
+    atexit.register(started.process.communicate)
+    return started
 
 
 def _strike(fault, at):
@@ -80,6 +91,7 @@ def _cap():
 def _become(job):
     from basecoat.__main__ import main
 
+    signal.alarm(PATIENCE_SECONDS)
     os.chdir(job["cwd"])
     os.environ.clear()
     os.environ.update(job["env"])
@@ -103,8 +115,9 @@ def _serve():
     for module in pkgutil.walk_packages(basecoat.__path__, "basecoat."):
         if not module.name.startswith(("basecoat.http", "basecoat.mcp", "basecoat.search.embedding")):
             importlib.import_module(module.name)
-    for name in ("filelock", "jinja2", "yaml"):
+    for name in LAZY_LIBRARIES:
         importlib.import_module(name)
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with open(os.dup(0)) as jobs:
         for job in map(json.loads, jobs):
@@ -119,9 +132,6 @@ def _serve():
 
 def _run(job, streams):
     """End as the interpreter would, without returning into the server's loop."""
-    import atexit
-    import traceback
-
     atexit._clear()
     code = 0
     try:

@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
+
+from tests import forking
 
 
 class Project:
@@ -45,17 +48,27 @@ class Project:
 
     def run(self, *args, code=0, stdin="", cwd="", env=None):
         """Run the command line as a process. `code=None` accepts any exit status."""
-        done = subprocess.run(
-            [sys.executable, "-m", "basecoat", *map(str, args)],
-            cwd=self.root / cwd,
-            input=stdin,
-            env={**os.environ, **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
+        env = env or {}
+        if _needs_a_new_interpreter(env):
+            done = subprocess.run(
+                [sys.executable, "-m", "basecoat", *map(str, args)],
+                cwd=self.root / cwd,
+                input=stdin,
+                env=os.environ | env,
+                capture_output=True,
+                encoding="utf-8",
+                timeout=300,
+            )
+        else:
+            done = subprocess.CompletedProcess(args, *forking.runner()(self.root / cwd, *args, stdin=stdin, env=env))
         assert code is None or done.returncode == code, done.stdout + done.stderr
         return done
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
+
+
+def _needs_a_new_interpreter(env):
+    """Forks run one at a time, and cannot change what an interpreter reads as it starts."""
+    is_concurrent = threading.current_thread() is not threading.main_thread()
+    return not hasattr(os, "fork") or is_concurrent or any(name.startswith(("PYTHON", "LC_")) for name in env)
