@@ -101,6 +101,16 @@ class Repo:
         finally:
             self.cwd = before
 
+    def worktrees(self) -> set[Path]:
+        """Return the roots of the clone's working trees."""
+        found = {self.root}
+        if self.common_dir.name == ".git":
+            found.add(self.common_dir.parent)
+        for pointer in self.common_dir.glob("worktrees/*/gitdir"):
+            with suppress(OSError):
+                found.add(files.follow(pointer).parent)
+        return found
+
     def note_write(self) -> None:
         """Say that files may have changed, so that the catalog looks at them before its next answer."""
         self.writes += 1

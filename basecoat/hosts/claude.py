@@ -223,6 +223,7 @@ HOST = Host(
     entries=_entries,
     inherits=False,
     approval="start at the root or where you ran `install`, trust the folder, and approve the server (see /mcp)",
+    adds_server="claude mcp add --scope local",
     loads=_loads,
     root_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
     excludes=_excludes,

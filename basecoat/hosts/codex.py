@@ -159,6 +159,7 @@ HOST = Host(
     agent_variables=("CODEX_SANDBOX",),
     entries=_entries,
     approval="trust this project, and approve the hooks with /hooks; until then it skips them",
+    adds_server="codex mcp add",
     loads=_loads,
     root_files=("AGENTS.md",),
     instruction_bytes=32 * 1024,

@@ -149,6 +149,7 @@ HOST = Host(
     agent_variables=("COPILOT_CLI",),
     entries=_entries,
     approval="trust this folder; until then it skips the hooks and the server without a word",
+    adds_server="copilot mcp add",
     loads=loads,
     root_files=(".github/copilot-instructions.md", "CLAUDE.md", "AGENTS.md"),
     agents=(".github/agents/",),

@@ -54,6 +54,8 @@ class Host(NamedTuple):
     """Whether the root's hooks also run when it starts in a subfolder."""
     approval: str = ""
     """What the user must still do in the host."""
+    adds_server: str = ""
+    """The start of its command that adds an MCP server to the user's own settings."""
 
     # What it reads by itself.
     loads: Callable[[Tree, str], tuple[str, ...]] = lambda tree, folder: ()

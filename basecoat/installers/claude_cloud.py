@@ -22,7 +22,7 @@ def command(url: str) -> str:
     steps = (
         "cd /",
         f"python3 -I -m venv {_VENV}",
-        f"{_VENV}/bin/python -I -m pip install --quiet {url}",
+        f"{_VENV}/bin/python -I -m pip install --quiet 'basecoat[syntax] @ {url}'",
         f"if printenv PATH | grep -qF ~/.local/bin; then mkdir -p ~/.local/bin && {link} ~/.local/bin/; "
         f"else {link} /usr/local/bin/; fi",
     )

@@ -25,10 +25,10 @@ jobs:
 
 def install(repo: Repo, given: str = "") -> list[str]:
     """Make ours the first step: it then runs before anything is checked out, and whichever later step fails."""
-    passage = yaml_passage.Passage(repo, WORKFLOW, _SKELETON)
+    passage = yaml_passage.Passage(repo, _file(repo), _SKELETON)
     found = passage.find("jobs", _JOB, "steps")
     if not found:
-        raise FormatError(f"{WORKFLOW} has no job `{_JOB}` with steps; add one, and install again")
+        raise FormatError(f"{passage.name} has no job `{_JOB}` with steps; add one, and install again")
     key, steps = found
     margin = steps.start_mark.column if isinstance(steps, yaml.SequenceNode) else key.start_mark.column + 2
     step = render("ci/copilot-step.yml.j2", source=source.choose(given, passage.body))
@@ -36,11 +36,11 @@ def install(repo: Repo, given: str = "") -> list[str]:
 
 
 def uninstall(repo: Repo) -> list[str]:
-    return yaml_passage.Passage(repo, WORKFLOW, _SKELETON).remove()
+    return yaml_passage.Passage(repo, _file(repo), _SKELETON).remove()
 
 
 def installed(repo: Repo) -> bool:
-    return yaml_passage.holds_one(repo, WORKFLOW)
+    return yaml_passage.holds_one(repo, _file(repo))
 
 
 def notes(repo: Repo) -> list[str]:
@@ -48,3 +48,9 @@ def notes(repo: Repo) -> list[str]:
         "This takes effect once it is on the default branch.",
         "For the MCP tools, add the server to the repository's settings for Copilot; see docs/cloud.md.",
     ]
+
+
+def _file(repo: Repo) -> str:
+    """Return the team's workflow under either spelling, since a second one would compete with it."""
+    spellings = (WORKFLOW, WORKFLOW.replace(".yml", ".yaml"))
+    return next((name for name in spellings if (repo.root / name).exists()), WORKFLOW)

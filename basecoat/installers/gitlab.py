@@ -2,9 +2,8 @@
 
 import json
 
-import yaml
-
 from basecoat.installers import source, writer, yaml_passage
+from basecoat.installers.gitlab_pipeline import Pipeline
 from basecoat.repo import Repo
 from basecoat.templating import render
 
@@ -15,12 +14,13 @@ _SKELETON = "# GitLab CI, begun by `basecoat install gitlab`.\n"
 def install(repo: Repo, given: str = "") -> list[str]:
     """Add the jobs to the end of the pipeline, and make them the one writer of moves."""
     passage = yaml_passage.Passage(repo, PIPELINE, _SKELETON)
+    pipeline = _pipeline(repo, passage)
     jobs = render(
         "ci/gitlab.yml.j2",
         source=source.choose(given, passage.body),
-        stage=json.dumps(_stage(passage)),
+        stage=json.dumps(pipeline.stage()),
         # Beside branch pipelines, ours would be a merge request's only job, and pass it without the team's tests.
-        on_merge_requests=not passage.find() or "merge_request" in passage.theirs.lower(),
+        on_merge_requests=pipeline.runs_on_merge_requests(),
     )
     return passage.write(jobs, after=len(passage.theirs.rstrip("\r\n"))) + writer.choose(repo, "ci")
 
@@ -35,15 +35,16 @@ def installed(repo: Repo) -> bool:
 
 
 def notes(repo: Repo) -> list[str]:
-    return [
+    said = [
         "Put an access token with `write_repository` into the protected, masked CI/CD variable BASECOAT_PUSH_TOKEN.",
-        "Add a pipeline schedule for the default branch.",
+        "Add a pipeline schedule for the default branch. It starts your own jobs too, unless their rules leave out "
+        "schedules: look at those that deploy or release.",
     ]
+    if not _pipeline(repo, yaml_passage.Passage(repo, PIPELINE, _SKELETON)).is_whole:
+        said.append("Some included files could not be read; see that basecoat-check runs on your next merge request.")
+    return said
 
 
-def _stage(passage: yaml_passage.Passage) -> str:
-    """Return `test`, or the first of the pipeline's own stages if it has none of that name."""
-    found = passage.find("stages")
-    listed = found[1].value if found and isinstance(found[1], yaml.SequenceNode) else []
-    names = [one.value for one in listed if isinstance(one, yaml.ScalarNode) and not one.value.startswith(".")]
-    return str(names[0]) if names and "test" not in names else "test"
+def _pipeline(repo: Repo, passage: yaml_passage.Passage) -> Pipeline:
+    with passage.parsing():
+        return Pipeline(repo, passage.theirs)

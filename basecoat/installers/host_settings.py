@@ -1,8 +1,8 @@
 """Putting basecoat into the hosts' project settings, and taking it out.
 
 Every file is read and edited in memory before any is written, so a malformed one stops the whole job with nothing
-changed. An entry that is already there is rewritten only if it is unsafe, and one that a person wrote is
-never removed.
+changed. An entry that is already there is rewritten only where it is as an earlier release wrote it, and one that
+a person wrote is never removed.
 """
 
 import copy
@@ -11,7 +11,6 @@ import json
 import os
 import re
 import shutil
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -21,10 +20,9 @@ from typing import Any, TypedDict
 from basecoat import files, hosts, state, templating
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import GUARD, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, stand_in
+from basecoat.hosts.entries import GUARD, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, in_any_shell, stand_in
 from basecoat.installers import json_edit, toml_edit
 from basecoat.installers.sites import ROOT, Site
-from basecoat.model import one_line
 from basecoat.repo import Repo
 
 MAX_BYTES = 1_000_000
@@ -76,12 +74,27 @@ class _File:
 
     def add(self, entry: Entry) -> None:
         if self.find(entry):
+            self.renew(entry)
             return
         with files.naming(self.name):
             for key, value in entry.skeleton.items():
                 if key not in self.load():
                     self.text = json_edit.add(self.text or "", [key], value)
             self.text = (toml_edit if self.toml else json_edit).add(self.text or "", entry.keys, entry.value)
+
+    def renew(self, entry: Entry) -> None:
+        """Make the hook lines of 0.1.0 ones that PowerShell can run. A line that a person has edited stays."""
+        if not entry.is_hook:
+            return
+        (wanted,) = entry.value[0].get("hooks", entry.value)
+        for keys, handler in self.find(entry):
+            if not isinstance(handler, dict):
+                continue
+            portable = in_any_shell(str(handler.get("command")))
+            if portable == wanted.get("command"):
+                self.text = json_edit.replace(self.text or "", (*keys, "command"), portable)
+            elif portable == wanted.get("powershell") and "powershell" not in handler:
+                self.text = json_edit.add(self.text or "", (*keys, "powershell"), portable)
 
     def remove(self, entry: Entry) -> None:
         while self.text and (found := self.ours(entry)):
@@ -140,9 +153,13 @@ class _Plugin(_File):
         return [entry.keys] if PLUGIN_MARK in (self.text or "") else []
 
     def add(self, entry: Entry) -> None:
-        timeouts = {"seconds": SECONDS, "pre_tool_seconds": PRE_TOOL_SECONDS}
-        text = templating.render("plugins/hook.js.j2", host=entry.keys[1], mark=PLUGIN_MARK, **timeouts)
-        if self.text is None or (self.ours(entry) and self.text.splitlines() != text.splitlines()):
+        if self.text is None:
+            self.text = _plugin_text(entry)
+        self.renew(entry)
+
+    def renew(self, entry: Entry) -> None:
+        text = _plugin_text(entry)
+        if self.ours(entry) and (self.text or "").splitlines() != text.splitlines():
             self.text = text
 
     def remove(self, entry: Entry) -> None:
@@ -244,6 +261,14 @@ def lacking(repo: Repo, host: str, sites: Sequence[Site]) -> list[Entry]:
     ]
 
 
+def outdated(repo: Repo, host: str, site: Site) -> list[str]:
+    """Return the files at a site in which `install` would rewrite the host's hooks."""
+    opened = _Files(repo, site)
+    for entry in opened.here(_entries_of(host)):
+        opened[entry.file].renew(entry)
+    return [file.name for file in opened.changed()]
+
+
 def running_old_script(repo: Repo) -> list[str]:
     """Return the settings files whose server entry runs a script that a pull request could replace."""
     return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
@@ -251,7 +276,7 @@ def running_old_script(repo: Repo) -> list[str]:
 
 def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
     opened = _Files(repo, site)
-    staying = [host for host in NAMES if host not in names and opened.hold_ours(_own(host))]
+    staying = [host for host in NAMES if host not in names and opened.hold_ours(own_entries(host))]
     for entry in opened.here(_entries(names)):
         if entry not in _entries(staying):
             opened[entry.file].remove(entry)
@@ -262,32 +287,10 @@ def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outco
     return [opened.outcome(host, _left_behind(opened, host, staying)) for host in names]
 
 
-def health(repo: Repo, host: str, fired: float | None, sites: Sequence[Site]) -> Iterator[tuple[str, str]]:
-    """Yield a status and a message for each thing to know about one host. A malformed settings file raises."""
-    setup, missing = hosts.get(host), lacking(repo, host, sites)
-    is_local = any(site.is_local and host in installed(repo, site) for site in sites)
-    state = "installed for you alone" if is_local else "installed"
-    last = f"a hook last fired at {time.strftime('%Y-%m-%d %H:%M', time.localtime(fired))}" if fired else ""
-    is_here = any(map(shutil.which, setup.programs))
-    if all(entry in missing for entry in _own(host)):
-        advice = f"run `basecoat install {host}`" if is_here else ""
-        yield "off", "; ".join(filter(None, ["not installed", last, advice]))
-        return
-    if missing:
-        named = one_line(", ".join(f"`{'.'.join(entry.keys)}` in {entry.file}" for entry in missing))
-        fix = f"`basecoat install {host} --local` says what to do" if is_local else f"run `basecoat install {host}`"
-        yield "warning", f"partly {state}, without {named}; {fix}"
-    elif fired:
-        yield "ok", f"{state}; {last}"
-    else:
-        advice = f"; in {setup.title}, {setup.approval}" if is_here else ""
-        yield "warning" if is_here else "ok", f"{state}, but no hook has fired in this clone{advice}"
-
-
 def installed(repo: Repo, site: Site = ROOT) -> list[str]:
     """Return the installed hosts. An entry that several share, and none of those explains, counts for the first."""
     opened = _Files(repo, site)
-    names = [host for host in NAMES if opened.hold_ours(_own(host))]
+    names = [host for host in NAMES if opened.hold_ours(own_entries(host))]
     for host in NAMES:
         if opened.hold_ours(entry for entry in _entries_of(host) if entry not in _entries(names)):
             names.append(host)
@@ -304,6 +307,12 @@ def found(repo: Repo) -> list[str]:
     ]
 
 
+def own_entries(host: str) -> list[Entry]:
+    """Return the entries that no other host shares, and which therefore show that this one was installed."""
+    others = _entries(other for other in NAMES if other != host)
+    return [entry for entry in _entries_of(host) if entry not in others]
+
+
 @cache
 def _entries_of(host: str) -> list[Entry]:
     return hosts.get(host).entries()
@@ -315,12 +324,6 @@ def _entries(names: Iterable[str]) -> list[Entry]:
     return [entry for host in NAMES if host in wanted for entry in _entries_of(host)]
 
 
-def _own(host: str) -> list[Entry]:
-    """Return the entries that no other host shares, and which therefore show that this one was installed."""
-    others = _entries(other for other in NAMES if other != host)
-    return [entry for entry in _entries_of(host) if entry not in others]
-
-
 def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
     notes = []
     for entry in opened.here(_entries_of(host)):
@@ -329,6 +332,11 @@ def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
             reason = f"{users} still uses it" if users else "`basecoat install` did not write it"
             notes.append(f"Left basecoat in {opened.site.path(entry.file)}: {reason}.")
     return list(dict.fromkeys(notes))
+
+
+def _plugin_text(entry: Entry) -> str:
+    timeouts = {"seconds": SECONDS, "pre_tool_seconds": PRE_TOOL_SECONDS}
+    return templating.render("plugins/hook.js.j2", host=entry.keys[1], mark=PLUGIN_MARK, **timeouts)
 
 
 def _is_spare(value: Any) -> bool:

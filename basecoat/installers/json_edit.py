@@ -99,7 +99,7 @@ def load(text: str) -> Any:
     return _find(text, ()).value if _Parser(text).token else {}
 
 
-def add(text: str, keys: Sequence[str], value: Any) -> str:
+def add(text: str, keys: Keys, value: Any) -> str:
     """Set `keys` to `value`, creating the objects on the way. A list is appended to the one that is there."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _Parser(text).token:
@@ -107,7 +107,7 @@ def add(text: str, keys: Sequence[str], value: Any) -> str:
             text += newline
         text += "{}" + newline
     node, missing = _find(text, ()), list(keys)
-    while missing and missing[0] in node.value:
+    while missing and any(child.key == missing[0] for child in node.children):
         node = _child(node, missing.pop(0))
     for key in reversed(missing[1:]):
         value = {key: value}
@@ -129,6 +129,11 @@ def add(text: str, keys: Sequence[str], value: Any) -> str:
     if last.comma:
         return f"{text[:tail]}{new},{text[tail:]}"
     return f"{text[: last.end]},{text[last.end : tail]}{new}{text[tail:]}"
+
+
+def replace(text: str, keys: Keys, value: str) -> str:
+    node = _find(text, keys)
+    return text[: node.start] + json.dumps(value) + text[node.end :]
 
 
 def remove(text: str, keys: Keys, spare: Callable[[Any], bool] = lambda value: not value) -> str:

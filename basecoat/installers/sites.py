@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from basecoat import files, git, hosts
@@ -44,10 +45,12 @@ def wanted(repo: Repo, *, is_local: bool) -> list[Site]:
 
 
 def shared(repo: Repo) -> list[Site]:
-    """Return the root, and the subfolders with settings of their own that git sees."""
-    patterns = [f"*/{file}" for file in _NOT_INHERITED]
-    listed = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
-    return [shared_root(repo), *(Site(folder) for folder in _folders(listed.split("\0")))]
+    """Return the root, and the subfolders with settings of their own. No folder that git ignores whole is searched."""
+    listing = ("ls-files", "-z", "--others", "--exclude-standard")
+    seen = git.ask(repo.root, *listing, "--cached", "--", *(f"*/{file}" for file in _NOT_INHERITED))
+    ignored = git.ask(repo.root, *listing, "--ignored", "--directory")
+    hidden = _hidden(repo)
+    return [Site(folder, hidden=hidden) for folder in ("", *_folders(f"{seen}\0{ignored}".split("\0")))]
 
 
 def shared_root(repo: Repo) -> Site:
@@ -81,5 +84,10 @@ def _hidden(repo: Repo) -> tuple[str, ...]:
 
 
 def _folders(paths: Collection[str]) -> list[str]:
-    endings = [f"/{file}" for file in _NOT_INHERITED]
+    """Return the subfolders whose own settings are these files, or may be in these `folders/`."""
+    endings = {f"/{ending}" for file in _NOT_INHERITED for ending in (file, *_above(file))}
     return sorted({path.removesuffix(ending) for path in paths for ending in endings if path.endswith(ending)})
+
+
+def _above(file: str) -> list[str]:
+    return [f"{folder}/" for folder in PurePosixPath(file).parents[:-1]]

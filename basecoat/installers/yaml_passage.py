@@ -3,6 +3,8 @@
 import re
 import textwrap
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import yaml
 
@@ -62,8 +64,14 @@ class Passage:
         return [self.name]
 
     def _parse(self, text: str) -> list[yaml.Node]:
-        try:
+        with self.parsing():
             return list(yaml.compose_all(text))
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """Turn a YAML error into one that names this file."""
+        try:
+            yield
         except (yaml.YAMLError, RecursionError) as error:
             reason = " ".join(str(error).split())
             raise FormatError(f"cannot add to {self.name}, which must be YAML in block style: {reason}") from None

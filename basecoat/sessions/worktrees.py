@@ -2,11 +2,10 @@
 
 import os
 import re
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from basecoat import files, git
+from basecoat import git
 from basecoat.repo import Repo
 
 _TRUNKS = frozenset(("main", "master", "trunk", "dev", "develop", "development", "HEAD"))
@@ -20,11 +19,7 @@ class Worktrees:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-        found = {repo.root, self.main}
-        for pointer in repo.common_dir.glob("worktrees/*/gitdir"):
-            with suppress(OSError):
-                found.add(files.follow(pointer).parent)
-        self.roots = sorted(map(str, found), key=len, reverse=True)
+        self.roots = sorted(map(str, repo.worktrees()), key=len, reverse=True)
         """The deepest first."""
 
     def hold(self, folder: str) -> bool:

@@ -26,7 +26,9 @@ PLANTED = ("venv.py", "pip.py", "sitecustomize.py", "basecoat/__init__.py")
 @pytest.fixture(scope="module")
 def wheels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "-w", folder, ROOT, "hatchling"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "-w", folder, f"{ROOT}[syntax]", "hatchling"], check=True
+    )
     return folder
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 from basecoat import hosts
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import stand_in
+from basecoat.hosts.entries import hook_command, in_any_shell, stand_in
 from basecoat.installers import json_edit
 from basecoat.installers.host_settings import OLD_SCRIPT
 from tests.support import Project
@@ -276,3 +277,21 @@ def test_a_server_entry_that_ran_a_script_is_replaced_and_keeps_its_edits(projec
     project.write(OLD_SCRIPT, "exit")
     project.ws.install(["claude"]) if repair == "install" else project.ws.doctor()
     assert tree(project) == wanted
+
+
+def test_install_renews_the_lines_of_an_earlier_release_and_doctor_names_them(project):
+    def outdated():
+        return [check["name"] for check in project.ws.doctor()["checks"] if "another release" in check["message"]]
+
+    claude, vscode, pi = ".claude/settings.json", ".github/hooks/basecoat-vscode.json", ".pi/extensions/basecoat.js"
+    project.ws.install(["claude", "vscode", "pi"])
+    old, new = hook_command("claude"), json.dumps(in_any_shell(hook_command("claude")))
+    edited = project.read(claude).replace(new, json.dumps(f"A=1; {old}"), 1).replace('"timeout": 10', '"timeout": 9')
+    project.write(claude, edited)
+    wanted = tree(project)
+    project.write(claude, edited.replace(new, json.dumps(old)))
+    project.write(vscode, re.sub(r',\s*"powershell": .*hook"(?=\n)', "", project.read(vscode)))
+    project.write(pi, project.read(pi) + "// older\n")
+    assert outdated() == ["claude", "vscode", "pi"]
+    project.ws.install(["claude", "vscode", "pi"])
+    assert (tree(project), outdated()) == (wanted, [])

@@ -111,3 +111,44 @@ def test_install_and_doctor_name_the_files_that_git_ignores(project):
     assert [status for status, message in doctor(project, "claude") if said in message] == ["warning"]
     project.git("add", "--force", ".claude")
     assert "ignores" not in str(doctor(project, "claude"))
+
+
+def test_a_tracked_server_file_gets_a_command_to_paste(project):
+    project.write(".mcp.json", MCP)
+    project.commit()
+    command = "`claude mcp add --scope local basecoat -- basecoat mcp`"
+    assert command in " ".join(project.ws.install(["claude"], local=True)[0]["notes"])
+    ((_, message),) = doctor(project, "claude")
+    assert message.startswith("installed for you alone") and command in message
+
+
+def test_a_refusal_names_the_file_that_is_in_the_way(project):
+    project.write(".claude/settings.local.json", "{}")
+    project.commit()
+    with pytest.raises(BasecoatError, match=r"settings\.local\.json, which git sees"):
+        project.ws.install(["claude"], local=True)
+
+
+def test_another_worktree_does_not_bring_a_trial_into_gits_sight(project, tmp_path):
+    project.write("app.py", "")
+    project.commit()
+    project.git("worktree", "add", tmp_path / "other")
+    project.ws.install(["claude"], local=True)
+    other = Workspace(tmp_path / "other")
+    other.install(["codex"], local=True)
+    other.uninstall()
+    assert seen(project) == "" and project.ws.hosts_installed() == ["claude"]
+    project.ws.uninstall()
+    assert "basecoat" not in project.read(".git/info/exclude")
+
+
+@pytest.mark.parametrize("ignored", [".claude/", "settings.json"])
+def test_uninstall_finds_a_subfolders_ignored_settings_and_passes_over_a_template(project, ignored):
+    project.write("template/.gemini/settings.json", "{% if hooks %}")
+    project.commit()
+    project.write(".gitignore", ignored)
+    folder = project.write("web/app.py", "").parent
+    before = tree(project)
+    Workspace(folder).install(["claude", "gemini"])
+    project.ws.uninstall()
+    assert tree(project) == before

@@ -49,6 +49,7 @@ def test_install_adds_to_the_teams_files_and_eject_gives_back_their_bytes(projec
     assert not any(outcome["files"] for outcome in project.ws.install(SERVICES))
     project.ws.install(SERVICES, source=f"{URL}.1")
     assert [project.read(name).count(f"{URL}.1") for name in THEIRS] == [1, 1, 1]
+    assert all("basecoat[syntax] @ " in project.read(name) for name in THEIRS)
     project.ws.eject()
     assert tree(project) == before
 
@@ -106,13 +107,54 @@ def test_in_the_cloud_nothing_is_recorded_and_nobody_is_told(project, variable):
 
 
 @pytest.mark.parametrize(
-    ("theirs", "event"), [("a: {script: ls}\n", "push"), ("a: {only: [merge_requests]}\n", "merge")]
+    ("theirs", "event"),
+    [
+        ("a: {script: ls}\n", "push"),
+        ("# No merge_requests here.\na: {script: echo $CI_MERGE_REQUEST_IID, except: [merge_requests]}\n", "push"),
+        ("workflow:\n rules:\n - if: $CI_PIPELINE_SOURCE == 'merge_request_event'\n   when: never\n", "push"),
+        ("a:\n rules:\n - if: $CI_PIPELINE_SOURCE != 'merge_request_event'\n", "push"),
+        ("a:\n rules:\n - if: $CI_MERGE_REQUEST_ID == null\n", "push"),
+        ("a:\n rules:\n - if: $CI_MERGE_REQUEST_ID\n", "merge"),
+        ("a: {only: {refs: [merge_requests]}}\n", "merge"),
+        ("include: {template: Workflows/MergeRequest-Pipelines.gitlab-ci.yml}\n", "merge"),
+        ("include: /ci/rules.yml\n", "merge"),
+    ],
 )
 def test_the_check_joins_the_kind_of_pipeline_that_the_team_has(project, theirs, event):
+    project.write("ci/rules.yml", "workflow:\n rules:\n - if: $CI_PIPELINE_SOURCE == 'merge_request_event'\n")
     project.write(PIPELINE, theirs)
     project.ws.install(["gitlab"], source=URL)
     (rule,) = load(project, PIPELINE)["basecoat-check"]["rules"]
     assert rule["if"].startswith(f'$CI_PIPELINE_SOURCE == "{event}')
+
+
+@pytest.mark.parametrize(
+    ("theirs", "stage"),
+    [
+        ("include: [{local: /ci/*.yml}]\n", "lint"),
+        ("include: ci/all.yml\nstages: [[make], ship]\n", "make"),
+        ("include: ci/broken.yaml\n", ".post"),
+        ("include: ../outside.yml\n", ".post"),
+        ("include: {project: team/ci, file: all.yml}\n", ".post"),
+        ("include: {project: team/ci, file: all.yml}\nstages: [build, test]\n", "test"),
+        ("stages: !reference [.shared, stages]\n", ".post"),
+    ],
+)
+def test_the_jobs_take_a_stage_that_exists_wherever_the_stages_are_listed(project, theirs, stage):
+    project.write("ci/all.yml", "include: [ci/all.yml, ci/stages.yml]\n")
+    project.write("ci/stages.yml", "\ufeffspec: {}\r\n---\r\nstages: [lint, ship]\r\n")
+    project.write("ci/broken.yaml", "a: [")
+    project.write(PIPELINE, theirs)
+    project.ws.install(["gitlab"], source=URL)
+    assert load(project, PIPELINE)[".basecoat"]["stage"] == stage
+
+
+def test_a_workflow_spelt_yaml_gets_the_step(project):
+    name = WORKFLOW.replace(".yml", ".yaml")
+    project.write(name, THEIRS[WORKFLOW])
+    assert project.ws.install(["copilot-cloud"], source=URL)[-1]["files"] == [name]
+    project.ws.uninstall(["copilot-cloud"])
+    assert project.read(name) == THEIRS[WORKFLOW]
 
 
 def test_gitlabs_jobs_check_a_branch_and_open_and_close_one_merge_request(project, tmp_path):
