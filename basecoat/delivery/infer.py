@@ -24,6 +24,7 @@ _PAGE = re.compile(r"(?i)\.mdc?$|^\.(?:agents|claude|cursor)/")
 _COMMAND_ENTRY = re.compile(r"[-*+] `[^`]+`(?: [-–—]|:) [^`.]*\.?")
 """A line of a list of commands. Its verb, as in "Start the server", gives no order."""
 _EARLY = {"code", "tests", "docs"}
+_LATE = {"commit", "pr"}
 _NAMES = 3
 _NAME_LENGTH = 8
 _TRIGGER_WORDS = 3
@@ -40,10 +41,7 @@ class Inferred(NamedTuple):
 def cues_of(reading: Reading, evidence: Evidence, *, section_tokens: int = 0) -> Inferred:
     """Return the cues for a text in a section of this size. There are none if nothing shows when it applies."""
     inferred = _cues(reading, evidence)
-    when = set(inferred.cues.when)
-    if "code" in when and _is_detail(reading, section_tokens):
-        return reference(reading, evidence)
-    if (when & _EARLY or not any(inferred.cues)) and _has_own_subject(reading):
+    if _is_seldom_needed(reading, inferred.cues, section_tokens):
         return reference(reading, evidence)
     if inferred.is_reference and _is_signpost(reading, section_tokens):
         return _at({"code"}, reading, evidence, "points to a page")
@@ -75,27 +73,39 @@ def _cues(reading: Reading, evidence: Evidence) -> Inferred:
     return reference(reading, evidence) if _is_described(reading) else _rule(reading, evidence)
 
 
+def _is_seldom_needed(reading: Reading, cues: Cues, section_tokens: int) -> bool:
+    """Return whether a text would cost most tasks much and help few, if it came by these cues or stayed."""
+    when = set(cues.when)
+    if "code" in when and _is_detail(reading, section_tokens):
+        return True
+    if "ban" in reading.says or not reading.headings:
+        return False
+    if when and when <= _LATE:
+        return not reading.is_brief and not reading.nearest_topics & _LATE
+    if not any(cues) and reading.is_table and "rules" not in reading.topics:
+        return True
+    return bool(when & _EARLY or not any(cues)) and _has_own_subject(reading)
+
+
+def _has_own_subject(reading: Reading) -> bool:
+    """Return whether a text goes into a subject that its heading names, such as "Billing"."""
+    if reading.nearest_topics or (reading.is_brief and "order" in reading.says):
+        return False
+    return reading.tokens > PARAGRAPH and reading.is_concrete
+
+
 def _is_detail(reading: Reading, section_tokens: int) -> bool:
     """Return whether a text explains particular code at length, which most work on code does not need."""
     named = reading.named
     if tokens(named.prose) <= PARAGRAPH or not (named.identifiers or named.globs) or reading.is_list_of_rules:
         return False
-    nearest = topic_words.of_heading(reading.headings[-1]) if reading.headings else {"rules"}
+    nearest = reading.nearest_topics
     if "rules" in nearest and reading.is_brief:
         return False
     is_dense = len(named.identifiers) > _NAMES and not reading.is_brief
     if "order" not in reading.says or (is_dense and "ban" not in reading.says):
         return True
     return section_tokens > LONG and not (nearest and reading.is_brief)
-
-
-def _has_own_subject(reading: Reading) -> bool:
-    """Return whether a text goes into a subject that its heading names, such as "Billing", and forbids nothing."""
-    if not reading.headings or topic_words.of_heading(reading.headings[-1]):
-        return False
-    if "ban" in reading.says or (reading.is_brief and "order" in reading.says):
-        return False
-    return reading.tokens > PARAGRAPH and reading.is_concrete
 
 
 def _is_signpost(reading: Reading, section_tokens: int) -> bool:
@@ -121,7 +131,7 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
     by_name = Cues(apply_to=files, triggers=_names(reading), commands=_phrases(reading))
     is_particular = reading.headings and "rules" not in reading.topics
     is_plain_rule = reading.is_rule and (reading.is_brief or reading.is_list_of_rules)
-    if files and is_particular and not is_plain_rule:
+    if files and is_particular and reading.is_concrete and not is_plain_rule:
         return Inferred(by_name, f"about {_some(files)}")
     if when := moments.by_words(reading):
         return _at(when, reading, evidence, f"a rule about {', '.join(_in_order(when))}")

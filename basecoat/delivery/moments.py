@@ -18,6 +18,9 @@ def by_commands(reading: Reading) -> set[str]:
     is_note = reading.is_about_checks and reading.is_brief and not named.shows_code
     if not is_bare and not is_note:
         return set()
+    if "order" in reading.says and reading.tokens <= SENTENCE and (named.globs or not reading.topics):
+        # "Keep the code `gofmt` clean" bears on the edit too.
+        return {"code", "verify"}
     return {"verify", "tests"} if "tests" in reading.says and named.prose.strip() else {"verify"}
 
 

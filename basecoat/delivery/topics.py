@@ -43,6 +43,15 @@ class Reading(NamedTuple):
         return self.tokens <= BRIEF
 
     @property
+    def nearest_topics(self) -> set[str]:
+        """The topics of its own heading. A text above all headings is taken for rules."""
+        return topic_words.of_heading(self.headings[-1]) if self.headings else {"rules"}
+
+    @property
+    def is_table(self) -> bool:
+        return self.named.prose.count("\n|") >= _TABLE_LINES
+
+    @property
     def is_rule(self) -> bool:
         """Whether it tells the reader what to do. Under a heading of rules, a plain statement does."""
         if self.is_listing:

@@ -150,6 +150,19 @@ def test_a_list_of_commands_stays_whole_and_a_signpost_comes_early(text, cues):
     assert {entry.cues for entry in entries} == {cues}
 
 
+def test_a_long_text_on_a_subject_of_its_own_waits_for_it_unless_it_forbids():
+    text = "## Refunds\n\nUse `total()` for each refund.\n\n```py\n" + "total(a)\n" * 60
+    (detail,) = planning.propose(cutting.cut(f"{text}```").passages, REPOSITORY)
+    (ban,) = planning.propose(cutting.cut(f"{text.replace('Use', 'Never use')}```").passages, REPOSITORY)
+    assert detail.cues == Cues(triggers=("refunds",))
+    assert ban.cues.when == ("code",)
+
+
+def test_a_file_that_only_shares_a_word_with_the_heading_is_no_cue():
+    passages = cutting.cut("## Billing words\n\nPositive wording is easier to read than negative wording.").passages
+    assert [entry.to for entry in planning.propose(passages, REPOSITORY)] == [STAY]
+
+
 def test_a_slash_command_is_no_folder():
     passages = cutting.cut("## Working\n\nAlways follow /billing first.").passages
     assert [entry.to for entry in planning.propose(passages, REPOSITORY)] == [STAY]
