@@ -13,6 +13,8 @@ _FOLLOWERS = (
     "racdefgiklmnoprstuvy sacehikmopstuy tacehiloprstuwy uabcdegilmnprst vaeio waehinors xeipt ymnps zae"
 )
 _BLANKS = ("xxxxx", "XXXXX", "***", "...", "…", "•••", "${", "{{", "[redacted", "REDACTED", "0" * 12)
+# How manuals write a bot's token, and "your" in Chinese, Japanese and Russian.
+_SAMPLES = (":ABCdef", "ABCdefGHIjklMNOpqr", ":ABC-DEF", "你的", "您的", "あなたの", "ваш_", "ваш-")
 _STAND_INS = (
     *("your", "example", "placeholder", "changeme", "change_me", "change-me", "changeit", "replace", "dummy", "sample"),
     *("fake", "redacted", "insert", "todo", "xxx", "_here", "-here"),
@@ -79,7 +81,7 @@ def looks_random(value: str, share: float = 0.36) -> bool:
 
 def is_placeholder(value: str) -> bool:
     """Whether the value only shows where a credential would go."""
-    if any(blank in value for blank in _BLANKS):
+    if any(blank in value for blank in _BLANKS + _SAMPLES):
         return True
     lower = value.lower()
     return any(word in lower for word in _STAND_INS) and not (len(value) > 11 and looks_random(value))

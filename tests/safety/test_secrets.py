@@ -199,3 +199,15 @@ def test_ordinary_prose_compiles_no_pattern():
     pattern.cache_clear()
     redact("The token is refreshed hourly, so the key thing is that the author makes every test pass.")
     assert pattern.cache_info().currsize == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'token = "1234567890:ABCdefGHIjklMNOpqrsTUVwxyz-123456"',
+        "It looks like `123456:ABC-DEF1234ghIkl-zyx57W2v1u123ew11`.",
+        'cross_signing_password = "你的bot密码"',
+    ],
+)
+def test_the_samples_of_manuals_are_no_secrets(text):
+    assert mask(text) == text
