@@ -40,12 +40,20 @@ class Adoption:
         path = store.place(self.repo, original.owner, f"{original.domain}:x", everywhere=original.is_for_all_projects)
         self.folder = path.rpartition("/")[0]
 
-    def propose(self, evidence: Evidence, history: History, reserved: Sequence[str] = ()) -> list[Entry]:
-        """An entry for each passage. `reserved` are the paths of other files' memories that are not written yet."""
+    def propose(
+        self, evidence: Evidence, history: History, reserved: Sequence[str] = (), promised: Sequence[Guard] = ()
+    ) -> list[Entry]:
+        """Return an entry for each passage.
+
+        `reserved` are the paths of other files' memories that are not written yet, and `promised` are their guards.
+        """
         passages, scope = self.document.passages, self.original.scope
         taken = self.taken | {name for path in reserved if (name := self._name_at(path))}
         entries = planning.propose(passages, evidence, scope=scope.globs, taken=taken)
         stated = stated_guards.stated(passages, evidence.paths, self.original.text)
+        # A guard on a command holds in every folder, so a second one would only repeat the denial.
+        elsewhere = {guard for guard in (*promised, *self._others_guards()) if guard.kind == "forbid-command"}
+        stated = [tuple(guard for guard in own if guard not in elsewhere) for own in stated]
         wanted = [self._guards_of(passage, own) for passage, own in zip(passages, stated, strict=True)]
         return stated_guards.guarded(entries, wanted, history, taken)
 
@@ -148,6 +156,11 @@ class Adoption:
     def _harmless_lines(self) -> set[str]:
         masked = safety.mask(self.original.text, shared=self.original.owner != "personal")
         return {"", *(cutting.bare(line).strip() for line in masked.split("\n"))}
+
+    def _others_guards(self) -> list[Guard]:
+        """Return the guards of the project's memories that were adopted from other files."""
+        adopted = (one for one in self.catalog.memories(scope="project") if following.origin(one))
+        return [guard for one in adopted if following.origin(one) != self.original.name for guard in one.guards]
 
     def _guards_of(self, passage: Passage, stated: tuple[Guard, ...]) -> tuple[Guard, ...]:
         """Return the guards that a passage states, or those of its memory, since people may have changed them."""

@@ -24,7 +24,7 @@ from basecoat.jobs import compiling, installing, trying
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import skills
 from basecoat.library.following import origin, without_cues
-from basecoat.model import Memory, Several, several, tokens
+from basecoat.model import Guard, Memory, Several, several, tokens
 from basecoat.project.scripts import load_scripts
 from basecoat.repo import Repo
 
@@ -179,11 +179,15 @@ def _catch_up(ws: Checkout, found: Sequence[Original], evidence: Evidence) -> li
 def _proposed(adoptions: Sequence[Adoption], evidence: Evidence, history: History) -> Planned:
     planned: Planned = []
     reserved: list[str] = []
-    for adoption in adoptions:
-        entries = adoption.propose(evidence, history, reserved)
+    promised: list[Guard] = []
+    # The file nearest to the root has the first claim on a guard.
+    for adoption in sorted(adoptions, key=lambda one: one.original.name.count("/")):
+        entries = adoption.propose(evidence, history, reserved, promised)
+        if adoption.original.owner == "project":
+            promised += [guard for entry in entries for guard in entry.guards]
         reserved += [adoption.path_of(entry.name) for entry in entries if entry.name]
         planned.append((adoption, entries))
-    return planned
+    return sorted(planned, key=lambda pair: adoptions.index(pair[0]))
 
 
 def _read_plan(repo: Repo, path: str | Path) -> dict[Path, plan_file.PlannedFile]:

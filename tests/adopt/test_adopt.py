@@ -400,3 +400,15 @@ def test_ejecting_leaves_plain_files_and_restores_the_users(project):
     assert not (project.root / ".git/basecoat").exists()
     assert not (project.root / ".git/hooks/pre-commit").exists()
     assert "I like tabs." in texts(project)
+
+
+@pytest.mark.parametrize("runs", [[["."]], [["AGENTS.md"], ["Apps/AGENTS.md"]]])
+def test_files_that_rule_out_the_same_command_share_one_guard(project, runs):
+    project.write("pnpm-lock.yaml", "")
+    for path in ("Apps/AGENTS.md", "AGENTS.md"):
+        project.write(path, f"# Rules of {path}\n\n- Use pnpm, never `npm install`.\n")
+    project.commit()
+    for paths in runs:
+        project.ws.adopt(paths)
+    [fired] = project.json("guard", "npm install")["fired"]
+    assert fired["id"].startswith("agents:")
