@@ -139,7 +139,9 @@ def _offer_adoption(ws: Workspace, preview: "Adopted") -> None:
         if typer.confirm("Move rules out of the instruction files, to arrive when they apply?", False):
             return _step(True, lambda: adopt(move=True))
     if _checkable(preview):
-        _step(typer.confirm("Make the guards? Your files stay as they are.", True), lambda: adopt(move=False))
+        copies = counted(sum(file["created"] for file in preview["files"]), "memory", "memories")
+        wanted = typer.confirm(f"Make the guards? That copies the rules into {copies}, and leaves your files.", True)
+        _step(wanted, lambda: adopt(move=False))
     return None
 
 
