@@ -77,16 +77,20 @@ class Settings(dict[str, Any]):
 
     ignored: list[tuple[Path, str]]
 
+    def asks_for(self, version: str) -> bool:
+        """Return whether the project's `min_version` is this version or a later one."""
+        return _numbers(self["min_version"]) >= _numbers(version)
+
     def require_version(self) -> None:
         """Raise if the project asks for a newer basecoat than this."""
-        if version_numbers(self["min_version"]) > version_numbers(__version__):
+        if _numbers(self["min_version"]) > _numbers(__version__):
             raise BasecoatError(
                 f".basecoat/config.yaml asks for basecoat {self['min_version']} or newer, and this is {__version__}; "
                 "upgrade basecoat"
             )
 
 
-def version_numbers(version: str) -> list[int]:
+def _numbers(version: str) -> list[int]:
     parts = [*version.lstrip("v").split("."), "0", "0"]
     return [int(part[:9]) for part in parts if part.isdecimal()][:3]
 

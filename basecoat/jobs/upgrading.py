@@ -7,13 +7,10 @@ from basecoat.installers import github_actions, host_settings, sites, source
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.jobs import compiling, installing
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder.audience import Audience
+from basecoat.ladder.audience import UPGRADED, Audience
 from basecoat.library.following import without_cues
 from basecoat.model import counted
 from basecoat.repo import CONFIG
-
-NEEDED_VERSION = "0.2.0"
-"""The oldest that leaves an upgraded repository's generated files alone."""
 
 
 def advice(ws: Checkout) -> Iterator[tuple[str, str]]:
@@ -24,7 +21,6 @@ def advice(ws: Checkout) -> Iterator[tuple[str, str]]:
 
 def upgrade(ws: Checkout) -> Iterator[tuple[str, str]]:
     """Give adopted memories cues, install again what is installed, compile, and keep 0.1.0 from undoing that."""
-    changed = _require_version(ws)
     if without_cues(ws.catalog().memories()):
         from basecoat.jobs import adopting  # It loads a Markdown parser, which `doctor` has no other use for.
 
@@ -34,8 +30,8 @@ def upgrade(ws: Checkout) -> Iterator[tuple[str, str]]:
         names.append("git")
     if github_actions.installed(ws.repo):
         names.append("github-actions")
-    for name in names:
-        changed += [path for outcome in installing.install(ws, name) for path in outcome["files"]]
+    changed = [path for name in names for outcome in installing.install(ws, name) for path in outcome["files"]]
+    changed += _require_version(ws)
     changed += compiling.recompile(ws)["changed"]
     if changed:
         yield "repaired", f"updated {counted(len(set(changed)), 'file')}; commit what `git status` shows"
@@ -50,8 +46,8 @@ def upgrade(ws: Checkout) -> Iterator[tuple[str, str]]:
 def _require_version(ws: Checkout) -> list[str]:
     """Raise the project's `min_version`, and return the files that changed."""
     with ws.repo.writing():
-        if settings.version_numbers(ws.repo.settings["min_version"]) >= settings.version_numbers(NEEDED_VERSION):
+        if ws.repo.settings.asks_for(UPGRADED):
             return []
-        settings.change(files.inside(ws.repo.root, CONFIG), "min_version", NEEDED_VERSION)
+        settings.change(files.inside(ws.repo.root, CONFIG), "min_version", UPGRADED)
     ws.repo.reload()
     return [CONFIG]

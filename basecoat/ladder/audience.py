@@ -17,6 +17,8 @@ from basecoat.repo import Repo
 AGENTS_MD = "AGENTS.md"
 FALLBACK = "copilot"
 """The host that is compiled for unasked, since its code review and its cloud agent need no installing."""
+UPGRADED = "0.2.0"
+"""The oldest version that compiles for each host."""
 
 _HOSTS = [hosts.get(name) for name in hosts.NAMES]
 _HOOK_FILES = {host.name: host.entries()[0].file for host in _HOSTS}
@@ -59,7 +61,8 @@ class Audience:
         self._tree = _SharedTree(repo.root, self._present)
         chosen = [choice("host for `compile.hosts`", name, hosts.NAMES) for name in repo.settings["compile.hosts"]]
         installed = [name for name, file in _HOOK_FILES.items() if is_marked(self._tree.text(file))]
-        self.awaits_upgrade = any(is_from_first_release(self._tree.text(file)) for file in _HOOK_FILES.values())
+        has_old_hooks = any(is_from_first_release(self._tree.text(file)) for file in _HOOK_FILES.values())
+        self.awaits_upgrade = has_old_hooks and not repo.settings.asks_for(UPGRADED)
         if self.awaits_upgrade:
             installed = []
         self.named = [host for host in _HOSTS if host.name in (chosen or installed)]

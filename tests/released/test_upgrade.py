@@ -40,6 +40,7 @@ def test_one_run_upgrades_and_a_second_changes_nothing(old):
     )
     assert statuses(old.json("doctor", "--upgrade")) == ["repaired", "repaired"]
     assert "PreToolUse" in old.read(SETTINGS)
+    assert json.dumps(HOOK["command"]) not in old.read(SETTINGS)
     assert 'min_version: "0.2.0"' in old.read(".basecoat/config.yaml")
     assert "whole cents" in "".join(file.read_text() for file in old.root.glob(".claude/rules/*"))
     assert old.ws.status()["without_cues"] == []
