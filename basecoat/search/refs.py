@@ -47,13 +47,13 @@ def of_label(label: str) -> list[Ref]:
     return in_text(label) or in_text(f"commit {label}") or [Ref("other", label.removeprefix("other:"))]
 
 
-def keys(text: str, labels: Iterable[str] = ()) -> set[str]:
+def keys(text: str, labels: Iterable[str] = ()) -> list[str]:
     """Return the keys of what a text and some labels name. Any word that could be a hash counts as one."""
     found = in_text(text)
     found += [Ref("commit", word) for word in re.findall(_ANY_HASH, text)]
     for label in labels:
         found += of_label(label)
-    return {ref.key for ref in found}
+    return sorted({ref.key for ref in found})
 
 
 def wanted(given: str) -> list[str]:

@@ -53,7 +53,7 @@ def refs_in(turn: Turn) -> list[tuple[str, str]]:
     return list(dict.fromkeys(pairs))[:50]
 
 
-def ref_keys(turn: Turn) -> set[str]:
+def ref_keys(turn: Turn) -> list[str]:
     """Return the keys by which `lookup --ref` finds a turn."""
     return refs.keys(f"{turn.command}\n{_naming_text(turn)}", turn.refs)
 
