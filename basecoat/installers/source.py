@@ -11,7 +11,7 @@ from basecoat.errors import UsageError
 EXAMPLE = "https://HOST/OWNER/basecoat.git@TAG"
 UNKNOWN = f"Cannot tell from which public URL basecoat was installed; install again with `--source {EXAMPLE}`."
 # No character of these means anything to a shell or to YAML, and there is no room for a password.
-_URL = r"(?:https?://|ssh://(?:[\w.-]+@)?|file://)[\w.-]*(?::\d+)?/[\w./+-]+"
+_URL = r"(?:https?://|ssh://(?:[\w.-]+@)?|file://)[\w.-]*(?::\d+)?/[\w./+%~-]+"
 _SOURCE = re.compile(rf"git\+({_URL})(?:@[\w./+-]+)?", re.ASCII)
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 
 PORT = 8377
 URL = f"http://127.0.0.1:{PORT}"
+FULL = "This reply fills the context."
 
 
 def anthropic(step, n):
@@ -43,7 +44,8 @@ def chat(step, n):
         call = {"index": 0, "id": f"call_{n}", "type": "function", "function": function}
         delta, reason = {"tool_calls": [call]}, "tool_calls"
     base = {"id": f"chatcmpl-{n}", "object": "chat.completion.chunk", "created": 1, "model": "stub"}
-    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    tokens = 1_000_000 if step == FULL else 100
+    usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
     yield base | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None}]}
     yield base | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}
 

@@ -9,6 +9,7 @@ from basecoat import hosts
 from basecoat.hosts import NAMES
 from tests.e2e.clients import CLIENTS
 from tests.e2e.rig import Rig
+from tests.e2e.stub_model import FULL
 
 pytestmark = pytest.mark.hosts
 
@@ -147,8 +148,12 @@ def test_a_teammate_without_basecoat_sees_no_error(host, tmp_path):
     rig.program.unlink()
     run = rig.say(PROMPT, rig.client.read(rig.path("src/app.py")), "Done.")
     assert "return a - b" in run.requests[-1]
-    assert marks(run.requests[-1])["PROMPT"] == 0
-    assert not re.findall(r'(?i).{0,60}(?:not found|failed(?!":\s*[0{])|MCP issues|hook error).{0,60}', run.printed)
+    # A host reads the compiled memory and the rule by itself.
+    assert not any(count for name, count in marks(run.requests[-1]).items() if name not in ("HOT", "RULE"))
+    assert rig.client.mcp + "memory_search" not in run.requests[-1]
+    assert not re.findall(
+        r'(?i).{0,60}(?:not found|failed(?!":\s*[0{])|ENOENT|MCP issues|hook error).{0,60}', run.printed
+    )
 
 
 @pytest.mark.parametrize("host", [name for name in CLIENTS if hosts.get(name).hold])
@@ -172,6 +177,24 @@ def test_hot_memory_and_the_pulse_come_back_after_compaction(host, tmp_path):
     assert request.count("HOTMARK") == 1
     # Headless, a compaction takes a resume too, and both bring the pulse.
     assert "Goal: Mend the adder" in request
+
+
+@pytest.mark.parametrize("host", ["opencode", "pi"])
+def test_a_plugin_brings_the_pulse_back_after_compaction(host, tmp_path):
+    rig = prepare(host, tmp_path, [host])
+    pulse = rig.tool("pulse", goal="Mend the adder")
+    if host == "opencode":
+        limit = {"limit": {"context": 100_000, "output": 1000}}
+        rig.project.write("opencode.json", json.dumps({"provider": {"stub": {"models": {"stub": limit}}}}))
+        # It goes on by itself after compacting.
+        run = rig.say("Hello.", pulse, FULL, rig.client.shell("ls"), "Done.")
+    else:
+        rig.project.write(".pi/settings.json", json.dumps({"compaction": {"keepRecentTokens": 1}}))
+        rig.say("Hello.", pulse, FULL)
+        run = rig.say("Carry on.", "Done.", resume=True)
+    request = run.requests[-1]
+    assert "Stub reply." in request, "there is no summary"
+    assert (request.count("HOTMARK"), request.count("Goal: Mend the adder")) == (1, 1)
 
 
 def test_a_fork_is_not_given_again_what_it_inherits(tmp_path):

@@ -58,3 +58,9 @@ def test_anything_but_a_plain_git_url_is_refused(project, given):
     with pytest.raises(BasecoatError, match="--source takes"):
         project.ws.install(["claude", "github-actions"], source=given)
     assert project.ws.hosts_installed() == []
+
+
+@pytest.mark.parametrize("given", ["https://example.com/My%20Tools/_git/b@v1", "https://example.com/~team/b"])
+def test_a_path_may_be_escaped_or_have_a_tilde(project, given):
+    project.ws.install(["github-actions"], source=given)
+    assert f"'git+{given}'" in project.read(WORKFLOW)
