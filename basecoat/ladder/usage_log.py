@@ -101,7 +101,7 @@ def _note_miss(repo: Repo, query: str, session: str) -> None:
 
     if state.is_forgotten(repo, session):
         return
-    text = privacy.screen(query, repo.settings["privacy"])
+    text = privacy.for_note(repo, query)
     if text:
         _append(repo, state.MISSES, {"query": text[:200]}, limit=100_000)
 

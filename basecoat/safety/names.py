@@ -11,8 +11,14 @@ _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _GAP = re.compile(r"[ .@_+'’-]|\. ")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
 _PSEUDONYM = re.compile(r"person-[0-9a-f]{6}")
-_PROGRAM = re.compile(r"(?i)\b(?:bot|actions|ci|agent|claude|copilot|codex|cursor|gemini|dependabot|renovate)\b")
-_ROLES = "admin assistant default dev developer example git guest human me root runner system test tool ubuntu user"
+_PROGRAM = re.compile(r"(?i)\b(?:bot|actions|agent|copilot|codex|cursor|gemini|dependabot|renovate)\b")
+_PROGRAM_ADDRESS = re.compile(r"(?i)no-?reply@.+|.+@local")
+_NOT_NAMES = {
+    *("admin", "assistant", "default", "dev", "developer", "example", "git", "guest", "human", "me", "root"),
+    *("runner", "system", "test", "tool", "ubuntu", "unknown", "user"),
+    *("ci", "claude", "code", "haiku", "opus", "sonnet"),
+}
+"""Roles and products. Some are people's names too, so only a name with no other word is nobody's."""
 _HOMES = (
     r"(?:(?<![\w.-])|(?<=/mnt/[a-z])|(?<=(?<![\w.-])/[a-z]))(/(?:var/)?home/|/Users/)[^\s/\\\"'`:;,()\[\]<>$]+",
     r"(?i)\b([a-z]:[\\/]+Users[\\/]+)(?:[^\\/\"'`:<>\n]{1,40}(?=[\\/])|[^\s\\/\"'`:<>]+)",
@@ -40,7 +46,7 @@ class Replacer:
         self._spelled: set[str] = set()
         self._unspaced: dict[str, str] = {}
         for person in people:
-            if is_person(person.name):
+            if is_person(*person):
                 self._add(person)
         self._first_words = {words[0] for words in self._whole}
 
@@ -76,7 +82,7 @@ class Replacer:
         self._spelled.add(person.name)
         for part in map(_folded, person.name.split()):
             is_long = len(part) >= _SHORTEST or len(name) == 1
-            if is_long and part not in _ROLES.split():
+            if is_long and part not in _NOT_NAMES:
                 self._parts.setdefault(part, pseudonym)
         for run in (person.name.replace(" ", ""), *person.name.split()):
             if _UNSPACED.fullmatch(run):
@@ -96,12 +102,15 @@ class Replacer:
         return 0, ""
 
 
-def is_person(name: str) -> bool:
+def is_person(name: str, email: str = "") -> bool:
     """Return whether a name is a person's own, and not a role's, a program's or a pseudonym."""
-    words = _words(name)
     if _PROGRAM.search(name) or _PSEUDONYM.fullmatch(name):
         return False
-    return not set(words) <= set(_ROLES.split())
+    words = [word for word in _words(name) if not word.isdecimal()]
+    # Someone who hides behind such an address still has a first and a last name.
+    if _PROGRAM_ADDRESS.fullmatch(email) and (len(words) == 1 or not _NOT_NAMES.isdisjoint(words)):
+        return False
+    return not _NOT_NAMES.issuperset(words)
 
 
 def _joined(words: Sequence[re.Match[str]]) -> tuple[str, ...]:

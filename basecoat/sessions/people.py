@@ -103,7 +103,7 @@ def _in_git(repo: Repo, commits: int) -> list[Person]:
     for line in dict.fromkeys(git.ask(repo.root, "log", "--all", f"-{commits}", form).split("\n")):
         name, _, email = line.partition("<")
         people.append(Person(name.strip(), email.strip("> ")))
-    return [person for person in people if names.is_person(person.name)]
+    return [person for person in people if names.is_person(*person)]
 
 
 def _history_stamp(repo: Repo) -> int:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from basecoat import safety
 from basecoat.events import MAX_NAME, MODES, Event, utc
 from basecoat.hosts.tool_calls import FILE_TOOLS, WRITERS
+from basecoat.repo import Repo
 
 MAX_TOOL_TEXT = 4_000
 MAX_TEXT = 20_000
@@ -61,6 +62,16 @@ def screen(text: str, mode: str) -> str:
         return safety.redact(text)
     except Exception:
         return ""
+
+
+def for_note(repo: Repo, text: str) -> str:
+    """Return what the settings let us write down of a text that is no turn, such as a pulse or a query."""
+    text = screen(text, repo.settings["privacy"])
+    if not text or repo.settings["privacy.names"] != "replace":
+        return text
+    from basecoat.sessions import people  # Most hooks need not load it.
+
+    return people.for_recording(repo, []).replace(text)
 
 
 def clean(event: Event, mode: str, root: str) -> Event:

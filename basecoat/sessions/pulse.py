@@ -40,7 +40,7 @@ def write(repo: Repo, session: str, **parts: str) -> None:
     for part, text in parts.items():
         if len(text.encode(errors="replace")) > MAX_BYTES:
             raise UsageError(f"the pulse's {part} is longer than {MAX_BYTES:,} bytes; say it in a few sentences")
-        stored[part] = privacy.screen(text.strip(), repo.settings["privacy"]) or stored[part]
+        stored[part] = privacy.for_note(repo, text.strip()) or stored[part]
     state.PULSE.write(repo, {part: stored[part] for part in _LABELS}, state.key(session))
 
 

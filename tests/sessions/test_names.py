@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from basecoat.ladder import usage_log
 from basecoat.safety.names import Person, Replacer
+from basecoat.sessions import pulse
 
 PEOPLE = [Person("José García", "jose.garcia@example.com"), Person("Will Lee"), Person("山田 太郎"), Person("ci bot")]
-PEOPLE.append(Person("Max"))
+PEOPLE += [Person("Max"), Person("Claude Dupont"), Person("Entire", "entire@local"), Person("Unknown")]
+PEOPLE += [Person("Claude Opus 4.6 (1M context)", "noreply@example.com"), Person("Ida Holm", "noreply@example.org")]
 REPLACER = Replacer(PEOPLE, b"key")
 
 
@@ -20,6 +23,8 @@ REPLACER = Replacer(PEOPLE, b"key")
         ("<jose.garcia@example.com> on jose_garcia/fix by @josegarcia", "<P> on P/fix by @P"),
         ("Will said it will work; the ci bot did not", "P said it will work; the ci bot did not"),
         ("Max calls max(a) on MAX_SIZE", "P calls max(a) on MAX_SIZE"),
+        ("Claude Dupont and Ida Holm asked Claude", "P and P asked Claude"),
+        ("Entire keeps the entire unknown Context", "Entire keeps the entire unknown Context"),
         ("山田さんに聞いて", "Pさんに聞いて"),
         ("/home/anna/x, /Users/bo.b/y and /mnt/c/Users/cy", "/home/user/x, /Users/user/y and /mnt/c/Users/user"),
         (r"C:\Users\Anna Berg\x and projects/-home-anna-shop", r"C:\Users\user\x and projects/-home-user-shop"),
@@ -72,6 +77,10 @@ def test_an_anonymous_export_has_no_names_and_leaves_the_store_alone(project):
 def test_the_setting_replaces_names_before_they_are_written(project):
     project.write(".basecoat/config.yaml", "privacy.names: replace\n")
     talk(project)
+    pulse.write(project.ws.repo, "s", goal="Ask Zqana Zqberg")
+    project.ws.lookup("holidays of Zqomar", tiers=["L4"])
+    notes = pulse.read(project.ws.repo, "s")["goal"], usage_log.misses(project.ws.repo)[0]["query"]
+    assert [re.sub("-.*", "", note) for note in notes] == ["Ask person", "holidays of person"]
     journal = "".join(file.read_text() for file in project.root.glob(".git/basecoat/sessions/journal/*"))
     assert "wrote it" in journal
     assert "zq" not in journal.lower()
