@@ -22,7 +22,14 @@ def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list
 
         action = required.with_checks(repo, memories, action)
     found = verdicts.breaches(memories, action, deadline=time.monotonic() + SEARCH_SECONDS)
-    stopping = [breach for breach in found if _stops(repo, call, route=route, breach=breach, intent=intent)]
+    stopping = []
+    fired: set[tuple[str, str]] = set()
+    for breach in found:
+        guards = {(one.guard.kind, one.guard.pattern) for one in breach.firings}
+        # Several memories may have the same guard. It is one mistake, which counts for the first.
+        if _stops(repo, call, route=route, breach=breach, intent=intent, is_counted=not guards <= fired):
+            stopping.append(breach)
+        fired |= guards
     if not stopping:
         return ""
     from basecoat.sessions.hook_log import Log
@@ -33,7 +40,7 @@ def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list
     return text
 
 
-def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent) -> bool:
+def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent, is_counted: bool) -> bool:
     """Return whether a breach denies the call this time, and count what came of its guard."""
     from basecoat.delivery.reminders import Reminders
     from basecoat.ladder import usage_log
@@ -49,11 +56,12 @@ def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent
         return breach.blocks
     stops = breach.blocks or attempt.number == 1
     try:
-        if attempt == (1, True):
+        if attempt == (1, True) and is_counted:
             usage_log.note_stop(repo, breach.memory, call.session)
         elif attempt == (2, True) and not stops:
             reminders.open_files(breach)
-            usage_log.note_repeat(repo, breach.memory)
+            if is_counted:
+                usage_log.note_repeat(repo, breach.memory)
     except OSError as error:
         complain(error)
     return stops

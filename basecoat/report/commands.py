@@ -25,6 +25,11 @@ def lookup(query: str, *options: str) -> str:
     return command("lookup", "--no-count", *options, "--", query)
 
 
+def sql(query: str) -> str:
+    """Return the command that runs a query of ours, in which nothing is special between double quotes."""
+    return f'basecoat session sql "{query}"'
+
+
 def sessions_with(path: str) -> str:
     """Return the command that lists the sessions that touched a file."""
     return f"basecoat session list --file {_from_root(path)}"

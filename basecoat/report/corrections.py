@@ -8,11 +8,14 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from basecoat.catalog import Catalog
-from basecoat.delivery import matching
 from basecoat.events import SUBAGENT
 from basecoat.lessons import signals, typed
 from basecoat.model import Memory, one_line
 from basecoat.ranking import objections
+from basecoat.ranking.curated import Curated
+from basecoat.ranking.request import Request
+from basecoat.search.index import guarded
+from basecoat.search.keywords import Keywords
 from basecoat.search.text import terms
 from basecoat.sessions import privacy
 
@@ -24,6 +27,7 @@ _CANDIDATES = 3
 _SENTENCES = 5
 _SHARED_WORDS = 2
 _QUOTES = 3
+_CLAUSE_END = r"(?<=[.!?;])\**\s+|\n| [—–] "
 
 # A session's first words correct nothing.
 _REPLIES = f"""
@@ -81,10 +85,18 @@ def _repeated_by(catalog: Catalog, reply: Reply) -> Memory | None:
     stated = [sentence for sentence in typed.prose(reply.text) if not sentence.endswith("?")]
     correcting = [sentence for sentence in stated if objections.objects(reply.text) or signals.prescribes(sentence)]
     for sentence in correcting[:_SENTENCES]:
-        for item in matching.for_prompt(catalog, sentence, _CANDIDATES):
-            if item.memory and _existed(item.memory, reply) and _restates(sentence, item.memory):
-                return item.memory
+        for memory in _nearest(catalog, sentence):
+            if _existed(memory, reply) and _restates(sentence, memory):
+                return memory
     return None
+
+
+def _nearest(catalog: Catalog, sentence: str) -> list[Memory]:
+    """Return the best matches, sure or not: a rule has to be said again just when no hook was sure enough of it."""
+    request = Request(sentence, kinds=("memory",), limit=_CANDIDATES)
+    with guarded():
+        matches = Curated(catalog, request).search(Keywords(catalog.index, sentence))
+    return [match.item.memory for match in matches if match.item.memory]
 
 
 def _existed(memory: Memory, reply: Reply) -> bool:
@@ -95,7 +107,7 @@ def _existed(memory: Memory, reply: Reply) -> bool:
 def _restates(sentence: str, memory: Memory) -> bool:
     """Return whether a sentence and one of a memory's each have half the other's words, and not just a subject."""
     said = _words(sentence)
-    for written in map(_words, re.split(r"(?<=[.!?;])\s+|\n", memory.text)):
+    for written in map(_words, re.split(_CLAUSE_END, memory.text)):
         if len(said & written) >= max(_SHARED_WORDS, len(written) / 2, len(said) / 2):
             return True
     return False

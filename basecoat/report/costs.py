@@ -61,7 +61,6 @@ def summary(catalog: Catalog) -> Summary:
     }
     shared: Counter[_Source] = Counter()
     invariants: Counter[str] = Counter()
-    heads = []
     for item in catalog.items(tier=tiers):
         if tags.ROW in item.tags or item.id in hidden:
             continue
@@ -73,25 +72,42 @@ def summary(catalog: Catalog) -> Summary:
             tier["promoted"] += cost
         if item.kind == "agent":
             invariants[item.path] += cost
-        elif item.kind == "rule" and item.tier == "L1":
-            if tags.HEAD in item.tags and tags.ALWAYS in item.tags:
-                heads.append(item)
-        elif is_always(item):
+        elif is_always(item) and (item.kind, item.tier) != ("rule", "L1"):
             shared[_shown(item), item.tier] += cost
     # A request runs with one agent, so it pays for one agent's invariants at most.
     for path, cost in invariants.most_common(1):
         shared[path, "L0"] += cost
-    by_host = {name: shared + _instructions(catalog, hosts.get(name), heads) for name in hosts.NAMES}
-    in_use = [host.name for host in Audience(catalog.repo).named] or hosts.NAMES
-    always = max((by_host[name] for name in in_use), key=Counter.total)
+    by_host = {name: shared + costs for name, costs in _instructions_by_host(catalog).items()}
+    always = max(by_host.values(), key=Counter.total)
     for (_, name), cost in always.items():
         tiers[name]["always"] += cost
     return {
         "tiers": tiers,
         "always_tokens": always.total(),
-        "hosts": {name: by_host[name].total() for name in in_use},
+        "hosts": {name: costs.total() for name, costs in by_host.items()},
         "costliest": [Cost(path=path, tier=tier, tokens=cost) for (path, tier), cost in always.most_common(_COSTLIEST)],
     }
+
+
+def rule_files_always(catalog: Catalog) -> dict[str, int]:
+    """Return the tokens of the project's rule files in every request, by path, as `summary` counts them."""
+    ours = {head.path for head in _heads(catalog) if head.scope == "project"}
+    dearest = max(_instructions_by_host(catalog).values(), key=Counter.total)
+    return {path: cost for (path, _), cost in dearest.items() if cost and path in ours}
+
+
+def _heads(catalog: Catalog) -> list[Item]:
+    """Return the first item of each rule file that is meant for every request."""
+    hidden = catalog.hidden()
+    heads = catalog.items(kind="rule", tier="L1", mark=tags.HEAD)
+    return [head for head in heads if tags.ALWAYS in head.tags and head.id not in hidden]
+
+
+def _instructions_by_host(catalog: Catalog) -> dict[str, Counter[_Source]]:
+    """Return what instruction files cost on each host in use, or on every host if none is known to be."""
+    in_use = [host.name for host in Audience(catalog.repo).named] or hosts.NAMES
+    heads = _heads(catalog)
+    return {name: _instructions(catalog, hosts.get(name), heads) for name in in_use}
 
 
 def _instructions(catalog: Catalog, host: Host, heads: list[Item]) -> Counter[_Source]:

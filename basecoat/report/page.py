@@ -83,14 +83,15 @@ def _asset(name: str) -> str:
 def _formatted(text: str) -> str:
     """Return a memory's text as HTML. Most are one plain line, which needs no parser."""
     if "\n" in text or "`" in text:
-        return str(_markdown().render(text))
+        # A memory's headings are no part of the page's outline.
+        return re.sub(r"(</?)h\d>", r"\1h4>", _markdown().render(text))
     return f"<p>{html.escape(text)}</p>"
 
 
 @cache
 def _markdown() -> MarkdownIt:
-    """Return a renderer of lists, tables and code. It makes no HTML, link or image, nor emphasis of a glob's stars."""
-    return MarkdownIt("zero").enable(["list", "table", "fence", "code", "backticks"])
+    """Return a renderer of blocks and code. It makes no HTML, link or image, nor emphasis of a glob's stars."""
+    return MarkdownIt("zero").enable(["heading", "list", "table", "fence", "code", "backticks"])
 
 
 def _literal(text: str) -> str:

@@ -46,6 +46,8 @@ _AGENTS = """
 _TOOLS = """
     SELECT tool, count(*), count(*) FILTER (ok), count(*) FILTER (NOT ok) FROM turns WHERE role = 'tool' GROUP BY tool
 """
+_FAILED_TASKS = "SELECT id, task FROM units WHERE agent = '{}' AND outcome = 'failed' ORDER BY ended DESC LIMIT 20"
+_FAILED_CALLS = "SELECT command, text FROM turns WHERE tool = '{}' AND NOT ok ORDER BY time DESC LIMIT 20"
 _FAILED = f"""
     SELECT session, coalesce(tool, ''), coalesce(command, ''), coalesce(text, ''), privacy FROM turns
     WHERE role = 'tool' AND NOT ok ORDER BY time DESC LIMIT {_FAILURES}
@@ -70,12 +72,16 @@ class _FailedCall(NamedTuple):
 
 
 class Rate(TypedDict):
-    """An agent's tasks or a tool's calls. Those that neither passed nor failed were never checked."""
+    """An agent's tasks or a tool's calls. Those that neither passed nor failed were never checked.
+
+    `command` lists the latest that failed.
+    """
 
     name: str
     total: int
     passed: int
     failed: int
+    command: str
 
 
 class Failure(TypedDict):
@@ -126,8 +132,8 @@ def find(store: "Store", private: bool) -> Patterns:
         pairs = [pair for pair in pairs if tracked.issuperset(pair["files"])]
     return {
         "sessions": store.rows("SELECT count(*) FROM sessions WHERE turns > 0")[0][0],
-        "agents": _rates(store.rows(_AGENTS)),
-        "tools": _rates(store.rows(_TOOLS)),
+        "agents": _rates(store.rows(_AGENTS), _FAILED_TASKS),
+        "tools": _rates(store.rows(_TOOLS), _FAILED_CALLS),
         "failures": _failures(store, private),
         "together": pairs[:TOP],
     }
@@ -138,11 +144,15 @@ def _name(given: str | None) -> str:
     return given if given and re.fullmatch(r"[A-Za-z][\w.:-]{0,63}", given) else "unnamed"
 
 
-def _rates(rows: list[tuple[Any, ...]]) -> list[Rate]:
+def _rates(rows: list[tuple[Any, ...]], failed_query: str) -> list[Rate]:
+    """Return the rates with the most calls or tasks. `failed_query` selects the failures of the name put into it."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for name, total, passed, failed in rows:
         counts[_name(name)].update(total=total, passed=passed, failed=failed)
-    rates = [Rate(name=name, total=n["total"], passed=n["passed"], failed=n["failed"]) for name, n in counts.items()]
+    rates = []
+    for name, n in counts.items():
+        command = commands.sql(failed_query.format(name))
+        rates.append(Rate(name=name, total=n["total"], passed=n["passed"], failed=n["failed"], command=command))
     return sorted(rates, key=lambda rate: (-rate["total"], rate["name"]))[:TOP]
 
 
@@ -157,7 +167,8 @@ def _failures(store: "Store", private: bool) -> list[Failure]:
         cause = _cause(latest.error)
         if private:
             what, cause = one_line(latest.command, 80) or what, latest.error
-        search = commands.lookup(f"{what} {cause}".strip(), "--tier", "L3")
+        # A program's name alone would find every call of it.
+        search = commands.lookup(f"{what} {cause}", "--tier", "L3") if cause else commands.PRIVATE_REPORT
         found.append(Failure(what=what, cause=cause, times=len(calls), sessions=sessions, command=search))
     return sorted(found, key=lambda failure: (-failure["sessions"], -failure["times"], failure["what"]))[:TOP]
 

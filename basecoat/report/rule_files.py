@@ -6,9 +6,7 @@ from typing import TypedDict
 
 from basecoat.adopt.results import LEAST_TOKENS
 from basecoat.catalog import Catalog
-from basecoat.model import tokens
-from basecoat.report import commands
-from basecoat.search import tags
+from basecoat.report import commands, costs
 
 _TRIED = 10
 """Of how many of the largest files the move is planned."""
@@ -30,10 +28,7 @@ class Rules(TypedDict):
 
 def weigh(catalog: Catalog, savings_of: Callable[[list[str]], dict[str, int]]) -> Rules:
     """Return the files, those that can save most first. `savings_of` plans their move."""
-    sizes: Counter[str] = Counter()
-    for item in catalog.items(kind="rule", mark=tags.ALWAYS, scope="project"):
-        if item.text.strip() and tags.HOT_INDEX not in item.tags:
-            sizes[item.path] += tokens(item.text)
+    sizes = Counter(costs.rule_files_always(catalog))
     large = [path for path, size in sizes.most_common(_TRIED) if size >= LEAST_TOKENS]
     savings = savings_of(large) if large else {}
     files = [

@@ -85,6 +85,22 @@ def test_a_month_through_the_hooks_agrees_with_the_agents_and_the_other_commands
     assert sorted(pair["files"] for pair in report["patterns"]["together"])[0] == month.CHANGES[0]
 
 
+def test_rule_files_weigh_what_status_says(project):
+    project.write("AGENTS.md", "# A\n\nOne.\n\n## B\n\nTwo.\n\n## C\n\n- Three\n- Four\n")
+    project.write("instructions/all.instructions.md", ALWAYS + "Be brief.\n")
+    rules, status = project.ws.report()["rules"], project.ws.status()
+    weighed = {file["path"]: file["tokens"] for file in rules["files"]}
+    assert weighed == {cost["path"]: cost["tokens"] for cost in status["costliest"]}
+    assert (len(weighed), rules["tokens"]) == (2, status["always_tokens"])
+
+
+def test_a_call_that_two_memories_forbid_is_one_stop(project):
+    for subject in ("agents:npm", "claude:npm"):
+        memory(project, subject, f"Use pnpm, says {subject}.", guards=[{"forbid-command": "npm install"}])
+    month.Agent(project, "s").attempt("Bash", {"command": "npm install"}, insists=True)
+    assert project.ws.report()["totals"]["stops"] == {"fired": 1, "obeyed": 0, "repeated": 1}
+
+
 def test_an_average_request_is_what_hooks_sent_and_compaction_empties_it(project):
     memory(project, "web:long", "Label each control. " * 200, applyTo="web/**")
     memory(project, "ops:long", "Drain each node. " * 200, applyTo="ops/**")
@@ -175,6 +191,7 @@ def test_a_fresh_clone_reports_from_git_and_the_teams_usage(project, tmp_path):
     [
         ("No, prices are integers in cents!", "2020-01-01", 1),
         ("I told you: never use floats for money", "2020-01-01", 1),
+        ("No, use make test, not bare pytest", "2020-01-01", 1),
         ("No, prices are integers in cents!", "2999-01-01", 0),
         ("Are prices always integers in cents?", "2020-01-01", 0),
         ("No, show the prices in a bigger font", "2020-01-01", 0),
@@ -183,7 +200,8 @@ def test_a_fresh_clone_reports_from_git_and_the_teams_usage(project, tmp_path):
     ],
 )
 def test_a_repeated_correction_restates_a_memory_that_existed(project, said, created, times):
-    memory(project, "money:cents", month.MEMORIES[0][1], created=created)
+    rule = "Use `make test`, not bare `pytest` — that sweeps in the slow browser suite, which needs a running server."
+    memory(project, "money:cents", f"{month.MEMORIES[0][1]}\n{rule}", created=created)
     turns = [("user", said), ("assistant", "Done."), ("user", said)]
     events = []
     for at, (role, text) in enumerate(turns):
@@ -262,6 +280,9 @@ def test_patterns_count_outcomes_and_need_more_than_one_session(project):
     ws.record(task("b", run(False, "E KeyError: row 12 in /tmp/b\n2 failed"), host="one"))
     ws.record(task("c", *[run(False, "E TypeError: no\n1 failed")] * 3, host="two") + task("d", host="two"))
     found = ws.report()["patterns"]
+    listed = [rate.pop("command") for rate in found["agents"] + found["tools"]]
+    assert "Fix the totals" in paste(project, listed[0])
+    assert "TypeError" in paste(project, listed[-1])
     assert [tuple(rate.values()) for rate in found["agents"]] == [("one", 2, 1, 1), ("two", 2, 0, 1)]
     assert [tuple(rate.values()) for rate in found["tools"]] == [("Bash", 6, 1, 5)]
     (failure,) = found["failures"]
@@ -341,6 +362,13 @@ def test_any_text_stays_one_cell_of_text_in_markdown(project):
         assert html.unescape(cell[1]) == " ".join(said.split())
 
     stays()
+
+
+def test_a_memorys_headings_lists_and_code_are_laid_out_and_its_markup_stays_text(project):
+    memory(project, "a:b", "# <h1>Title\n\n- `<h2>` in **/*.py and src/**\n- [x](y)")
+    text = project.ws.report_text()
+    assert "<h4>&lt;h1&gt;Title</h4>" in text
+    assert "<li><code>&lt;h2&gt;</code> in **/*.py and src/**</li>\n<li>[x](y)</li>" in text
 
 
 def test_only_all_is_100_percent_and_only_none_is_0():
