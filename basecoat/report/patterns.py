@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 TOP = 10
 _FAILURES = 3000
 _ASKED_AGAIN = 3
+_UNNAMED = "unnamed"
 
 _PROGRAM = (
     r"(?<![\w.-])(?:(?:npm|pnpm|yarn|bun|cargo|go|dotnet|gradlew?|mvn|make|git|docker|terraform|pip|uv)"
@@ -141,7 +142,7 @@ def find(store: "Store", private: bool) -> Patterns:
 
 def _name(given: str | None) -> str:
     """Return a name if it is one word, since a client may put a command or a path in its place."""
-    return given if given and re.fullmatch(r"[A-Za-z][\w.:-]{0,63}", given) else "unnamed"
+    return given if given and re.fullmatch(r"[A-Za-z][\w.:-]{0,63}", given) else _UNNAMED
 
 
 def _rates(rows: list[tuple[Any, ...]], failed_query: str) -> list[Rate]:
@@ -151,7 +152,7 @@ def _rates(rows: list[tuple[Any, ...]], failed_query: str) -> list[Rate]:
         counts[_name(name)].update(total=total, passed=passed, failed=failed)
     rates = []
     for name, n in counts.items():
-        command = commands.sql(failed_query.format(name))
+        command = commands.command("session", "list") if name == _UNNAMED else commands.sql(failed_query.format(name))
         rates.append(Rate(name=name, total=n["total"], passed=n["passed"], failed=n["failed"], command=command))
     return sorted(rates, key=lambda rate: (-rate["total"], rate["name"]))[:TOP]
 

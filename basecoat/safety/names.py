@@ -99,6 +99,10 @@ class Replacer:
         is_marked = words[0][0].istitle() or words[0][0] in self._spelled
         if is_marked and first in self._parts:
             return 1, self._parts[first]
+        # A Mac is named after its owner, as in Annas-MacBook.
+        is_owner = first.endswith("s") and words[0].string.startswith("-", words[0].end())
+        if is_marked and is_owner and first[:-1] in self._parts:
+            return 1, self._parts[first[:-1]]
         return 0, ""
 
 

@@ -25,6 +25,7 @@ REPLACER = Replacer(PEOPLE, b"key")
         ("Max calls max(a) on MAX_SIZE", "P calls max(a) on MAX_SIZE"),
         ("Claude Dupont and Ida Holm asked Claude", "P and P asked Claude"),
         ("Entire keeps the entire unknown Context", "Entire keeps the entire unknown Context"),
+        ("Wills-MacBook-Air.local, and Wills", "P-MacBook-Air.local, and Wills"),
         ("山田さんに聞いて", "Pさんに聞いて"),
         ("/home/anna/x, /Users/bo.b/y and /mnt/c/Users/cy", "/home/user/x, /Users/user/y and /mnt/c/Users/user"),
         (r"C:\Users\Anna Berg\x and projects/-home-anna-shop", r"C:\Users\user\x and projects/-home-user-shop"),
