@@ -15,7 +15,7 @@ from basecoat.adopt.planning import Entry
 from basecoat.delivery.cues import Cues
 from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError
-from basecoat.library import fields, globs, guards, memory
+from basecoat.library import fields, globs, guards, header_yaml, memory
 from basecoat.model import MOMENTS, one_line, tokens
 from basecoat.shell.phrases import phrase_command
 
@@ -80,19 +80,22 @@ def describe(entry: Entry) -> dict[str, Any]:
 def load(text: str) -> list[PlannedFile]:
     """Return the files of a plan."""
     try:
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
-            raise FormatError("has a YAML alias; write the value out, and put a glob that starts with * in quotes")
-        plan = yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise FormatError(f"is not valid YAML: {one_line(str(error))}") from error
-    if not isinstance(plan, dict) or plan.get("version") != VERSION or not isinstance(plan.get("files") or 0, list):
+        plan = yaml.load(text, _Loader)  # type: ignore[arg-type]
+    except (yaml.YAMLError, ValueError) as error:
+        hint = "; put a glob that starts with * in quotes" if "alias" in str(error) else ""
+        raise FormatError(f"is not valid YAML: {one_line(str(error))}{hint}") from error
+    is_current = isinstance(plan, dict) and str(plan.get("version")) == str(VERSION)
+    if not is_current or not isinstance(plan.get("files") or 0, list):
         raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")
-    found = []
+    found: dict[str, PlannedFile] = {}
     for file in plan["files"]:
         if not isinstance(file, dict) or not isinstance(file.get("passages"), list) or not file.get("path"):
             raise FormatError("has a file without `path` or `passages`; write the plan again")
-        found.append(PlannedFile(str(file["path"]), str(file.get("digest")), file["passages"]))
-    return found
+        path = str(file["path"])
+        if path in found or "\0" in path:
+            raise FormatError(f"has `path: {path!r}` twice, or with a NUL in it; list each file once")
+        found[path] = PlannedFile(path, str(file.get("digest")), file["passages"])
+    return list(found.values())
 
 
 def entries(planned: PlannedFile, text: str, passages: Sequence[Passage]) -> list[Entry]:
@@ -116,9 +119,9 @@ def entries(planned: PlannedFile, text: str, passages: Sequence[Passage]) -> lis
 def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
     if unknown := [key for key in data if key not in _KEYS]:
         raise FormatError(f"has the unknown key `{unknown[0]}`; use {', '.join(_KEYS[4:])}")
-    to, name = data.get("to"), str(data.get("name") or "")
+    to, name = str(data.get("to")).lower(), str(data.get("name") or "")
     if to not in (STAY, MEMORY, REFERENCE):
-        raise FormatError(f"has `to: {to}`; use {STAY}, {MEMORY} or {REFERENCE}")
+        raise FormatError(f"has `to: {data.get('to', '')}`; use {STAY}, {MEMORY} or {REFERENCE}")
     if passage.fixed and (to != STAY or data.get("guards")):
         raise FormatError(f"must stay ({passage.fixed})")
     cues, own_guards = _cues(data), guards.from_header(data.get("guards"))
@@ -162,6 +165,12 @@ def _check_memory(name: str, group: list[Entry]) -> None:
 
 def _span(passage: Passage) -> str:
     return f"{passage.lines.start + 1}-{passage.lines.stop}"
+
+
+class _Loader(header_yaml.Loader):
+    """Refuses any key that is given twice, since a second `when` would silently replace the first."""
+
+    unique_keys_depth = header_yaml.MAX_DEPTH
 
 
 class _Dumper(yaml.SafeDumper):

@@ -42,7 +42,7 @@ class Anchors:
         check_depth(depth)
         self._made += 1 + (len(value) // 100 if isinstance(value, str) else 0)
         if self._made > MAX_ALIASED:
-            raise FormatError(f"the header's YAML aliases expand to more than {MAX_ALIASED:,} values; write fewer")
+            raise FormatError(f"its YAML aliases expand to more than {MAX_ALIASED:,} values; write fewer")
         if isinstance(value, dict):
             return {self.copy(key, depth): self.copy(item, depth + 1) for key, item in value.items()}
         return [self.copy(item, depth + 1) for item in value] if isinstance(value, list) else value
@@ -50,6 +50,9 @@ class Anchors:
 
 class Loader:
     """A loader for `yaml.load` that builds no objects and limits depth and aliases."""
+
+    unique_keys_depth = 0
+    """Down to this depth, a key that is given twice is an error."""
 
     def __init__(self, source: str, anchors: Anchors | None = None) -> None:
         self._events: Iterator[Any] = iter(_PARSER(source).get_event, None)
@@ -93,8 +96,8 @@ class Loader:
         if isinstance(start, yaml.SequenceStartEvent):
             return items
         mapping = dict(zip(map(str, items[::2]), items[1::2], strict=True))
-        if depth == 0 and len(mapping) * 2 < len(items):
-            raise yaml.YAMLError("a key is given twice")
+        if depth <= self.unique_keys_depth and len(mapping) * 2 < len(items):
+            raise yaml.YAMLError(f"a key is given twice in the entry at line {start.start_mark.line + 1}")
         return mapping
 
 
@@ -126,4 +129,4 @@ def typed(text: str) -> Any:
 
 def check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
-        raise FormatError(f"the header is nested more than {MAX_DEPTH} levels deep; flatten it")
+        raise FormatError(f"its YAML is nested more than {MAX_DEPTH} levels deep; flatten it")
