@@ -25,11 +25,11 @@ _GUARD_KINDS = {kind.replace("-", "_"): kind for kind in guards.KINDS}
 _DEFAULTS = {"text": "", **Draft._field_defaults, **dict.fromkeys([*_GUARD_KINDS, "unless"], ()), "block": False}
 
 
-def lines(given: str | os.PathLike[str] | Iterable[str]) -> Iterable[str]:
+def lines(given: str | os.PathLike[str] | Iterable[str], limit: int = MAX_BYTES) -> Iterable[str]:
     """Return the lines of a file or of one string. A list of lines is returned as it is."""
     if isinstance(given, os.PathLike):
         with files.naming(given):
-            given = files.read_text(os.fspath(given), MAX_BYTES)
+            given = files.read_text(os.fspath(given), limit)
     return given.removeprefix("\ufeff").split("\n") if isinstance(given, str) else given
 
 

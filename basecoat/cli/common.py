@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from basecoat import files
+from basecoat.errors import BasecoatError
 from basecoat.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -18,6 +20,16 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="An id, as `lookup` and `l
 
 def workspace(doing: str = "Indexing", max_age: float = 0) -> Workspace:
     return Workspace(max_age=max_age, progress=_Bar(doing) if sys.stderr.isatty() else None)
+
+
+def text_or_input(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
+    """Return the text, or standard input if the text is `-`."""
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise BasecoatError(f"standard input is larger than the limit of {limit / 1_000_000:g} MB; split it")
+    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def is_interactive() -> bool:

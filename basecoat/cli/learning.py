@@ -1,6 +1,5 @@
 """`learn`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from basecoat import caller
 from basecoat.cli import output
-from basecoat.cli.common import Json, is_interactive, workspace
+from basecoat.cli.common import Json, is_interactive, text_or_input, workspace
 from basecoat.errors import UsageError
 from basecoat.lessons import passages, proposals
 from basecoat.model import counted
@@ -44,7 +43,7 @@ def learn(
         path = ws.add_learn_skill()
         return output.data({"path": path}) if as_json else output.line(f"Wrote {path}. Ask your agent to use it.")
     if file:
-        taken = ws.learn_from(_standard_input() if str(file) == "-" else file)
+        taken = ws.learn_from(text_or_input("-") if str(file) == "-" else file)
         _report(taken, as_json)
         raise typer.Exit(1 if taken["refused"] else 0)
     if claude is None and ws.repo.settings["claude.enabled"] and not as_json:
@@ -59,13 +58,6 @@ def _agrees_to_send() -> bool:
     if caller.is_agent() or not is_interactive():
         return False
     return typer.confirm("Send the redacted passages to Claude's API to be judged?", err=True)
-
-
-def _standard_input() -> str:
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError("standard input is not UTF-8") from None
 
 
 def _show(shortlist: "Shortlist") -> None:

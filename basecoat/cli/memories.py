@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +14,7 @@ from basecoat.authoring.batch import MAX_BYTES
 from basecoat.authoring.views import Stored
 from basecoat.cli import display, holding, output
 from basecoat.cli import memory_flags as flags
-from basecoat.cli.common import Id, Json, workspace
+from basecoat.cli.common import Id, Json, text_or_input, workspace
 from basecoat.cli.editor import edited
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.ladder.compiler import Fault
@@ -91,7 +90,7 @@ def remember(
     }
     if many is not None:
         return _remember_many(many, options, as_json)
-    return _report(workspace().remember(_given(text or ""), **options), as_json)
+    return _report(workspace().remember(text_or_input(text or ""), **options), as_json)
 
 
 def _patterns(context: typer.Context) -> dict[str, list[str]]:
@@ -99,18 +98,8 @@ def _patterns(context: typer.Context) -> dict[str, list[str]]:
     return {kind: context.params[kind.replace("-", "_")] or [] for kind in guards.KINDS}
 
 
-def _given(text: str, limit: int = files.MAX_FILE_BYTES) -> str:
-    """Return the text, or standard input if the text is `-`."""
-    if text != "-":
-        return text
-    data = sys.stdin.buffer.read(limit + 1)
-    if len(data) > limit:
-        raise BasecoatError(f"standard input is larger than the limit of {limit / 1_000_000:g} MB; split it")
-    return data.decode("utf-8-sig", "surrogateescape")
-
-
 def _remember_many(file: Path, options: dict[str, Any], as_json: bool) -> None:
-    lines = _given("-", MAX_BYTES) if str(file) == "-" else file
+    lines = text_or_input("-", MAX_BYTES) if str(file) == "-" else file
     result = workspace("Storing").remember_many(lines, **options)
     if as_json:
         output.data(result)
@@ -233,7 +222,7 @@ def edit(
         options["guards"] = guard_flags.apply(old, patterns, unless or (), block)
 
     if text is not None:
-        text = _given(text)
+        text = text_or_input(text)
         holding.require(ws, "replace", id, text=text, **options)
         stored = ws.edit(id, text, source=actor(), **options)
     elif options:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from basecoat import state, templating
+from basecoat import files, state, templating
 from basecoat.authoring import batch
 from basecoat.authoring.storing import Writer
 from basecoat.errors import BasecoatError, UsageError
@@ -13,10 +13,12 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import claude_api, from_history, from_reviews, from_sessions, github, passages, proposals, skills
 from basecoat.lessons.passages import HISTORY, REVIEW, SESSION, Passage, Shortlist, Shown
 from basecoat.lessons.proposals import Outcome, Taken
+from basecoat.library import fields, store
 from basecoat.model import counted
 
 BUDGET = 6000
 """The tokens of a batch. Hosts cut a command's output that is much longer."""
+MAX_PROPOSALS = 5_000
 
 
 def learn(
@@ -44,7 +46,9 @@ def learn_from(ws: Checkout, lines: str | os.PathLike[str] | Iterable[str]) -> T
     """
     if isinstance(lines, os.PathLike):
         lines = ws.repo.checked(ws.repo.cwd / lines)
-    lines = list(batch.lines(lines))
+    lines = list(batch.lines(lines, files.MAX_FILE_BYTES))
+    if sum(bool(line.strip()) for line in lines) > MAX_PROPOSALS:
+        raise BasecoatError(f"there are more than {MAX_PROPOSALS:,} proposals; give them in several parts")
     origins = [origin for origin in (SESSION, REVIEW, HISTORY) if any(origin in line for line in lines)]
     return _take(ws, lines, _passages(ws, origins), state.BATCH.read(ws.repo))
 
@@ -141,6 +145,7 @@ def _propose(writer: Writer, record: Mapping[str, object], passage: Passage) -> 
     proposal, draft = proposals.verified(record, passage)
     with writer.repo.working_in("."):
         plan = writer.plan(draft)
+    store.require_storable(None, fields.to_header(plan.values), plan.scope)
     if (plan.known and not plan.replaces) or proposal.id in state.VERDICTS.read(writer.repo):
         return {"id": proposal.id, "passage": passage.id, "outcome": "known"}
     proposals.keep(writer.repo, proposal)

@@ -58,10 +58,11 @@ def cite(repo: Repo, given: str, *, from_root: bool = False) -> str:
     if "://" in given:
         return given
     citation = parse(given) or Citation(given)
-    near = not from_root and (os.path.lexists(repo.cwd / citation.path) or not (repo.root / citation.path).exists())
+    is_at_root = os.path.exists(repo.root / citation.path)
+    near = not from_root and (os.path.lexists(repo.cwd / citation.path) or not is_at_root)
     path = repo.relative(citation.path if near else repo.root / citation.path)
     file = files.inside(repo.root, path)
-    if not file.exists():
+    if not os.path.exists(file):
         raise BasecoatError(f"cannot cite {given}: {path} does not exist; check the path")
     if citation.first == citation.last == 0 and citation.path == given.strip().removeprefix("./"):
         return path if parse(path) else f"./{path}"
