@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.hooks.hosts import Session
 from tests.support import Project
 from tests.world import DEPLOY, World, prompt
 
@@ -25,6 +26,7 @@ WRITERS = [
     "adopt CLAUDE.md --move --yes",
     "eject --yes",
     "install claude codex git github-actions",
+    "install claude codex --local",
     "init --agents",
     "session export --out backup.jsonl",
 ]
@@ -72,6 +74,22 @@ def test_an_eject_that_was_killed_among_its_deletions_writes_no_rule_twice(world
     )
     world.ok("eject", "--yes")
     assert world.tree() == after
+
+
+def test_an_install_that_was_killed_before_its_rule_files_writes_them_the_next_time(world):
+    changes = world.ok("install", "codex", fault="count").changes
+    after = world.tree()
+    world.restore()("install", "codex", fault="kill", at=changes.index(f"{world.root}/AGENTS.md") + 1)
+    world.ok("install", "codex")
+    assert world.tree() == after
+
+
+def test_a_hook_that_is_killed_at_its_last_write_leaves_its_rule_to_the_next(world):
+    call = {"tool_name": "Edit", "tool_input": {"file_path": "src/app.py"}}
+    event = Session(world, "claude").payload("PostToolUse", **call)
+    changes = world.ok("hook", "claude", stdin=event, fault="count").changes
+    assert world.restore()("hook", "claude", stdin=event, fault="kill", at=len(changes)).code == -9
+    assert "Annotate public functions." in world.ok("hook", "claude", stdin=event).out
 
 
 def test_what_a_kill_left_in_the_git_folder_is_cleared_once_it_is_old(world):

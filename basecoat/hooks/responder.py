@@ -1,6 +1,7 @@
 """What a hook does for each kind of event, the same for every host.
 
-No step waits for a lock or the network, and a step that fails costs only itself.
+No step waits for a lock or the network, and a step that fails costs only itself. Sending comes last, since it
+marks memories as given: a hook that is killed earlier leaves them to the next one.
 """
 
 from basecoat import background
@@ -46,8 +47,8 @@ class Responder:
                 self._open,
                 resumer.mention_unfinished,
                 giver.follow_cues,
-                self._send,
                 self._check_backlog,
+                self._send,
             ),
             "subagent": (self._open, giver.follow_cues, self._send),
             "prompt": (
@@ -60,7 +61,7 @@ class Responder:
                 self._record,
                 self._send,
             ),
-            "tool": (self._catch_up, giver.follow_cues, giver.recall, self._record, self._send, self._note_checks),
+            "tool": (self._catch_up, giver.follow_cues, giver.recall, self._record, self._note_checks, self._send),
             "reply": (self._record,),
             "compact": (self.log.reset, giver.courier.owe_opening),
             "stop": (self._hold, self.log.answered, resumer.note_branch, self._record, self._follow),

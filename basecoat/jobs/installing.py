@@ -122,7 +122,7 @@ def _require_private(ws: Checkout, names: list[str]) -> None:
 
 def _recompile(ws: Checkout, outcomes: list[Outcome]) -> None:
     """Write the rule files for the hosts that are now installed, and add them to the last outcome."""
-    if any(outcome["files"] for outcome in outcomes) and (ws.repo.root / MEMORIES).is_dir():
+    if outcomes and (ws.repo.root / MEMORIES).is_dir():
         compiled = compiling.recompile(ws)
         outcomes[-1]["files"] += compiled["changed"]
         outcomes[-1]["notes"] += [f"{fault['path']}: {fault['message']}" for fault in compiled["problems"]]
