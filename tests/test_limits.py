@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat import settings
-from basecoat.adopt import stores
+from basecoat.adopt import plan_file, stores
 from basecoat.authoring import batch
 from basecoat.errors import BasecoatError, FormatError
 from basecoat.hooks.respond import respond
@@ -21,6 +21,8 @@ from basecoat.hosts import NAMES
 from basecoat.installers import toml_edit
 from basecoat.ladder import usage_record
 from basecoat.library import citations, sections
+from basecoat.project import scripts
+from basecoat.shell import parse
 from tests.world import prompt, turns
 
 HUGE = 3_000_000_000
@@ -57,6 +59,11 @@ FILES = {
     "host depth": (".claude/settings.json", nested(200_000), "install claude", "more than 100 deep"),
     "toml depth": (".codex/config.toml", "a = " + nested(200_000), "install codex", "not valid TOML"),
     "adopt size": ("CLAUDE.md", HUGE, "adopt CLAUDE.md", "limit of 5 MB"),
+    "plan size": ("plan.yaml", HUGE, "adopt --apply plan.yaml", "limit of 5 MB"),
+    "plan depth": ("plan.yaml", nested(500), "adopt --apply plan.yaml", "20 levels"),
+    "plan aliases": ("plan.yaml", LAUGHS, "adopt --apply plan.yaml", "10,000 values"),
+    "plan keys": ("plan.yaml", "files:\n- when: code\n  when: ci\n", "adopt --apply plan.yaml", "twice.*line 2"),
+    "proposals size": ("p.jsonl", HUGE, "learn --from p.jsonl", "limit of 5 MB"),
     "cited size": ("big.bin", HUGE, "remember Big. --cite big.bin:1", "over 5 MB"),
 }
 
@@ -77,8 +84,10 @@ def test_a_file_past_a_limit_is_refused_by_name(world, case):
         (["lookup", "word " * 30_000], "", "the limit is 100,000"),
         (["remember", "Text.", "--apply-to", BRACES], "", "1,000 patterns"),
         (["remember", "-"], "word " * 200_000, "limit of 50,000"),
+        (["learn", "--from", "-"], "{}\n" * 5_001, "more than 5,000 proposals"),
+        (["learn", "--from", "-"], "x" * 5_000_001, "limit of 5 MB"),
     ],
-    ids=["query", "braces", "text"],
+    ids=["query", "braces", "text", "proposals", "input"],
 )
 def test_an_argument_past_a_limit_is_refused(world, args, stdin, reason):
     done = world(*args, stdin=stdin, capped=True)
@@ -88,6 +97,16 @@ def test_an_argument_past_a_limit_is_refused(world, args, stdin, reason):
 def test_deep_settings_of_a_host_do_not_stop_a_session(world):
     world.write(".gemini/settings.json", nested(200_000))
     assert "jitter" in world.ok("context", "--host", "gemini", capped=True).out
+
+
+@pytest.mark.parametrize("text", ["- " + "> " * 50_000 + "x", "If " + "-" * 100_000 + ",x"], ids=["list", "condition"])
+def test_a_long_run_of_marks_is_cut_quickly(world, text):
+    world.write("CLAUDE.md", f"One thing is sure.\n\n{text}\n\nSo is another.\n")
+    assert world.ok("adopt", "CLAUDE.md", "--dry-run", "--json", capped=True).json["files"][0]["rules"]
+
+
+def test_a_line_of_shell_is_read_without_its_nuls():
+    assert [command.program for command in parse.commands("printf " + "\0" * 100_000 + "; ls")] == ["printf", "ls"]
 
 
 def test_the_longest_query_is_answered(world):
@@ -155,6 +174,20 @@ def test_any_markdown_is_cut_without_loss(text):
     assert all(1 <= line <= text.count("\n") + 1 for line, _ in sections.tables(text))
     with suppress(FormatError):
         assert all(rule.text.strip() for rule in stores.notes(Path("MEMORY.md"), text))
+
+
+@given(texts("version: 1\nfiles:", "- path: a", "  passages: ", "[", "]", "!!int ", "!!bool ", "? ", "*a", "&a ", "\0"))
+def test_any_plan_is_read_or_refused(text):
+    with suppress(FormatError):
+        assert all(file.path for file in plan_file.load(text))
+
+
+@given(
+    st.sampled_from(["Makefile", "justfile", "mise.toml", "Taskfile.yml", "tox.ini"]),
+    texts("a:", "\n\t", "\\", "[tasks.a]", "run = ", "tasks:", "[", "]", '"', "alias b := a", "[testenv:a]", "? "),
+)
+def test_any_file_of_scripts_is_read(name, text):
+    assert all(isinstance(script.runs, str) for script in scripts.parse_scripts(name, text))
 
 
 @given(texts("src/a.py", ":", "-", "#", "@", "L", "12", "9" * 5000, "²"))

@@ -11,7 +11,7 @@ _LABEL_WORDS = 6
 _LABEL_LENGTH = 60
 _POINTS_AHEAD = re.compile(
     r"(?i)\b(?:following|as follows|below|like (?:this|so)|folgende\w*|siguientes?|seguintes?|suivante?s?|следующ\w+)\b"
-    r"|\b(?:this|these|here)\W*$|^\W*(?:only|if|when|unless|before|after|while|during)\b[^,.]*\W*$"
+    r"|\b(?:this|these|here)\W*$|^\W*(?:only|if|when|unless|before|after|while|during)\b[^,.]*+\W*$"
     r"|以下|如下|下記|次の|다음|아래"
 )
 _ONLY = re.compile(r"(?i)\b(?:only|except|unless|nur|solo|apenas|seulement|только)\b|仅|のみ")
@@ -21,8 +21,8 @@ _SETS_SCOPE = re.compile(
 )
 _POINTS_BACK = re.compile(
     r"""(?ix)
-    \s*→|[\W\d]*(?:(?:then|otherwise|instead|however|but|except(?:ions?)?|the\ (?:only\ )?exception|unless|afterwards
-        |in\ that\ case|if\ (?:so|not)|for\ example|that|they|such|doing\ so
+    \s*→|[\W\d]{0,40}(?:(?:then|otherwise|instead|however|but|except(?:ions?)?|the\ (?:only\ )?exception|unless
+        |afterwards|in\ that\ case|if\ (?:so|not)|for\ example|that|they|such|doing\ so
         |sonst|andernfalls|ausnahme|sinon|de\ lo\ contrario|excepción|caso\ contrário|exceção|иначе|исключение)\b
     |否则|但是|例外|例如|ただし|その場合|それ以外|단,|그렇지\ 않|예외
     |(?:examples?|good|bad|wrong|right|(?:in)?correct|why|reason|rationale)\W*:

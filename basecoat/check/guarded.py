@@ -10,18 +10,26 @@ from basecoat.check.change import Change
 from basecoat.check.issues import Issue, issue
 from basecoat.delivery import changes, verdicts
 from basecoat.delivery.firing import Action, Firing
+from basecoat.errors import BasecoatError
+from basecoat.files import MAX_FILE_BYTES
 from basecoat.library import sources, staged
 from basecoat.model import Memory
 from basecoat.repo import Repo
 
 LINE_EXCUSE = "basecoat: allow"
 COMMIT_EXCUSE = "Basecoat-Allow:"
+MAX_DIFF_BYTES = 50_000_000
 
 # A line that is only indented anew, or moves with its file, is old code.
 _DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--find-renames", "-w")
+_LARGE_IS_BINARY = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}")
 _PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
 _WHOLE_FILES = 999_999
 _SCISSORS = re.compile(r"(?m)^\S+ -+ >8 -+$")
+
+
+class LargeChangeError(BasecoatError):
+    """A diff is over the limit."""
 
 
 class Commit(NamedTuple):
@@ -54,8 +62,10 @@ def problems(change: Change, memories: Sequence[Memory]) -> list[Issue]:
     if not memories:
         return []
     commits = _commits(change)
-    found = _without_excused(change, _added(change, memories), commits)
-    issues = [_issue(finding) for finding in found]
+    try:
+        issues = [_issue(finding) for finding in _without_excused(change, _added(change, memories), commits)]
+    except LargeChangeError as error:
+        issues = [issue("guard", ".basecoat", f"No guard was run on the changed files: {error}.")]
     for commit in commits:
         issues += _subject_problems(commit, memories)
     return issues
@@ -87,7 +97,9 @@ def changed(change: Change, *, whole: bool = False) -> list[changes.Change]:
 
 def _diff(repo: Repo, arguments: list[str], *, whole: bool) -> list[changes.Change]:
     context = f"--unified={_WHOLE_FILES if whole else 0}"
-    text = git.run_bytes(repo.root, *_DIFF, *_PREFIXES, context, *arguments)
+    text = git.run_bytes(repo.root, *_LARGE_IS_BINARY, *_DIFF, *_PREFIXES, context, *arguments)
+    if len(text) > MAX_DIFF_BYTES:
+        raise LargeChangeError(f"the change is larger than the limit of {MAX_DIFF_BYTES // 1_000_000} MB; split it")
     return changes.from_diff(text.decode(errors="replace"))
 
 

@@ -139,7 +139,8 @@ class _Walker:
         self.budget -= len(line)
         if self.budget < 0 or line.count("|") > MAX_PIPES:
             return
-        line = line.replace("\r\n", "\n")
+        # A shell drops NULs too, and the grammar cannot be interrupted among them.
+        line = line.replace("\r\n", "\n").replace("\0", "")
         root = _tree(line, self.deadline)
         if root and root.has_error and "<<" in line:
             # The grammar cannot read every here-document, and would take its text for commands.

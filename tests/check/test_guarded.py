@@ -52,6 +52,15 @@ def test_only_staged_added_lines_count_and_only_blocks_are_errors(project):
     assert found(project) == []
 
 
+def test_a_large_file_is_judged_by_its_name_and_a_large_change_gets_a_warning(project, monkeypatch):
+    project.write("dist/large.py", "print('x')\n" * 500_000)
+    project.write("b.py", "print('x')\n")
+    project.git("add", "--all")
+    assert found(project, staged=True) == [("b.py", 1, "error"), ("dist/large.py", None, "warning")]
+    monkeypatch.setattr("basecoat.check.guarded.MAX_DIFF_BYTES", 100)
+    assert found(project, staged=True) == [(".basecoat", None, "warning")]
+
+
 def test_old_code_that_is_moved_indented_or_merged_fails_nobody(project):
     project.git("mv", "a.py", "b.py")
     project.git("add", "--all")
