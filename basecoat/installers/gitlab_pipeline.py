@@ -29,7 +29,7 @@ class Pipeline:
         """Return a stage that exists, as any other would stop the whole pipeline: `test`, or else the first."""
         if not self.is_whole and "stages" not in self._own:
             return ".post"
-        listed = next((part["stages"] for part in reversed(self._parts) if "stages" in part), [])
+        listed: Any = next((part["stages"] for part in reversed(self._parts) if "stages" in part), [])
         names = [name for name in _within(listed) if isinstance(name, str)]
         if "test" in names or not names:
             return "test"

@@ -38,7 +38,9 @@ def fresh_machine(host, folder, wheels):
     for subject, text in MEMORIES.items():
         rig.basecoat("remember", text, "--subject", subject)
     rig.basecoat("remember", "Folders are made by the build (SHELLMARK).", "--forbid-command", "mkdir")
-    rig.basecoat("install", f"{host}-cloud", "--source", f"{ROOT.as_uri()}@{commit}")
+    # Older pips take no URL without a host after a package's name.
+    url = ROOT.as_uri().replace("file://", "file://localhost")
+    rig.basecoat("install", f"{host}-cloud", "--source", f"{url}@{commit}")
     for n in range(FILLERS):
         rig.project.write(f".basecoat/memories/queue/q{n}.md", f"Queue {n} is drained by worker {n * 7}.\n")
     for name in PLANTED:
