@@ -38,7 +38,17 @@ ROOM_BYTES = 1_000_000_000
 
 
 def pytest_configure():
-    """Keep scratch files in memory where that is possible: on a disk, most of a test's time goes to flushing them.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process would compile basecoat again.
+    _keep_scratch_files_in_memory()
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the longest test, so that no worker is left alone with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_first_month.py")
+
+
+def _keep_scratch_files_in_memory():
+    """On a disk, most of a test's time goes to flushing its files.
 
     A TMPDIR of your own is kept. So is the usual one for real clients, whose sandboxes hide /dev.
     """

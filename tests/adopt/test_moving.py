@@ -240,6 +240,7 @@ def planned(change=lambda text: text, source=GUIDE):
 
 def test_a_plan_reads_back_as_it_was_written():
     assert planned() == planning.propose(cutting.cut(GUIDE).passages, REPOSITORY)
+    assert planned(lambda text: text.replace("version: 1", 'version: "1"').replace("to: stay", "to: Stay")) == planned()
 
 
 @pytest.mark.parametrize(
