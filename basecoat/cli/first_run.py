@@ -42,17 +42,23 @@ def init(
     if as_json:
         return output.data(result)
     _print_files(result)
+    if is_interactive():
+        output.note("Reading the instructions and the recent history…", "dim")
     found = ws.survey()
     _print_survey(found)
     if ask and is_interactive() and holding.can_ask():
         _offer(ws, found)
     else:
-        _print_steps(found)
+        _print_steps(ws, found)
     return _print_next_steps(ws, before)
 
 
 def _print_survey(found: "Survey") -> None:
-    _finding("Cost", f"Every request starts with about {found.cost['always_tokens']:,} tokens of instructions.")
+    always = found.cost["always_tokens"]
+    if always:
+        _finding("Cost", f"Every request starts with about {always:,} tokens of instructions.")
+    else:
+        _finding("Cost", "No instructions load on every request.")
     _examples([f"{cost['tokens']:,}  {cost['path']}" for cost in found.cost["costliest"]])
     if found.adoption and found.adoption["worth_moving"]:
         before, after = found.adoption["task_before"], found.adoption["task_after"]
@@ -60,7 +66,7 @@ def _print_survey(found: "Survey") -> None:
     if found.outgrown:
         _finding("Drift", f"{counted(len(found.outgrown), 'instruction')} may be wrong; `basecoat check` lists them.")
         _examples([f"{one['path']}:{one['line']}: {one['message']}" for one in found.outgrown])
-    else:
+    elif always:
         _finding("Drift", "No instruction names what is gone, or contradicts another.")
     if found.errors:
         _finding("Errors", f"`basecoat check` finds {found.errors}.")
@@ -92,14 +98,15 @@ def _checkable(adoption: "Adopted | None") -> list[str]:
     return lines
 
 
-def _print_steps(found: "Survey") -> None:
+def _print_steps(ws: Workspace, found: "Survey") -> None:
+    root = os.path.relpath(ws.repo.root, ws.repo.cwd)
     output.line("`basecoat install` connects your agents, and `basecoat install git` adds the git hooks.")
     if found.transcripts:
         output.line("`basecoat session import` reads the past sessions.")
     if found.adoption and found.adoption["worth_moving"]:
-        output.line("`basecoat adopt . --move` makes the guards, and sends each rule when it applies.")
+        output.line(f"`basecoat adopt {root} --move` makes the guards, and sends each rule when it applies.")
     elif _checkable(found.adoption):
-        output.line("`basecoat adopt .` makes the guards, and leaves your files as they are.")
+        output.line(f"`basecoat adopt {root}` makes the guards, and leaves your files as they are.")
 
 
 def _offer(ws: Workspace, found: "Survey") -> None:

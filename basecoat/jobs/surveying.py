@@ -1,6 +1,5 @@
 """What a repository holds that basecoat can help with, for `init` to show."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from basecoat.adopt import originals
@@ -42,14 +41,16 @@ def survey(ws: Checkout) -> Survey:
 
 
 def _adoption(ws: Checkout) -> Adopted | None:
-    root, catalog = ws.repo.root, ws.catalog()
-    adopted = {origin(memory) for memory in catalog.memories()}
-    paths = []
-    with suppress(BasecoatError):  # There is no instruction file.
-        for file in originals.find(ws.repo, [str(root)]):
-            if not originals.is_private(ws.repo, file):
-                paths.append(file.relative_to(root).as_posix())
-    wanted = [str(root / path) for path in paths if path not in adopted and form(path) in RULE_FORMS]
-    with suppress(BasecoatError):  # `check` names a file that cannot be read.
-        return adopting.adopt(ws, wanted, dry_run=True) if wanted else None
-    return None
+    try:
+        return adopting.adopt(ws, _not_adopted(ws), dry_run=True)
+    except BasecoatError:  # There is no file to adopt, or one cannot be read, which `check` reports.
+        return None
+
+
+def _not_adopted(ws: Checkout) -> list[str]:
+    """Return the team's instruction files from which no memory comes."""
+    root = ws.repo.root
+    adopted = {origin(memory) for memory in ws.catalog().memories()}
+    shared = [file for file in originals.find(ws.repo, [str(root)]) if not originals.is_private(ws.repo, file)]
+    paths = [file.relative_to(root).as_posix() for file in shared]
+    return [str(root / path) for path in paths if path not in adopted and form(path) in RULE_FORMS]
