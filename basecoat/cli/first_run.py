@@ -100,7 +100,9 @@ def _checkable(adoption: "Adopted | None") -> list[str]:
 
 def _print_steps(ws: Workspace, found: "Survey") -> None:
     root = os.path.relpath(ws.repo.root, ws.repo.cwd)
-    output.line("`basecoat install` connects your agents, and `basecoat install git` adds the git hooks.")
+    installed = ws.hosts_installed()
+    if "git" not in installed or not set(ws.hosts_found()).issubset(installed):
+        output.line("`basecoat install` connects your agents, and `basecoat install git` adds the git hooks.")
     if found.transcripts:
         output.line("`basecoat session import` reads the past sessions.")
     if found.adoption and found.adoption["worth_moving"]:
