@@ -14,7 +14,7 @@ import basecoat
 from basecoat.ladder import usage_store
 from tests.support import Project
 
-NOT_KEPT = r"/\.git/(?!basecoat/)|/(files|index)-\d+/|lock$|imported\.json"
+NOT_KEPT = r"/\.git/(?!basecoat/)|/(files|index)-\d+/|/(checked|derived)/|/guards-\d+$|lock$|imported\.json"
 """Git's own files, and what is derived or names the folder that the store was written in."""
 TURNS = [
     ("user", "The refund test is flaky, please fix it.", {}),
@@ -23,6 +23,15 @@ TURNS = [
     ("assistant", "Froze the clock in the refund test.", {"refs": ["#12"]}),
     ("user", "No, always use freezegun for clocks.", {}),
 ]
+INSTRUCTIONS = """# Shop
+
+Ask before you deploy.
+
+## Testing
+
+- Tests never call the network; use the fakes in `tests/fakes.py`.
+"""
+PROPOSAL = "Freeze clocks with freezegun in every test."
 
 
 def events(session):
@@ -56,7 +65,24 @@ def fill(project):
         ws.session_import([str(file)])
     ws.session_forget("forgotten")
     ws.pulse(goal="Fix refunds", session="kept")
+    fill_rules(project)
+    # Last, so that it stays in the journal.
     ws.record([{"session": "waiting", "id": "1", "role": "user", "text": "Where is the walrus?"}])
+
+
+def fill_rules(project):
+    """Add what 0.2 first stored: an adoption, cues, a guard with its outcomes, a proposal and a held command."""
+    project.write("AGENTS.md", INSTRUCTIONS)
+    ws = project.ws
+    ws.adopt("AGENTS.md", move=True)
+    cues = {"when": "deps", "commands": "pnpm add", "guards": [{"forbid-command": "npm install"}]}
+    ws.remember("Use pnpm, never npm.", subject="js:pnpm", until="2099-01-01", **cues)
+    call = {"hook_event_name": "PreToolUse", "session_id": "waiting", "cwd": str(project.root), "tool_name": "Bash"}
+    for command in ("npm install", "npm install", "npm install zod"):
+        project.run("hook", "claude", stdin=json.dumps(call | {"tool_input": {"command": command}}))
+    passage = next(passage for passage in ws.learn()["passages"] if "freezegun" in passage["text"])
+    ws.learn_from(json.dumps({"passage": passage["id"], "quote": "always use freezegun", "text": PROPOSAL}))
+    project.run("pin", "js:pnpm", env={"CLAUDECODE": "1"}, code=1)
 
 
 def main():
