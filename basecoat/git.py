@@ -75,6 +75,16 @@ def ask(cwd: Path, *args: str, stdin: bytes = b"") -> str:
         return ""
 
 
+def ls_files(root: Path, *options: str) -> list[str]:
+    """Return the paths that `git ls-files` lists: without options, the tracked files. A failure gives none."""
+    return list(filter(None, ask(root, "ls-files", "-z", *options).split("\0")))
+
+
+def unignored_files(root: Path, *pathspecs: str) -> list[str]:
+    """Return the tracked files, and the new ones that git does not ignore."""
+    return ls_files(root, "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+
+
 def ignoring(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """Return the paths that git ignores, each with its rule as `FILE:LINE:PATTERN`. A path need not exist."""
     # Git scans its whole index for each path, so only those that a rule matches are looked up there.

@@ -2,6 +2,7 @@
 
 import os
 import time
+import zlib
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
@@ -44,9 +45,19 @@ Progress = Callable[[int, int], None]
 """Called with the work done so far and the total."""
 
 
+def byte_size(text: str) -> int:
+    """Return the length of a text in UTF-8."""
+    return len(text.encode(errors="replace"))
+
+
+def checksum(text: str) -> str:
+    """Return eight hexadecimal digits that stand for a text. Stored files hold them, so they must never change."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
 def tokens(text: str) -> int:
     """Return the one estimate of cost behind every budget: four bytes of UTF-8 a token."""
-    return (len(text.encode(errors="replace")) + 3) // 4
+    return (byte_size(text) + 3) // 4
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

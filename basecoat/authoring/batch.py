@@ -33,12 +33,17 @@ def lines(given: str | os.PathLike[str] | Iterable[str], limit: int = MAX_BYTES)
     return given.removeprefix("\ufeff").split("\n") if isinstance(given, str) else given
 
 
-def draft(line: str, defaults: Mapping[str, Any]) -> Draft:
-    """Return the draft that one line describes."""
+def parse(line: str) -> object:
+    """Return the JSON value on one line."""
     try:
-        record = json.loads(line)
+        return json.loads(line)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"is not JSON ({getattr(error, 'msg', 'too deeply nested')})") from None
+
+
+def draft(line: str, defaults: Mapping[str, Any]) -> Draft:
+    """Return the draft that one line describes."""
+    record = parse(line)
     if not isinstance(record, dict):
         raise UsageError('must be an object such as {"text": "…"}')
     return from_record(record, defaults)

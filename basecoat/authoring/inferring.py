@@ -58,8 +58,7 @@ class Inferrer:
 
     @cached_property
     def _evidence(self) -> Evidence:
-        paths = git.ask(self.repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return Evidence(filter(None, paths.split("\0")), load_scripts(self.repo.root))
+        return Evidence(git.unignored_files(self.repo.root), load_scripts(self.repo.root))
 
 
 def _particular_commands(reading: Reading) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """The memories and rules that bear on a change, for whoever reviews it."""
 
-import re
 from collections.abc import Iterator
 from typing import TypedDict
 
@@ -10,7 +9,7 @@ from basecoat.check.change import Change
 from basecoat.delivery import guard_table, verdicts
 from basecoat.delivery.cues import holds
 from basecoat.delivery.firing import Action
-from basecoat.library import globs
+from basecoat.library import globs, sections
 from basecoat.model import Item, counted, tokens
 from basecoat.project.file_kinds import kinds_of
 from basecoat.search import tags
@@ -88,6 +87,6 @@ def _markdown(rules: list[Rule], paths: list[str]) -> str:
     parts = ["## Rules that bear on this change", f"{counted(len(rules), 'rule')}, for {counted(len(paths), 'file')}."]
     for rule in rules:
         text = f"[{rule['id']}] {rule['why']}\n\n{rule['text']}"
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        fence = sections.fence_for(text)
         parts.append(f"{fence}text\n{text}\n{fence}")
     return "\n\n".join(parts)

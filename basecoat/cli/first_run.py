@@ -180,8 +180,7 @@ def _print_next_steps(ws: Workspace, before: set[str]) -> None:
 
 def _uncommitted(ws: Workspace) -> set[str]:
     """Return the files that are new or changed, and not staged."""
-    listed = git.ask(ws.repo.root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    return set(filter(None, listed.split("\0")))
+    return set(git.ls_files(ws.repo.root, "--modified", "--others", "--exclude-standard"))
 
 
 def _to_commit(ws: Workspace, before: set[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from basecoat import state
 from basecoat.catalog import Catalog
 from basecoat.delivery import cues, due, message, packing, rule_files, selection, specialists, steps
-from basecoat.delivery.cues import Progress, Step
+from basecoat.delivery.cues import LATER, Progress, Step
 from basecoat.delivery.due import Due
 from basecoat.delivery.native import Action, Native
 from basecoat.delivery.packing import Piece
@@ -94,7 +94,7 @@ class Courier:
         if self.catalog.repo.settings["mode"] != "full":
             moments = tuple(moment for moment in moments if moment != "start")
         after = Progress(moments, files[-cues.MAX_FILES :], has_edited)
-        looks_back = self._is_opening or any(moment in due.LATER for moment in reached)
+        looks_back = self._is_opening or any(moment in LATER for moment in reached)
         with guarded():
             return due.at_step(self.catalog.index, step, after, after.files if looks_back else ())
 

@@ -16,8 +16,9 @@ from basecoat.shell.command import Command
 
 MAX_FILES = 200
 """How many of a conversation's latest files are kept, for memories that wait for a later moment."""
+LATER = ("verify", "commit", "pr")
+"""The moments that concern all the files of a conversation so far, and not only those of a step."""
 
-_LATER = ("verify", "commit", "pr")
 _GIT_BEFORE_COMMIT = ("add", "commit", "push", "stage")
 _GIT_AFTER_EDIT = ("branch", "checkout", "diff", "status", "switch")
 _ASKED_FOR = {
@@ -138,9 +139,9 @@ def _with_command(command: Command, scripts: Sequence[Script], *, has_edited: bo
     kinds = command_kinds.kinds_of(command, scripts)
     git = "".join(phrases.arguments_of(command).operands[:1]) if command.program == "git" else ""
     if kinds & command_kinds.CHECKS:
-        return list(_LATER) if has_edited else ["verify"]
+        return list(LATER) if has_edited else ["verify"]
     if kinds & {"commit", "pr"} or git in _GIT_BEFORE_COMMIT or (has_edited and git in _GIT_AFTER_EDIT):
-        return list(_LATER)
+        return list(LATER)
     return ["deps"] if "deps" in kinds else []
 
 
@@ -148,7 +149,7 @@ def _is_in_scope(apply_to: Sequence[str], moment: str, step: Step, progress: Pro
     """Whether a moment concerns files that the memory applies to."""
     if not apply_to:
         return True
-    paths = progress.files if moment in _LATER else step.paths
+    paths = progress.files if moment in LATER else step.paths
     if moment in file_kinds.KINDS:
         paths = tuple(path for path in paths if moment in file_kinds.kinds_of(path))
     return any(globs.match(apply_to, path) for path in paths)

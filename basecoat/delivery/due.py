@@ -11,9 +11,6 @@ from basecoat.model import Memory
 from basecoat.search.index import Index
 from basecoat.shell import phrases
 
-LATER = ("verify", "commit", "pr")
-"""The moments that concern all the files of a conversation so far, and not only those of a step."""
-
 
 class Due(NamedTuple):
     """A memory or a rule file, and the cue that brings it."""

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from basecoat.delivery.fence import fence
+from basecoat.model import byte_size
 
 CUED = "cued"
 _HEADINGS = {
@@ -114,4 +115,4 @@ def _heading(group: str) -> str:
 
 
 def _size(text: str) -> int:
-    return len(text.encode(errors="replace")) + 1
+    return byte_size(text) + 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from basecoat.delivery import firing, wording
 from basecoat.delivery.fence import defuse
 from basecoat.delivery.firing import Action, Firing
-from basecoat.model import Memory, one_line
+from basecoat.model import Memory, byte_size, one_line
 
 MAX_FINDINGS = 3
 """How many of the places that break one rule a denial names."""
@@ -47,11 +47,7 @@ def reason(found: Sequence[Breach], cap: int) -> str:
         findings = " ".join(one_line(one.explain(), 400) for one in breach.firings[:MAX_FINDINGS])
         whole = f"\n\n{findings}\nThe rule ({memory.id}):\n{wording.without_padding(memory.text.strip())}"
         brief = f"\n\n{findings}\nThe rule begins: {memory.pattern} (`basecoat show {memory.id}` has the rest)"
-        part = next((text for text in (whole, brief) if _size(text) + 2 <= room), "")
+        part = next((text for text in (whole, brief) if byte_size(text) + 2 <= room), "")
         parts.append(part)
-        room -= _size(part)
+        room -= byte_size(part)
     return f"{_STOPPED}{defuse(''.join(parts))}\n\n{ending}"
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))

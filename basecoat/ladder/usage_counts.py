@@ -3,7 +3,6 @@
 A new kind of count is a case in `add`, and an attribute that `__init__` restores and `saved` returns.
 """
 
-import zlib
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from basecoat.ladder import usage_record
 from basecoat.ladder.packed_rows import PackedRows, Row
 from basecoat.ladder.usage_record import DAY_SECONDS, GRANTS, UsageRecord, Use
-from basecoat.model import WAYS, Memory
+from basecoat.model import WAYS, Memory, checksum
 
 GAP_SECONDS = 30 * 60
 STARTED_SECONDS = 12 * 3600
@@ -33,7 +32,7 @@ def entry_name(memory: Memory) -> str:
 def cue_name(id: str, key: str, value: str) -> str:
     """Return the name under which the firings of one cue are counted. Letter case and spacing make no other cue."""
     cue = " ".join([key, *value.casefold().split()])
-    return f"{id}@{zlib.crc32(cue.encode(errors='replace')):08x}"
+    return f"{id}@{checksum(cue)}"
 
 
 class UsageCounts:

@@ -4,7 +4,6 @@ They are in no index, so none reaches a prompt before a person accepts it. One f
 folder, and is deleted with it.
 """
 
-import json
 import unicodedata
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
@@ -69,10 +68,7 @@ class Taken(TypedDict):
 
 def parse(line: str) -> dict[str, Any]:
     """Return the object on one line, which must name a passage."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"is not JSON ({getattr(error, 'msg', 'too deeply nested')})") from None
+    record = batch.parse(line)
     if not isinstance(record, dict) or not isinstance(record.get("passage"), str):
         raise UsageError('must be an object such as {"passage": "…", "quote": "…", "text": "…"}')
     return record

@@ -63,7 +63,7 @@ class Absent:
     def _entries(self) -> list[tuple[str, str, str, str]]:
         """Return the tag, mode, object id and path of everything in the index."""
         entries = []
-        for line in filter(None, git.ask(self.root, "ls-files", "-tsz").split("\0")):
+        for line in git.ls_files(self.root, "-t", "--stage"):
             facts, _, path = line.partition("\t")
             tag, mode, id, _ = facts.split()
             entries.append((tag, mode, id, path))

@@ -1,11 +1,10 @@
 """The memory file format: from a file's text to a Memory, and the rules for subjects."""
 
 import re
-import zlib
 
 from basecoat.errors import FormatError, UsageError
 from basecoat.library import fields, frontmatter, sections
-from basecoat.model import Memory, one_line
+from basecoat.model import Memory, checksum, one_line
 
 PREFIXES = {"project": "", "org": "org/", "personal": "me/"}
 DEFAULT_DOMAIN = "general"
@@ -49,7 +48,7 @@ def essence(text: str) -> str:
 
 
 def digest(text: str) -> str:
-    return f"{zlib.crc32(essence(text).encode(errors='replace')):08x}"
+    return checksum(essence(text))
 
 
 def has_conflict(text: str) -> bool:

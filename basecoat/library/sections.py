@@ -37,6 +37,11 @@ def lines(body: str) -> Iterator[tuple[str, bool]]:
         yield line, bool(fence)
 
 
+def fence_for(text: str) -> str:
+    """Return a code fence that nothing in a text can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def require_few(parts: int) -> None:
     if parts > MAX_PARTS:
         raise FormatError(f"has more than the limit of {MAX_PARTS:,} sections or rows; split it")

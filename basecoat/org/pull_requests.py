@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypedDict
 
 from basecoat import files, git, safety
-from basecoat.library import memory
+from basecoat.library import memory, sections
 from basecoat.model import one_line
 from basecoat.org import cache
 from basecoat.org.contributions import Change
@@ -116,7 +116,7 @@ def _open_pull_request(org: Org, proposed: Proposal, base: str) -> tuple[str, st
         return "", ""
     command = [program, "pr", "create", "--repo", _hosted(org) or org.remote.shown, "--base", base]
     command += ["--head", proposed["branch"], "--title", proposed["title"], "--body-file", "-"]
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", proposed["content"]))])
+    fence = sections.fence_for(proposed["content"])
     try:
         done = subprocess.run(
             command,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import NotRequired, TypedDict
 
-from basecoat.model import iso_time, one_line, tokens
+from basecoat.model import byte_size, iso_time, one_line, tokens
 from basecoat.ranking.request import Match
 from basecoat.search.tags import value_of
 
@@ -208,24 +208,20 @@ def _joined(line: Line) -> str:
     return "".join(text for text, _ in line)
 
 
-def _bytes(text: str) -> int:
-    return len(text.encode(errors="replace"))
-
-
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _json_size(hit: Hit) -> int:
-    return _bytes(_encode(hit)) + 2
+    return byte_size(_encode(hit)) + 2
 
 
 def _json_total(result: LookupResult) -> int:
-    return _bytes(_encode(result)) + 1
+    return byte_size(_encode(result)) + 1
 
 
 def _plain_size(hit: Hit) -> int:
-    return sum(_bytes(_joined(line)) + 1 for line in _lines(hit))
+    return sum(byte_size(_joined(line)) + 1 for line in _lines(hit))
 
 
 def _plain_total(result: LookupResult) -> int:
-    return _bytes(render(result)) + 1
+    return byte_size(render(result)) + 1

@@ -129,7 +129,7 @@ def find(store: "Store", private: bool) -> Patterns:
         for one, other, tasks, of in store.rows(_TOGETHER)
     ]
     if pairs and not private:
-        tracked = set(git.ask(store.repo.root, "ls-files", "-z").split("\0"))
+        tracked = set(git.ls_files(store.repo.root))
         pairs = [pair for pair in pairs if tracked.issuperset(pair["files"])]
     return {
         "sessions": store.rows("SELECT count(*) FROM sessions WHERE turns > 0")[0][0],

@@ -2,24 +2,20 @@
 
 import os
 import time
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from basecoat import caller, files, state
+from basecoat.model import checksum
 from basecoat.repo import Repo
 from basecoat.sessions import processes
 
 ACTIVE_SECONDS = 12 * 3600
 
 
-def _checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
-
-
 def fired(repo: Repo, host: str, session: str, kind: str) -> None:
     """Record that a hook ran, and which conversation its host's process is having."""
-    tree = f"tree-{_checksum(str(repo.root))}"
+    tree = f"tree-{checksum(str(repo.root))}"
     names = [f"host-{host}", tree]
     # Where finding the process is slow, the hooks in the middle of a turn do it only after another conversation's.
     if processes.HAS_PROC or kind in ("start", "stop") or _session_in(state.CONVERSATIONS.path(repo, tree)) != session:
@@ -59,7 +55,7 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
     if named := caller.session():
         return named
     if agent or caller.is_agent():
-        return _session_in(f"{folder}/tree-{_checksum(str(repo.root))}") or None
+        return _session_in(f"{folder}/tree-{checksum(str(repo.root))}") or None
     return None
 
 

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from basecoat import state
 from basecoat.errors import BasecoatError, UsageError
+from basecoat.model import byte_size
 from basecoat.repo import Repo
 from basecoat.sessions import privacy
 
@@ -38,7 +39,7 @@ def write(repo: Repo, session: str, **parts: str) -> None:
         raise BasecoatError("no pulse is kept: `privacy` is `block`, or this session was forgotten")
     stored = dict(read(repo, session))
     for part, text in parts.items():
-        if len(text.encode(errors="replace")) > MAX_BYTES:
+        if byte_size(text) > MAX_BYTES:
             raise UsageError(f"the pulse's {part} is longer than {MAX_BYTES:,} bytes; say it in a few sentences")
         stored[part] = privacy.for_note(repo, text.strip()) or stored[part]
     state.PULSE.write(repo, {part: stored[part] for part in _LABELS}, state.key(session))
