@@ -3,9 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from basecoat import git, state
 from basecoat.events import SUBAGENT, Event
@@ -13,9 +13,6 @@ from basecoat.repo import Repo
 from basecoat.safety import names
 from basecoat.safety.names import Person, Replacer
 from basecoat.sessions.turns import SUMMARY
-
-if TYPE_CHECKING:
-    from basecoat.sessions.database import Store
 
 _ALL_COMMITS = 100_000
 _NEW_COMMITS = 1000
@@ -47,11 +44,11 @@ def for_recording(repo: Repo, events: Sequence[Event]) -> Replacer:
     return Replacer([*known, *new], str(records[0].get("key")).encode()[: 2 * _KEY_BYTES])
 
 
-def for_export(store: "Store") -> Replacer:
-    """Return a replacer whose pseudonyms have nothing in common with those of any other."""
-    people = _in_git(store.repo, _ALL_COMMITS)
-    people += _speaking(store.rows(_SPEAKERS))
-    people += _at_home(store.repo, [login for (login,) in store.rows(_LOGINS, _LOGIN)])
+def for_export(repo: Repo, rows: Callable[..., list[tuple[Any, ...]]]) -> Replacer:
+    """Return a replacer whose pseudonyms have nothing in common with those of any other. `rows` queries the store."""
+    people = _in_git(repo, _ALL_COMMITS)
+    people += _speaking(rows(_SPEAKERS))
+    people += _at_home(repo, [login for (login,) in rows(_LOGINS, _LOGIN)])
     return Replacer(people, os.urandom(_KEY_BYTES))
 
 

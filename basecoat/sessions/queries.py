@@ -128,7 +128,7 @@ def export(store: Store, out: TextIO, chosen: Sequence[str], *, anonymous: bool 
     pinned |= set(store.rows("SELECT session, unit FROM pins"))
     replacer = None
     if anonymous or store.repo.settings["privacy.names"] == "replace":
-        replacer = people.for_export(store)
+        replacer = people.for_export(store.repo, store.rows)
     rows = chain(store.rows(_COMPRESSED, names), store.turns(", ".join(Event._fields), _NAMED, names))
     for event in map(Event._make, rows):
         event = event._replace(time=cast(datetime, event.time).isoformat() + "Z", text=event.text or "")
