@@ -35,6 +35,8 @@ MOMENTS = ("start", "code", "tests", "docs", "deps", "ci", "verify", "commit", "
 AGENT = "agent"
 """The `source` of a memory whose text is an agent's."""
 
+DAY_SECONDS = 86_400
+
 Several = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 """What the Python API takes for a list: any number of strings or paths, or just one."""
 
@@ -69,6 +71,11 @@ def iso_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
+def iso_day(seconds: float) -> str:
+    """Return the date in UTC."""
+    return time.strftime("%Y-%m-%d", time.gmtime(seconds))
+
+
 def today() -> str:
     """Return the user's own date, as headers hold it."""
     return time.strftime("%Y-%m-%d")
@@ -87,6 +94,11 @@ def choice(name: str, given: str, known: Collection[str]) -> str:
         if value.lower() == given.lower():
             return value
     raise UsageError(f"{given!r} is not a {name}; use one of {', '.join(known)}")
+
+
+def normalised(text: str) -> str:
+    """Return a text without its byte order mark, and with LF for each CRLF."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from basecoat.model import normalised
+
 
 class Line(NamedTuple):
     """A line of a file after a change."""
@@ -100,4 +102,4 @@ def _lines(text: str) -> list[str]:
     """Split at line ends only: `str.splitlines` also splits at form feeds, and numbers would be off."""
     if not text:
         return []
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return normalised(text).removesuffix("\n").split("\n")

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from basecoat.library import globs
-from basecoat.project import file_kinds as file_kinds
+from basecoat.project import file_kinds
 from basecoat.project.scripts import Script
-from basecoat.shell import phrases
-from basecoat.shell import purposes as command_kinds
+from basecoat.shell import phrases, purposes
 from basecoat.shell.command import Command
 
 MAX_FILES = 200
@@ -136,9 +135,9 @@ def _after_edit(paths: Sequence[str]) -> Sequence[str]:
 
 
 def _with_command(command: Command, scripts: Sequence[Script], *, has_edited: bool) -> list[str]:
-    kinds = command_kinds.kinds_of(command, scripts)
+    kinds = purposes.kinds_of(command, scripts)
     git = "".join(phrases.arguments_of(command).operands[:1]) if command.program == "git" else ""
-    if kinds & command_kinds.CHECKS:
+    if kinds & purposes.CHECKS:
         return list(LATER) if has_edited else ["verify"]
     if kinds & {"commit", "pr"} or git in _GIT_BEFORE_COMMIT or (has_edited and git in _GIT_AFTER_EDIT):
         return list(LATER)

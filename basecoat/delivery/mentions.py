@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from basecoat.delivery.evidence import Evidence
-from basecoat.shell import parse
-from basecoat.shell import purposes as command_kinds
+from basecoat.shell import parse, purposes
 from basecoat.shell.command import Command
 
 _FENCE = re.compile(r"(?ms)^[ \t>]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n]*\n(.*?)(?:^[ \t>]*\1|\Z)")
@@ -98,7 +97,7 @@ def _commands(line: str, evidence: Evidence, *, is_shell: bool) -> Iterator[tupl
     found = parse.commands(re.sub(r"<([\w -]+)>", "$x", line))
     for at, command in enumerate(found):
         is_wrapper = at + 1 < len(found) and len(found[at + 1].before) > len(command.before)
-        kinds = command_kinds.kinds_of(command, evidence.scripts)
+        kinds = purposes.kinds_of(command, evidence.scripts)
         is_script = command.words[0].startswith("./") and not command.words[0].endswith("/")
         is_tool = command.program in _TOOLS and len(command.words) > 1
         is_known = is_shell or is_tool or is_script or (bool(kinds) and "/" not in line.split()[0].lstrip("./"))

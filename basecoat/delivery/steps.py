@@ -9,11 +9,10 @@ from itertools import islice
 from basecoat.delivery.cues import Step
 from basecoat.errors import UnsafeError
 from basecoat.events import Event
-from basecoat.project import file_kinds as file_kinds
+from basecoat.project import file_kinds
 from basecoat.project.scripts import Script, load_scripts
 from basecoat.repo import Repo
-from basecoat.shell import parse, paths
-from basecoat.shell import purposes as command_kinds
+from basecoat.shell import parse, paths, purposes
 
 MAX_FILES = 200
 """The most files of one step that bring memories."""
@@ -54,8 +53,8 @@ def scripts_for(repo: Repo, step: Step) -> list[Script]:
     wanted = {
         (os.path.normpath(repo.cwd / command.cwd), runner)
         for command in step.commands
-        if not command_kinds.kinds_of(command)
-        for runner, _ in command_kinds.script_calls(command)
+        if not purposes.kinds_of(command)
+        for runner, _ in purposes.script_calls(command)
     }
     return [script for folder, runner in sorted(wanted) for script in load_scripts(folder, runner)]
 

@@ -1,6 +1,5 @@
 """The report."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,8 +9,7 @@ from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.jobs import adopting, installing, moving, recording, searching, syncing
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder.usage_record import DAY_SECONDS
-from basecoat.model import today
+from basecoat.model import DAY_SECONDS, iso_day, today
 from basecoat.report import corrections, costs, memories, page, patterns, problems, requests, rule_files, summary
 from basecoat.report.facts import Facts
 from basecoat.report.summary import Report
@@ -94,7 +92,7 @@ def _read_sessions(ws: Checkout, private: bool) -> _Sessions:
 
 
 def _date(day: int) -> str | None:
-    return time.strftime("%Y-%m-%d", time.gmtime(day * DAY_SECONDS)) if day else None
+    return iso_day(day * DAY_SECONDS) if day else None
 
 
 def _is_answered(ws: Checkout, query: str) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 
 from basecoat.ladder import usage_record
 from basecoat.ladder.packed_rows import PackedRows, Row
-from basecoat.ladder.usage_record import DAY_SECONDS, GRANTS, UsageRecord, Use
-from basecoat.model import WAYS, Memory, checksum
+from basecoat.ladder.usage_record import GRANTS, UsageRecord, Use
+from basecoat.model import DAY_SECONDS, WAYS, Memory, checksum
 
 GAP_SECONDS = 30 * 60
 STARTED_SECONDS = 12 * 3600

@@ -11,10 +11,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
-from basecoat.model import Memory
+from basecoat.model import DAY_SECONDS, Memory
 
 FORMAT = 1
-DAY_SECONDS = 86_400
 MAX_MEMORIES = 2000
 MAX_STOPS = 1000
 MAX_RECORD_BYTES = 1_000_000

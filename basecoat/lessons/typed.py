@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from basecoat.model import normalised
+
 MAX_MESSAGE = 6000
 """Of a longer message, only the first paragraph is read: the rest is nearly always pasted."""
 
@@ -68,7 +70,7 @@ def prose(message: str) -> Iterator[str]:
     """The sentences that no program wrote, though they may be quoted."""
     if _NOT_A_PERSON.match(message):
         return
-    text = message.replace("\r\n", "\n").replace("’", "'").removeprefix("\ufeff")
+    text = normalised(message).replace("’", "'")
     text = _BLOCKS.sub("\n\n", text[: MAX_MESSAGE * 4])
     paragraphs = re.split(r"\n\s*\n", text)
     if len(text) > MAX_MESSAGE:

@@ -10,7 +10,7 @@ from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.library import blocks, citations, frontmatter, memory, pages, sources
 from basecoat.library.screening import Screen
 from basecoat.library.sweep import Sweep
-from basecoat.model import Item, Memory
+from basecoat.model import Item, Memory, normalised
 from basecoat.search import tags
 
 
@@ -73,7 +73,7 @@ def _page(screen: Screen, text: str) -> list[Item]:
     except FormatError:
         if screen.form != "doc":
             raise
-        header = frontmatter.Header({}, text.removeprefix("\ufeff").replace("\r\n", "\n"), 1)
+        header = frontmatter.Header({}, normalised(text), 1)
     return list(pages.items(screen.path, screen.form, screen.scope, header))
 
 

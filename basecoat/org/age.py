@@ -8,7 +8,7 @@ from typing import TypedDict
 from basecoat import state
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_store
-from basecoat.model import counted
+from basecoat.model import DAY_SECONDS, counted
 from basecoat.org import remotes
 from basecoat.repo import ORG_FOLDER, Repo
 
@@ -89,7 +89,7 @@ def _age(path: Path) -> int | None:
 def _spoken(seconds: int | None) -> str:
     if seconds is None:
         return ""
-    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+    for unit, size in (("day", DAY_SECONDS), ("hour", 3600), ("minute", 60)):
         if seconds >= size:
             return counted(seconds // size, unit)
     return counted(seconds, "second")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from basecoat import __version__, files, git, state
 from basecoat.ladder import usage_record, usage_store
 from basecoat.library import memory, sources
+from basecoat.model import DAY_SECONDS
 from basecoat.org.mirror import USAGE, USAGE_BRANCHES, Listing, Mirror, RefusedError, RemoteError
 from basecoat.org.remotes import Remote
 from basecoat.repo import MEMORIES, Repo
@@ -159,7 +160,7 @@ def default_commit(repo: Repo, remote: Remote, listing: Listing) -> str:
 def latest_known_day(repo: Repo, git_dir: Path, commit: str) -> int:
     """Return the latest day that a teammate's record, or a commit of the default branch, is dated."""
     seconds = git.ask(git_dir, f"--git-dir={git_dir}", "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")
-    return max([int(seconds or 0) // usage_record.DAY_SECONDS, *last_pull(repo).days.values()])
+    return max([int(seconds or 0) // DAY_SECONDS, *last_pull(repo).days.values()])
 
 
 def published(git_dir: Path, commit: str, scope: str, memo: Path) -> list[str]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from basecoat.model import normalised
+
 MAX_BYTES = 1_000_000
 
 
@@ -29,7 +31,7 @@ def parse_scripts(path: str, text: str) -> list[Script]:
     if reader is None or len(text) > MAX_BYTES:
         return []
     try:
-        return list(reader(text.removeprefix("\ufeff").replace("\r\n", "\n")))
+        return list(reader(normalised(text)))
     except (ValueError, RecursionError):
         return []
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from tantivy import DocAddress
 
+from basecoat.model import DAY_SECONDS
 from basecoat.ranking.weights import Columns
 from basecoat.search.dates import Period
 from basecoat.search.shape import ASKS, DATED, LENGTH, PROMPT, SPECIFIC, TOOL, VOICE
 
-WEEK = 7 * 86400
+WEEK = 7 * DAY_SECONDS
 _POSITION_BITS = 24
 """The low bits of an order are a turn's place in its session, and the others the session's number."""
 _SHORT, _USUAL = 30, 150

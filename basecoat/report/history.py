@@ -1,14 +1,13 @@
 """Each memory's moves between tiers: those made in this clone, which have reasons, and the others that git holds."""
 
 import re
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TypedDict
 
 from basecoat import git
 from basecoat.ladder import rules, usage_log
-from basecoat.model import Memory
+from basecoat.model import Memory, iso_day
 from basecoat.repo import MEMORIES, Repo
 
 _COMMITS = 200
@@ -21,7 +20,7 @@ def moves(repo: Repo, memories: list[Memory]) -> dict[str, list[Step]]:
     steps: dict[str, list[Step]] = defaultdict(list)
     ours: Counter[tuple[str, str]] = Counter()
     for move in usage_log.moves(repo):
-        day = time.strftime("%Y-%m-%d", time.gmtime(move["time"]))
+        day = iso_day(move["time"])
         steps[move["id"]].append({"day": day, "from": move["from"], "to": move["to"], "reason": move["reason"]})
         ours[move["id"], move["to"]] += 1
     by_path = {memory.path: memory for memory in memories}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from basecoat import git
 from basecoat.ladder import usage_log
-from basecoat.model import one_line
+from basecoat.model import DAY_SECONDS, one_line
 from basecoat.repo import Repo
 from basecoat.report import commands
 from basecoat.search.text import terms
@@ -210,7 +210,7 @@ def unanswered(repo: Repo, private: bool, is_answered: Callable[[str], bool]) ->
     for group in sorted(_alike(usage_log.misses(repo)), key=len, reverse=True)[: 5 * TOP]:
         query = Counter(miss["query"] for miss in group).most_common(1)[0][0]
         if len(group) >= _ASKED_AGAIN and not is_answered(query):
-            days = len({miss["time"] // 86400 for miss in group})
+            days = len({miss["time"] // DAY_SECONDS for miss in group})
             query = privacy.screen(query, repo.settings["privacy"]) if shown else None
             search = commands.lookup(query) if query else commands.PRIVATE_REPORT
             found.append(Unanswered(query=query, times=len(group), days=days, command=search))

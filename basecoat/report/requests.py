@@ -13,7 +13,7 @@ from basecoat import mcp_tools
 from basecoat.catalog import Catalog
 from basecoat.delivery import message, selection, wording
 from basecoat.delivery.fence import fence
-from basecoat.model import Item, tokens
+from basecoat.model import DAY_SECONDS, Item, tokens
 from basecoat.report import costs
 from basecoat.search import tags
 from basecoat.sessions import hook_log
@@ -36,7 +36,7 @@ class Tokens(TypedDict):
 
 def period_start() -> float:
     """Return the time, in seconds, from which sessions are counted."""
-    return time.time() - DAYS * 86400
+    return time.time() - DAYS * DAY_SECONDS
 
 
 def average(catalog: Catalog, always: int) -> Tokens:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from basecoat.model import one_line
-from basecoat.project import file_kinds as file_kinds
+from basecoat.project import file_kinds
 from basecoat.sessions import privacy
 from basecoat.sessions.turns import Turn
 from basecoat.shell import parse, paths, purposes

@@ -8,12 +8,11 @@ from contextlib import suppress
 from basecoat import state
 from basecoat.errors import NotFoundError
 from basecoat.events import TRANSCRIPT
+from basecoat.model import DAY_SECONDS
 from basecoat.repo import Repo
 from basecoat.sessions import journal, turn_index
 from basecoat.sessions.database import Store
 from basecoat.sessions.shapes import Pruned
-
-_DAY = 86_400
 
 # A task is never cut in two: the horizon is the end of the last one that is wholly past the limit.
 _COMPRESS = """
@@ -110,12 +109,12 @@ def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False
     """Apply the retention settings, once a day unless `now`. Returns how many turns and units went."""
     repo = store.repo
     compress, delete = repo.settings["retention.compress_days"], repo.settings["retention.delete_days"]
-    today = int(time.time()) // _DAY
+    today = int(time.time()) // DAY_SECONDS
     if not (compress or delete) or (not now and store.counter("retention") == today):
         return {"turns": 0, "units": 0}
 
     def before(days: int) -> int:
-        return max(int(time.time()) - days * _DAY, 0) * 10**6
+        return max(int(time.time()) - days * DAY_SECONDS, 0) * 10**6
 
     def counts() -> tuple[int, ...]:
         return store.rows("SELECT (SELECT count(*) FROM turns), (SELECT count(*) FROM units)")[0]
