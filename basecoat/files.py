@@ -16,6 +16,8 @@ from basecoat import git
 from basecoat.errors import BusyError, FormatError, UnsafeError
 
 MAX_FILE_BYTES = 5_000_000
+MISSING = 0
+"""The stamp of what does not exist."""
 _SCRATCH = ".basecoat-tmp"
 _ABANDONED_SECONDS = 3600
 _PATIENCE_SECONDS = 2 if sys.platform == "win32" else 0
@@ -35,6 +37,20 @@ def read_text(path: str | Path, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise FormatError(f"is not UTF-8 at line {line} (UTF-16 or a legacy code page?); save it as UTF-8") from None
+
+
+def read_or_empty(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """Like `read_text`, but a missing file gives an empty string."""
+    return read_text(path, limit) if path.exists() else ""
+
+
+def stamp(path: str) -> int:
+    """Return a number that changes when a file or folder does, or MISSING."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return MISSING
+    return found.st_mtime_ns + found.st_ctime_ns + found.st_size
 
 
 @contextmanager

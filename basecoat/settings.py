@@ -209,7 +209,7 @@ def change(file: Path, key: str, value: str) -> None:
     """Set one key in a settings file and keep every other byte."""
     import yaml
 
-    text = files.read_text(file, MAX_BYTES) if file.exists() else ""
+    text = files.read_or_empty(file, MAX_BYTES)
     with files.naming(file):
         before = _parse(text)
     written = value if value.isalnum() else json.dumps(value, ensure_ascii=False)

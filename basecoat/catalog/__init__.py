@@ -10,8 +10,9 @@ from basecoat import state
 from basecoat.catalog import overrides
 from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
+from basecoat.files import stamp
 from basecoat.library import following, globs, sources
-from basecoat.library.sweep import Sweep, stamp
+from basecoat.library.sweep import Sweep
 from basecoat.model import Item, Memory, Problem, today
 from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 

@@ -14,7 +14,8 @@ from typing import Self, TypeVar
 from basecoat import __version__, files, state
 from basecoat.catalog import cue_index, overrides
 from basecoat.errors import BusyError
-from basecoat.library.sweep import Snapshot, Sweep, stamp
+from basecoat.files import stamp
+from basecoat.library.sweep import Snapshot, Sweep
 from basecoat.model import Item, Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index

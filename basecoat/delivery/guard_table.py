@@ -62,7 +62,7 @@ def read(repo: Repo) -> Table | None:
         return None
     if (table.version, table.root) != (__version__, str(repo.root)):
         return None
-    return table if all(_stamp(path) == known for path, known in table.watched.items()) else None
+    return table if all(files.stamp(path) == known for path, known in table.watched.items()) else None
 
 
 def rebuild(catalog: "Catalog") -> Table:
@@ -121,12 +121,4 @@ def _memory_stamps(repo: Repo) -> tuple[dict[str, int], dict[str, int]]:
 
 def _stamps(repo: Repo, paths: Iterable[str | os.PathLike[str]]) -> dict[str, int]:
     full = (os.path.normpath(os.path.join(repo.root, path)) for path in paths)
-    return {path: _stamp(path) for path in full}
-
-
-def _stamp(path: str) -> int:
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return 0
-    return found.st_mtime_ns + found.st_ctime_ns + found.st_size
+    return {path: files.stamp(path) for path in full}

@@ -7,7 +7,7 @@ from basecoat.catalog import Catalog
 from basecoat.delivery import copies
 from basecoat.delivery.native import Native
 from basecoat.delivery.packing import Piece
-from basecoat.library.sweep import stamp
+from basecoat.files import stamp
 from basecoat.model import Item
 from basecoat.search import tags
 

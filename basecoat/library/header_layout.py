@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from basecoat.errors import FormatError
 from basecoat.library.header_values import QUOTED
+from basecoat.model import normalised
 
 MAX_HEADER = 100_000
 BOM = "\ufeff"
@@ -37,7 +38,7 @@ class Layout(NamedTuple):
 
 def with_lf(text: str) -> str:
     """Return a text with LF line ends and no BOM."""
-    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+    return normalised(text).replace("\r", "\n")
 
 
 def split_lines(text: str) -> list[str]:

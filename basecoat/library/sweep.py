@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from basecoat import files, git, state
 from basecoat.errors import UnsafeError
+from basecoat.files import MISSING
 from basecoat.library import sources
 from basecoat.repo import MEMORIES, ORG_FOLDER, Repo
 
 ROOT = "./"
-MISSING = 0
 _SKIPPED = (".git", "node_modules")
 _TICK_NS = 12_000_000
 
@@ -30,14 +30,6 @@ class Snapshot(NamedTuple):
     stamps: dict[str, int]
     ignored: set[str]
     copied: dict[str, int]
-
-
-def stamp(path: str) -> int:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return MISSING
-    return found.st_mtime_ns + found.st_ctime_ns + found.st_size
 
 
 def _settled_stamp(path: str) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from basecoat import files, settings, state
 from basecoat.errors import BusyError
-from basecoat.library.sweep import stamp
+from basecoat.files import stamp
 from basecoat.model import Progress
 from basecoat.repo import Repo
 from basecoat.search.index import Index
