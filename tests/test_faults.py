@@ -1,4 +1,4 @@
-"""What docs/limits.md promises when a process dies, a disk fills, state is damaged or the surroundings are unusual."""
+"""What the manual promises when a process dies, a disk fills, state is damaged or the surroundings are unusual."""
 
 import os
 import random
