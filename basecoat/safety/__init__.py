@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from basecoat.errors import UnsafeError
-from basecoat.safety import arguments, contexts, hints, nearby, personal, private, tables, tokens
+from basecoat.safety import arguments, contexts, hints, nearby, personal, private, stated, tables, tokens
 from basecoat.safety.commands import find_in_answer, is_lone_password, mentions_sensitive_path
 from basecoat.safety.credential_files import is_sensitive_path
 from basecoat.safety.text_views import REDACTED, Span, View, blank_out, merged
@@ -107,6 +107,7 @@ def _secrets(view: View) -> list[Span]:
     if hinted:
         spans += tables.find(view, hinted)
         spans += nearby.find(view, hinted)
+        spans += stated.find(view, hinted)
     return spans
 
 

@@ -30,6 +30,7 @@ _WITH_FLAGS = (
     ("openssl enc", rf"{_ARGUMENTS}-k "),
     ("http -a ", r"[^\s:]{1,100}:"),
     (" -pw ", r"(?=\S{0,64}\d)"),
+    ("keytool", rf"{_ARGUMENTS}-(?:src|dest)?(?:store|key)pass "),
     ("useradd", rf"{_ARGUMENTS}-p "),
     ("-keychain", r" -p "),
     ("-password", rf"(?<=generic-password){_ARGUMENTS}-w "),
@@ -39,6 +40,8 @@ _WITHOUT_FLAGS = (
     ("rabbitmqctl ", r"(?:add_user|change_password) \S{1,100} "),
     ("sqlplus ", r"(?:-\w+ )?\w{1,60}/"),
     ("wpa_passphrase ", r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S{0,64}\d)"),
+    ("freerdp", rf"3?(?:\.exe)?{_ARGUMENTS}/p:"),
+    ("expect", r"[^\n]{0,60}?pass(?:word|phrase)[^\n;]{0,40}?[\s;{]{1,40}+send (?:-- )?(?=\\?[\"'])"),
     ("identified ", r"(?:with \w+ )?by (?=\\?[\"'])"),
     ("securestring", r" (?:-string )?(?=\\?[\"'])"),
 )
@@ -84,6 +87,7 @@ def _after(view: View, literal: str, source: str) -> Iterator[Span]:
     for match in matches_at(view.lower, literal, source):
         if match.end() >= done:
             start, value, _ = value_at(view.text, match.end())
+            value = value.rstrip("\v\\")  # the line break that `send` types
             done = start + len(value)
             if is_password(value, True):
                 yield start, done, _LABEL

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from basecoat.safety.hints import says_changed
 from basecoat.safety.text_views import ALNUM, Span, View, matches_at, pattern
 from basecoat.safety.value_reader import value_at
-from basecoat.safety.values import Likeness, is_name, is_password, is_symbol_soup, is_token, likeness
+from basecoat.safety.values import (
+    Likeness,
+    is_joined_passphrase,
+    is_name,
+    is_password,
+    is_symbol_soup,
+    is_token,
+    likeness,
+)
 
 _KEYWORDS = (
     "pass",
@@ -154,9 +162,9 @@ class _Assignment:
         follows_to = self.separator.rstrip(": ").endswith(" to")
         if follows_to and not says_changed(self.before):
             return "password" if _is_mixed_token(self.value) else None  # "pass the password to psycopg2"
-        if self.noun == "secret" and "=" not in self.separator and is_name(self.value):
-            return None
         if self.noun == "secret":
+            if "=" not in self.separator and (is_name(self.value) or is_joined_passphrase(self.value)):
+                return None
             return "secret" if is_password(self.value, self.literal and "-" not in self.value) else None
         if self.noun == "pwd" and self.qualifier == "--" and likeness(self.value) < Likeness.RANDOM:  # a folder
             return None

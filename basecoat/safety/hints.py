@@ -62,7 +62,8 @@ def find(view: View) -> list[Hint]:
     if not text.isascii() and any(map(str.isalpha, unusual_characters(text))):
         roots = _ROOTS | _ACCENTED_ROOTS
         for word in _OTHER_SCRIPTS:
-            found += [Hint(at, at + len(word), "foreign") for at in occurrences(text, word)]
+            if word in text:
+                found += [Hint(at, at + len(word), "foreign") for at in occurrences(text, word)]
     for root in roots:
         if root in lower:
             found += _starting_with(view, root, roots[root])
@@ -121,6 +122,6 @@ def _abbreviations(view: View) -> Iterator[Hint]:
         end = at + (3 if view.lower.startswith("pwd", at) else 2)
         before = view.text[at - 1 : at]
         starts_word = not before.isalnum() or (before.islower() and view.text.startswith("Pw", at))
-        is_folder = before in ("$", "(") or view.lower.endswith("--pwd", 0, end)
+        is_folder = before in ("$", "(") or view.lower.endswith(("--pwd", "dir.pwd"), 0, end)
         if starts_word and not is_folder and not view.lower[end : end + 1].isalnum():
             yield Hint(at, end, "password")

@@ -7,15 +7,19 @@ The less a word looks like a password, the more its place has to show: `Tq7!vZx9
 from collections.abc import Iterator
 
 from basecoat.safety.hints import Hint, says_changed
-from basecoat.safety.text_views import ALNUM, DIGITS, Span, View, byte_classes, line_around, pattern
+from basecoat.safety.text_views import ALNUM, DIGITS, LOWER, Span, View, byte_classes, line_around, pattern
 from basecoat.safety.value_reader import value_at
-from basecoat.safety.values import Likeness, is_password, likeness
+from basecoat.safety.values import Likeness, is_made_of_letters, is_password, likeness
 
 _BEFORE, _AFTER = 70, 130
 _LONGEST = 64
+_TAKES_ACCOUNT = ("login(", "auth=(", "credential(", "creds", "credentials:", "log in ", "login as", "sign in ")
 _WITH_DIGITS = byte_classes({ALNUM: "a", DIGITS: "0", "!@#$%^&*": "!"})
 _WITH_SYMBOLS = byte_classes({ALNUM: "a", DIGITS + "!@#$%^&*": "0"})
 _WORD = r"""(?<![!#-&(-_a-~])(?=[!#-&(-_a-~]*?[\d!@#$%^&])[!#-&(-_a-~]{6,}+"""
+# A word without digits that is no path, address, call or command with options.
+_LETTERS = r"\b(?<![./$@|-])(?![A-Za-z][a-z]*+[^A-Z.-])[A-Za-z][A-Za-z.-]{6,62}[A-Za-z](?![\w/(@=-]|\.\w| --?\w)"
+_WITH_JOINS = byte_classes({LOWER: "a", LOWER.upper(): "A", "-.": "-"})
 _PIECE = r"[^:/=,;()\[\]{}<>|\\]{6,}"
 _NAME_IN_FRONT = r"[$(\[{]*(?:[A-Za-z_.@-]{2,}[=:/;,]-?)*"
 
@@ -64,11 +68,29 @@ def find(view: View, hints: list[Hint]) -> Iterator[Span]:
         if hint.kind == "foreign":
             yield from _assigned(view, hint)
         start, end = _reach(view, hint)
-        if not _may_hold_password(view.ascii[start:end], hint):
+        if _may_hold_password(view.ascii[start:end], hint):
+            for at, word in _words(view.text, start, end):
+                if _is_password(view, hint, at, word):
+                    yield at, at + len(word), "password"
+        if hint.kind != "account" or view.lower.startswith(_TAKES_ACCOUNT, hint.start):
+            yield from _without_digits(view, hint, start, end)
+
+
+def _without_digits(view: View, hint: Hint, start: int, end: int) -> Iterator[Span]:
+    """Yield each word such as `correct-horse-battery` or `qHvTzmKRwd` that stands where a password does."""
+    classes = view.ascii[start:end].translate(_WITH_JOINS)
+    if classes.count(b"a-a") + classes.count(b"a-A") < 2 and b"aA" not in classes:
+        return
+    if view.lower.endswith(("get", "get_"), 0, hint.start):  # its argument says whose password to fetch
+        return
+    for word in pattern(_LETTERS).finditer(view.text, start, end + 2 * _LONGEST):
+        if word.start() >= end:
+            return
+        if "." in word[0] and view.text.endswith("= ", 0, word.start()):  # an attribute
             continue
-        for at, word in _words(view.text, start, end):
-            if _is_password(view, hint, at, word):
-                yield at, at + len(word), "password"
+        is_hint = word.start() <= hint.start < word.end()
+        if not is_hint and is_made_of_letters(word[0]) and _is_in_place(view.lower, hint, *word.span()):
+            yield *word.span(), "password"
 
 
 def _may_hold_password(stretch: bytes, hint: Hint) -> bool:
@@ -123,15 +145,21 @@ def _words(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
 def _is_password(view: View, hint: Hint, at: int, word: str) -> bool:
     """Whether a word is a password, going by how it looks and by its place relative to the hint."""
     like = likeness(word)
-    lower, end = view.lower, at + len(word)
+    end = at + len(word)
     if like == Likeness.CERTAIN:
         return True
     if like == Likeness.NONE or at <= hint.start < end:
         return False
     if like == Likeness.RANDOM and hint.kind != "account":
         return True
+    return _is_in_place(view.lower, hint, at, end)
+
+
+def _is_in_place(lower: str, hint: Hint, at: int, end: int) -> bool:
+    """Whether the sentence or the call around a hint puts a password at this span."""
     if pattern(_USER_IN_FRONT).search(lower, max(0, at - _BEFORE), at):
-        is_path_or_branch = word.count("-") > 1 or lower.startswith(("/", ":", "("), end)
+        is_numbered_branch = lower.count("-", at, end) > 1 and any(map(str.isdigit, lower[at:end]))
+        is_path_or_branch = is_numbered_branch or lower.startswith(("/", ":", "("), end)
         return not is_path_or_branch
     if at < hint.start:
         return _is_named_afterwards(lower, hint, end)

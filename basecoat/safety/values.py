@@ -36,6 +36,21 @@ _WRITTEN = (
 )
 _CODE = r"[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?(?:$|[(\[<])|[A-Za-z_]\w*+[(\[<]"
 _PROSE = " a an the is are be must not no to of for in or and at with enter new old "
+# Words that are said of a password, and parts of the names of variables, hosts and files.
+_DESCRIPTIVE = (
+    " secure insecure unique random simple strong stronger weaker longer shorter better complex broken chosen "
+    "forgotten written stolen given taken private common obsolete unsafe inside outside elsewhere somewhere "
+    "everywhere anyway already either plaintext cleartext ciphertext encrypt lowercase uppercase stale exact itself "
+    "instead enough whatever unclear unread overkill garbage gibberish rubbish nonempty standard volatile perfect "
+    "harder easier incomplete accurate inaccurate separate opaque boolean number integer varchar object buffer "
+    "bcrypt scrypt digest length prompt change update verify confirm verbatim self this args opts options config "
+    "conf settings env environ process data value values props params request body event target form input user "
+    "admin auth login var vars com org net dev txt json yaml yml file hash per non time use sign two factor one "
+    "from via without database server client api app only local "
+)
+_DESCRIPTIVE_ENDS = r"(?:ed|ly|[ai]ble|ive|ous|al|ful|less|[ao]ry|ing|ion|[ae]nt|ic)$"
+_CAMEL_CASE = r"[A-Za-z][a-z]{2,}+(?:[A-Z][a-z]{2,}+)*+[A-Z]*+|[A-Z]++[a-z]*+"
+_JOINED = r"[A-Za-z][a-z]{2,11}+([-._])[A-Za-z][a-z]{2,11}+(?:\1[A-Za-z][a-z]{2,11}+){1,6}"
 # Names of tools and types, a hash, a package's version, an issue's number, a size, a time or an escape in a URL.
 _TECHNICAL = (
     r"(?:o?auth|web|log|psycopg|sqlite|boto|python|urllib|u?int|float|n?varchar|win|ipv|https?|tls|ssl|fido|pkcs|secp"
@@ -178,6 +193,8 @@ def is_password(value: str, literal: bool) -> bool:
         return False
     if " " in value:
         return literal and _is_passphrase(value)
+    if literal and is_joined_passphrase(value):
+        return True
     if _is_code(value):
         return False
     if is_token(value):
@@ -222,6 +239,31 @@ def likeness(word: str) -> Likeness:
     if mixed_case and 8 <= len(word) <= 40 and "_" not in word and "." not in word and looks_random(word, 0.5):
         return Likeness.RANDOM
     return Likeness.NONE if "." in word or word.isupper() else Likeness.POSSIBLE
+
+
+def is_description(word: str) -> bool:
+    """Whether a word says something about a password, as `required` and `insecure` do."""
+    lower = word.lower()
+    return f" {lower} " in _DESCRIPTIVE or bool(pattern(_DESCRIPTIVE_ENDS).search(lower))
+
+
+@lru_cache(4096)
+def is_made_of_letters(word: str) -> bool:
+    """Whether a word without digits was made up as a password: letters in random case, or words joined together."""
+    if not word.isalpha():
+        return is_joined_passphrase(word) and is_password(word, True)
+    return looks_random(word, 0.45) and not pattern(_CAMEL_CASE).fullmatch(word)
+
+
+def is_joined_passphrase(value: str) -> bool:
+    """Whether a value is like `correct-horse-battery`, and not like a description, an attribute or a host."""
+    joined = pattern(_JOINED).fullmatch(value)
+    if not joined:
+        return False
+    words = value.lower().split(joined[1])
+    if words[-1].endswith(("ed", "ive")) or any(word.startswith(_CREDENTIAL_WORDS) for word in words):
+        return False
+    return not any(f" {word} " in _PROSE or f" {word} " in _DESCRIPTIVE for word in words)
 
 
 def _is_passphrase(value: str) -> bool:

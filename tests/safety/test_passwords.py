@@ -84,6 +84,9 @@ COMMANDS = [
     "net user bob {} /add",
     "rabbitmqctl add_user bob {}",
     "ssh-keygen -t ed25519 -N '{}'",
+    "xfreerdp /v:box /u:bob /p:{} /f",
+    'expect "Password:"\nsend -- "{}\\r"',
+    "keytool -list -storepass {}",
 ]
 
 
@@ -91,6 +94,51 @@ COMMANDS = [
 def test_a_password_beside_a_hint_is_masked_and_nothing_else(template):
     for value in VALUES:
         assert mask(template.replace("{}", value)) == template.replace("{}", "[redacted]")
+
+
+STATEMENTS = [
+    "the password is {}",
+    "The password for the replica is now {}. Try again.",
+    "I reset the admin password to {}",
+    "use the password '{}' to unlock it",
+    "log in with user bob and password {}",
+    "Password (staging): {}",
+    "db:\r\n  password: {}\r\n  port: 5432",
+    "Das Passwort lautet `{}`",
+    "数据库密码：{}",
+    'source.setPassword("{}");',
+    'DB_PASSWORD="{}"',
+    "| User | Password |\n|---|---|\n| bob | {} |",
+    "xfreerdp /v:box /p:{}",
+    'expect "password:" { send "{}\\r" }',
+]
+WITHOUT_DIGITS = ["correct-horse-battery", "Amber.Otter.Candle", "qHvTz" + "mKRwd"]
+
+
+@pytest.mark.parametrize("template", STATEMENTS)
+def test_a_stated_password_needs_no_digit(template):
+    for value in [*WITHOUT_DIGITS, "swordfish"]:
+        assert mask(template.replace("{}", value)) == template.replace("{}", "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "template", ["{} is the root password", "log in as admin / {}", "Le mot de passe est {}", 'smtp.login("bob", "{}")']
+)
+def test_a_passphrase_is_masked_where_a_plain_word_would_be_in_doubt(template):
+    for value in WITHOUT_DIGITS:
+        assert mask(template.format(value)) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("required", "wrong", "auto-generated", "case-sensitive", "optional", "insecure", "missing", "mandatory"),
+        *("end-to-end-encrypted", "one-time-use", "settings.database.secret", "hashedValue", "elsewhere", "unchanged"),
+    ],
+)
+def test_what_is_said_about_a_password_stays(word):
+    for text in (f"The password is {word}.", f"password: {word}", f"the password is `{word}`"):
+        assert redact(text) == text
 
 
 @pytest.mark.parametrize(
@@ -129,6 +177,15 @@ def test_a_plain_word_is_masked_where_only_a_password_can_stand(template):
         "PASS: parser01",
         "second pass: layout2d",
         "use bcrypt12 for the password hashing",
+        "Das Passwort ist falsch.",
+        "password: Wachtwoord",
+        "var password = widget.field.contents;",
+        '"get_secret": "external_network_name"',
+        'File.join(Dir.pwd, "some-child-pid")',
+        "Send the password to keycloak.",
+        "It fails if the password is garbage.",
+        'keyring.get_password("fast-agent-mcp", name)',
+        "Start it with a password:\n\n  some-code-viewer --hostname box",
         "It takes user, password, server1, and port.",
     ],
 )

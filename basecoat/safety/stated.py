@@ -1,0 +1,57 @@
+"""Finds a plain word that is stated to be the password, as in "the password is swordfish".
+
+Such a word has to be in quotes or to end the sentence, and must not describe a password, as "required" does.
+"""
+
+import re
+from collections.abc import Iterator
+
+from basecoat.safety.hints import Hint, says_changed
+from basecoat.safety.text_views import Span, View, pattern
+from basecoat.safety.values import is_description, is_password
+
+_BEFORE, _AFTER = 40, 130
+_STATEMENT = (
+    r"(?:word|wort|phrase|ort|oord|\?a)?\*{0,2}"  # the rest of the hint
+    r"(?P<link>(?: (?:for|of|on)(?: [\w.@-]++){1,4}?| \(\w+\))?"  # whose it is
+    r"(?: (?:is now|is still|is|was|will be|to|ist|lautet|est|es|\?):? |'s | ?:\*{0,2} | -> )|[ (]|\? ?)"
+    r"""(?P<quote>["'`]?)(?P<word>[a-z]{6,20}+)(?P=quote)(?![\w-])"""
+)
+_SENTENCE_END = r"[.!]?[ \t]*+(?:[\r\n\v]|$)|[.!] "
+# These are matched against the text in front of the hint.
+_AFTER_USER = r"\buser(?:name)? [\w.@-]+(?:,| and) $"
+_CONDITION = r"\b(?:if|when|whether|unless|where|what|how|why|that|sure|no|an?|your)\b[^.,;:\n]*$"
+
+
+def find(view: View, hints: list[Hint]) -> Iterator[Span]:
+    for hint in hints:
+        if hint.kind == "account":
+            continue
+        statement = pattern(_STATEMENT).match(view.lower, hint.end, hint.end + _AFTER)
+        if not statement or not _states_value(view, hint, statement):
+            continue
+        start, end = statement.span("word")
+        word = view.text[start:end]
+        is_label = word.istitle() and ":" in statement["link"]  # as in a file of translations
+        if word[1:].islower() and not is_label and not is_description(word) and is_password(word, True):
+            yield start, end, "password"
+
+
+def _states_value(view: View, hint: Hint, statement: re.Match[str]) -> bool:
+    """Whether the sentence gives its word as the password itself."""
+    before = view.lower[max(0, hint.start - _BEFORE) : hint.start]
+    link = statement["link"].strip()
+    if link.endswith(("to", "to:")) and not says_changed(before):
+        return False
+    if link == "(":
+        return bool(statement["quote"]) and before.endswith(("set", "set_", "with"))
+    if statement["quote"]:
+        return bool(link) or before.endswith(("the ", "with ", "and ", "use "))
+    if not pattern(_SENTENCE_END).match(view.lower, statement.end()):
+        return False
+    if hint.kind == "foreign":
+        # Only English descriptions are known, but in another script a sentence seldom ends in Latin letters.
+        return bool(link) and not view.text[hint.start].isascii()
+    if not link:
+        return bool(pattern(_AFTER_USER).search(before))
+    return not pattern(_CONDITION).search(before)
