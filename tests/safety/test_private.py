@@ -50,7 +50,7 @@ def test_a_rule_may_mention_the_tag(project):
 def test_adopting_leaves_a_private_block_of_several_rules_in_its_file(project):
     block = "<private>\n\n## Zebra\n\n- Parcels go to Zebra Road.\n- Ring the Zebra bell twice.\n\n</private>\n"
     file = project.root / "CLAUDE.md"
-    file.write_text(f"# Rules\n\n- Use tabs in the makefiles.\n- Ask {TAGGED} for labels.\n\n{block}\n- {RULE}\n")
+    file.write_text(f"# Rules\n\n- Ask {TAGGED} for labels.\n\n{block}\n## Testing\n\n- {RULE}\n")
     project.ws.adopt(["CLAUDE.md"], move=True)
     assert block in file.read_text()
     assert TAGGED in file.read_text()
