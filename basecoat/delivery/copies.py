@@ -1,7 +1,7 @@
 """Recognising text that a prompt already holds. Teams keep a copy of their rules for each host, and copies drift."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from basecoat import hosts
@@ -29,23 +29,51 @@ class Held:
         new_size = sum(len(passage) for passage, new in zip(passages, is_new, strict=True) if new)
         if not is_copy and new_size > (1 - COPY_SHARE) * sum(map(len, passages)):
             return text
-        kept: list[str] = []
-        heading = introduction = ""
-        for passage, new in zip(passages, is_new, strict=True):
-            if passage.startswith("#"):
-                heading, introduction = passage, ""
-            elif new:
-                kept += filter(None, (heading, introduction, passage))
-                heading = introduction = ""
-            elif passage.rstrip("*_ ").endswith(":"):
-                introduction = passage
-        return "\n".join(kept)
+        return _with_lead_ins(passages, is_new)
 
 
 def holds(instructions: str, text: str) -> bool:
     """Whether instructions hold a text as whole lines, whatever its bullets and indentation."""
     first = text.strip().partition("\n")[0].strip(_MARKS + "\r")
     return bool(first) and first in instructions and _bare(text) in _bare(instructions)
+
+
+def excerpt(text: str, words: Collection[str]) -> str:
+    """Return the passages that hold the most of these lower-case words, or the whole text if none holds any."""
+    passages = list(_passages(text))
+    counts = [0 if one.startswith("#") else sum(word in one.lower() for word in words) for one in passages]
+    most = max(counts, default=0)
+    if not most:
+        return text
+    is_wanted: list[bool] = []
+    is_introduced = False
+    for passage, count in zip(passages, counts, strict=True):
+        is_wanted.append(count == most or is_introduced)
+        # What an introduction announces goes with it, as far as the next heading.
+        if passage.startswith("#"):
+            is_introduced = False
+        elif count == most and _introduces(passage):
+            is_introduced = True
+    return _with_lead_ins(passages, is_wanted)
+
+
+def _with_lead_ins(passages: Sequence[str], is_wanted: Sequence[bool]) -> str:
+    """Return the wanted passages, each under its heading and introduction."""
+    kept: list[str] = []
+    heading = introduction = ""
+    for passage, wanted in zip(passages, is_wanted, strict=True):
+        if passage.startswith("#"):
+            heading, introduction = passage, ""
+        elif wanted:
+            kept += filter(None, (heading, introduction, passage))
+            heading = introduction = ""
+        elif _introduces(passage):
+            introduction = passage
+    return "\n".join(kept)
+
+
+def _introduces(passage: str) -> bool:
+    return passage.rstrip("*_ ").endswith((":", "："))
 
 
 def _bare(text: str) -> str:

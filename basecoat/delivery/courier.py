@@ -28,6 +28,7 @@ _BACKLOG = 20
 
 # What may be owed besides the ids of what is due. No id begins with a slash.
 _OPENING, _MATCH = "/opening ", "/match "
+_POLICY = "policy"
 _TEXT = "/text "
 """Begins the key that notes a text as given, whichever memory held it."""
 
@@ -65,7 +66,7 @@ class Courier:
         return Chooser(self.catalog, self.host, self.agent, self.log.given() | chosen)
 
     def give_policy(self) -> None:
-        if self.log.claim(["policy"], lent=self.lent):
+        if self.log.claim([_POLICY], lent=self.lent):
             self.blocks.insert(0, message.policy())
 
     def open(self) -> None:
@@ -166,7 +167,8 @@ class Courier:
                 break
         taken = [piece for piece in offered if piece.key in won]
         self.postpone()
-        return Parcel(packing.compose(self.blocks, taken, has_more=has_more), taken)
+        has_policy = _POLICY in self.log.given()
+        return Parcel(packing.compose(self.blocks, taken, has_more=has_more, has_policy=has_policy), taken)
 
     def postpone(self) -> None:
         """Owe what was chosen and has not been given."""

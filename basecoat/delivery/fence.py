@@ -18,6 +18,11 @@ def fence(text: str, kind: str = "recalled") -> str:
     return f'<basecoat-memory note="{NOTES[kind]}">\n{defuse(text)}\n{_CLOSE}'
 
 
+def bare_fence(text: str) -> str:
+    """Return a fence without a note, for a context in which the policy has said how to take memories."""
+    return f"<basecoat-memory>\n{defuse(text)}\n{_CLOSE}"
+
+
 def defuse(text: str) -> str:
     """Turn the opening bracket of anything like a fence into a square one. The text never grows."""
     for bracket in _BRACKETS:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from basecoat.delivery.fence import fence
+from basecoat.delivery.fence import bare_fence, fence
 from basecoat.model import byte_size
 
 CUED = "cued"
@@ -53,15 +53,20 @@ def fit(cap: int | None, blocks: Sequence[str], pieces: Iterable[Piece]) -> tupl
     return taken, False
 
 
-def compose(blocks: Sequence[str], pieces: Iterable[Piece], *, has_more: bool = False) -> str:
-    """Return the blocks, which are fenced already, followed by the pieces in a fence of their own."""
+def compose(blocks: Sequence[str], pieces: Iterable[Piece], *, has_more: bool = False, has_policy: bool = False) -> str:
+    """Return the blocks, which are fenced already, followed by the pieces in a fence of their own.
+
+    If the context has the policy, that fence does not repeat what it says.
+    """
     sections: list[str] = []
     for group, members in groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.group):
         heading = [_heading(group)] if sections or group != CUED else []
-        sections.append("\n".join([*heading, *(piece.text for piece in members)]).rstrip())
+        texts = _under_shared_headings(piece.text for piece in members)
+        sections.append("\n".join([*heading, *texts]).rstrip())
     if has_more and (sections or blocks):
         sections.append(_MORE)
-    return "\n".join([*blocks, fence("\n\n".join(sections))] if sections else blocks)
+    enclose = bare_fence if has_policy else fence
+    return "\n".join([*blocks, enclose("\n\n".join(sections))] if sections else blocks)
 
 
 def in_parts(piece: Piece, cap: int | None) -> list[Piece]:
@@ -76,6 +81,34 @@ def in_parts(piece: Piece, cap: int | None) -> list[Piece]:
         key = piece.key if number == len(texts) else f"part {number} {piece.key}"
         parts.append(piece._replace(key=key, text=f"{label}\n{text}"))
     return parts
+
+
+def _under_shared_headings(texts: Iterable[str]) -> Iterator[str]:
+    """Yield each text without its first heading, if it stands under that heading already and means the same there."""
+    top = ""  # The heading that all of the previous text stands under.
+    depth = 0  # The level of that text's last heading.
+    for text in texts:
+        level = _level(text)
+        if not level:
+            top = ""
+            yield text
+            continue
+        from basecoat.library import sections
+
+        first, _, rest = text.partition("\n")
+        rest = rest.lstrip("\n")
+        # After a subheading, only another of the next level leads back out of it.
+        goes_on = depth == level or _level(rest) == level + 1
+        yield rest if first == top and goes_on else text
+        inner = [_level(line) for line, in_code in sections.lines(rest) if _level(line) and not in_code]
+        top = first if all(other > level for other in inner) else ""
+        depth = inner[-1] if inner else level
+
+
+def _level(text: str) -> int:
+    """Return the level of the heading that a text begins with, or 0."""
+    marks = text.partition(" ")[0]
+    return 0 if marks.strip("#") else len(marks)
 
 
 def _cut(text: str, limit: int) -> list[str]:

@@ -1,19 +1,23 @@
 """Which memories an action goes against, and how that is put to an agent."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import firing, wording
+from basecoat.delivery import copies, firing, wording
 from basecoat.delivery.fence import defuse
 from basecoat.delivery.firing import Action, Firing
 from basecoat.model import Memory, byte_size, one_line
 
 MAX_FINDINGS = 3
 """How many of the places that break one rule a denial names."""
+SHORT_RULE = 250
+"""A denial repeats a memory of up to this many characters whole."""
 
 _STOPPED = "basecoat stopped this call before it ran, as it goes against the project's rules."
 _REMINDER = "Follow the rule. If it does not apply here, repeat the call unchanged and it will go through."
 _BLOCK = "This is always refused, so do it another way, or ask the user."
+_FORMAT_WORDS = {"commit-format": "commit", "title-format": "title"}
 
 
 class Breach(NamedTuple):
@@ -27,6 +31,13 @@ class Breach(NamedTuple):
         return any(found.guard.block for found in self.firings)
 
 
+class Denial(NamedTuple):
+    """The reason for a denial, and the ids of the memories that it gives whole for the first time."""
+
+    text: str
+    quoted: list[str]
+
+
 def breaches(memories: Iterable[Memory], action: Action, *, deadline: float = float("inf")) -> list[Breach]:
     """Return the memories whose guards an action fires, those that block first."""
     found = []
@@ -37,17 +48,38 @@ def breaches(memories: Iterable[Memory], action: Action, *, deadline: float = fl
     return sorted(found, key=lambda breach: not breach.blocks)
 
 
-def reason(found: Sequence[Breach], cap: int) -> str:
-    """Return what an agent is told of a denied call, in at most `cap` bytes. A rule too long for that is summed up."""
+def denial(found: Sequence[Breach], cap: int, given: Collection[str]) -> Denial:
+    """Return what an agent is told of a denied call, in at most `cap` bytes. A rule too long for that is summed up.
+
+    Of a long memory whose id is in `given`, and so in the context, only the passages about its guards are repeated.
+    """
     ending = _BLOCK if found[0].blocks else _REMINDER
     room = cap - len(_STOPPED) - len(ending)
-    parts = []
+    parts, quoted = [], []
     for breach in found:
         memory = breach.memory
         findings = " ".join(one_line(one.explain(), 400) for one in breach.firings[:MAX_FINDINGS])
-        whole = f"\n\n{findings}\nThe rule ({memory.id}):\n{wording.without_padding(memory.text.strip())}"
+        title, rule = "The rule", wording.without_padding(memory.text.strip())
+        if memory.id in given and len(rule) > SHORT_RULE:
+            title, rule = "From the rule", copies.excerpt(rule, _topic(breach))
+        full = f"\n\n{findings}\n{title} ({memory.id}):\n{rule}"
         brief = f"\n\n{findings}\nThe rule begins: {memory.pattern} (`basecoat show {memory.id}` has the rest)"
-        part = next((text for text in (whole, brief) if byte_size(text) + 2 <= room), "")
+        part = next((text for text in (full, brief) if byte_size(text) + 2 <= room), "")
+        if part == full and memory.id not in given:
+            quoted.append(memory.id)
         parts.append(part)
         room -= byte_size(part)
-    return f"{_STOPPED}{defuse(''.join(parts))}\n\n{ending}"
+    return Denial(f"{_STOPPED}{defuse(''.join(parts))}\n\n{ending}", quoted)
+
+
+def _topic(breach: Breach) -> set[str]:
+    """Return the words by which a memory is likely to state the guards that have fired."""
+    words = set()
+    for found in breach.firings:
+        guard = found.guard
+        if guard.kind in _FORMAT_WORDS:
+            words.add(_FORMAT_WORDS[guard.kind])
+        else:
+            without_escapes = re.sub(r"\\.", " ", guard.pattern)
+            words.update(re.findall(r"\w{2,}", without_escapes.lower()))
+    return words

@@ -34,10 +34,12 @@ def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list
         return ""
     from basecoat.sessions.hook_log import Log
 
-    text = verdicts.reason(stopping, call.host.cap)
+    log = Log(repo, call.session, call.subagent)
+    log.read()
+    denial = verdicts.denial(stopping, call.host.cap, log.given())
     # No cue need bring again what the reason quotes whole.
-    Log(repo, call.session, call.subagent).claim([one.memory.id for one in stopping if one.memory.text in text])
-    return text
+    log.claim(denial.quoted)
+    return denial.text
 
 
 def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent, is_counted: bool) -> bool:

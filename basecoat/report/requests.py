@@ -12,7 +12,7 @@ from typing import TypedDict
 from basecoat import mcp_tools
 from basecoat.catalog import Catalog
 from basecoat.delivery import message, selection, wording
-from basecoat.delivery.fence import fence
+from basecoat.delivery.fence import bare_fence
 from basecoat.model import DAY_SECONDS, Item, tokens
 from basecoat.report import costs
 from basecoat.search import tags
@@ -43,7 +43,7 @@ def average(catalog: Catalog, always: int) -> Tokens:
     """Return the tokens on this clone's recent requests. `always` is what every request costs."""
     on_demand = list(_on_demand(catalog))
     sizes = {item.id: tokens(_as_given(catalog, item)) for item in on_demand}
-    wrapping = tokens(fence(""))
+    wrapping = tokens(bare_fence(""))
     totals: Counter[str] = Counter()
     for session in hook_log.sessions_since(catalog.repo, period_start()):
         totals["sessions"] += 1

@@ -45,6 +45,11 @@ class Log:
         routes = [line.partition("\t")[0] for line in before.split(f"\nevent\t{event}\t")[1:]]
         return all(routes.count(other) <= routes.count(route) for other in set(routes))
 
+    def read(self) -> None:
+        """Read the log without adding to it. Adding a line reads it too."""
+        with suppress(OSError):
+            self._text = self.path.read_bytes().decode(errors="surrogateescape")
+
     def given(self) -> set[str]:
         """The keys of what is in the context."""
         return self._held(self._text)
@@ -173,8 +178,7 @@ class Log:
                 self._text = file.read().decode(errors="surrogateescape")
         except OSError:
             if self.writable:
-                with suppress(OSError):
-                    self._text = self.path.read_bytes().decode(errors="surrogateescape")
+                self.read()
             self.writable = False
             self._text += line
 
