@@ -53,11 +53,11 @@ def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
 
     `upgrade` first brings what an older basecoat set up to this version, which teammates then need too.
     """
-    upgraded = _run("upgrade", partial(upgrading.upgrade if upgrade else upgrading.advice, ws))
     checks = _run("settings", partial(_check_settings, ws))
     checks += _run("state", partial(_check_state, ws))
     # A repair on a full disk would take away an index that still answers, and could not put it back.
     if all(check["status"] != "error" for check in checks):
+        checks += _run("upgrade", partial(upgrading.upgrade if upgrade else upgrading.advice, ws))
         checks += _run("files", partial(_check_files, ws))
         checks += _run("generated", partial(_check_generated, ws))
         checks += _run("usage", partial(_check_usage, ws))
@@ -74,7 +74,6 @@ def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
         checks += _run(name, partial(agent_hosts.health, ws.repo, name, fired))
-    checks += upgraded
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 
