@@ -38,7 +38,10 @@ def test_each_cue_brings_its_memory_once_and_one_step_ahead(host, tmp_path):
         rig.project.write(path, "{}\n")
     rig.project.write("scripts/test.sh", "#!/bin/sh\necho passed\n").chmod(0o755)
     for name, (cues, _) in CUED.items():
-        memory(rig.project, f"cue:{name}", f"Mind the {name.upper()}MARK.", **cues)
+        if name != "named":
+            memory(rig.project, f"cue:{name}", f"Mind the {name.upper()}MARK.", **cues)
+    # A personal memory is in no host's rule files, which a prompt that only names a file leaves to the host.
+    rig.basecoat("remember", "Mind the NAMEDMARK.", "--scope", "personal", "--apply-to", CUED["named"][0]["applyTo"])
     rig.basecoat("install", host)
     app, client = rig.path("src/app.py"), rig.client
     run = rig.say(
