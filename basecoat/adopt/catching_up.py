@@ -42,7 +42,7 @@ def _is_gone(repo: Repo, path: str) -> bool:
     file = repo.root / path
     if file.exists():
         return file.stat().st_size == 0
-    return not git.ask(repo.root, "ls-files", "--", f":(literal){path}")
+    return not git.ls_files(repo.root, "--", f":(literal){path}")
 
 
 def _follow_file(repo: Repo, document: Document, followers: list[Memory], outdated: list[Memory]) -> None:

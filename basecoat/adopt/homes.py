@@ -61,7 +61,7 @@ class Homes:
     def append(self, path: str, section: str) -> None:
         """Add a section to a file, unless a run that was interrupted has."""
         file = self.repo.root / path
-        text = self.texts[path] if path in self.texts else files.read_text(file) if file.exists() else ""
+        text = self.texts[path] if path in self.texts else files.read_or_empty(file)
         newline = "\r\n" if "\r\n" in text else "\n"
         section = section.replace("\n", newline)
         if section not in text:

@@ -105,8 +105,7 @@ def is_instruction_file(path: str) -> bool:
 
 def listed(repo: Repo) -> list[str]:
     """Return the repository's files that git does not ignore, committed or not."""
-    found = git.ask(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard") or ""
-    return sorted(set(filter(None, found.split("\0"))))
+    return sorted(set(git.unignored_files(repo.root)))
 
 
 def _is_store(file: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from basecoat.adopt import markup
 from basecoat.adopt.cutting import Passage
 from basecoat.delivery import infer
-from basecoat.delivery.cues import Cues
+from basecoat.delivery.cues import LATER, Cues
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.topics import LONG, PARAGRAPH, Reading, read
 
@@ -45,15 +45,9 @@ def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), se
     return Placement(STAY, "no cue would bring it back")
 
 
-def is_standing(passage: Passage) -> bool:
-    """Return whether a passage matters although no task is about it: it forbids something, or bears on all work."""
-    reading = read(passage.text, Evidence(), passage.titles)
-    return bool(passage.fixed or _why_conduct(reading) or reading.says & {"ban", "everywhere"})
-
-
 def _later(when: tuple[str, ...]) -> tuple[str, ...]:
     """Return the moments, if any work in a file's scope is sure to reach one of them, and none would come sooner."""
-    later = {"verify", "commit", "pr"}
+    later = set(LATER)
     return when if later & set(when) and set(when) <= later | {"tests"} else ()
 
 

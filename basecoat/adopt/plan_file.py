@@ -16,7 +16,7 @@ from basecoat.delivery.cues import Cues
 from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError
 from basecoat.library import fields, globs, guards, header_yaml, memory
-from basecoat.model import MOMENTS, one_line, tokens
+from basecoat.model import MOMENTS, normalised, one_line, tokens
 from basecoat.shell.phrases import phrase_command
 
 VERSION = 1
@@ -42,7 +42,7 @@ class PlannedFile(NamedTuple):
 
 def digest(text: str) -> str:
     """Return what ties a plan to the text that it was made for, whatever its line ends."""
-    return hashlib.sha256(text.removeprefix("\ufeff").replace("\r\n", "\n").encode()).hexdigest()[:16]
+    return hashlib.sha256(normalised(text).encode()).hexdigest()[:16]
 
 
 def dump(planned: Sequence[tuple[str, str, Sequence[Entry]]]) -> str:

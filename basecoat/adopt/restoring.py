@@ -5,7 +5,6 @@ it. So it works in any clone, and a line that was edited since goes back to the 
 """
 
 import json
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from basecoat.adopt import neighbours
 from basecoat.adopt.cutting import bare, split_lines
 from basecoat.adopt.rewriting import Line, newline_of
 from basecoat.errors import FormatError
+from basecoat.model import checksum
 
 FILE = ""
 """The name of the part that stayed in the file. The other parts are named by their memories' paths."""
@@ -173,4 +173,4 @@ def _origins(runs: str, count: int, length: int) -> list[int | None]:
 
 
 def _digest(line: str) -> str:
-    return f"{zlib.crc32(line.encode(errors='replace')):08x}"[:_DIGEST]
+    return checksum(line)[:_DIGEST]

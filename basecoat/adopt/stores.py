@@ -10,7 +10,7 @@ from basecoat.adopt import cutting
 from basecoat.adopt.originals import Original
 from basecoat.authoring.storing import Draft
 from basecoat.library import frontmatter, store
-from basecoat.model import CATEGORIES
+from basecoat.model import CATEGORIES, normalised
 
 _HERMES_FILES = {"memory.md": "fact", "user.md": "preference", "failures.md": "failure"}
 _HERMES_DATES = r"<!-- ?created=[^>]*-->"
@@ -41,7 +41,7 @@ def notes(file: Path, text: str) -> list[Note]:
     """Return the memories in the text of one file of a store."""
     name = file.name.lower()
     if name in _HERMES_FILES and re.search(rf"(?m)^§\s*$|{_HERMES_DATES}", text):
-        parts = re.split(r"(?m)^§\s*$", text.removeprefix("\ufeff").replace("\r\n", "\n"))
+        parts = re.split(r"(?m)^§\s*$", normalised(text))
         return [_hermes(entry, name) for part in parts if (entry := re.sub(_HERMES_DATES, "", part).strip())]
     header = frontmatter.parse(text)
     metadata = header.data.get("metadata")

@@ -81,11 +81,11 @@ def try_guard(guard: Guard, *, commits: Sequence[Action], lines: Sequence[str], 
     return Trial(unit, len(actions), tuple(firings[0] for firings in results if firings))
 
 
-def recent_commits(root: Path, count: int = RECENT_COMMITS) -> list[Action]:
+def recent_commits(root: Path) -> list[Action]:
     """Return the latest commits as actions, without merges, the first commit and what bots made."""
     log = git.ask(
         root,
-        *("log", f"--max-count={count}", "--min-parents=1", "--max-parents=1", "--format=%x00%an%x00%s%x00"),
+        *("log", f"--max-count={RECENT_COMMITS}", "--min-parents=1", "--max-parents=1", "--format=%x00%an%x00%s%x00"),
         *("--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature"),
         *("--src-prefix=a/", "--dst-prefix=b/"),
     )

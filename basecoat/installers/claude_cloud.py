@@ -64,7 +64,7 @@ def notes(repo: Repo) -> list[str]:
 def _read(repo: Repo) -> str:
     file = files.inside(repo.root, SETTINGS)
     with files.naming(SETTINGS):
-        return files.read_text(file, MAX_BYTES) if file.exists() else ""
+        return files.read_or_empty(file, MAX_BYTES)
 
 
 def _save(repo: Repo, before: str, after: str) -> list[str]:

@@ -3,11 +3,10 @@
 Its first line holds a digest of the rest, so a workflow that someone wrote or edited is never replaced or removed.
 """
 
-import zlib
-
 from basecoat import files
 from basecoat.errors import BasecoatError
 from basecoat.installers import source, writer
+from basecoat.model import checksum, normalised
 from basecoat.repo import CONFIG, Repo
 from basecoat.templating import render
 
@@ -59,11 +58,11 @@ def installed(repo: Repo) -> bool:
 def _read(repo: Repo) -> str:
     file = files.inside(repo.root, WORKFLOW)
     with files.naming(WORKFLOW):
-        return files.read_text(file).removeprefix("\ufeff").replace("\r\n", "\n") if file.exists() else ""
+        return normalised(files.read_or_empty(file))
 
 
 def _signed(body: str) -> str:
-    return f"{_MARK} {zlib.crc32(body.encode()):08x}\n{body}"
+    return f"{_MARK} {checksum(body)}\n{body}"
 
 
 def _is_unedited(text: str) -> bool:

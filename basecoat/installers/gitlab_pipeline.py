@@ -58,8 +58,7 @@ class Pipeline:
             include = include.get("local")
         if not isinstance(include, str) or not include.strip("/") or "://" in include:
             return []
-        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", include.lstrip("/"))
-        return sorted(filter(None, git.ask(self._root, *listing).split("\0")))
+        return sorted(git.unignored_files(self._root, include.lstrip("/")))
 
     def _read(self, path: str) -> dict[str, Any]:
         """Return an included file, or nothing if it has been read before or cannot be."""

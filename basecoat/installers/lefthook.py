@@ -96,5 +96,5 @@ def _only_adds(before: str, after: str, hook: str, run: str) -> bool:
 
 def _edit_excludes(repo: Repo, passage: str) -> None:
     file = repo.common_dir / "info" / "exclude"
-    before = files.read_text(file) if file.exists() else ""
+    before = files.read_or_empty(file)
     files.write_atomic(file, passage + _PASSAGE.sub("", before))

@@ -46,11 +46,10 @@ def wanted(repo: Repo, *, is_local: bool) -> list[Site]:
 
 def shared(repo: Repo) -> list[Site]:
     """Return the root, and the subfolders with settings of their own. No folder that git ignores whole is searched."""
-    listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    seen = git.ask(repo.root, *listing, "--cached", "--", *(f"*/{file}" for file in _NOT_INHERITED))
-    ignored = git.ask(repo.root, *listing, "--ignored", "--directory")
+    seen = git.unignored_files(repo.root, *(f"*/{file}" for file in _NOT_INHERITED))
+    ignored = git.ls_files(repo.root, "--others", "--exclude-standard", "--ignored", "--directory")
     hidden = _hidden(repo)
-    return [Site(folder, hidden=hidden) for folder in ("", *_folders(f"{seen}\0{ignored}".split("\0")))]
+    return [Site(folder, hidden=hidden) for folder in ("", *_folders(seen + ignored))]
 
 
 def shared_root(repo: Repo) -> Site:

@@ -7,7 +7,7 @@ from basecoat.repo import CONFIG, Repo
 def choose(repo: Repo, writer: str) -> list[str]:
     """Set `promote.writer`, and return the files that changed. `local` removes our line, and a file left empty."""
     file = files.inside(repo.root, CONFIG)
-    before = files.read_text(file) if file.exists() else ""
+    before = files.read_or_empty(file)
     lines = before.splitlines(keepends=True)
     kept = "".join(line for line in lines if line.rstrip() != "promote.writer: ci")
     if writer == "local" and kept != before:
@@ -18,5 +18,5 @@ def choose(repo: Repo, writer: str) -> list[str]:
     elif writer == "ci" or repo.settings["promote.writer"] == "ci":
         settings.change(file, "promote.writer", writer)
     repo.reload()
-    after = files.read_text(file) if file.exists() else ""
+    after = files.read_or_empty(file)
     return [CONFIG] if after != before else []

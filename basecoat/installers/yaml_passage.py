@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +9,7 @@ import yaml
 
 from basecoat import files
 from basecoat.errors import BasecoatError, FormatError
+from basecoat.model import checksum
 from basecoat.repo import Repo
 
 MAX_BYTES = 1_000_000
@@ -23,10 +23,10 @@ class Passage:
         self.root, self.name, self.skeleton = repo.root, name, skeleton
         self.path = files.inside(repo.root, name)
         with files.naming(name):
-            self.text = files.read_text(self.path, MAX_BYTES) if self.path.exists() else ""
+            self.text = files.read_or_empty(self.path, MAX_BYTES)
         found = _PASSAGE.search(self.text)
         self.body = textwrap.dedent(found[2].replace("\r\n", "\n")) if found else ""
-        self.is_edited = bool(found and found[1] != _digest(self.body))
+        self.is_edited = bool(found and found[1] != checksum(self.body))
         self.theirs = _PASSAGE.sub("", self.text) or skeleton
         """The file without the passage."""
 
@@ -45,7 +45,7 @@ class Passage:
         if self.is_edited or self.body == body:
             return []
         newline = "\r\n" if "\r\n" in self.theirs else "\n"
-        lines = textwrap.indent(f"# basecoat:begin {_digest(body)}\n{body}# basecoat:end", " " * margin)
+        lines = textwrap.indent(f"# basecoat:begin {checksum(body)}\n{body}# basecoat:end", " " * margin)
         at = after + len(re.split(r"\r?\n", self.theirs[after:], maxsplit=1)[0])
         text = self.theirs[:at] + f"\n{lines}".replace("\n", newline) + self.theirs[at:]
         self._parse(text)
@@ -83,7 +83,3 @@ def holds_one(repo: Repo, name: str) -> bool:
         return bool(Passage(repo, name, "").body)
     except (BasecoatError, OSError):
         return False
-
-
-def _digest(body: str) -> str:
-    return f"{zlib.crc32(body.encode(errors='replace')):08x}"
