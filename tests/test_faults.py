@@ -284,3 +284,13 @@ def test_state_from_a_newer_version_is_left_alone_by_every_command(world):
         assert done.code == 1 and "upgrade basecoat" in done.err
     assert not world.ok("hook", "claude", stdin=prompt(world.root, "Hello")).out
     assert before == (world.tree(), {file: file.stat().st_mtime_ns for file in world.state.rglob("*")})
+
+
+def test_a_repair_that_finds_the_disk_full_says_so(world):
+    path, text = "instructions/py.instructions.md", "---\napplyto: src/**\n---\nAnnotate public functions.\n"
+    world.write(path, text)
+    changes = world.ok("check", "--fix", fault="count").changes
+    at = next(number for number, changed in enumerate(changes, 1) if changed.endswith(path))
+    world.restore().write(path, text)
+    done = world("check", "--fix", fault="full", at=at)
+    assert (done.code, "free some space" in done.err, world.read(path)) == (1, True, text)

@@ -89,7 +89,7 @@ def fix(catalog: Catalog) -> list[str]:
     """
     repo, sound, fixed = catalog.repo, _sound_files(catalog), []
     for path in (path for path, form in sound.items() if form in _HOST_FORMS):
-        with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
+        with suppress(BasecoatError, PermissionError):  # What could not be repaired is reported afterwards.
             file = files.inside(repo.root, path)
             text = files.read_text(file)
             if _faults(text, sound[path]) and (repaired := frontmatter.repair(text)) != text:
@@ -97,7 +97,7 @@ def fix(catalog: Catalog) -> list[str]:
                 fixed.append(path)
     for memory, places in _displaced(catalog, catalog.memories()):
         if memory.path in sound and any(places.values()):
-            with suppress(BasecoatError, OSError):
+            with suppress(BasecoatError, PermissionError):
                 store.update(repo, memory, {"citations": [places.get(old) or old for old in memory.citations]})
                 fixed.append(memory.path)
     return sorted({*fixed, *documents.fix(catalog)})

@@ -44,7 +44,7 @@ def test_the_workflow_checks_and_promotes_and_installs_only_from_git(tmp_path):
     file = tmp_path / ".github/workflows/basecoat.yml"
     text = file.read_text()
     assert all(part in text for part in ("pull_request", "schedule", "basecoat check", "basecoat promote"))
-    assert set(re.findall(r"pip install (\S{5})", text)) == {'"git+'}
+    assert set(re.findall(r'pip install "([^$"]*)', text)) == {"basecoat[syntax] @ git+"}
     if shutil.which("actionlint"):
         subprocess.run(["actionlint", file], check=True)
 

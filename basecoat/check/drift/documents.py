@@ -59,7 +59,7 @@ def fix(catalog: Catalog) -> list[str]:
             by_path[finding.path].append(finding)
     fixed = []
     for path, found in by_path.items():
-        with suppress(BasecoatError, OSError):  # What could not be repaired is reported afterwards.
+        with suppress(BasecoatError, PermissionError):  # What could not be repaired is reported afterwards.
             text = files.read_text(repo.root / path)
             repaired = messages.repaired(text, found)
             if repaired == text:
