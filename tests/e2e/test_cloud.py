@@ -14,6 +14,7 @@ import yaml
 from basecoat.installers.copilot_cloud import WORKFLOW
 from tests.e2e.rig import Rig
 from tests.e2e.test_hosts import MEMORIES, PROMPT
+from tests.support import Project
 
 pytestmark = pytest.mark.hosts
 
@@ -32,15 +33,23 @@ def wheels(tmp_path_factory):
     return folder
 
 
+def published(folder):
+    """The URL of a new repository with our last commit's files. From a shallow clone, pip's git fetches without end."""
+    copy = Project.create(folder)
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", "HEAD"])
+    subprocess.run(["tar", "-x"], input=archive, cwd=copy.root, check=True)
+    copy.commit()
+    # Older pips take no URL without a host after a package's name.
+    url = copy.root.as_uri().replace("file://", "file://localhost")
+    return f"{url}@{copy.git('rev-parse', 'HEAD')}"
+
+
 def fresh_machine(host, folder, wheels):
     rig = Rig(host, folder)
-    commit = rig.command("git", "-C", ROOT, "rev-parse", "HEAD").strip()
     for subject, text in MEMORIES.items():
         rig.basecoat("remember", text, "--subject", subject)
     rig.basecoat("remember", "Folders are made by the build (SHELLMARK).", "--forbid-command", "mkdir")
-    # Older pips take no URL without a host after a package's name.
-    url = ROOT.as_uri().replace("file://", "file://localhost")
-    rig.basecoat("install", f"{host}-cloud", "--source", f"{url}@{commit}")
+    rig.basecoat("install", f"{host}-cloud", "--source", published(folder / "published"))
     for n in range(FILLERS):
         rig.project.write(f".basecoat/memories/queue/q{n}.md", f"Queue {n} is drained by worker {n * 7}.\n")
     for name in PLANTED:
