@@ -57,8 +57,7 @@ def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -
         unknown: TierStatus = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}
         standing = {memory.id: unknown for memory in memories}
     checker = Checker(ws.repo)
-    fields = [views.of_memory(memory, checker, hidden) for memory in memories]
-    return [cast("MemoryView", {**one, **standing[one["id"]]}) for one in fields]
+    return [cast("MemoryView", {**views.of_memory(one, checker, hidden), **standing[one.id]}) for one in memories]
 
 
 def _chosen(name: str, given: Several, known: Sequence[str]) -> list[str] | None:

@@ -4,8 +4,10 @@ from basecoat.authoring import pending
 from basecoat.errors import BasecoatError
 from basecoat.jobs import guard_review, listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import rules
 from basecoat.library import following
-from basecoat.model import SCOPES, TIERS
+from basecoat.library.citations import Checker
+from basecoat.model import SCOPES, TIERS, Memory
 from basecoat.report import costs
 from basecoat.report.status import Earned, Past, Status, Waiting
 
@@ -13,8 +15,9 @@ from basecoat.report.status import Earned, Past, Status, Waiting
 def status(ws: Checkout) -> Status:
     """Return the tokens by tier, the files that cost most on every request, and whatever waits for a person."""
     catalog = ws.catalog()
-    views = listing.memory_views(ws, catalog.memories(), catalog.hidden())
-    live = [view for view in views if not view["hidden"]]
+    memories, hidden = catalog.memories(), catalog.hidden()
+    live = [memory for memory in memories if memory.id not in hidden]
+    checker = Checker(ws.repo)
     past, waiting, degraded = _past(ws)
     try:
         org = syncing.org_status(ws)
@@ -23,20 +26,31 @@ def status(ws: Checkout) -> Status:
     return {
         "root": str(ws.repo.root),
         **costs.summary(catalog),
-        "memories": {scope: sum(view["scope"] == scope for view in live) for scope in SCOPES},
+        "memories": {scope: sum(memory.scope == scope for memory in live) for scope in SCOPES},
         "history": past,
         "review": waiting,
-        "earned": [{"id": view["id"], "from": view["tier"], "to": view["earned"]} for view in live if view["earned"]],
+        "earned": _earned(ws, live),
         "falling": _falling(ws),
-        "stale": [view["id"] for view in live if view["stale"]],
+        "stale": [memory.id for memory in live if checker.lost(memory)],
         "behind": [memory.id for memory in catalog.behind()],
-        "without_cues": [memory.id for memory in following.without_cues(catalog.memories())],
+        "without_cues": [memory.id for memory in following.without_cues(memories)],
         "overridden": [proposal.memory.id for proposal in guard_review.overridden(ws)],
-        "disputed": [view["id"] for view in live if view["disputed"]],
+        "disputed": [memory.id for memory in live if memory.disputed],
         "skipped": [{"path": path, "message": message} for path, _, message in listing.skipped(ws)],
         "org": org,
         "degraded": degraded,
     }
+
+
+def _earned(ws: Checkout, memories: list[Memory]) -> list[Earned]:
+    """Return the moves up that wait for `promote`."""
+    try:
+        moves = moving.mover(ws, sweep=False).due(memories)
+    except OSError:
+        return []
+    due = [(memory, moves[memory.id]) for memory in memories if memory.id in moves]
+    up = [(memory, move) for memory, move in due if rules.rung(move.moved) > rules.rung(memory)]
+    return [{"id": memory.id, "from": memory.tier, "to": move.to} for memory, move in up]
 
 
 def _falling(ws: Checkout) -> list[Earned]:

@@ -7,7 +7,7 @@ from basecoat.authoring.provenance import Row
 from basecoat.authoring.views import CueCount, ItemView, MemoryView
 from basecoat.delivery import due
 from basecoat.errors import BusyError, NotFoundError
-from basecoat.jobs import counting, listing, past_sessions
+from basecoat.jobs import counting, listing
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.usage_store import CountsReader
 from basecoat.model import Memory
@@ -26,6 +26,8 @@ def show(ws: Checkout, id: str, *, history: bool = False, fetched: bool = False)
     try:
         shown = listing.memory_views(ws, [catalog.memory(id)], catalog.hidden())[0]
     except NotFoundError as error:
+        from basecoat.jobs import past_sessions  # Showing a memory need not load the session store.
+
         try:
             return past_sessions.session_show(ws, id)
         except (NotFoundError, BusyError) as other:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict, cast
 
 from basecoat.errors import FormatError
@@ -195,6 +196,7 @@ FIELDS = (
 BY_NAME = {field.name: field for field in FIELDS}
 CUES = ("apply_to", "triggers", "commands", "when")
 
+_VALUES_OF = attrgetter(*BY_NAME)
 _BY_KEY = {field.key.lower(): field for field in FIELDS}
 
 
@@ -235,7 +237,8 @@ def to_header(values: Mapping[str, object]) -> dict[str, object]:
 
 
 def to_json(memory: Memory) -> Values:
-    values = {field.name: _plain(getattr(memory, field.name)) for field in FIELDS}
+    named = zip(BY_NAME, _VALUES_OF(memory), strict=True)
+    values = {name: list(value) if isinstance(value, tuple) else value for name, value in named}
     values["guards"] = guards.to_header(memory.guards)
     return cast("Values", values)
 
