@@ -52,6 +52,8 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
             files.write_atomic(tiered.repo.root / path, text)
         tiered = TieredMemories.swept(tiered.catalog)
     compiler = Compiler(tiered)
+    if not write and not compiler.in_use():
+        compiler.scoped = []  # Nobody has asked for rule files yet, so none is missing.
     result = compiler.run(write=write, force=force) if compiler.in_use() or not if_used else nothing()
     result["changed"] = [*sorted(settled), *result["changed"]]
     if write and compiler.had_conflicts:
@@ -134,10 +136,10 @@ class Compiler:
 
     def in_use(self) -> bool:
         """Return whether anything is compiled, or should be: a memory has climbed, or a host is there to scope one."""
-        return bool(self.residents or self._marked or (self.layout.audience.named and self._scoped))
+        return bool(self.residents or self._marked or (self.layout.audience.named and self.scoped))
 
     @cached_property
-    def _scoped(self) -> list[Memory]:
+    def scoped(self) -> list[Memory]:
         """The memories that are compiled for their paths, although they have not climbed."""
         if self.tiered.repo.is_org or self.layout.audience.awaits_upgrade:
             return []
@@ -153,7 +155,7 @@ class Compiler:
     def contents(self) -> dict[str, Content]:
         """What each file should be given, by path."""
         made_by_us = {path for path, file in self._files.items() if file.parts.written is None}
-        trusted = [one for one in (*self.residents, *self._scoped) if not self.tiered.barred(one)]
+        trusted = [one for one in (*self.residents, *self.scoped) if not self.tiered.barred(one)]
         return self.layout.contents(trusted, made_by_us)
 
     def run(self, *, write: bool, force: bool = False) -> Compiled:

@@ -283,3 +283,12 @@ def test_the_real_library_comes_back_byte_for_byte(project, shared):
     project.ws.forget("t:a")
     (project.root / "agents/registry.md").unlink()
     assert tree(project) == before
+
+
+def test_no_rule_file_is_missing_until_a_host_or_a_compile_asks_for_one(project):
+    project.write("src/a.py", "")
+    project.write(".basecoat/memories/a/b.md", "---\napplyTo: src/**\n---\nUse tabs in sources.\n")
+    project.commit()
+    assert project.ws.compile_staged(as_hook=True)["changed"] == []
+    assert project.ws.compile(check=True)["changed"] == []
+    assert len(project.ws.compile()["changed"]) == 1
