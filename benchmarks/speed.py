@@ -13,7 +13,14 @@ from benchmarks import peers, server, stores
 from benchmarks.timing import Processes, Timing, calls, mcp_calls
 
 PROGRAM = Path(sys.executable).with_name("basecoat")
-SIZES = "100:1000,10000:100000,100000:1000000"
+SIZES = "100,10000"
+PARSE = """
+import contextlib, json, pathlib, sys
+for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
+    for line in file.open("rb"):
+        with contextlib.suppress(ValueError):
+            json.loads(line)
+"""
 Rows = Iterator[tuple[str, Timing]]
 
 
@@ -24,13 +31,15 @@ def commands(run: Processes, queries: list[str], runs: int) -> Rows:
 
     yield "lookup", timed("lookup", "{query}", times=runs)
     yield "lookup --file", timed("lookup", "{query}", "--file", stores.SOURCE, times=runs)
-    run.run([PROGRAM, "promote"])
+    run.run([PROGRAM, "compile"])
     yield "promote, nothing to do", timed("promote")
     yield "compile --check", timed("compile", "--check")
     yield "match", timed("match", stores.SOURCE)
     yield "show", timed("show", "area7:note-7")
     for name in ("context", "list", "status", "check", "doctor", "review", "consolidate", "init"):
         yield name, timed(name, times=3)
+    yield "guard", timed("guard", "npm install")
+    yield "learn", timed("learn", times=3)
     yield "report", timed("report", "--out", run.cwd.parent / "report.html", times=3)
     yield "session list", timed("session", "list")
     yield "session sql", timed("session", "sql", "select count(*) from turns")
@@ -48,6 +57,7 @@ def hooks(run: Processes, queries: list[str], runs: int) -> Rows:
     prompt = "I am working on the service module and it keeps failing: {}. Could you look into why, and fix it?"
     events = {
         "SessionStart": lambda n: {"source": "startup"},
+        "PreToolUse": lambda n: command | {"tool_use_id": f"shell-{n}"},
         "UserPromptSubmit": lambda n: {"prompt": prompt.format(queries[n])},
         "PostToolUse": lambda n: edit | {"tool_use_id": f"edit-{n}"},
         "PostToolUse, shell": lambda n: command | {"tool_use_id": f"shell-{n}", "tool_response": {"stdout": "ok"}},
@@ -68,14 +78,14 @@ def servers(root: Path, queries: list[str]) -> Rows:
     yield from server.requests(PROGRAM, root, queries)
 
 
-def measure(folder: Path, memories: int, turns: int, options: argparse.Namespace) -> Rows:
+def measure(folder: Path, memories: int, options: argparse.Namespace) -> Rows:
     root, texts = folder / "project", stores.memory_texts(memories)
     queries = stores.queries(texts, 420, options.seed)
     stores.create(root, texts)
-    stores.write_events(folder / "events.jsonl", turns)
     run = Processes(root)
     yield "first index", run.time([([PROGRAM, "index"], "")])
-    yield "session import", run.time([([PROGRAM, "session", "import", folder / "events.jsonl"], "")])
+    yield "session import", run.time([([PROGRAM, "session", "import", options.transcripts], "")])
+    yield "json.loads of the same lines", run.time([([sys.executable, "-c", PARSE, options.transcripts], "")])
     if "commands" in options.parts:
         yield from commands(run, queries, options.runs)
     if "hooks" in options.parts:
@@ -107,7 +117,8 @@ def show(title: str, rows: Rows) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", default=SIZES, help="memories:turns, with commas")
+    parser.add_argument("transcripts", type=lambda path: Path(path).resolve(), help="a folder of real transcripts")
+    parser.add_argument("--sizes", default=SIZES, help="numbers of memories, with commas")
     parser.add_argument("--parts", default="commands,hooks,servers,semantic")
     parser.add_argument("--runs", type=int, default=21, help="processes for each quick measurement")
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other queries")
@@ -120,9 +131,8 @@ def main() -> None:
         for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
         os.environ.update(BASECOAT_HOME=str(folder / "home"), BASECOAT_BACKGROUND="false")
-        for size in filter(None, options.sizes.split(",")):
-            memories, turns = map(int, size.split(":"))
-            show(f"{memories:,} memories, {turns:,} turns", measure(folder / str(memories), memories, turns, options))
+        for memories in map(int, filter(None, options.sizes.split(","))):
+            show(f"{memories:,} memories", measure(folder / str(memories), memories, options))
         if "semantic" in options.parts:
             show("1,000 memories, with embeddings", semantic(folder / "semantic", options))
 

@@ -1,11 +1,10 @@
-"""Repositories of a given size to measure on. Their text is technical English from Python's own docstrings."""
+"""Repositories of a given size to measure on. Their memories are rules that people wrote."""
 
-import ast
-import json
+import os
 import random
 import re
 import subprocess
-import sysconfig
+import tarfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -15,24 +14,28 @@ from basecoat import safety
 from basecoat.model import MOMENTS
 
 TURNS_A_SESSION = 50
+ARCHIVES = ("corpora/base-coat.tar.gz", "delivery/dev.tar.gz")
 SOURCE = "src/module7/service.py"
 
 
 @cache
-def sentences() -> list[str]:
+def rules() -> list[str]:
+    """Every distinct list item of one line in the instruction files and docs under `BASECOAT_TEST_DATA`."""
     found: set[str] = set()
-    library = Path(sysconfig.get_path("stdlib"))
-    for file in [*library.glob("*.py"), *library.glob("*/*.py")]:
-        if not {"test", "site-packages", "encodings"} & set(file.relative_to(library).parts):
-            for node in ast.walk(ast.parse(file.read_bytes())):
-                if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)):
-                    found.update(re.split(r"(?<=\.) ", " ".join((ast.get_docstring(node) or "").split())))
-    return sorted(text for text in found if re.fullmatch(r"[A-Z][\w ,'()-]{40,160}\.", text) and not safety.scan(text))
+    for name in ARCHIVES:
+        with tarfile.open(Path(os.environ["BASECOAT_TEST_DATA"], name)) as archive:
+            for member in archive:
+                if member.isfile() and member.name.endswith(".md"):
+                    text = archive.extractfile(member).read().decode()
+                    found.update(re.findall(r"(?m)^ *(?:[-*]|\d+\.) (\S.{29,400})$", text))
+    return sorted(text for text in found if not safety.scan(text, shared=True))
 
 
 def memory_texts(count: int) -> list[str]:
+    """One rule each. Past the number of rules that there are, two."""
     rng = random.Random(1)
-    return [" ".join(rng.sample(sentences(), 2)) for _ in range(count)]
+    texts = rng.sample(rules(), min(count, len(rules())))
+    return texts + [" ".join(rng.sample(rules(), 2)) for _ in range(count - len(texts))]
 
 
 def queries(texts: list[str], count: int, seed: int) -> list[str]:
@@ -51,8 +54,8 @@ def create(root: Path, texts: list[str]) -> None:
     written = {}
     for number in range(40):
         written[f"src/module{number}/service.py"] = "".join(f"value{line} = {line}\n" for line in range(50))
-        rules = "".join(f"- {sentence}\n" for sentence in rng.sample(sentences(), 6))
-        written[f"instructions/module{number}.instructions.md"] = f"---\napplyTo: '**/module{number}/**'\n---\n{rules}"
+        body = "".join(f"- {rule}\n" for rule in rng.sample(texts, 6))
+        written[f"instructions/module{number}.instructions.md"] = f"---\napplyTo: '**/module{number}/**'\n---\n{body}"
     for number, text in enumerate(texts):
         header = f"subject: area{number % 50}:note-{number}\ncategory: fact\nconfidence: 0.8\ncreated: 2027-01-01\n"
         header += _cues(number, text, rng)
@@ -78,7 +81,7 @@ def _cues(number: int, text: str, rng: random.Random) -> str:
 
 
 def events(count: int, prefix: str = "session") -> Iterator[dict[str, object]]:
-    """Tasks of five events: a prompt, a reply, an edit, a test run and a summary."""
+    """Events for the HTTP API, in tasks of five: a prompt, a reply, an edit, a test run and a summary."""
     rng, start = random.Random(3), datetime(2026, 1, 1, tzinfo=UTC)
     for number in range(count):
         step = number % 5
@@ -87,15 +90,10 @@ def events(count: int, prefix: str = "session") -> Iterator[dict[str, object]]:
             "id": str(number),
             "time": (start + timedelta(seconds=20 * number)).isoformat(),
             "role": ("user", "assistant", "tool", "tool", "assistant")[step],
-            "text": " ".join(rng.sample(sentences(), rng.randint(1, 5))),
+            "text": " ".join(rng.sample(rules(), rng.randint(1, 5))),
         }
         if step == 2:
             event |= {"tool": "Edit", "ok": True, "files": [f"src/module{rng.randrange(40)}/service.py"]}
         if step == 3:
             event |= {"tool": "Bash", "ok": rng.random() < 0.8}
         yield event
-
-
-def write_events(file: Path, count: int) -> None:
-    with file.open("w", encoding="utf-8") as lines:
-        lines.writelines(json.dumps(event) + "\n" for event in events(count))

@@ -1,4 +1,4 @@
-"""Timing whole processes and calls, each beside a bare interpreter started at the same moment."""
+"""The CPU time of whole processes, each beside a bare interpreter's, and the time that calls take."""
 
 import json
 import statistics
@@ -11,17 +11,16 @@ from typing import Any, NamedTuple
 
 # A child's peak memory starts from its parent's, so processes are started by one that stays small.
 _LAUNCHER = """
-import json, os, subprocess, sys, time
+import json, os, subprocess, sys
 for line in sys.stdin:
     command, cwd, env, given = json.loads(line)
-    start = time.perf_counter()
     child = subprocess.Popen(command, cwd=cwd, env=os.environ | env, stdin=-1, stdout=-1, stderr=-2)
     child.stdin.write(given.encode())
     child.stdin.close()
     said = child.stdout.read().decode(errors="replace")
     _, status, usage = os.wait4(child.pid, 0)
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(json.dumps([time.perf_counter() - start, peak, status, said[-2000:]]), flush=True)
+    print(json.dumps([usage.ru_utime + usage.ru_stime, peak, status, said[-2000:]]), flush=True)
 """
 
 
@@ -42,7 +41,7 @@ class Processes:
         self._launcher: Any = subprocess.Popen([sys.executable, "-c", _LAUNCHER], stdin=-1, stdout=-1, text=True)
 
     def run(self, command: Sequence[object], stdin: str = "") -> tuple[float, float, str]:
-        """Seconds, peak megabytes and the end of the output."""
+        """CPU seconds, peak megabytes and the end of the output."""
         print(
             json.dumps([list(map(str, command)), str(self.cwd), self.env, stdin]), file=self._launcher.stdin, flush=True
         )
