@@ -199,7 +199,8 @@ def _noisy(ws: Checkout, memories: Sequence[Memory]) -> dict[str, list[str]]:
 
 
 def _with_conflicts(ws: Checkout, stored: Stored) -> Stored:
-    stored["conflicts"] = served.of_memory(ws.catalog(), stored["id"])
+    """Add what a memory contradicts. The change that wrote it has left the index fresh, so this does not sweep."""
+    stored["conflicts"] = served.of_memory(ws.files, stored["id"])
     return stored
 
 
