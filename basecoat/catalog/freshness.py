@@ -15,7 +15,7 @@ from basecoat import __version__, files, state
 from basecoat.catalog import cue_index, overrides
 from basecoat.errors import BusyError
 from basecoat.files import stamp
-from basecoat.library.sweep import Snapshot, Sweep
+from basecoat.library.sweep import Snapshot, Sweep, empty_snapshot
 from basecoat.model import Item, Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index
@@ -34,7 +34,7 @@ class FreshIndex:
         self.folder: Path | None = state.FILE_INDEX.path(repo)
         self.generation = 0
         self.degraded: list[str] = []
-        self._snapshot = Snapshot([], {}, set(), {})
+        self._snapshot = empty_snapshot()
         self._seen = 0
         self._writes = repo.writes
         self._checked: float | None = None
@@ -116,15 +116,19 @@ class FreshIndex:
         sweep = Sweep(self.repo)
         if self.folder is None:
             return self._apply(sweep, rebuild)
+        compared, changed = None, None
         with suppress(DamagedError):
-            if not rebuild and self._open(self.folder) and not sweep.changed(self._snapshot):
-                return None
+            if not rebuild and self._open(self.folder):
+                compared, changed = self._snapshot, sweep.changed(self._snapshot)
+                if not changed:
+                    return None
         if self.folder.is_relative_to(self.repo.git_dir):
             state.FILE_INDEX.prepare(self.repo)
         with files.lock(self.folder.with_suffix(".lock"), wait):
             with suppress(DamagedError):
                 if not rebuild and self._open(self.folder):
-                    return self._apply(sweep, rebuild=False)
+                    # Another process may have stored a newer snapshot before we got the lock.
+                    return self._apply(sweep, rebuild=False, changed=changed if self._snapshot is compared else None)
             return self._apply(sweep, rebuild=True)
 
     def _open(self, folder: Path) -> bool:
@@ -143,9 +147,9 @@ class FreshIndex:
         self._snapshot, self._seen = snapshot, seen
         return True
 
-    def _apply(self, sweep: Sweep, rebuild: bool) -> None:
-        old = Snapshot([], {}, set(), {}) if rebuild else self._snapshot
-        changed = sweep.changed(old)
+    def _apply(self, sweep: Sweep, rebuild: bool, changed: list[str] | None = None) -> None:
+        old = empty_snapshot() if rebuild else self._snapshot
+        changed = changed or sweep.changed(old)
         if not changed:
             return
         new, fresh, outdated = sweep.advance(old, changed)

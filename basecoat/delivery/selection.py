@@ -145,7 +145,7 @@ class Chooser:
     def _checker(self) -> "Checker":
         from basecoat.library.citations import Checker
 
-        return Checker(self.catalog.repo)
+        return Checker(self.catalog.repo, quick=True)
 
 
 def id_of(piece: Piece) -> str:

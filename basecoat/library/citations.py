@@ -93,10 +93,14 @@ def is_about_this_tree(repo: Repo, memory: Memory) -> bool:
 
 
 class Checker:
-    """Finds cited code. It keeps the files it has read, so make a new one for each job."""
+    """Finds cited code. It keeps the files it has read, so make a new one for each job.
 
-    def __init__(self, repo: Repo) -> None:
+    A `quick` one, for hooks, does not search the whole working tree for a file whose changes are all committed.
+    """
+
+    def __init__(self, repo: Repo, *, quick: bool = False) -> None:
         self.repo = repo
+        self._quick = quick
         self._absent = Absent(repo.root)
         self._files: dict[str, tuple[list[bytes], dict[int, list[int]]]] = {}
         self._related: dict[str, list[_Relative]] = {}
@@ -195,7 +199,9 @@ class Checker:
             commits = git.ask(self.repo.root, "log", "-3", "--format=%H", "--diff-filter=MD", "--", f":(literal){path}")
             found: dict[str, _Relative] = {}
             renames: dict[str, _Relative] = {}
-            for commit in ["", *commits.split()]:
+            skips_working_tree = self._quick and commits and not self._has_uncommitted_changes(path)
+            working_tree = [] if skips_working_tree else [""]
+            for commit in [*working_tree, *commits.split()]:
                 changes = self._changes(commit)
                 before = f"{commit}^" if commit else "HEAD"
                 if len(changes) <= _MAX_NEIGHBOURS:
@@ -210,6 +216,9 @@ class Checker:
                 renames |= {one.path: one for one in self._relatives(new) if one.is_rename}
             self._related[path] = [one for one in (*renames.values(), *found.values()) if one.path != path]
         return self._related[path]
+
+    def _has_uncommitted_changes(self, path: str) -> bool:
+        return bool(git.ask(self.repo.root, "status", "--porcelain", "-uall", "--", f":(literal){path}"))
 
     def _changes(self, commit: str) -> dict[str, str]:
         """Return new file names by old, in a commit or else the working tree. An untracked file's old folder is `?`."""

@@ -3,12 +3,13 @@
 A snapshot maps each path to a stamp. Folders end in `/`. Paths in the working tree are relative, so a moved repository
 keeps its snapshot; the user's own folders are absolute. A link to a folder is followed only where we look for rules,
 agents, memories or docs. A folder is listed again only when its stamp has changed, and git is asked what it ignores
-only when something new has appeared. The org's copy is replaced whole, so its files are looked at only when its top
-folder changes.
+only when something new has appeared or an ignore file says something else. The org's copy is replaced whole, so its
+files are looked at only when its top folder changes.
 """
 
 import os
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,20 @@ class Snapshot(NamedTuple):
     stamps: dict[str, int]
     ignored: set[str]
     copied: dict[str, int]
+    rules: dict[str, int]
+    """The checksum of each ignore file."""
+
+
+def empty_snapshot() -> Snapshot:
+    return Snapshot(places=[], stamps={}, ignored=set(), copied={}, rules={})
+
+
+def _checksum(path: str) -> int:
+    """Return the checksum of a plain file. A link, or a file that cannot be read, has its stamp instead."""
+    with suppress(OSError):
+        if os.path.isfile(path) and not os.path.islink(path) and os.path.getsize(path) <= files.MAX_FILE_BYTES:
+            return zlib.crc32(Path(path).read_bytes())
+    return files.stamp(path)
 
 
 def _settled_stamp(path: str) -> int:
@@ -141,13 +156,13 @@ class Sweep:
     def advance(self, old: Snapshot, changed: list[str]) -> tuple[Snapshot, list[str], list[str]]:
         """Return the new snapshot, the source files to read, and the paths whose items are out of date."""
         moved = old.places != self.places
-        new = None if moved or any(map(self._sets_ignores, changed)) else self._walk(old, changed)
+        new = None if moved else self._walk(old, changed)
         linked: set[str] = set()
         if new is None:
             # Whether a link may be followed depends on the ignore rules too.
             linked = {path for path in old.stamps if not os.path.isabs(path) and self._is_linked(path)}
             tops = [place for place in self.places if place.endswith("/")]
-            new = self._walk(Snapshot(self.places, {}, set(), {}), [*tops, self.excludes])
+            new = self._walk(empty_snapshot(), [*tops, self.excludes])
             assert new is not None
         before = old.stamps | old.copied
         after = new.stamps | new.copied
@@ -172,12 +187,17 @@ class Sweep:
         stamps = dict(old.stamps)
         ignored = set(old.ignored)
         copied = old.copied
+        rules = dict(old.rules)
         pending, asked = changed, False
         while pending:
             found: list[str] = []
             for path in pending:
                 stamps[path] = _settled_stamp(self.full(path))
-                if path == self.org:
+                if self._sets_ignores(path):
+                    rules[path] = _checksum(self.full(path))
+                    if old.stamps and (stamps[path] == MISSING or rules[path] != old.rules.get(path)):
+                        return None
+                elif path == self.org:
                     copied = dict(self._copied(path))
                 elif path.endswith("/"):
                     found += [entry for entry in self._list(path) if entry not in stamps and entry not in ignored]
@@ -190,7 +210,7 @@ class Sweep:
                 ignored.update(self._ignored(unknown if old.stamps else []))
                 asked = True
             pending = [path for path in found if path not in ignored or self._sets_ignores(path)]
-        return Snapshot(self.places, stamps, ignored, copied)
+        return Snapshot(self.places, stamps, ignored, copied, rules)
 
     def _exists(self, path: str, found: int) -> bool:
         # A broken link stays known, so that it is reported, and read once its target appears.

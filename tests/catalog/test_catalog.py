@@ -7,6 +7,7 @@ import tempfile
 import pytest
 
 from basecoat import Workspace, files
+from basecoat.library.sweep import Sweep
 from tests.support import Project
 
 
@@ -59,6 +60,23 @@ def test_after_any_changes_the_index_is_what_git_lists(project, seed):
                 project.write(path, f"step {step}")
         listed = project.git("ls-files", "-zo", "--exclude-standard").split("\0")
         assert served(rng.choice([ws, project.ws])) == {p: project.read(p) for p in listed if p.endswith(".md")}
+
+
+@pytest.mark.parametrize("rules", [".gitignore", "docs/.gitignore", ".git/info/exclude"])
+def test_an_ignore_file_saved_unchanged_costs_one_comparison_and_no_listing(project, monkeypatch, rules):
+    project.write("docs/a.md", "a")
+    project.write("docs/b.md", "b")
+    file = project.write(rules, "a.md")
+    assert served(project.ws) == {"docs/b.md": "b"}
+    file.write_text("a.md")
+    compared, listed = [], []
+    changed, entries = Sweep.changed, Sweep._list
+    monkeypatch.setattr(Sweep, "changed", lambda self, old: compared.append(old) or changed(self, old))
+    monkeypatch.setattr(Sweep, "_list", lambda self, folder: listed.append(folder) or entries(self, folder))
+    assert served(project.ws) == {"docs/b.md": "b"}
+    assert (len(compared), listed) == (1, [])
+    file.write_text("b.md")
+    assert served(project.ws) == {"docs/a.md": "a"}
 
 
 def test_a_tracked_file_is_read_even_if_a_rule_would_ignore_it(project):

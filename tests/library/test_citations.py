@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat import BasecoatError
+from basecoat import BasecoatError, git
 from basecoat.library import citations
 from basecoat.repo import Repo
 
@@ -18,6 +18,7 @@ def cited(project):
 
 def where(project, citation):
     found = citations.Checker(Repo(project.root)).locate(citation)
+    assert citations.Checker(Repo(project.root), quick=True).locate(citation) == found
     return found and citations.parse(found).place
 
 
@@ -96,3 +97,17 @@ def test_code_that_another_file_always_had_has_not_moved_there(project, cited, c
     if committed:
         project.commit()
     assert where(project, cited) is None
+
+
+def test_a_file_that_was_moved_before_its_first_commit_is_followed(project, cited):
+    project.write("draft/new.py", "y = 2\n").rename(project.root / "src/new.py")
+    assert where(project, "draft/new.py") == "src/new.py"
+
+
+def test_a_quick_check_of_a_committed_change_does_not_search_the_working_tree(project, cited, monkeypatch):
+    project.write("src/pay.py", "z = 9\n")
+    project.commit()
+    commands, ask = [], git.ask
+    monkeypatch.setattr(git, "ask", lambda root, *args: commands.append(args[0]) or ask(root, *args))
+    assert citations.Checker(Repo(project.root), quick=True).locate(cited) is None
+    assert commands == ["log", "status", "show"]
