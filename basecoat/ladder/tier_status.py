@@ -66,7 +66,7 @@ def announced(repo: Repo, counts: UsageCounts, memories: list[Memory]) -> dict[s
         if earned <= rules.rung(memory) or memory.pinned or memory.disputed:
             continue
         had_no_room_at = max(usage_store.settled(repo)[entry_name(memory)], default=rules.COLD)
-        if earned > had_no_room_at and not Checker(repo).stale(memory):
+        if earned > had_no_room_at and not Checker(repo, quick=True).stale(memory):
             found[memory.id] = rules.tiers(memory)[earned]
     return found
 

@@ -95,7 +95,7 @@ def is_about_this_tree(repo: Repo, memory: Memory) -> bool:
 class Checker:
     """Finds cited code. It keeps the files it has read, so make a new one for each job.
 
-    A `quick` one, for hooks, does not search the whole working tree for a file whose changes are all committed.
+    A `quick` one, for hooks and searches, does not go through the working tree if a file's changes are all committed.
     """
 
     def __init__(self, repo: Repo, *, quick: bool = False) -> None:
