@@ -9,6 +9,7 @@ from basecoat.errors import BasecoatError
 from basecoat.jobs import adopting, checking, recording
 from basecoat.jobs.checkout import Checkout
 from basecoat.library.following import RULE_FORMS, origin
+from basecoat.library.lines import RULE_FILE_PREFIX
 from basecoat.library.sources import form
 from basecoat.report import costs
 from basecoat.sessions.importing import Importer
@@ -48,9 +49,10 @@ def _adoption(ws: Checkout) -> Adopted | None:
 
 
 def _not_adopted(ws: Checkout) -> list[str]:
-    """Return the team's instruction files from which no memory comes."""
+    """Return the team's instruction files from which no memory comes, less those that `compile` writes."""
     root = ws.repo.root
     adopted = {origin(memory) for memory in ws.catalog().memories()}
-    shared = [file for file in originals.find(ws.repo, [str(root)]) if not originals.is_private(ws.repo, file)]
+    written = [file for file in originals.find(ws.repo, [str(root)]) if not file.name.startswith(RULE_FILE_PREFIX)]
+    shared = [file for file in written if not originals.is_private(ws.repo, file)]
     paths = [file.relative_to(root).as_posix() for file in shared]
     return [str(root / path) for path in paths if path not in adopted and form(path) in RULE_FORMS]
