@@ -117,7 +117,7 @@ def _stated(ws: Checkout) -> Iterator[Proposal]:
         return
     texts = [item.text for item in catalog.items(kind="rule")] + [memory.text for memory in live]
     instructions = "\n\n".join(texts)
-    evidence = propose.Evidence(git.ask(ws.repo.root, "ls-files", "-z").split("\0"), instructions)
+    evidence = propose.Evidence(git.ls_files(ws.repo.root), instructions)
     taken = [guard for memory in live for guard in memory.guards]
     stated = propose.propose_all([memory.text for memory in unguarded], evidence, taken)
     past, judged = trying.history(ws), state.VERDICTS.read(ws.repo)

@@ -231,8 +231,8 @@ class Checker:
             for status in fields:
                 old = next(fields, "")
                 changes[old] = next(fields, "") if status.strip()[:1] in "RC" else old
-            untracked = "" if commit else git.ask(root, "ls-files", "-zo", "--exclude-standard", *others)
-            changes |= {f"?/{os.path.basename(new)}": new for new in untracked.split("\0") if new}
+            untracked = [] if commit else git.ls_files(root, "--others", "--exclude-standard", *others)
+            changes |= {f"?/{os.path.basename(new)}": new for new in untracked}
             self._commits[commit] = changes
         return self._commits[commit]
 
