@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import jsonschema
 import pytest
 import yaml
 
+from basecoat import __version__
 from basecoat.installers.github_actions import WORKFLOW
 from tests.hooks.hosts import memory, rule
 from tests.support import Project
@@ -146,7 +146,7 @@ def test_the_pre_commit_manifest_runs_guards_on_lines_and_on_the_subject(project
     assert commit(project, "feat: b", "Basecoat-Allow: py:log", SKIP="basecoat-check")[0] == 0
 
 
-def test_the_workflow_annotates_a_pull_request_and_writes_a_summary_and_sarif(project, tmp_path, shared):
+def test_the_workflow_annotates_a_pull_request_and_writes_a_summary_and_sarif(project, tmp_path):
     project.ws.install(["github-actions"])
     project.write("my [b].py", "print([1])\n")
     project.commit("feat: b")
@@ -161,9 +161,15 @@ def test_the_workflow_annotates_a_pull_request_and_writes_a_summary_and_sarif(pr
     assert "::error file=my [b].py,line=1::" in done.stdout
     assert "Log, never print." in (tmp_path / "summary").read_text()
     log = json.loads((tmp_path / "basecoat.sarif").read_text())
-    jsonschema.validate(log, json.loads((shared / "sarif/sarif-schema-2.1.0.json").read_text()))
-    place = log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
-    assert place == {"artifactLocation": {"uri": "my%20%5Bb%5D.py"}, "region": {"startLine": 1}}
+    assert sorted(log) == ["$schema", "runs", "version"]
+    assert log["version"] == "2.1.0"
+    [run] = log["runs"]
+    rules = [{"id": "guard", "shortDescription": {"text": "basecoat check: guard"}}]
+    assert run["tool"] == {"driver": {"name": "basecoat", "version": __version__, "rules": rules}}
+    [result] = run["results"]
+    assert "Log, never print." in result.pop("message")["text"]
+    place = {"artifactLocation": {"uri": "my%20%5Bb%5D.py"}, "region": {"startLine": 1}}
+    assert result == {"ruleId": "guard", "level": "error", "locations": [{"physicalLocation": place}]}
 
 
 def test_a_reviewer_gets_the_rules_that_bear_on_the_change(project):
