@@ -70,6 +70,7 @@ _URL_USER = (
     r"""(?::((?!\d+[/?])(?:(?!://)[^\s"'`]){1,200}?))?"""  # the password, which is not a port
     r"@(?=[\w.\[$-]*+(?:[^\w@!#%^&*]|$))"
 )
+_USER_FLAG = r" (?:-u|--user(?:name)?) (?!and |or )[\w.@-]+ $"
 _HEX_ID = r"[0-9a-fA-F-]++$|[\w.-]*[/:_-][0-9a-f-]{7,}$"
 
 
@@ -152,8 +153,11 @@ class _Assignment:
         self.assigned = "=" in self.separator or self.separator.lstrip().startswith((":", ">", "<"))
         self.flag = self.qualifier.startswith("-") and self.separator == " "
         is_argument = view.text.startswith((",", ")"), name.end() + len(value))
+        is_element = self.separator == ">" and view.lower.startswith("</password>", name.end() + len(value))
+        follows_user = self.qualifier == "--" and pattern(_USER_FLAG).search(before_name) is not None
+        is_assigned_text = (quoted and self.assigned) or (self.separator == "=" and not is_argument)
         # A literal value is neither a variable nor a word of a sentence.
-        self.literal = (quoted and self.assigned) or (self.separator == "=" and not is_argument)
+        self.literal = is_assigned_text or is_element or follows_user
 
     def label(self) -> str | None:
         """Return the kind of secret that the value is, or None. The vaguer the name, the more the value has to show."""

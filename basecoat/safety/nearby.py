@@ -34,7 +34,7 @@ _HEDGES = r"probably|maybe|just|simply|actually|always|usually|currently|literal
 _IN_SENTENCE = (
     r"[\w?]{0,12}(?:'s)?[*`]{0,2}"
     rf"(?:(?:,? (?:[^\s.;:=|]|\.\w)++){{0,10}}?(?:,? (?P<link>{_LINKS}):? (?:(?:{_HEDGES}) )?"  # words, then a link
-    r"| ?: | (?:-+>?|=>?|\?) )"  # or a sign
+    r"| ?:\*{0,2} | (?:-+>?|=>?|\?) )"  # or a sign
     r"| ?[:?]?\s++(?:```\w*\s++)?|\s*+\|\s*+"  # the next word, line or cell
     r"|(?: ?[\w-]*+\?++[\w-]*+)++[: ]*+|(?<=\?))"  # words in another script
     r"""[\\"'`*(]{0,4}"""
@@ -58,7 +58,7 @@ _NAMED_AFTERWARDS = (
 )
 _CLAUSE_END = (
     r"""[`"'*]|[.,;!)]*+(?:[ \t]*+(?:[\r\n\v|]|$)|\?)|[.,;!)] """
-    r"| (?:now|and|for|on|to|but|if|please|i |so |because|btw|[?(-])"
+    r"| (?:now|and|for|on|to|but|if|before|until|please|i |so |because|btw|[?(-])"
 )
 _ASSIGNED = r"""[A-Za-zñ]{0,5}["'*]{0,2} ?(?:[是为為は는은][:：]?|[:：=]) ?"""
 

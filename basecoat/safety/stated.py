@@ -17,7 +17,12 @@ _STATEMENT = (
     r"(?: (?:is now|is still|is|was|will be|to|ist|lautet|est|es|\?):? |'s | ?:\*{0,2} | -> )|[ (]|\? ?)"
     r"""(?P<quote>["'`]?)(?P<word>[a-z]{6,20}+)(?P=quote)(?![\w-])"""
 )
-_SENTENCE_END = r"[.!]?[ \t]*+(?:[\r\n\v]|$)|[.!] "
+_NAMED_AFTERWARDS = r"""(?P<quote>["'`])(?P<word>[a-z]{6,20}+)(?P=quote) (?:is|was|as) (?:the|my|our) (?:\w+ )?$"""
+# The end of `smtp.login("bob", "…")`, of `auth=("bob", "…")` and of `page.fill("#password", "…")`.
+_AFTER_ACCOUNT = r"""(?:in\(|=\()["'][\w.@-]++["'], ?["'](?P<word>[a-z]{6,20}+)["']\)"""
+_AFTER_SELECTOR = r"""word["'], ?["'](?P<word>[a-z]{6,20}+)["']\)"""
+_SENTENCE_END = r"[.!]?[ \t]*+(?:[\r\n\v]|$)|[.!] |, (?:try|please)\b| on (?:that|this|the) "
+_LAST_NOUN = r"(?:word|phrase)(?: (?:for|of|on|to) |[.,!]|\s*$)"  # not "the password field"
 # These are matched against the text in front of the hint.
 _AFTER_USER = r"\buser(?:name)? [\w.@-]+(?:,| and) $"
 _CONDITION = r"\b(?:if|when|whether|unless|where|what|how|why|that|sure|no|an?|your)\b[^.,;:\n]*$"
@@ -25,16 +30,35 @@ _CONDITION = r"\b(?:if|when|whether|unless|where|what|how|why|that|sure|no|an?|y
 
 def find(view: View, hints: list[Hint]) -> Iterator[Span]:
     for hint in hints:
-        if hint.kind == "account":
+        found = _in_call(view, hint) or _in_sentence(view, hint)
+        if not found:
             continue
-        statement = pattern(_STATEMENT).match(view.lower, hint.end, hint.end + _AFTER)
-        if not statement or not _states_value(view, hint, statement):
-            continue
-        start, end = statement.span("word")
+        start, end = found.span("word")
         word = view.text[start:end]
-        is_label = word.istitle() and ":" in statement["link"]  # as in a file of translations
-        if word[1:].islower() and not is_label and not is_description(word) and is_password(word, True):
+        if word[1:].islower() and not is_description(word) and is_password(word, True):
             yield start, end, "password"
+
+
+def _in_call(view: View, hint: Hint) -> re.Match[str] | None:
+    """Match a call that logs in with the word, or types it into a password field."""
+    if view.lower.startswith(("login(", "auth=("), hint.start):
+        return pattern(_AFTER_ACCOUNT).match(view.lower, hint.end)
+    if view.lower.endswith("#", 0, hint.start):
+        return pattern(_AFTER_SELECTOR).match(view.lower, hint.end)
+    return None
+
+
+def _in_sentence(view: View, hint: Hint) -> re.Match[str] | None:
+    """Match a sentence that gives the word as the password, after the hint or in front of it."""
+    if hint.kind == "account":
+        return None
+    statement = pattern(_STATEMENT).match(view.lower, hint.end, hint.end + _AFTER)
+    if statement and _states_value(view, hint, statement):
+        is_label = view.text[statement.start("word")].isupper() and ":" in statement["link"]  # as in translations
+        return None if is_label else statement
+    if view.lower.endswith(" ", 0, hint.start) and pattern(_LAST_NOUN).match(view.lower, hint.end):
+        return pattern(_NAMED_AFTERWARDS).search(view.lower, max(0, hint.start - _BEFORE), hint.start)
+    return None
 
 
 def _states_value(view: View, hint: Hint, statement: re.Match[str]) -> bool:

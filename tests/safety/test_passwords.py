@@ -109,6 +109,15 @@ STATEMENTS = [
     'source.setPassword("{}");',
     'DB_PASSWORD="{}"',
     "| User | Password |\n|---|---|\n| bob | {} |",
+    "**Password:** {}",
+    "ok the wifi password is {}, try again",
+    "the sudo password is {} on that box",
+    '"{}" is the password for the staging box',
+    "<password>{}</password>",
+    'smtp.login("bob", "{}")',
+    'requests.get(url, auth=("bob", "{}"))',
+    "await page.fill('#password', '{}')",
+    "mongosh --username bob --password {}",
     "xfreerdp /v:box /p:{}",
     'expect "password:" { send "{}\\r" }',
 ]
@@ -122,7 +131,7 @@ def test_a_stated_password_needs_no_digit(template):
 
 
 @pytest.mark.parametrize(
-    "template", ["{} is the root password", "log in as admin / {}", "Le mot de passe est {}", 'smtp.login("bob", "{}")']
+    "template", ["{} is the root password", "log in as admin / {}", "Le mot de passe est {}", "pw was {} before"]
 )
 def test_a_passphrase_is_masked_where_a_plain_word_would_be_in_doubt(template):
     for value in WITHOUT_DIGITS:
@@ -186,6 +195,8 @@ def test_a_plain_word_is_masked_where_only_a_password_can_stand(template):
         "It fails if the password is garbage.",
         'keyring.get_password("fast-agent-mcp", name)',
         "Start it with a password:\n\n  some-code-viewer --hostname box",
+        "`passkey` is the password manager's name for it",
+        "Give the --username and --password options a value.",
         "It takes user, password, server1, and port.",
     ],
 )
