@@ -74,7 +74,7 @@ def implied_guards(
 ) -> list[Guard]:
     """Return guards against other ways to do what a text shows. None stops a command that its file shows anywhere."""
     guards = [
-        *_other_managers(text, own, paths),
+        *_other_managers(text, own, advised, instructions, paths),
         *_bare_tools(text, own),
         *_replaced_tools(text, instructions, paths),
         *_usual_commands(own, advised, paths),
@@ -83,19 +83,31 @@ def implied_guards(
     return [*_standing_options(text, own, advised, instructions), *unshown]
 
 
-def _other_managers(text: str, own: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
-    """Yield guards where a text names or uses the package manager that the lock files bear out."""
-    words = re.sub(r"[`*]", "", text)
+def _other_managers(
+    text: str, own: Sequence[Command], advised: Sequence[Command], instructions: str, paths: Sequence[str]
+) -> Iterator[Guard]:
+    """Yield guards where a text names or uses the package manager that the lock files bear out.
+
+    The text becomes the guard's reason, so one that only uses the manager leaves that to one that chooses it.
+    """
     for manager, (locks, others) in _MANAGERS.items():
-        chosen = rf"(?i)(?:\b(?:use[sd]?|using|only) |package manager\W{{1,4}}(?:is )?|用 ?){manager}\b"
-        if not re.search(chosen, words) and not any(command.program == manager for command in own):
-            continue
         if not any(lock in paths for lock in locks):
+            continue
+        is_used = any(command.program == manager for command in own)
+        if not _chooses(manager, text, own) and (not is_used or _chooses(manager, instructions, advised)):
             continue
         if locks[0] in _JS_LOCKS and any(lock in paths for lock in _JS_LOCKS if lock not in locks):
             continue
         for phrase in others:
             yield Guard("forbid-command", phrase, (manager,) if phrase == "pip install" else HARMLESS.get(phrase, ()))
+
+
+def _chooses(manager: str, text: str, shown: Sequence[Command]) -> bool:
+    """Return whether a text says to use a package manager, or shows how to install with it."""
+    if any(command.program == manager and "deps" in kinds_of(command) for command in shown):
+        return True
+    chosen = rf"(?i)(?:\b(?:use[sd]?|using|only) |package manager\W{{1,4}}(?:is )?|用 ?){manager}\b"
+    return bool(re.search(chosen, text.replace("`", "").replace("*", "")))
 
 
 def _bare_tools(text: str, own: Sequence[Command]) -> Iterator[Guard]:

@@ -145,6 +145,13 @@ def test_only_the_first_sentences_of_a_huge_passage_are_read_for_files():
     assert propose("A. " * MAX_SENTENCES + rule, Evidence(PATHS)) == []
 
 
+def test_the_rule_that_chooses_the_package_manager_carries_its_guards():
+    rules = ["Before a bug fix, try `pnpm run seed`.", "Install with `pnpm install`."]
+    first, second = propose_all(rules, Evidence(PATHS, "\n".join(rules)))
+    assert first == []
+    assert "npm install" in [guard.pattern for guard in second]
+
+
 def test_a_command_is_guarded_once():
     first, second = propose_all(["Never use `pip`.", "Do not run `pip install`."], Evidence())
     assert [guard.pattern for guard in first + second] == ["pip"]
