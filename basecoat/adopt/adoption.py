@@ -1,15 +1,16 @@
 """Adopting one file: deciding where its passages go, and then writing that."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from basecoat import files, safety
 from basecoat.adopt import cutting, planning, records, restoring, rewriting, stated_guards
 from basecoat.adopt.catching_up import holder
 from basecoat.adopt.cutting import Passage
-from basecoat.adopt.originals import Original, is_private
+from basecoat.adopt.originals import Original
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.rewriting import Line
@@ -21,6 +22,7 @@ from basecoat.delivery.evidence import Evidence
 from basecoat.errors import BasecoatError
 from basecoat.library import blocks, following, guards, ignoring, memory, store
 from basecoat.model import Guard, Memory, today
+from basecoat.search import tags
 
 _RELATIVE_LINK = re.compile(r"\]\((?![a-z]+:|[/#])[^)\s]")
 
@@ -32,8 +34,10 @@ class Adoption:
         self.catalog, self.repo, self.original = catalog, catalog.repo, original
         self.refused: list[Refusal] = []
         # Teammates do not have a private file, so memories that are shared from one stand alone.
-        self._can_follow = original.owner == "personal" or not is_private(self.repo, original.file)
-        self.copies = [one for one in catalog.memories(scope=original.owner) if self._is_copy(one)]
+        self._can_follow = original.owner == "personal" or not original.is_private
+        name = original.name if self._can_follow else original.file.name
+        from_here = catalog.derived("by source", partial(_by_source, catalog)).get((original.owner, name), ())
+        self.copies = [one for one in from_here if following.holds(original.text, one.text)]
         with files.naming(original.name):
             document = cutting.cut(original.text)
         self.document = document._replace(passages=[self._screened(document, one) for one in document.passages])
@@ -62,7 +66,8 @@ class Adoption:
         """The names that other memories have. A project's memory would hide the org's of the same subject."""
         own = {self._name_at(one.path) for one in self.copies}
         in_folder = {file.stem for file in (self.repo.root / self.folder).glob("*.md")} - own
-        subjects = (one.subject.partition(":") for one in self.catalog.memories(scope="org"))
+        org = self.catalog.derived("org memories", partial(self.catalog.memories, scope="org"))
+        subjects = (one.subject.partition(":") for one in org)
         return in_folder | {name for domain, _, name in subjects if domain == self.original.domain}
 
     def path_of(self, name: str) -> str:
@@ -117,12 +122,6 @@ class Adoption:
                 store.delete(self.repo, one)
         return written
 
-    def _is_copy(self, known: Memory) -> bool:
-        """Return whether a memory came from this file, which still has all its text."""
-        name = self.original.name if self._can_follow else self.original.file.name
-        is_from_here = name in (known.follows, re.sub(r":\d+$", "", known.source))
-        return is_from_here and following.holds(self.original.text, known.text)
-
     def _name_at(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
         return name.removesuffix(".md") if folder == self.folder else ""
@@ -159,7 +158,7 @@ class Adoption:
 
     def _others_guards(self) -> list[Guard]:
         """Return the guards of the project's memories that were adopted from other files."""
-        adopted = (one for one in self.catalog.memories(scope="project") if following.origin(one))
+        adopted = (one for one in self.catalog.memories(scope="project", mark=tags.GUARDED) if following.origin(one))
         return [guard for one in adopted if following.origin(one) != self.original.name for guard in one.guards]
 
     def _guards_of(self, passage: Passage, stated: tuple[Guard, ...]) -> tuple[Guard, ...]:
@@ -211,3 +210,13 @@ class Adoption:
             stored = rewriting.as_text(lines).strip().split("\n")
             parts[self.path_of(name)] = [line._replace(text=text) for line, text in zip(lines, stored, strict=True)]
         return restoring.record(self.original.text, parts)
+
+
+def _by_source(catalog: Catalog) -> dict[tuple[str, str], list[Memory]]:
+    """Return the memories by their scope and the file that they follow or came from."""
+    found = defaultdict(list)
+    for one in catalog.memories():
+        if one.follows or one.source:
+            for name in {one.follows, re.sub(r":\d+$", "", one.source)}:
+                found[one.scope, name].append(one)
+    return found

@@ -1,7 +1,9 @@
 """Finding and reading the files to adopt, and who their rules are for."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +38,7 @@ class Original(NamedTuple):
     owner: str
     is_for_all_projects: bool
     is_store: bool
+    is_private: bool
 
     @property
     def domain(self) -> str:
@@ -48,11 +51,11 @@ class Original(NamedTuple):
 
 
 def find(repo: Repo, paths: Sequence[str]) -> list[Path]:
-    """Return the files that these paths name, each once. A folder stands for the instruction files anywhere in it."""
+    """Return the files that these paths name, each once. A folder stands for the hand-written ones in it."""
     return list(dict.fromkeys(file for given in paths for file in _files(repo, given)))
 
 
-def read(repo: Repo, file: Path, owner: str | None) -> Original:
+def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool) -> Original:
     """Return a file, whose memories belong to `owner` or else to whoever shares the file."""
     is_inside = file.is_relative_to(repo.root)
     name = file.relative_to(repo.root).as_posix() if is_inside else file.as_posix()
@@ -65,11 +68,11 @@ def read(repo: Repo, file: Path, owner: str | None) -> Original:
         text = blocks.take_apart(on_disk).written or ""
         is_store = _is_store(file)
         scope = Scope() if is_store else scope_of(name if is_inside else file.name, text)
-    owner = owner or ("personal" if is_store or is_private(repo, file) else local_install.scope(repo, "project"))
+    owner = owner or ("personal" if is_store or is_private else local_install.scope(repo, "project"))
     is_about_user = is_store and file.name.lower() == "user.md"
     is_user_wide = any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)
     is_for_all_projects = owner == "personal" and (is_about_user or is_user_wide)
-    return Original(file, name, on_disk, text, scope, owner, is_for_all_projects, is_store)
+    return Original(file, name, on_disk, text, scope, owner, is_for_all_projects, is_store, is_private)
 
 
 def require_movable(repo: Repo, original: Original) -> None:
@@ -79,17 +82,21 @@ def require_movable(repo: Repo, original: Original) -> None:
         raise UsageError(f"{name} belongs to another tool, so it is never changed; leave out --move")
     if os.path.isabs(name) and not original.is_for_all_projects:
         raise UsageError(f"{name} is outside this repository, so others may need its rules; leave out --move")
-    if original.owner == "personal" and not is_private(repo, original.file):
+    if original.owner == "personal" and not original.is_private:
         raise UsageError(f"moving {name} into personal memories would take it from the team; use --scope project")
     if original.owner == "project" and git.ask(repo.root, "check-ignore", "--", f"{MEMORIES}/any/memory.md"):
         raise BasecoatError(f"git ignores {MEMORIES}/, so nobody would get the rules of {name}; stop ignoring it")
 
 
-def is_private(repo: Repo, file: Path) -> bool:
-    """Return whether the team does not share a file."""
-    if not file.is_relative_to(repo.root) or ".local." in file.name:
-        return True
-    return bool(git.ask(repo.root, "check-ignore", "--", str(file)))
+def private(repo: Repo, found: Sequence[Path]) -> set[Path]:
+    """Return those of the files that the team does not share."""
+    inside = [file for file in found if file.is_relative_to(repo.root) and ".local." not in file.name]
+    # Git refuses a whole list for one path in a submodule, so each nested repository has a list of its own.
+    lists = defaultdict(list)
+    for file in inside:
+        lists[next((folder for folder in file.parents if (folder / ".git").exists()), None)].append(file.as_posix())
+    ignored = {Path(path) for paths in lists.values() for path in git.ignoring(repo.root, paths)}
+    return ignored.union(set(found).difference(inside))
 
 
 def is_instruction_file(path: str) -> bool:
@@ -131,4 +138,10 @@ def _in_folder(repo: Repo, folder: Path) -> list[Path]:
         return own
     paths = {*listed(repo), *(file.relative_to(repo.root).as_posix() for file in own)}
     found = (repo.root / path for path in sorted(paths) if is_instruction_file(path))
-    return [file for file in found if file.is_relative_to(folder) and file.is_file()]
+    return [file for file in found if file.is_relative_to(folder) and file.is_file() and not _is_generated(file)]
+
+
+def _is_generated(file: Path) -> bool:
+    with suppress(BasecoatError, OSError):  # `read` says why a file cannot be read.
+        return blocks.is_all_ours(files.read_text(file))
+    return False

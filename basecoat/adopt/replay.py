@@ -1,6 +1,7 @@
 """Estimating what a request will cost after a move, by replaying the repository's commits as an agent's tasks."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
 from pathlib import Path
 from statistics import mean
@@ -51,13 +52,22 @@ def delivered(memories: Sequence[tuple[Cues, int]], tasks: Sequence[Task]) -> in
 
 def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]:
     """Return what has arrived by each of a task's requests."""
-    progress, waiting, arrived = Progress(), list(memories), 0
-    for step in _steps(task):
-        progress = advance(progress, step)
+    waiting, arrived = list(memories), 0
+    for step, progress in _played(task):
         is_due = [bool(fired(cues, step, progress)) for cues, _ in waiting]
         arrived += sum(size + WRAPPING for _, size in compress(waiting, is_due))
         waiting = [memory for memory, due in zip(waiting, is_due, strict=True) if not due]
         yield arrived
+
+
+@lru_cache(maxsize=COMMITS)
+def _played(task: Task) -> list[tuple[Step, Progress]]:
+    """Return each step of a task, with the progress after it."""
+    progress, played = Progress(), []
+    for step in _steps(task):
+        progress = advance(progress, step)
+        played.append((step, progress))
+    return played
 
 
 def _steps(task: Task) -> Iterator[Step]:

@@ -1,5 +1,6 @@
 """What the files of one working tree hold: memories, rules, agents, skills and docs, and what is wrong in them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
@@ -12,8 +13,9 @@ from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
 from basecoat.files import stamp
 from basecoat.library import following, globs, sources
-from basecoat.library.sweep import Sweep
+from basecoat.library.sweep import ROOT, Sweep, empty_snapshot
 from basecoat.model import Item, Memory, Problem, today
+from basecoat.search.index import both, where
 from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 
 
@@ -47,8 +49,14 @@ class Catalog(FreshIndex):
         raise NotFoundError(f"nothing has the id {id!r}; {hint}")
 
     def memories(self, *queries: Query, **where: Unpack[Where]) -> list[Memory]:
+        is_narrowed = queries or any(value is not None for value in where.values())
         where["kind"] = "memory"
-        return [item.memory for item in self.items(*queries, **where) if item.memory]
+        found = self.items(*queries, **where) if is_narrowed else self.memory_items()
+        return [item.memory for item in found if item.memory]
+
+    def memory_items(self) -> Sequence[Item]:
+        """Return the item of every memory, in file order. They are read once for each state of the index."""
+        return self.derived("memories", lambda: self.index.items(kind="memory"))
 
     def hidden(self) -> frozenset[str]:
         """Return the ids never to serve: those that are replaced, have expired, or differ from the file they follow."""
@@ -113,3 +121,12 @@ class Catalog(FreshIndex):
     def paths(self) -> list[str]:
         sweep = Sweep(self.repo)
         return sorted(path for path in self._snapshot.stamps | self._snapshot.copied if sweep.locate(path))
+
+    def is_faithful(self) -> bool:
+        """Return whether the index holds the files that a fresh walk finds, each as of its present stamp."""
+        walked, paths, _ = Sweep(self.repo).advance(empty_snapshot(), [ROOT])
+        others = self.items(both(Query.all_query(), without=where(kind="memory")))
+        indexed = {(item.path, item.stamp) for item in (*self.memory_items(), *others) if item.path}
+        found = {(path, walked.stamps.get(path, 0)) for path in paths}
+        # An empty file, or a link to one that is read under its own name, has no items.
+        return indexed <= found and not any(self.reread(path) for path, _ in found - indexed)

@@ -52,12 +52,15 @@ def adopt(
     evidence = _evidence(repo)
     with compiling.changing(ws) as (catalog, touched):
         planned_files = _read_plan(repo, apply) if apply else {}
-        found = [originals.read(repo, file, scope) for file in planned_files or originals.find(repo, several(paths))]
+        chosen = list(planned_files) or originals.find(repo, several(paths))
+        private = originals.private(repo, chosen)
+        found = [originals.read(repo, file, scope, is_private=file in private) for file in chosen]
         for original in found if move else ():
             originals.require_movable(repo, original)
         if not dry_run:
             touched += _catch_up(ws, found, evidence)
-        adoptions = [Adoption(ws.catalog(), original) for original in found if not original.is_store]
+            catalog.sweep()
+        adoptions = [Adoption(catalog, original) for original in found if not original.is_store]
         planned = _as_planned(adoptions, planned_files, apply) if apply else _proposed(adoptions, evidence, history)
         for adoption, entries in planned:
             adoption.check(entries, move=move)
@@ -75,7 +78,7 @@ def adopt(
     result = results.total(reports, overhead=tokens(message.policy()) if planned else 0, commits=len(tasks))
     result.update({"moved": move and not dry_run, "dry_run": dry_run, "plan": str(plan or "")})
     result.update({"warning": results.WHO_LOSES if move else "", "dropped_guards": history.dropped})
-    result["conflicts"] = _conflicts(ws.catalog(), {id for report in reports for id in report["ids"]})
+    result["conflicts"] = _conflicts(catalog, {id for report in reports for id in report["ids"]})
     return result
 
 
@@ -87,12 +90,13 @@ def savings(ws: Checkout, paths: Sequence[str]) -> dict[str, int]:
     repo, history = ws.repo, trying.history(ws)
     evidence = _evidence(repo)
     tasks = replay.recent_tasks(repo.root) or replay.stand_ins(evidence.paths)
-    saved = {}
+    catalog, saved = ws.catalog(), {}
+    private = originals.private(repo, [repo.root / path for path in paths])
     for path in paths:
         with suppress(BasecoatError, OSError):
-            original = originals.read(repo, repo.root / path, None)
+            original = originals.read(repo, repo.root / path, None, is_private=repo.root / path in private)
             originals.require_movable(repo, original)
-            adoption = Adoption(ws.catalog(), original)
+            adoption = Adoption(catalog, original)
             file = results.of_file(adoption, adoption.propose(evidence, history, []), tasks, move=True)
             saved[path] = max(0, file["task_before"] - file["task_after"])
     return saved

@@ -1,7 +1,8 @@
 """What every job starts from."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from basecoat.catalog import Catalog
@@ -31,6 +32,16 @@ class Checkout:
         """Return the indexed files, as fresh as `max_age` promises. Each call may sweep, so call it once a job."""
         self.files.refresh()
         return self.files
+
+    @contextmanager
+    def one_sweep(self) -> Iterator[Catalog]:
+        """Yield the catalog, which until the block ends looks at the files again only after we have written one."""
+        catalog = self.catalog()
+        before, catalog.max_age = catalog.max_age, float("inf")
+        try:
+            yield catalog
+        finally:
+            catalog.max_age = before
 
     def kept(self, make: Callable[[Repo], T]) -> T:
         """Return the one object that `make` builds for this working tree, such as a loaded model."""

@@ -1,4 +1,4 @@
-"""Finding what is wrong with a set-up, and rebuilding what is derived."""
+"""Finding what is wrong with a set-up, and repairing what is derived."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ from basecoat.jobs import compiling, counting, recording, syncing, upgrading, up
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import ignoring, store
 from basecoat.model import Problem, iso_time
-from basecoat.search.index import DamagedError, Index
+from basecoat.search import integrity
 from basecoat.sessions import conversation
 
 Findings = Iterator[tuple[str, str]]
@@ -106,21 +106,20 @@ def _check_state(ws: Checkout) -> Findings:
 
 
 def _check_files(ws: Checkout) -> Findings:
-    """Rebuild the index, since damage that still reads cannot be detected, and report on the files."""
+    """Rebuild the index if it is damaged or differs from the files, and report on those."""
     catalog, damage = ws.files, False
     with suppress(OSError):
-        try:
-            if catalog.folder and catalog.folder.exists():
-                Index.read(catalog.folder).items()
-        except DamagedError:
-            damage = True
-    catalog.rebuild()
+        damage = bool(catalog.folder and catalog.folder.exists() and integrity.is_damaged(catalog.folder))
+    if not damage:
+        catalog.sweep()
+    if damage or not catalog.is_faithful():
+        catalog.rebuild()
     if catalog.degraded:
         yield from (("warning", note) for note in catalog.degraded)
     elif damage:
         yield "repaired", f"{catalog.folder} was damaged, and has been rebuilt from the files"
     else:
-        yield "ok", f"{len(catalog.paths())} indexed afresh"
+        yield "ok", f"{len(catalog.paths())} indexed"
     memories = catalog.memories()
     if added := store.keep_from_formatters(ws.repo, memories):
         yield "repaired", f"added {added}, as Prettier would change what a memory says; commit it"

@@ -1,6 +1,7 @@
 """How the memory stands: its cost, and what waits for a person."""
 
 from basecoat.authoring import pending
+from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.jobs import guard_review, listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
@@ -14,7 +15,11 @@ from basecoat.report.status import Earned, Past, Status, Waiting
 
 def status(ws: Checkout) -> Status:
     """Return the tokens by tier, the files that cost most on every request, and whatever waits for a person."""
-    catalog = ws.catalog()
+    with ws.one_sweep() as catalog:
+        return _status(ws, catalog)
+
+
+def _status(ws: Checkout, catalog: Catalog) -> Status:
     memories, hidden = catalog.memories(), catalog.hidden()
     live = [memory for memory in memories if memory.id not in hidden]
     checker = Checker(ws.repo)

@@ -1,11 +1,8 @@
 """The report."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.jobs import adopting, installing, moving, recording, searching, syncing
 from basecoat.jobs.checkout import Checkout
@@ -33,7 +30,7 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
 
     Only with `private` does it hold text from sessions or queries, or personal memories.
     """
-    with _one_sweep(ws) as catalog:
+    with ws.one_sweep() as catalog:
         mover = moving.mover(ws, sweep=False)
         cost = costs.summary(catalog)
         sessions = _read_sessions(ws, private)
@@ -64,17 +61,6 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
 def report_text(ws: Checkout, format: str = "html", *, private: bool = False) -> str:
     """The report as one self-contained `html` page, or as `markdown` or `json`."""
     return page.render(report(ws, private=private), format)
-
-
-@contextmanager
-def _one_sweep(ws: Checkout) -> Iterator[Catalog]:
-    """Yield the catalog, which looks for changed files only once, so that all the figures are of the same files."""
-    catalog = ws.catalog()
-    before, catalog.max_age = catalog.max_age, float("inf")
-    try:
-        yield catalog
-    finally:
-        catalog.max_age = before
 
 
 def _read_sessions(ws: Checkout, private: bool) -> _Sessions:

@@ -19,11 +19,13 @@ def review(ws: Checkout) -> Review:
     """Return what waits for a person: agents' changes, lessons and skill drafts by importance, then guards."""
     degraded = [f"{file} is damaged; delete it" for file in pending.damaged(ws.repo)]
     found = waiting_lessons(ws)
-    known, uses = already_said(ws, [lesson.best.text for lesson in found]), counting.uses(ws)
+    with ws.one_sweep():
+        known = already_said(ws, [lesson.best.text for lesson in found])
+        guards = map(guard_review.as_candidate, guard_review.waiting(ws))
+    uses = counting.uses(ws)
     fresh = [review_rows.of_lesson(lesson, uses.get(lesson.id, 0)) for lesson in found if lesson.best.text not in known]
     fresh.sort(key=lambda candidate: -candidate["importance"])
     changes = map(review_rows.of_change, pending.waiting(ws.repo))
-    guards = map(guard_review.as_candidate, guard_review.waiting(ws))
     return {"candidates": [*changes, *fresh, *guards], "degraded": degraded}
 
 

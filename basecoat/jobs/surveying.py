@@ -9,7 +9,6 @@ from basecoat.errors import BasecoatError
 from basecoat.jobs import adopting, checking, recording
 from basecoat.jobs.checkout import Checkout
 from basecoat.library.following import RULE_FORMS, origin
-from basecoat.library.lines import RULE_FILE_PREFIX
 from basecoat.library.sources import form
 from basecoat.report import costs
 from basecoat.sessions.importing import Importer
@@ -33,7 +32,7 @@ def survey(ws: Checkout) -> Survey:
     """Return what requests cost, what has drifted, what could be adopted and what could be imported."""
     checked = checking.check(ws)
     return Survey(
-        cost=costs.summary(ws.catalog()),
+        cost=costs.summary(ws.files),
         outgrown=[problem for problem in checked["problems"] if problem["kind"] in _OUTGROWN],
         errors=checked["errors"],
         adoption=_adoption(ws),
@@ -49,10 +48,10 @@ def _adoption(ws: Checkout) -> Adopted | None:
 
 
 def _not_adopted(ws: Checkout) -> list[str]:
-    """Return the team's instruction files from which no memory comes, less those that `compile` writes."""
+    """Return the team's instruction files from which no memory comes."""
     root = ws.repo.root
-    adopted = {origin(memory) for memory in ws.catalog().memories()}
-    written = [file for file in originals.find(ws.repo, [str(root)]) if not file.name.startswith(RULE_FILE_PREFIX)]
-    shared = [file for file in written if not originals.is_private(ws.repo, file)]
-    paths = [file.relative_to(root).as_posix() for file in shared]
+    adopted = {origin(memory) for memory in ws.files.memories()}
+    found = originals.find(ws.repo, [str(root)])
+    private = originals.private(ws.repo, found)
+    paths = [file.relative_to(root).as_posix() for file in found if file not in private]
     return [str(root / path) for path in paths if path not in adopted and form(path) in RULE_FORMS]

@@ -50,6 +50,14 @@ def present(text: str) -> bool:
     return "basecoat:" in text and bool(re.search(_MARKER, text) or re.search(r" # basecoat:\w{3}\b", _cut(text)[0]))
 
 
+def is_all_ours(text: str) -> bool:
+    """Return whether we made a file, and nobody has added to it."""
+    try:
+        return take_apart(text).written is None
+    except FormatError:
+        return False
+
+
 def strip(text: str) -> str:
     """Blank what we generated and keep the line count. A conflict stays in, for the reader to find and withhold."""
     if not present(text):
@@ -96,7 +104,7 @@ def say_the_same(first: str, second: str) -> bool:
         header, body = _cut(re.sub(r"(?<=<!-- basecoat:end)[\w :]*|(?<= # basecoat:)\w{3}\+?", "", text))
         return _plain(formatters.unformatted(header)).replace(",", ""), formatters.unformatted(body)
 
-    return gist(first) == gist(second)
+    return first == second or gist(first) == gist(second)
 
 
 def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Sequence[str], new: str) -> str | None:

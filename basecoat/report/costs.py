@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import TypedDict
 
@@ -16,10 +17,11 @@ from basecoat.ladder import rules
 from basecoat.ladder.audience import Audience
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, lines
-from basecoat.model import LOADED, TIERS, Item, tokens
+from basecoat.model import KINDS, LOADED, TIERS, Item, tokens
 from basecoat.search import tags
 
 _COSTLIEST = 10
+_HAND_WRITTEN = [kind for kind in KINDS if kind != "memory"]
 _BUDGETS = {tier: f"budget.{tier.lower()}" for tier in LOADED}
 
 _Source = tuple[str, str]
@@ -61,7 +63,8 @@ def summary(catalog: Catalog) -> Summary:
     }
     shared: Counter[_Source] = Counter()
     invariants: Counter[str] = Counter()
-    for item in catalog.items(tier=tiers):
+    items = [*catalog.memory_items(), *catalog.items(kind=_HAND_WRITTEN, tier=tiers)]
+    for item in sorted(items, key=attrgetter("path")):
         if tags.ROW in item.tags or item.id in hidden:
             continue
         tier, cost = tiers[item.tier], _cost(item, tiered)

@@ -86,6 +86,31 @@ def test_a_truncated_index_is_named_and_rebuilt(used, pattern):
     assert statuses(used.ws.doctor(), "files") == ["ok"]
 
 
+@pytest.mark.parametrize("ending", ["store", "term", "idx", "fast", "fieldnorm"])
+def test_one_wrong_bit_in_the_index_is_named_and_rebuilt(used, ending):
+    file = next(used.ws.files.folder.glob(f"*.{ending}"))
+    data = bytearray(file.read_bytes())
+    data[1] ^= 1
+    file.write_bytes(data)
+    assert statuses(used.ws.doctor(), "files") == ["repaired"]
+    assert statuses(used.ws.doctor(), "files") == ["ok"]
+
+
+def test_a_sound_index_is_left_as_it_is(used):
+    used.write("docs/empty.md", "")
+    before = used.ws.catalog().index.version
+    assert statuses(used.ws.doctor(), "files") == ["ok"]
+    assert used.ws.catalog().index.version == before
+
+
+def test_an_index_that_has_lost_a_file_gets_it_back(used):
+    used.write(".basecoat/memories/a/b.md", "Walruses build the site.\n")
+    used.ws.catalog().index.write([], id="a:b")
+    assert used.ws.catalog().get("a:b") is None
+    used.ws.doctor()
+    assert used.ws.catalog().get("a:b")
+
+
 def test_a_damaged_session_index_is_rebuilt_from_the_store(used):
     for file in used.ws.repo.state.glob("sessions/**/*.store"):
         file.write_bytes(b"")

@@ -15,7 +15,7 @@ from basecoat.check.drift.findings import Document, Finding
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.references import Reference, references
 from basecoat.check.issues import Issue, issue
-from basecoat.errors import BasecoatError, FormatError
+from basecoat.errors import BasecoatError
 from basecoat.library import blocks, citations, store
 from basecoat.model import Memory
 from basecoat.repo import Repo
@@ -107,20 +107,14 @@ def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git) -> Iterat
             texts[path] = _read(repo, path)
         seen.add(file)
     for path, text in (texts | other_files.read(git, texts)).items():
-        if not _is_generated(text):
+        # A generated file's header comes from memories, which are checked themselves.
+        if not blocks.is_all_ours(text):
             yield Document(path, blocks.strip(text))
     for memory in memories:
         if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
             # Citations have a check of their own.
             text = _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), _read(repo, memory.path))
             yield _of_memory(memory, text)
-
-
-def _is_generated(text: str) -> bool:
-    """Return whether a whole file is ours. Its header comes from memories, which are checked themselves."""
-    with suppress(FormatError):
-        return blocks.take_apart(text).written is None
-    return False
 
 
 def _of_memory(memory: Memory, text: str) -> Document:
