@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from string import ascii_lowercase, ascii_uppercase
 
 from basecoat.model import Item
 from basecoat.search import tags
@@ -25,7 +24,7 @@ VOICE = 0xFFFF << _VOICE_SHIFT
 
 TOOL_TAG, _USER_TAG = tags.spelled(role=["tool", "user"])
 _READ = 300
-_WORDS = bytes.maketrans(f"{ascii_uppercase}.,!?'".encode(), f"{ascii_lowercase}     ".encode())
+_WORDS = bytes.maketrans(b".,!?'", b"     ").lower()
 """To lower case without punctuation. An import does this for every turn, and bytes are twice as quick as text."""
 _DIGIT = re.compile("[0-9]")
 _NAME = re.compile(' [a-z]++ ["`]?[A-Z][a-z]')

@@ -4,12 +4,9 @@ The grammar's nesting does not follow the shell's precedence once there is a red
 such as `cat <<EOF | sh` inside the here-document's node. So we take only its order of statements and operators.
 """
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from tree_sitter import Node
 
 REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 

@@ -93,3 +93,25 @@ def split_arguments(words: tuple[str, ...], valued: str = "", *, stop: bool = Fa
                     break
                 arguments.options.append((f"-{letter}", None))
     return arguments
+
+
+def printed(command: Command) -> str | None:
+    """Return the text that `echo`, `printf`, `cat` or `tee` prints, where the line shows it."""
+    arguments = list(command.words[1:])
+    if command.program == "echo":
+        options = arguments.pop(0) if arguments and arguments[0] in ("-e", "-n", "-ne", "-en") else ""
+        text = " ".join(arguments)
+        return unescaped(text) if "e" in options else text
+    if command.program == "printf" and arguments:
+        template, *values = arguments
+        if template in ("%s", "%s\\n"):
+            return "\n".join(values)
+        return unescaped(template)
+    if command.program == "tee" or (command.program == "cat" and not arguments):
+        return command.stdin
+    return None
+
+
+def unescaped(text: str) -> str:
+    """Return the text with real line breaks and tabs for their escapes."""
+    return text.replace("\\n", "\n").replace("\\t", "\t")

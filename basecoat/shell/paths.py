@@ -7,8 +7,7 @@ import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from basecoat.shell.command import Command, program_name, split_arguments
-from basecoat.shell.parse import printed
+from basecoat.shell.command import Command, printed, program_name, split_arguments
 from basecoat.shell.phrases import arguments_of, words_in
 from basecoat.shell.wrappers import inner_command, inner_script
 

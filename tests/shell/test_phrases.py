@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat.shell.parse import MAX_LENGTH, commands
+from basecoat.shell.parse import commands
 from basecoat.shell.paths import named, written
 from basecoat.shell.phrases import matches, may_hold
+from basecoat.shell.walker import MAX_LENGTH
 
 RUNS = [
     "{}",
@@ -183,7 +184,7 @@ def test_broken_shell_gives_well_formed_results(line):
 
 
 def test_nesting_length_and_time_have_limits(monkeypatch):
-    monkeypatch.setattr("basecoat.shell.parse.MAX_SECONDS", 0.1)
+    monkeypatch.setattr("basecoat.shell.walker.MAX_SECONDS", 0.1)
     assert not holds("npm install", "$(" * 5_000 + "npm install" + ")" * 5_000)
     assert commands("a" * (MAX_LENGTH + 1)) == ()
     assert commands("a|" * 90_000) == ()
