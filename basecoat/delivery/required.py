@@ -23,22 +23,23 @@ from basecoat.shell.purposes import commands_run, script_calls
 
 def note_edits(repo: Repo, memories: Sequence[Memory], paths: Sequence[str]) -> None:
     """Forget the checks that edits of these files outdate."""
-    outdated = [phrase for phrase, scope in _required(memories) if any(_concerns(scope, path) for path in paths)]
-    _save(repo, dict.fromkeys(outdated))
+    _save(repo, dict.fromkeys(_outdated(memories, paths)))
 
 
 def note_line(repo: Repo, memories: Sequence[Memory], line: str, *, failed: bool) -> None:
     """Take in a line of shell that has run: command by command, the sources that it wrote and the checks."""
     scripts = _scripts(repo, line)
+    changes: dict[str, float | None] = {}
     for command in commands(line):
         # A command that keeps its output in a log has edited nothing.
         edited = steps.inside(repo, [write.path for write in written([command])])
-        note_edits(repo, memories, [path for path in edited if kinds_of(path)])
+        changes |= dict.fromkeys(_outdated(memories, [path for path in edited if kinds_of(path)]))
         if command.hidden:
             continue
         ran = [command, *commands_run(command, scripts)]
         checks = [phrase for phrase, _ in _required(memories) if any(matches(phrase, one) for one in ran)]
-        _save(repo, dict.fromkeys(checks, None if failed else time.time()))
+        changes |= dict.fromkeys(checks, None if failed else time.time())
+    _save(repo, changes)
 
 
 def with_checks(repo: Repo, memories: Sequence[Memory], action: Action) -> Action:
@@ -61,6 +62,8 @@ def with_checks(repo: Repo, memories: Sequence[Memory], action: Action) -> Actio
 
 def _save(repo: Repo, changes: Mapping[str, float | None]) -> None:
     """Set when each of these phrases passed. None says that it has not."""
+    if not changes:
+        return
     known = state.CHECKS_PASSED.read(repo)
     merged = {phrase: when for phrase, when in (known | dict(changes)).items() if when is not None}
     if merged != known:
@@ -73,6 +76,11 @@ def _required(memories: Sequence[Memory]) -> Iterator[tuple[str, tuple[str, ...]
         for guard in memory.guards:
             if guard.kind == "require-command":
                 yield guard.pattern, guard.files or memory.apply_to
+
+
+def _outdated(memories: Sequence[Memory], paths: Sequence[str]) -> list[str]:
+    """Return the required commands that edits of these files outdate."""
+    return [phrase for phrase, scope in _required(memories) if any(_concerns(scope, path) for path in paths)]
 
 
 def _concerns(scope: Sequence[str], path: str) -> bool:
