@@ -1,6 +1,5 @@
 """The heavy work that hooks leave to a background process."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypedDict
@@ -43,17 +42,15 @@ def failures(ws: Checkout) -> dict[str, str] | None:
     return state.MAINTAIN_FAILURES.read(ws.repo) if state.MAINTAIN_FAILURES.exists(ws.repo) else None
 
 
-def _drain_late_turns(ws: Checkout) -> None:
-    if importing.is_following(ws.repo):
-        time.sleep(importing.TRANSCRIPT_LAG)
-        recording.drain(ws)
+def _drain(ws: Checkout) -> None:
+    importing.wait_for_hosts(ws.repo)
+    recording.drain(ws)
 
 
 def _upkeep(ws: Checkout, rebuild: bool) -> dict[str, str]:
     jobs: dict[str, Callable[[], object]] = {
         "index": ws.files.rebuild if rebuild else ws.catalog,
-        "sessions": partial(recording.drain, ws),
-        "transcripts": partial(_drain_late_turns, ws),
+        "sessions": partial(_drain, ws),
         "personal": lambda: (promoting.promote(ws, shared=False), ws.catalog()),
         "org": lambda: schedule.is_due(ws.repo) and syncing.org_refresh(ws),
         "vectors": partial(indexing.embed, ws),

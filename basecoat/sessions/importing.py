@@ -275,6 +275,13 @@ def is_following(repo: Repo) -> bool:
     return bool(state.FOLLOWED.names(repo))
 
 
+def wait_for_hosts(repo: Repo) -> None:
+    """Sleep until each followed transcript has caught up with its hooks, so that one reading is enough."""
+    for note in state.FOLLOWED.paths(repo):
+        with suppress(OSError):
+            time.sleep(max(0, TRANSCRIPT_LAG - abs(time.time() - note.stat().st_mtime)))
+
+
 def follow(repo: Repo) -> None:
     """Import the transcripts that hooks have pointed to. A note goes first, so that a newer one is not lost.
 

@@ -253,7 +253,7 @@ def test_an_answer_written_just_after_its_hook_is_still_stored(project, tmp_path
     monkeypatch.setattr(importing, "TRANSCRIPT_LAG", 3600)
 
     def meanwhile(seconds):
-        if seconds == 3600:
+        if seconds > 3000:
             transcript.write_text(line(1, "user", "Ask") + line(2, "assistant", "Answer"))
             os.utime(note, (0, 0))
 
