@@ -7,7 +7,8 @@ from typing import Any
 
 import typer
 
-from basecoat import cli, state
+from basecoat import state
+from basecoat.cli.commands import build
 from basecoat.settings import SETTINGS
 
 MARKER = "<!-- The rest of this page is written by docs/generate.py. -->\n"
@@ -51,7 +52,7 @@ def private_state() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     generated = {
-        "cli.md": commands(typer.main.get_command(cli.build())),
+        "cli.md": commands(typer.main.get_command(build())),
         "settings.md": settings(),
         "architecture.md": private_state(),
     }

@@ -16,12 +16,13 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 
-from basecoat import Workspace, cli
+from basecoat import Workspace
+from basecoat.cli.commands import build
 from tests.support import Project
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BASECOAT = typer.main.get_command(cli.build())
+BASECOAT = typer.main.get_command(build())
 
 # A line of an example that holds one of these is not run. What it asks of basecoat must still parse.
 NOT_RUN = {

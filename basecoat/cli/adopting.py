@@ -9,7 +9,8 @@ import typer
 
 from basecoat.authoring import views
 from basecoat.cli import holding, output
-from basecoat.cli.common import DryRun, Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import DryRun, Json
 from basecoat.errors import UsageError
 from basecoat.model import counted, one_line
 

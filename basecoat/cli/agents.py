@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli import direct, output
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.errors import UsageError
 from basecoat.sessions.pulse import lines
 
@@ -77,10 +78,4 @@ def maintain(
     as_json: Json = False,
 ) -> None:
     """Do the heavy work that hooks leave behind. They start this themselves."""
-    result = workspace().maintain(rebuild=rebuild)
-    if as_json:
-        output.data(result)
-    for job, reason in result["failed"].items():
-        output.note(f"{job}: {reason}")
-    if result["failed"]:
-        raise typer.Exit(1)
+    direct.maintain(rebuild=rebuild, as_json=as_json)

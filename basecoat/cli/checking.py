@@ -11,7 +11,8 @@ import typer
 from basecoat import files
 from basecoat.check.sarif import log
 from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.library import sources
 from basecoat.model import counted
 

@@ -1,10 +1,8 @@
-"""What the commands share: the workspace of the current folder, a progress bar and the common options."""
+"""What the commands share: the workspace of the current folder, a progress bar and standard input."""
 
 import sys
 import time
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from basecoat import files
 from basecoat.errors import BasecoatError
@@ -12,10 +10,6 @@ from basecoat.workspace import Workspace
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="An id, as `lookup` and `list` print it.", show_default=False)]
 
 
 def workspace(doing: str = "Indexing", max_age: float = 0) -> Workspace:

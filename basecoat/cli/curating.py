@@ -8,8 +8,9 @@ import typer
 from basecoat import caller
 from basecoat.authoring import views
 from basecoat.cli import holding, output
-from basecoat.cli.common import Json, is_interactive, workspace
+from basecoat.cli.common import is_interactive, workspace
 from basecoat.cli.editor import edited
+from basecoat.cli.options import Json
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import one_line
 

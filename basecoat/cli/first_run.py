@@ -9,7 +9,8 @@ import typer
 
 from basecoat import git
 from basecoat.cli import holding, hosts, org, output, sessions
-from basecoat.cli.common import Json, is_interactive, workspace
+from basecoat.cli.common import is_interactive, workspace
+from basecoat.cli.options import Json
 from basecoat.errors import BasecoatError
 from basecoat.jobs.initialising import Written
 from basecoat.model import counted, one_line

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat.cli import checking, output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.model import Guard, one_line
 
 if TYPE_CHECKING:

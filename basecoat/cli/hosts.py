@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.hooks import process
 from basecoat.hosts import NAMES
 

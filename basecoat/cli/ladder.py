@@ -7,7 +7,8 @@ import typer
 
 from basecoat import caller, files
 from basecoat.cli import holding, output
-from basecoat.cli.common import DryRun, Id, Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import DryRun, Id, Json
 from basecoat.errors import UsageError
 from basecoat.ladder import mover
 from basecoat.ladder.commit_hook import staging_command

@@ -7,7 +7,8 @@ import typer
 
 from basecoat import caller
 from basecoat.cli import output
-from basecoat.cli.common import Json, is_interactive, text_or_input, workspace
+from basecoat.cli.common import is_interactive, text_or_input, workspace
+from basecoat.cli.options import Json
 from basecoat.errors import UsageError
 from basecoat.lessons import passages, proposals
 from basecoat.model import counted

@@ -14,8 +14,9 @@ from basecoat.authoring.batch import MAX_BYTES
 from basecoat.authoring.views import Stored
 from basecoat.cli import display, holding, output
 from basecoat.cli import memory_flags as flags
-from basecoat.cli.common import Id, Json, text_or_input, workspace
+from basecoat.cli.common import text_or_input, workspace
 from basecoat.cli.editor import edited
+from basecoat.cli.options import Id, Json
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.ladder.compiler import Fault
 from basecoat.library import fields, guards

@@ -9,8 +9,9 @@ import typer
 
 from basecoat import caller
 from basecoat.cli import holding, output
-from basecoat.cli.common import Id, Json, workspace
+from basecoat.cli.common import workspace
 from basecoat.cli.hosts import Source
+from basecoat.cli.options import Id, Json
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.installers import github_actions
 from basecoat.model import counted

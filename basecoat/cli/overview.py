@@ -3,7 +3,8 @@
 import typer
 
 from basecoat.cli import display, output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 
 app = typer.Typer()
 

@@ -9,7 +9,8 @@ import typer
 
 from basecoat import files, state
 from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.errors import UsageError
 from basecoat.repo import Repo
 from basecoat.report import page

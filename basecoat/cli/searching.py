@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from basecoat.cli import output
-from basecoat.cli.common import Json, workspace
+from basecoat.cli import direct, output
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Json
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.ranking import disclosure
 from basecoat.ranking.disclosure import LookupResult
 
 app = typer.Typer()
@@ -72,7 +72,7 @@ def lookup(
     elif as_json:
         _print_json(search(" ".join(words or ())))
     else:
-        _print(search(" ".join(words or ())))
+        direct.print_hits(search(" ".join(words or ())))
 
 
 @app.command()
@@ -108,12 +108,3 @@ def _answer_lines(search: Callable[[str], LookupResult]) -> None:
 def _print_json(result: object) -> None:
     # Never indented: the budget is measured on this form.
     print(json.dumps(result, ensure_ascii=False), flush=True)
-
-
-def _print(result: LookupResult) -> None:
-    for line in disclosure.lines(result):
-        output.line(*line)
-    if not result["hits"] and "omitted" not in result:
-        output.note("Nothing found.", "dim")
-    for note in result["degraded"]:
-        output.note(f"note: {note}")

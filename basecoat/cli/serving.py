@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from basecoat.cli import output
-from basecoat.cli.common import Json
+from basecoat.cli.options import Json
 from basecoat.errors import BasecoatError
 from basecoat.repo import Repo
 

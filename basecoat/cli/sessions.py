@@ -10,7 +10,8 @@ import typer
 
 from basecoat import files, state
 from basecoat.cli import holding, output
-from basecoat.cli.common import Id, Json, workspace
+from basecoat.cli.common import workspace
+from basecoat.cli.options import Id, Json
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
 from basecoat.sessions import journal

@@ -242,7 +242,15 @@ def test_lookup_loads_no_heavy_module(project):
     Workspace(project.root).catalog()
     imported = project.run("lookup", "pnpm", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
     assert "tantivy" in imported
-    assert {"duckdb", "numpy", "rich", "yaml", "jinja2", "filelock"}.isdisjoint(imported)
+    assert {"duckdb", "numpy", "rich", "yaml", "jinja2", "filelock", "typer"}.isdisjoint(imported)
+
+
+def test_a_lookup_without_options_prints_what_the_default_options_do(project):
+    for number in range(8):
+        memory(project, f"a:pnpm-{number}", f"Use pnpm for package {number}. " + "It is quicker than npm. " * 90)
+    plain = project.run("lookup", "use", "pnpm", env={"CI": "true"}).stdout
+    assert "a:pnpm-" in plain
+    assert plain == project.run("lookup", "--no-count", "use", "pnpm").stdout
 
 
 def test_a_weak_match_takes_one_line_unless_there_is_no_budget(project):

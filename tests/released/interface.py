@@ -9,7 +9,8 @@ from pathlib import Path
 
 import typer
 
-from basecoat import Workspace, cli
+from basecoat import Workspace
+from basecoat.cli.commands import build
 from basecoat.mcp_tools import TOOLS
 from basecoat.settings import SETTINGS
 
@@ -65,7 +66,7 @@ COMMANDS = [
 
 def flags(group=None, prefix=""):
     """Each command and each of its options, such as "lookup --limit"."""
-    group = group or typer.main.get_command(cli.build())
+    group = group or typer.main.get_command(build())
     for name, command in getattr(group, "commands", {}).items():
         yield prefix + name
         for parameter in command.params:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from basecoat import cli
 from basecoat.authoring.views import MemoryView
+from basecoat.cli.commands import EVERYDAY
 from basecoat.report.status import Status
 
 
@@ -156,4 +156,4 @@ def test_init_makes_guards_once_and_names_only_its_own_files_to_commit(project):
 
 def test_help_leads_with_the_everyday_commands(project):
     first_panel = project.run("--help").stdout.partition("Start here")[2].partition("╰")[0]
-    assert re.findall(r"(?m)^│ (\w+)", first_panel) == list(cli.EVERYDAY)
+    assert re.findall(r"(?m)^│ (\w+)", first_panel) == list(EVERYDAY)

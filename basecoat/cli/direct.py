@@ -1,0 +1,33 @@
+"""The two commands that agents and hooks run most, as far as they work without Typer."""
+
+import sys
+
+from basecoat.cli import output
+from basecoat.cli.common import workspace
+from basecoat.ranking import disclosure
+from basecoat.ranking.disclosure import LookupResult
+
+
+def lookup(words: list[str]) -> None:
+    """Run `lookup` with no option."""
+    print_hits(workspace().lookup(" ".join(words), plain=True))
+
+
+def print_hits(result: LookupResult) -> None:
+    for line in disclosure.lines(result):
+        output.line(*line)
+    if not result["hits"] and "omitted" not in result:
+        output.note("Nothing found.", "dim")
+    for note in result["degraded"]:
+        output.note(f"note: {note}")
+
+
+def maintain(*, rebuild: bool = False, as_json: bool = False) -> None:
+    """Run `maintain`, and exit with 1 if one of its jobs has failed."""
+    result = workspace().maintain(rebuild=rebuild)
+    if as_json:
+        output.data(result)
+    for job, reason in result["failed"].items():
+        output.note(f"{job}: {reason}")
+    if result["failed"]:
+        sys.exit(1)
