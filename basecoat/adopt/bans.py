@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from basecoat import markdown
+from basecoat.prose import DO_NOT, SENTENCE_END, ends_in_colon
+
 MAX_BLOCK = 4_000  # Characters. A longer paragraph is no single rule.
 SPAN = "\ufffc"  # Stands for a code span in a sentence's `text`.
 
-_NEVER = r"""never|do\snot|don['’]t|must\snot|mustn['’]t|should\snot|shouldn['’]t|avoid|no|forbidden|banned|prohibited
-    |not\sallowed|nunca|nie|niemals|jamais|não|никогда|не"""
+_NEVER = rf"""{DO_NOT}|avoid|no|forbidden|banned|prohibited|not\sallowed
+    |nunca|nie|niemals|jamais|não|никогда|не"""
 _NEVER_CJK = "(?:編集|変更|수정 ?)(?:禁止|금지)|禁止|严禁|不要|不得|不能|不允许|不可|不用|切勿|请勿|勿|别|避免|❌|🚫"
 _INSTEAD = r"instead\sof|rather\sthan|not|over|statt|nicht|en\slugar\sde|au\slieu\sde"
 _RUN = r"""run|running|use|using|call|calling|invoke|execute|add|adding|introduce|write|leave|uses?|usar|utilice
@@ -44,10 +47,15 @@ _BAN_LIST = re.compile(
 )
 _STARTS_ANEW = re.compile(rf"(?ix)(?:{_NEVER}|always|prefer|do)\b|{_NEVER_CJK}|✅")
 # A line may end without a full stop, so a ban with a capital starts a sentence too.
-_SENTENCE_END = re.compile(
-    rf"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+|(?<=[。！])|(?<=[a-z){SPAN}]) (?=(?:Do not|Don't|Never) [a-z])"
-)
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+_SENTENCE_END = re.compile(rf"{SENTENCE_END}|(?<=[a-z){SPAN}]) (?=(?:Do not|Don['’]t|Never) [a-z])")
+_ITEM = re.compile(rf"\s*{markdown.LIST_MARK}\s+")
+_SHELLS = ("", "bash", "console", "sh", "shell", "zsh")
+_SAYS_WRONG = re.compile(rf"(?i)\b(?:bad|wrong|incorrect|not|{DO_NOT}|avoid)\b|❌|错误|禁止")
+# What comes before a ban that is an order, before "over" and before "not" in a choice, and before "not" in a statement.
+_CLAUSE_START = re.compile(r"(?i)(?:^|[^\w\s]|\b(?:you|and|but|so|please|agents?|must|should))\s*$")
+_PREFERS = re.compile(r"(?i)\b(?:prefer|favou?r|use)\b")
+_CHOOSES = re.compile(r"(?i)\b(?:use|run|prefer|always|call|must|verwende\w*|usa)\b")
+_AUXILIARY = re.compile(r"(?i)\b(?:does|did|is|are|will|need|may)\s$")
 
 
 class Sentence(NamedTuple):
@@ -89,7 +97,9 @@ def sentences(text: str) -> list[Sentence]:
     for block in _blocks(text):
         spans = iter([span.strip() for span in re.findall(r"`([^`]+)`", block)])
         prose = re.sub(r"`[^`]+`", SPAN, block)
-        prose = re.sub(r"\*+|__|^[#> ]+", "", _ITEM.sub("", prose, count=1) if _ITEM.match(prose) else prose).strip()
+        if _ITEM.match(prose):
+            prose = _ITEM.sub("", prose, count=1)
+        prose = re.sub(r"\*+|__|^[#> ]+", "", prose).strip()
         if lead and _ITEM.match(block) and not _STARTS_ANEW.match(prose):
             prose = f"{lead.rstrip(':： ')} {prose}"
         elif SPAN not in prose and _BAN_LIST.search(prose[-120:]) and not _is_plain_item(block, prose):
@@ -130,69 +140,54 @@ def shown(text: str) -> list[str]:
             continue
         banned = {ban.span for ban in bans(sentence)}
         found += [span for span in sentence.spans if span not in banned]
-    for language, code in code_blocks(text):
-        if language not in ("", "bash", "console", "sh", "shell", "zsh"):
-            continue
-        is_wrong = False
-        for line in code.replace("\\\n", " ").split("\n"):
-            comment = line.partition("#")[2]
-            says_wrong = (
-                re.search(r"(?i)\b(?:bad|wrong|incorrect|never|not|don't|avoid)\b|❌|错误|禁止", comment) is not None
-            )
-            if line.lstrip().startswith("#"):
-                is_wrong = says_wrong
-            elif line.strip() and not is_wrong and not says_wrong:
-                found.append(line.strip().removeprefix("$ "))
+    for language, code in markdown.code_blocks(text):
+        if language in _SHELLS:
+            found += _right_lines(code)
     return found
 
 
-def code_blocks(text: str) -> list[tuple[str, str]]:
-    """Return the language and text of each fenced block."""
-    fenced = _fence_parts(text)[1::2]
-    return [(block.partition("\n")[0].strip().lower(), block.partition("\n")[2]) for block in fenced]
-
-
-def _fence_parts(text: str) -> list[str]:
-    return re.split(r"(?m)^[ \t]*(?:`{3,}|~{3,})", text.replace("\r\n", "\n").replace(SPAN, ""))
+def _right_lines(code: str) -> Iterator[str]:
+    """Yield the lines of shell that no comment, beside or above them, calls wrong."""
+    is_under_warning = False
+    for line in code.replace("\\\n", " ").split("\n"):
+        has_warning = bool(_SAYS_WRONG.search(line.partition("#")[2]))
+        if line.lstrip().startswith("#"):
+            is_under_warning = has_warning
+        elif line.strip() and not is_under_warning and not has_warning:
+            yield line.strip().removeprefix("$ ")
 
 
 def _blocks(text: str) -> Iterator[str]:
     """Yield each paragraph, list item, heading and table row, as one line."""
-    for prose in _fence_parts(text)[::2]:
-        prose = re.sub(r"(?m)^#.*", r"\g<0>\n", prose)
-        for block in re.split(r"\n(?=[ \t]*(?:\n|[#|]|[-*+] |\d+[.)] ))", prose):
-            if block.strip() and len(block) <= MAX_BLOCK:
-                yield " ".join(block.split())
+    prose = markdown.without_blocks(text.replace("\r\n", "\n").replace(SPAN, ""))
+    prose = re.sub(r"(?m)^#.*", r"\g<0>\n", prose)
+    for block in re.split(rf"\n(?=[ \t]*(?:\n|[#|]|{markdown.LIST_MARK} ))", prose):
+        if block.strip() and len(block) <= MAX_BLOCK:
+            yield " ".join(block.split())
 
 
 def _is_plain_item(block: str, prose: str) -> bool:
     """Return whether a block is an item of a list that opens no list of its own."""
-    return _ITEM.match(block) is not None and not prose.endswith((":", "："))
+    return _ITEM.match(block) is not None and not ends_in_colon(prose)
 
 
 def _is_order(lead: re.Match[str]) -> bool:
     """Return whether the words give an order. "It does not call `x`" and "returns `a`, not `b`" only describe."""
     before = lead.string[: lead.start()]
-    if lead["instead"] and lead["instead"].lower() == "over":
-        return re.search(r"(?i)\b(?:prefer|favou?r|use)\b", before) is not None
-    if lead["instead"] and lead["instead"].lower() != "not" and before.strip() == SPAN:
-        return True
-    if lead["instead"]:
-        is_verb = lead["instead"].lower() == "not" and re.search(r"(?i)\b(?:does|did|is|are|will|need|may)\s$", before)
-        return (
-            not is_verb
-            and re.search(r"(?i)\b(?:use|run|prefer|always|call|must|verwende\w*|usa)\b", before) is not None
-        )
     if lead["never"]:
-        # An order starts its clause, or follows "you".
-        return (
-            re.search(r"(?i)(?:^|[^\w\s]|\b(?:you|and|but|so|please|agents?|must|should))\s*$", before[-40:])
-            is not None
-        )
-    return True
+        return bool(_CLAUSE_START.search(before[-40:]))
+    contrast = (lead["instead"] or "").lower()
+    if not contrast:
+        return True
+    if contrast == "over":
+        return bool(_PREFERS.search(before))
+    if contrast == "not":
+        return bool(_CHOOSES.search(before)) and not _AUXILIARY.search(before)
+    return before.strip() == SPAN or bool(_CHOOSES.search(before))
 
 
 def _verb(lead: re.Match[str]) -> str:
+    """Return the `verb` of a ban that begins with these words."""
     if re.search(rf"(?ix){_EDIT}|編集|変更|수정", lead[0]):
         return "edit"
     if lead["instead"] or lead["rather"]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
 from basecoat.delivery.firing import forbids
 from basecoat.model import Guard
+from basecoat.prose import DO_NOT
 from basecoat.shell.command import Command
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import arguments_of, has_word
@@ -47,7 +48,7 @@ _GIT_BANS = {
 }
 _GIT_ACT = "(?:" + "|".join(_GIT_BANS) + ")"
 _GIT_BAN = re.compile(
-    rf"(?i)(?:^|[:;,-] |you )(?:never|do not|don't) (?P<what>{_GIT_ACT}(?:(?:/| or ){_GIT_ACT}){{0,3}})"
+    rf"(?i)(?:^|[:;,-] |you ){DO_NOT} (?P<what>{_GIT_ACT}(?:(?:/| or ){_GIT_ACT}){{0,3}})"
     rf"`?(?: branch)?(?:$|[.,;]| [-—(]|{_ASKED})"
 )
 _CONDITION = re.compile(r"(?i)\b(?:if|when|while|during|after|once|until)\b")

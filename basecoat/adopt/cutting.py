@@ -13,6 +13,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from basecoat import markdown, prose
 from basecoat.adopt import markup, neighbours
 from basecoat.errors import FormatError
 from basecoat.library import frontmatter
@@ -69,11 +70,6 @@ class _Block(NamedTuple):
     items: tuple["_Block", ...] = ()
 
 
-def split_lines(text: str) -> list[str]:
-    """Return the lines of a text, each with its line end."""
-    return re.findall(r".*\n|.+", text)
-
-
 def bare(line: str) -> str:
     """Return a line without its line end and byte order mark."""
     return line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
@@ -81,7 +77,7 @@ def bare(line: str) -> str:
 
 def cut(text: str) -> Document:
     """Return the passages of a file, in order. Its frontmatter, headings, rulers and link definitions are in none."""
-    lines = [bare(line) for line in split_lines(text)]
+    lines = [bare(line) for line in markdown.split_lines(text)]
     blocks = _blocks(lines, start=frontmatter.parse(text).body_line - 1)
     passages: list[Passage] = []
     headings: list[Heading] = []
@@ -159,19 +155,19 @@ def _continues(group: list[_Block], block: _Block) -> bool:
     last = group[-1]
     if last.level or block.level or markup.MARKED in (last.kind, block.kind):
         return False
-    if block.kind in _ILLUSTRATIONS or neighbours.leans_back(block.text):
+    if block.kind in _ILLUSTRATIONS or neighbours.refers_back(block.text):
         return True
     if _is_label(group[0]) and neighbours.limits(group[0].text) and not _is_label(block):
         return True
     if block.kind == last.kind == "list_item":
-        return any(one.kind == "list_item" and neighbours.is_open(one.text) for one in (group[0], last))
+        return any(one.kind == "list_item" and prose.ends_in_colon(one.text) for one in (group[0], last))
     if last.kind == "html_block":
         return True
     if block.items and last.kind == "paragraph":
-        is_introduced = len(group) > 1 and neighbours.is_open(group[-2].text)
+        is_introduced = len(group) > 1 and prose.ends_in_colon(group[-2].text)
         if is_introduced or len(last.text.encode()) < _SHORT_LEAD:
             return True
-    return neighbours.is_open(last.text) or (last.kind == "paragraph" and neighbours.introduces(last.text))
+    return prose.ends_in_colon(last.text) or (last.kind == "paragraph" and neighbours.introduces(last.text))
 
 
 def _is_label(block: _Block) -> bool:
@@ -179,7 +175,7 @@ def _is_label(block: _Block) -> bool:
 
 
 def _is_list_of_rules(block: _Block) -> bool:
-    """Whether each item stands alone. Numbered steps do not, nor do bare names, such as the supported platforms."""
+    """Return whether each item stands alone. Numbered steps do not, nor do bare names, such as of platforms."""
     texts = [item.text.strip() for item in block.items]
     return block.kind == "bullet_list" and any(len(text.encode()) > _SHORT_ITEM for text in texts)
 
@@ -195,9 +191,10 @@ def _leads_section(following: list[list[_Block]], level: int) -> bool:
 
 
 def _why_fixed(group: list[_Block], text: str) -> str:
+    """Return why a passage can never leave its file, or nothing if it can."""
     if any(block.kind == markup.MARKED for block in group):
         return "a marked block, which its own tool rewrites"
-    if _IMPORT.search(re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)):
+    if _IMPORT.search(markdown.without_code(text)):
         return "makes the host load another file"
     if neighbours.points_to_memories(text):
         return "points to memories"

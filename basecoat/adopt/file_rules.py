@@ -7,10 +7,11 @@ from basecoat.adopt.bans import SPAN, Sentence, bans
 from basecoat.errors import FormatError
 from basecoat.library import globs
 from basecoat.model import Guard
+from basecoat.prose import DO_NOT
 
 _HANDS_OFF = re.compile(
-    r"""(?ix)\b(?:never|do\snot|don['’]t|must\snot|should\snot)\s(?:be\s)?(?:manually\s|directly\s|hand-?)?
-    (?:edit|modify|modifie|touch)(?:e?d)?(?:\s(?:it|them|(?:this|that|these|those)(?:\s\w+){0,2}?))?
+    rf"""(?ix)\b{DO_NOT}\s(?:be\s)?(?:manually\s|directly\s|hand-?)?
+    (?:edit|modify|modifie|touch)(?:e?d)?(?:\s(?:it|them|(?:this|that|these|those)(?:\s\w+){{0,2}}?))?
     (?:\s(?:manually|directly|by\shand))?\s*(?:$|[-—–.,;:!)|])|(?:不要|禁止|请勿|勿)(?:手动|手工|直接)(?:修改|编辑)"""
 )
 _OPENS_WITH_FILE = re.compile(rf"(?i)(?:[^:{SPAN}]{{1,40}}: )?(?:(?:the|all|generated|files?|code|in|under) )*{SPAN}")
@@ -20,7 +21,8 @@ _NAMED_FILES = {
     "lock ?files?": ("*.lock", "package-lock.json", "pnpm-lock.yaml"),
     "changelog": ("CHANGELOG.md",),
 }
-_NEVER_EDIT = r"(?i)(?:^|[:;-] )(?:never|do not|don['’]t) (?:manually |directly |hand-)?(?:edit|modify) (?:the |any )?"
+_NEVER_EDIT = rf"(?i)(?:^|[:;-] |^you ){DO_NOT} (?:manually |directly |hand-)?(?:edit|modify) (?:the |any )?"
+_AFTER_NAMED_FILE = r"(?: files?)?(?:$|[.,;]| (?:or|by hand|directly|manually|[-—]))"
 _BARE_PATH = r"([\w.*-]+(?:/[\w.*-]*)+|[\w*-]+\.\w+)(?:$|[,;]|\.$| (?:by hand|directly|manually|[-—(]))"
 _PART_OF_FILE = re.compile(r"(?i)\b(?:parts?|sections?|blocks?|existing)\b")
 
@@ -31,17 +33,10 @@ def protected_files(sentence: Sentence, earlier: Sentence | None, paths: Sequenc
     order = _HANDS_OFF.search(sentence.text)
     if order:
         subject = sentence if SPAN in sentence.text[: order.start()] else earlier
-        if (
-            subject
-            and subject.spans
-            and _OPENS_WITH_FILE.match(subject.text)
-            and not _PART_OF_FILE.search(subject.text)
-        ):
+        if subject and _OPENS_WITH_FILE.match(subject.text) and not _PART_OF_FILE.search(subject.text):
             spans.append(subject.spans[0])
     for words, names in _NAMED_FILES.items():
-        if re.search(
-            rf"{_NEVER_EDIT}{words}(?: files?)?(?:$|[.,;]| (?:or|by hand|directly|manually|[-—]))", sentence.text
-        ):
+        if re.search(_NEVER_EDIT + words + _AFTER_NAMED_FILE, sentence.text):
             spans += names
     spans += [path.rstrip(".") for path in re.findall(_NEVER_EDIT + _BARE_PATH, sentence.text)]
     for span in spans:

@@ -2,8 +2,10 @@
 
 import re
 
-from basecoat.adopt.bans import code_blocks, sentences
+from basecoat.adopt.bans import sentences
+from basecoat.markdown import code_blocks
 from basecoat.model import Guard
+from basecoat.prose import DO_NOT, NEGATION
 
 _TYPES = "build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test"
 # Any word is a type: projects add their own, and a list in prose is seldom whole.
@@ -16,7 +18,7 @@ _PREFIX = r"^[^\s:][^:]*: \S"
 
 _PREFIX_TEMPLATE = r"(?i)(?:[<{]\w+[>}](?:\([^)]*\))?|area|component|module|package|pkg|scope|subsystem|类型): "
 _NAME = r"(?i)(?:conventional|semantic)[ -]commits?|约定式提交"
-_REFUSED = re.compile(r"(?i)(?:^|[:;-] )(?:do not|don't|never) use conventional[ -]commits?(?: \(|[.;]|$)")
+_REFUSED = re.compile(rf"(?i)(?:^|[:;-] ){DO_NOT} use conventional[ -]commits?(?: \(|[.;]|$)")
 _LENGTH = re.compile(r"(?i)(?<![\d-])(\d\d|100)[- ]char")
 _LIMIT = re.compile(r"(?i)\b(?:under|max\w*|limit\w*|at most|no more than|or (?:less|fewer)|within|exceed)\b|<|≤")
 _SUBJECT = re.compile(r"(?i)\b(?:subject|first line|summary line)")
@@ -30,7 +32,7 @@ _FORMAT = re.compile(
 )
 _DOUBT = re.compile(
     r"(?i)\b(?:when (?:working|changing|touching)|if|optional(?:ly)?|may|backports?|enforcing"
-    r"|release (?:commits?|PRs?)|(?:not|no|never|avoid|without|don't)"
+    rf"|release (?:commits?|PRs?)|(?:{NEGATION}|without)"
     r"(?: \w+){0,2} (?:conventional|prefix\w*|required|enforced))\b|不要|不使用"
 )
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from basecoat import markdown
+
 MARKED = "marked"
 TAGGED = "tagged"
 
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _COMMENT = re.compile(r"\s*(?:<!--(.*?)(?:-->)?|\[//\]: # (.*))\s*$")
 _BEGINS = re.compile(r"(?i)(?<![a-z])(?:begin|start)(?![a-z])")
 _ENDS = re.compile(r"(?i)(?<![a-z])(?:end|stop)(?![a-z])|^\s*/")
@@ -17,7 +18,8 @@ _TOOLS_TAG = re.compile(r"(?i)-guidelines$|^(?:claude-mem|skills_system|availabl
 
 def regions(lines: list[str]) -> list[tuple[str, range]]:
     """Return the kind and lines of each outermost region, in order."""
-    prose = list(_outside_code(lines))
+    scanned = enumerate(markdown.lines("".join(f"{line}\n" for line in lines)))
+    prose = [(number, lines[number]) for number, (_, in_code) in scanned if not in_code]
     found: list[tuple[str, range]] = []
     for kind, span in sorted([*_marked(prose), *_tagged(prose)], key=lambda one: (one[1].start, -one[1].stop)):
         if found and span.start < found[-1][1].stop:
@@ -34,20 +36,8 @@ def opening_tag(text: str) -> str:
     return " ".join(re.findall(r"[^\s<>=\"'_]+", tag[0])) if tag else ""
 
 
-def _outside_code(lines: list[str]) -> Iterator[tuple[int, str]]:
-    fence = ""
-    for number, line in enumerate(lines):
-        mark = _FENCE.match(line)
-        if not fence and mark:
-            fence = mark[1]
-        elif not fence:
-            yield number, line
-        elif mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
-            fence = ""
-
-
 def _marked(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
-    """From a comment that begins a block to the one that ends it. A block that never ends runs to the last line."""
+    """Yield the lines from each comment that begins a block to the one that ends it, or else to the last line."""
     begun: list[int] = []
     plain: dict[str, int] = {}
     for number, line in prose:
@@ -76,7 +66,7 @@ def _name(comment: str) -> str:
 
 
 def _tagged(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
-    """From a tag at the start of a line to the line that closes it."""
+    """Yield the lines from each tag at the start of a line to the line that closes it."""
     opened: dict[str, list[int]] = {}
     for number, line in prose:
         if (tag := _TAG.match(line)) and not tag[1]:

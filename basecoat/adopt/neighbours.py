@@ -2,6 +2,7 @@
 
 import re
 
+from basecoat import prose
 from basecoat.delivery import topic_words
 
 MORE = "(More in basecoat.)"
@@ -37,11 +38,6 @@ def points_to_memories(text: str) -> bool:
     return MORE in text or bool(re.search(r"(?m)^The rest is in `[^`\n]*/`", text))
 
 
-def is_open(text: str) -> bool:
-    """Return whether the text ends in a colon."""
-    return text.rstrip("*_ \r\n").endswith((":", "："))
-
-
 def is_label(paragraph: str) -> bool:
     """Return whether a paragraph is a few words that stand for a heading, rather than a sentence."""
     is_short = len(paragraph.split()) <= _LABEL_WORDS and len(paragraph) <= _LABEL_LENGTH
@@ -50,8 +46,9 @@ def is_label(paragraph: str) -> bool:
 
 def introduces(paragraph: str) -> bool:
     """Return whether a paragraph is about what comes next: it says so, or it is a label."""
-    last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z*])|。(?=.)", paragraph.strip())[-1]
-    return is_open(paragraph) or is_label(paragraph) or bool(_POINTS_AHEAD.search(last_sentence))
+    if prose.ends_in_colon(paragraph) or is_label(paragraph):
+        return True
+    return any(map(_POINTS_AHEAD.search, prose.sentences(paragraph)[-1:]))
 
 
 def limits(text: str) -> bool:
@@ -64,6 +61,6 @@ def sets_scope(paragraph: str) -> bool:
     return bool(_SETS_SCOPE.search(paragraph))
 
 
-def leans_back(text: str) -> bool:
+def refers_back(text: str) -> bool:
     """Return whether a block is about what came before, as "Otherwise, ask" and "Never edit it" are."""
     return bool(_POINTS_BACK.match(text))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from basecoat.adopt.bans import SPAN, bans, sentences, shown
 from basecoat.adopt.command_rules import is_command, start_of
+from basecoat.markdown import LIST_MARK
 from basecoat.model import Guard
 from basecoat.shell.parse import commands
 from basecoat.shell.wrappers import inner_command
@@ -24,7 +25,7 @@ _OPTIONAL = re.compile(r"(?i)\b(?:if|when|or|for|consider|optional|hooks?|automa
 # A heading or a line that ends in a colon, and the list or the block of code under it.
 _CHECKLIST = re.compile(
     r"(?m)^(?P<lead>#.*|.*[:：]\**)[ \t]*\n+"
-    r"(?P<items>(?:[ \t]*(?:[-*+]|\d+[.)]) .*\n)+|[ \t]*```(?:.*\n){1,20}?[ \t]*```)"
+    rf"(?P<items>(?:[ \t]*{LIST_MARK} .*\n)+|[ \t]*(?P<fence>```+|~~~+)(?:.*\n){{1,20}}?[ \t]*(?P=fence))"
 )
 
 
@@ -51,7 +52,7 @@ def _names_moment(words: str) -> bool:
 def _listed(items: str) -> list[str]:
     """Return the commands of a checklist that have no condition. In code, a comment's condition covers what follows."""
     optional = _OPTIONAL.search(items)
-    if optional and items.lstrip().startswith("```"):
+    if optional and items.lstrip().startswith(("```", "~~~")):
         items = items[: optional.start()].rpartition("\n")[0]
     lines = shown("\n".join(line for line in items.split("\n") if not _OPTIONAL.search(line)))
     return lines if len(lines) <= MAX_LISTED else []

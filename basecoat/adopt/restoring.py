@@ -10,9 +10,10 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from basecoat.adopt import neighbours
-from basecoat.adopt.cutting import bare, split_lines
+from basecoat.adopt.cutting import bare
 from basecoat.adopt.rewriting import Line, newline_of
 from basecoat.errors import FormatError
+from basecoat.markdown import split_lines
 from basecoat.model import checksum
 
 FILE = ""

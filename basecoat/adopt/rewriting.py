@@ -6,10 +6,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from basecoat.adopt import neighbours, planning
-from basecoat.adopt.cutting import Document, Heading, Passage, split_lines
+from basecoat.adopt.cutting import Document, Heading, Passage
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
 from basecoat.library import memory
+from basecoat.markdown import split_lines
 
 
 class Line(NamedTuple):

@@ -5,7 +5,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import git, safety
+from basecoat import safety
+from basecoat.commits import ONE_PARENT, PATCH, log
 from basecoat.delivery.changes import from_diff
 from basecoat.delivery.firing import Action, Firing, fired
 from basecoat.model import Guard
@@ -83,17 +84,11 @@ def try_guard(guard: Guard, *, commits: Sequence[Action], lines: Sequence[str], 
 
 def recent_commits(root: Path) -> list[Action]:
     """Return the latest commits as actions, without merges, the first commit and what bots made."""
-    log = git.ask(
-        root,
-        *("log", f"--max-count={RECENT_COMMITS}", "--min-parents=1", "--max-parents=1", "--format=%x00%an%x00%s%x00"),
-        *("--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature"),
-        *("--src-prefix=a/", "--dst-prefix=b/"),
-    )
     actions = []
-    for entry in f"\n{log}".split("\n\0")[1:]:
-        author, subject, diff = [*entry.split("\0", 2), "", ""][:3]
-        if not author.endswith("[bot]"):
-            actions.append(Action(changes=from_diff(diff) if len(diff) <= MAX_DIFF else (), subject=subject))
+    for commit in log(root, f"--max-count={RECENT_COMMITS}", *ONE_PARENT, *PATCH):
+        if not commit.is_by_bot:
+            changes = from_diff(commit.changes) if len(commit.changes) <= MAX_DIFF else ()
+            actions.append(Action(changes=changes, subject=commit.subject))
     return actions
 
 

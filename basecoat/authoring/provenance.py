@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
-from basecoat import git, safety
+from basecoat import commits, git, safety
 from basecoat.errors import FormatError
 from basecoat.ladder import usage_log
 from basecoat.library import trail
@@ -48,16 +48,21 @@ def _move(move: dict[str, object]) -> Entry:
 
 def _commits(root: Path, path: str) -> Iterator[Entry]:
     # Not --follow: memory files are so alike that git takes one for a copy of another.
-    options = (f"-{MAX_COMMITS}", "--reverse", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature")
-    log = git.ask(root, "log", *options, "--format=%x00%H%x00%at%x00%aN%x00%s%x00", "--", f":(literal){path}")
-    fields = log.encode(errors="replace").decode().split("\0")[1:]
-    for at in range(0, len(fields), 5):
-        commit, when, author, subject, raw = fields[at : at + 5]
-        if len(change := raw.split()) < 5:
-            continue
-        what, why = {"A": "created", "D": "deleted"}.get(change[4], ""), ""
-        with suppress(FormatError):
-            if not what:
-                what, why = trail.difference(*(git.ask(root, "cat-file", "blob", blob) for blob in change[2:4]))
-        reason = safety.mask("; ".join(filter(None, (why, subject))))
-        yield Entry(int(when), author, f"commit {commit[:7]}: {what or 'changed'}", reason)
+    options = (f"-{MAX_COMMITS}", "--reverse", "--raw", "--no-abbrev", "--no-renames")
+    for commit in commits.log(root, *options, "--", f":(literal){path}"):
+        if commit.changes:
+            what, why = _difference(root, commit.changes)
+            reason = safety.mask("; ".join(filter(None, (why, commit.subject))))
+            yield Entry(commit.time, commit.author, f"commit {commit.id[:7]}: {what or 'changed'}", reason)
+
+
+def _difference(root: Path, raw: str) -> tuple[str, str]:
+    """Return what a line of `git log --raw` did to a memory, and the reason if the file states one."""
+    _, _, before, after, status, *_ = raw.split()
+    if status == "A":
+        return "created", ""
+    if status == "D":
+        return "deleted", ""
+    with suppress(FormatError):
+        return trail.difference(git.ask(root, "cat-file", "blob", before), git.ask(root, "cat-file", "blob", after))
+    return "", ""

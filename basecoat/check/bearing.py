@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
+from basecoat import markdown
 from basecoat.catalog import Catalog
 from basecoat.check import guarded
 from basecoat.check.change import Change
 from basecoat.delivery import guard_table, verdicts
 from basecoat.delivery.cues import holds
 from basecoat.delivery.firing import Action
-from basecoat.library import globs, sections
+from basecoat.library import globs
 from basecoat.model import Item, counted, tokens
 from basecoat.project.file_kinds import kinds_of
 from basecoat.search import tags
@@ -53,7 +54,7 @@ def on(catalog: Catalog, change: Change) -> Bearing:
             id = item.id if item.memory else item.path
             rules.append(Rule(id=id, kind=item.kind, path=item.path, why=why, text=text.strip()))
     rules.sort(key=lambda rule: rule["id"] not in reasons)
-    text = _markdown(rules, paths)
+    text = _as_markdown(rules, paths)
     return Bearing(text=text, tokens=tokens(text), files=paths, rules=rules)
 
 
@@ -82,11 +83,11 @@ def _reasons(item: Item, paths: list[str], added: str) -> Iterator[str]:
         yield from (f'an added line holds "{phrase}"' for phrase in item.triggers if holds(added, phrase))
 
 
-def _markdown(rules: list[Rule], paths: list[str]) -> str:
-    """All that users wrote goes in code blocks, so that a page shows it as text."""
+def _as_markdown(rules: list[Rule], paths: list[str]) -> str:
+    """Return the rules as Markdown. All that users wrote goes in code blocks, so that a page shows it as text."""
     parts = ["## Rules that bear on this change", f"{counted(len(rules), 'rule')}, for {counted(len(paths), 'file')}."]
     for rule in rules:
         text = f"[{rule['id']}] {rule['why']}\n\n{rule['text']}"
-        fence = sections.fence_for(text)
+        fence = markdown.fence_for(text)
         parts.append(f"{fence}text\n{text}\n{fence}")
     return "\n\n".join(parts)

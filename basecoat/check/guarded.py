@@ -8,6 +8,7 @@ from typing import NamedTuple
 from basecoat import git, safety
 from basecoat.check.change import Change
 from basecoat.check.issues import Issue, issue
+from basecoat.commits import Commit, log
 from basecoat.delivery import changes, verdicts
 from basecoat.delivery.firing import Action, Firing
 from basecoat.errors import BasecoatError
@@ -30,20 +31,6 @@ _SCISSORS = re.compile(r"(?m)^\S+ -+ >8 -+$")
 
 class LargeChangeError(BasecoatError):
     """A diff is over the limit."""
-
-
-class Commit(NamedTuple):
-    id: str
-    """Empty for the commit that is being made."""
-    message: str
-
-    @property
-    def subject(self) -> str:
-        return self.message.strip().partition("\n")[0].strip()
-
-    def excuses(self, memory: Memory) -> bool:
-        trailers = [line for line in self.message.split("\n") if line.lower().startswith(COMMIT_EXCUSE.lower())]
-        return any(_names(line, COMMIT_EXCUSE, memory) for line in trailers)
 
 
 class Finding(NamedTuple):
@@ -77,7 +64,7 @@ def commit_problems(repo: Repo, message: str, memories: Sequence[Memory], *, by_
     commit = Commit("", git.run(repo.root, "stripspace", "--strip-comments", stdin=text.encode(errors="replace")))
     binding = []
     for memory in memories:
-        if not commit.excuses(memory):
+        if not _excuses(commit, memory):
             binding.append(memory)
         elif by_agent:
             binding.append(memory._replace(guards=tuple(guard for guard in memory.guards if guard.block)))
@@ -131,20 +118,24 @@ def _names(line: str, mark: str, memory: Memory) -> bool:
     return memory.id in re.findall(r"[\w:/.-]*\w", line.lower().partition(mark.lower())[2])
 
 
+def _excuses(commit: Commit, memory: Memory) -> bool:
+    """Return whether a commit's message has a line that excuses it from a memory's guards."""
+    trailers = [line for line in commit.message.split("\n") if line.lower().startswith(COMMIT_EXCUSE.lower())]
+    return any(_names(line, COMMIT_EXCUSE, memory) for line in trailers)
+
+
 def _commits(change: Change) -> list[Commit]:
     """Return the commits since the base, but for merges and those of bots."""
     if change.base == "HEAD":
         return []
-    flags = ("-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%H%n%an%n%B")
-    log = git.run_bytes(change.repo.root, "log", *flags, f"{change.base}..HEAD").decode(errors="replace")
-    entries = [entry.split("\n", 2) for entry in log.split("\0") if entry]
-    return [Commit(id, message) for id, author, message in entries if not author.endswith("[bot]")]
+    commits = log(change.repo.root, "--reverse", "--no-merges", f"{change.base}..HEAD", required=True)
+    return [commit for commit in commits if not commit.is_by_bot]
 
 
 def _without_excused(change: Change, found: list[Finding], commits: list[Commit]) -> list[Finding]:
     """Drop what was added only by commits that excuse it."""
     in_play = {finding.memory.id: finding.memory for finding in found}.values()
-    memories = [memory for memory in in_play if any(commit.excuses(memory) for commit in commits)]
+    memories = [memory for memory in in_play if any(_excuses(commit, memory) for commit in commits)]
     if not memories:
         return found
     excused: set[tuple[object, ...]] = set()
@@ -152,19 +143,22 @@ def _without_excused(change: Change, found: list[Finding], commits: list[Commit]
     for commit in commits:
         files = _diff(change.repo, [f"{commit.id}^!", "--"], whole=_reads_syntax(memories))
         for finding in _findings(memories, files):
-            (excused if commit.excuses(finding.memory) else unexcused).add(finding.key)
+            if _excuses(commit, finding.memory):
+                excused.add(finding.key)
+            else:
+                unexcused.add(finding.key)
     return [finding for finding in found if finding.key not in excused or finding.key in unexcused]
 
 
 def _subject_problems(commit: Commit, memories: Sequence[Memory]) -> Iterator[Issue]:
-    binding = [memory for memory in memories if not commit.excuses(memory)]
+    binding = [memory for memory in memories if not _excuses(commit, memory)]
     for breach in verdicts.breaches(binding, Action(subject=commit.subject)):
         for firing in breach.firings:
             yield _issue(Finding(breach.memory, firing), f"Commit {commit.id[:9]}: " if commit.id else "")
 
 
 def _issue(finding: Finding, prefix: str = "") -> Issue:
-    """A subject is in no file, so its problem is shown at the rule."""
+    """Return a finding as a problem. One about a commit's subject is in no file, so it is shown at the rule."""
     memory, firing = finding
     path = firing.path or (".basecoat" if os.path.isabs(memory.path) else memory.path)
     masked = firing._replace(found=safety.mask(firing.found))

@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
-from basecoat import hosts
+from basecoat import hosts, markdown, prose
 
 COPY_SHARE = 0.7
 """A text is a copy if at least this share of it is there already."""
 _MARKS = " \t\ufeff-*+#>"
-_FENCES = ("```", "~~~")
 
 
 class Held:
@@ -23,7 +22,7 @@ class Held:
         self._keys.update(map(_key, _passages(text)))
 
     def unseen(self, text: str, *, is_copy: bool = False) -> str:
-        """What to send of a text: all of it, or of a copy only the passages that differ, under their headings."""
+        """Return what to send of a text: all of it, or of a copy the passages that differ, under their headings."""
         passages = list(_passages(text))
         is_new = [_key(passage) not in self._keys for passage in passages]
         new_size = sum(len(passage) for passage, new in zip(passages, is_new, strict=True) if new)
@@ -52,7 +51,7 @@ def excerpt(text: str, words: Collection[str]) -> str:
         # What an introduction announces goes with it, as far as the next heading.
         if passage.startswith("#"):
             is_introduced = False
-        elif count == most and _introduces(passage):
+        elif count == most and prose.ends_in_colon(passage):
             is_introduced = True
     return _with_lead_ins(passages, is_wanted)
 
@@ -67,44 +66,35 @@ def _with_lead_ins(passages: Sequence[str], is_wanted: Sequence[bool]) -> str:
         elif wanted:
             kept += filter(None, (heading, introduction, passage))
             heading = introduction = ""
-        elif _introduces(passage):
+        elif prose.ends_in_colon(passage):
             introduction = passage
     return "\n".join(kept)
 
 
-def _introduces(passage: str) -> bool:
-    return passage.rstrip("*_ ").endswith((":", "："))
-
-
 def _bare(text: str) -> str:
+    """Return a text's lines without bullets, indentation and blank lines, each between line breaks."""
     stripped = (line.strip(_MARKS) for line in text.splitlines())
     return "\n".join(["", *filter(None, stripped), ""])
 
 
 def _passages(text: str) -> Iterator[str]:
-    """Each heading, paragraph, list item, table and fenced block."""
+    """Yield each heading, paragraph, list item and table. A code block goes with the lines right above it."""
     passage: list[str] = []
-    fence = ""
-    for line in text.splitlines():
-        start = line.strip()
-        if fence:
-            passage.append(line)
-            fence = "" if start.startswith(fence) else fence
-            continue
-        begins = not start or line.startswith(("#", "- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
-        if passage and (begins or passage[0].startswith("#")):
+    for whole, in_code in markdown.lines(text):
+        line = whole.rstrip("\r\n")
+        is_blank = not in_code and not line.strip()
+        is_marked = not in_code and (line.startswith(("#", "- ", "* ", "+ ")) or line.partition(". ")[0].isdigit())
+        if passage and (is_blank or is_marked or passage[0].startswith("#")):
             yield "\n".join(passage)
             passage = []
-        if start:
+        if not is_blank:
             passage.append(line)
-        if start.startswith(_FENCES) and start[:3] not in start.lstrip(start[0]):
-            fence = start[:3]
     if passage:
         yield "\n".join(passage)
 
 
 def _key(passage: str) -> str:
-    """A passage without what copies differ in: wrapping, bullets, and the name of the host that it speaks to."""
+    """Return a passage without what copies differ in: wrapping, bullets, and the name of the host that it speaks to."""
     return " ".join(_host_names().sub("", _bare(passage)).split())
 
 

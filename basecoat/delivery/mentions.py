@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from basecoat import markdown
 from basecoat.delivery.evidence import Evidence
 from basecoat.shell import parse, purposes
 from basecoat.shell.command import Command
 
-_FENCE = re.compile(r"(?ms)^[ \t>]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n]*\n(.*?)(?:^[ \t>]*\1|\Z)")
 _SPAN = re.compile(r"(?<!`)(`{1,2})([^`]{1,300})\1")
 _COMMENT = re.compile(r"(?m)(?:^|\s)# (.*)")
 _URL = re.compile(r"\w{2,10}://[^\s)>]+")
@@ -53,8 +53,8 @@ class Mentions(NamedTuple):
 
 def find(text: str, evidence: Evidence) -> Mentions:
     """Return all that a text names. A path counts only if the repository has it."""
-    fences = [(language.lower(), body) for _, language, body in _FENCE.findall(text)]
-    prose = _URL.sub("", _FENCE.sub("", text))
+    fences = markdown.code_blocks(text)
+    prose = _URL.sub("", markdown.without_blocks(text))
     spans = [" ".join(span.split()) for _, span in _SPAN.findall(prose)]
     commands: dict[str, set[str]] = {}
     names = []
@@ -68,11 +68,10 @@ def find(text: str, evidence: Evidence) -> Mentions:
     code = [span for span in spans if span in names and span not in paths and "/" not in span]
     identifiers = dict.fromkeys(name for span in code for name in _IDENTIFIER.findall(span))
     has_listing = any(language not in (*_SHELLS, *_NOT_CODE, *_SETTINGS) for language, _ in fences)
+    comments = [said for language, body in fences if language in _SHELLS for said in _COMMENT.findall(body)]
     return Mentions(
         prose=prose,
-        comments="".join(
-            f"\n{said}" for language, body in fences if language in _SHELLS for said in _COMMENT.findall(body)
-        ),
+        comments="".join(f"\n{said}" for said in comments),
         globs=tuple(dict.fromkeys(paths.values())),
         commands=commands,
         identifiers=tuple(identifiers),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from basecoat import markdown
 from basecoat.delivery.fence import bare_fence, fence
 from basecoat.model import byte_size
 
@@ -93,14 +94,13 @@ def _under_shared_headings(texts: Iterable[str]) -> Iterator[str]:
             top = ""
             yield text
             continue
-        from basecoat.library import sections
 
         first, _, rest = text.partition("\n")
         rest = rest.lstrip("\n")
         # After a subheading, only another of the next level leads back out of it.
         goes_on = depth == level or _level(rest) == level + 1
         yield rest if first == top and goes_on else text
-        inner = [_level(line) for line, in_code in sections.lines(rest) if _level(line) and not in_code]
+        inner = [_level(line) for line, in_code in markdown.lines(rest) if _level(line) and not in_code]
         top = first if all(other > level for other in inner) else ""
         depth = inner[-1] if inner else level
 
@@ -126,10 +126,9 @@ def _cut(text: str, limit: int) -> list[str]:
 
 def _runs(text: str, limit: int) -> Iterator[str]:
     """Yield the stretches that are not to be cut: paragraphs, or the lines of one that is over the limit."""
-    from basecoat.library import sections
 
     paragraphs: list[list[str]] = [[]]
-    for line, in_code in sections.lines(text):
+    for line, in_code in markdown.lines(text):
         paragraphs[-1].append(line)
         if not in_code and not line.strip():
             paragraphs.append([])

@@ -1,5 +1,6 @@
 """How a memory is worded for an agent: whole when a cue brings it, and briefly when it is only hot or likely."""
 
+from basecoat import markdown
 from basecoat.library import lines
 from basecoat.model import LOADED, Item, one_line
 
@@ -71,9 +72,8 @@ def without_padding(text: str) -> str:
     """Return a text without the spaces and dashes that only line up the columns of its tables."""
     if "  |" not in text and "----" not in text:
         return text
-    from basecoat.library import sections
 
-    return "".join(line if in_code else _squeezed(line) for line, in_code in sections.lines(text))
+    return "".join(line if in_code else _squeezed(line) for line, in_code in markdown.lines(text))
 
 
 def _squeezed(line: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import log2
-from typing import NamedTuple
 
 from basecoat import git, safety
+from basecoat.commits import PATHS, Commit, log
 from basecoat.lessons import passages, signals
 from basecoat.lessons.passages import HISTORY, Passage
 from basecoat.project.file_kinds import kinds_of
@@ -29,42 +29,23 @@ _BUMP_SUBJECT = re.compile(
 _TRAILER = re.compile(r"(?mi)^(?:[\w-]+-by|change-id): .*")
 
 
-class _Commit(NamedTuple):
-    hash: str
-    time: int
-    message: str
-    paths: list[str]
-
-
 def read(repo: Repo) -> list[Passage]:
     """Return the passages of the current branch's latest commits."""
     if not git.ask(repo.root, "rev-parse", "--verify", "--quiet", "HEAD"):
         return []
-    commits = _log(repo)
+    commits = log(repo.root, f"-{MAX_COMMITS}", "--no-merges", *PATHS, required=True)
     return [*_reverts(commits), *_companions(repo, commits)]
 
 
-def _log(repo: Repo) -> list[_Commit]:
-    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--encoding=UTF-8", "-z")
-    printed = git.run_bytes(repo.root, "log", f"-{MAX_COMMITS}", *options, "--format=%x00%x00%H %ct %B", "HEAD", "--")
-    commits = []
-    for record in printed.decode(errors="replace").split("\0\0"):
-        head, *paths = record.strip("\0").split("\0")
-        if head:
-            hash, time, message = head.split(" ", 2)
-            commits.append(_Commit(hash, int(time), message, [path.lstrip("\n") for path in paths]))
-    return commits
-
-
-def _reverts(commits: Sequence[_Commit]) -> Iterator[Passage]:
+def _reverts(commits: Sequence[Commit]) -> Iterator[Passage]:
     """Yield the reverts that still stand. The more one says about why, the likelier it is."""
     reverts = list(filter(_is_revert, commits))
-    targets = {commit.hash: found[1][:7] for commit in reverts if (found := _REVERTS.search(commit.message))}
+    targets = {commit.id: found[1][:7] for commit in reverts if (found := _REVERTS.search(commit.message))}
     undone = set(targets.values())
-    by_prefix = {commit.hash[:7]: commit for commit in commits}
+    by_prefix = {commit.id[:7]: commit for commit in commits}
     for commit in reverts:
-        original = by_prefix.get(targets.get(commit.hash, ""))
-        if commit.hash[:7] in undone or (original and original.hash in targets):
+        original = by_prefix.get(targets.get(commit.id, ""))
+        if commit.id[:7] in undone or (original and original.id in targets):
             continue
         text = passages.clipped(safety.redact(_TRAILER.sub("", commit.message)))
         reason = _REVERTS.sub("", text.partition("\n")[2])
@@ -72,28 +53,29 @@ def _reverts(commits: Sequence[_Commit]) -> Iterator[Passage]:
         if original:
             before += f": {safety.redact(_TRAILER.sub('', original.message))}"
         before = passages.clipped(before, passages.MAX_BEFORE)
-        id = passages.name(HISTORY, commit.hash)
-        yield Passage(id, HISTORY, text, before, signals.wording(reason), commit.time, f"commit {commit.hash[:10]}")
+        id = passages.name(HISTORY, commit.id)
+        yield Passage(id, HISTORY, text, before, signals.wording(reason), commit.time, f"commit {commit.id[:10]}")
 
 
-def _is_revert(commit: _Commit) -> bool:
+def _is_revert(commit: Commit) -> bool:
     """Return whether a commit undoes another. One that only lists a revert is a squashed pull request."""
     if _REVERT_SUBJECT.match(commit.message):
         return True
     return bool(_REVERTS.search(commit.message)) and "\n* " not in commit.message
 
 
-def _companions(repo: Repo, commits: Sequence[_Commit]) -> Iterator[Passage]:
+def _companions(repo: Repo, commits: Sequence[Commit]) -> Iterator[Passage]:
     """Yield a passage for each existing file that hardly ever changed without certain others."""
-    tracked = set(git.run(repo.root, "ls-files", "-z").split("\0"))
+    tracked = set(git.ls_files(repo.root))
     changes: Counter[str] = Counter()
     together: dict[str, Counter[str]] = defaultdict(Counter)
-    latest: dict[str, _Commit] = {}
+    latest: dict[str, Commit] = {}
     for commit in commits:
-        if len(commit.paths) > _SWEEP or _BUMP_SUBJECT.match(commit.message):
+        changed = commit.paths
+        if len(changed) > _SWEEP or _BUMP_SUBJECT.match(commit.message):
             continue
         # A lock file follows its manifest without anyone being told.
-        paths = [path for path in commit.paths if path in tracked and not _is_lock_file(path)]
+        paths = [path for path in changed if path in tracked and not _is_lock_file(path)]
         changes.update(paths)
         for path in paths:
             together[path].update(paths)
@@ -109,7 +91,7 @@ def _companions(repo: Repo, commits: Sequence[_Commit]) -> Iterator[Passage]:
         if len(named) > _NAMED_FILES:
             named[_NAMED_FILES:] = [f"{len(named) - _NAMED_FILES} more files"]
         text = passages.clipped(f"Of {total} commits that changed {path}, nearly all also changed {', '.join(named)}.")
-        before = passages.clipped(safety.redact(latest[path].message.partition("\n")[0]), passages.MAX_BEFORE)
+        before = passages.clipped(safety.redact(latest[path].subject), passages.MAX_BEFORE)
         yield Passage(
             passages.name(HISTORY, path), HISTORY, text, before, log2(total) / 2, latest[path].time, "git log"
         )

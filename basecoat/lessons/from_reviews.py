@@ -3,7 +3,7 @@
 import re
 from math import log2
 
-from basecoat import state
+from basecoat import markdown, state
 from basecoat.lessons import passages, signals
 from basecoat.lessons.passages import REVIEW, Passage
 from basecoat.repo import Repo
@@ -14,7 +14,7 @@ _REPEATED = 2.0
 """For the first repeat, and again for each doubling."""
 _BY_THE_AUTHOR = -2.0
 _BY_AN_OUTSIDER = -1.0
-_NOT_SAID = re.compile(r"(?s)```.*?(?:```|\Z)|(?m:^>[^\n]*)|https?://\S+")
+_NOT_SAID = re.compile(rf"{markdown.CHAT_CODE}|(?m:^>[^\n]*)|https?://\S+")
 
 
 def own_words(comment: str) -> str:

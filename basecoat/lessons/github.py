@@ -1,14 +1,13 @@
 """A private copy of the repository's review comments, read from GitHub through `gh`, some pages at a time."""
 
 import json
-import subprocess
 import time
 from collections.abc import Callable
 from datetime import datetime
 from email.parser import Parser
 from typing import Any, NamedTuple
 
-from basecoat import git, safety, state
+from basecoat import gh, safety, state
 from basecoat.errors import BasecoatError
 from basecoat.lessons import passages
 from basecoat.model import iso_time
@@ -17,7 +16,6 @@ from basecoat.repo import Repo
 PAGES_A_RUN = 10
 MAX_PAGES = 100
 """Of each listing, at 100 entries a page. What is older is not read."""
-TIMEOUT_SECONDS = 60
 
 _PAUSE_SECONDS = 60
 """What GitHub asks for after a rate limit that names no time."""
@@ -123,24 +121,9 @@ def _read(repo: Repo, listing: str, copy: Json) -> None:
 
 
 def _get(repo: Repo, endpoint: str) -> _Page:
-    environment = git.environment() | {"GH_PROMPT_DISABLED": "1", "NO_COLOR": "1", "CLICOLOR_FORCE": "0"}
-    environment.pop("GH_FORCE_TTY", None)
-    try:
-        done = subprocess.run(
-            ["gh", "api", "--include", endpoint],
-            cwd=repo.root,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
-    except FileNotFoundError:
-        raise BasecoatError("--reviews needs GitHub's `gh` on PATH; install it and run `gh auth login`") from None
-    except subprocess.TimeoutExpired:
-        raise BasecoatError(f"gh gave no answer in {TIMEOUT_SECONDS} s") from None
+    if not gh.is_installed():
+        raise BasecoatError("--reviews needs GitHub's `gh` on PATH; install it and run `gh auth login`")
+    done = gh.run(repo.root, "api", "--include", endpoint)
     status, _, rest = done.stdout.partition("\n")
     head, _, body = rest.partition("\n\n")
     headers = Parser().parsestr(head, headersonly=True)

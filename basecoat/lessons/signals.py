@@ -40,7 +40,6 @@ _ASKS = re.compile(
     r"|^(?:(?:also|and|so|but|ok|okay|then|wait)\W+)*"
     r"(?:why|what|whats|how|where|which|is|are|does|did|do (?:we|you|i))\b"
 )
-_FULL_STOP = re.compile("(?<=[。！？])")
 _POINTER = re.compile(r"\]\([^()\s]*\)|https?://\S+|(?<!\S)\[?@(?=\S)")
 """A link's target, or the sign before a file's name. A line that begins with one is still a person's."""
 _HEADING = re.compile(r"(?m)^#{1,4} \S")
@@ -54,8 +53,7 @@ def length(text: str) -> int:
 
 def wording(text: str) -> float:
     """Return a score for the sentences that the author wrote: higher for longer ones that state rather than ask."""
-    prose = typed.prose(_POINTER.sub("", text))
-    sentences = [part.strip().lower() for sentence in prose for part in _FULL_STOP.split(sentence)]
+    sentences = [sentence.lower() for sentence in typed.prose(_POINTER.sub("", text))]
     stated = " ".join(sentence for sentence in sentences if not _ASKS.search(sentence))
     whole = " ".join(sentences)
     words = (length(stated) + length(whole)) / 2

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from basecoat import markdown
 from basecoat.model import normalised
+from basecoat.prose import SENTENCE_END
 
 MAX_MESSAGE = 6000
 """Of a longer message, only the first paragraph is read: the rest is nearly always pasted."""
@@ -13,7 +15,10 @@ _NOT_A_PERSON = re.compile(
     r"(?i)\s*(?:this session is being continued|#+ \S+\.md instructions|you are (?:an?|the) |caveat:|\[request interr"
     r"|base directory for this skill|another language model|stop hook|welcome to |[{\[]\s*[\"{])"
 )
-_BLOCKS = re.compile(r"(?s)(```|~~~|\"\"\").*?(?:\1|\Z)|<([a-zA-Z][\w-]*)[^<>]{0,300}>.*?</\2>|<!--.*?-->|/\*\s.*?\*/")
+_BLOCKS = re.compile(
+    rf"(?s){markdown.CHAT_CODE}|\"\"\".*?(?:\"\"\"|\Z)"
+    r"|<(?P<tag>[a-zA-Z][\w-]*)[^<>]{0,300}>.*?</(?P=tag)>|<!--.*?-->|/\*\s.*?\*/"
+)
 _MACHINE = re.compile(
     r"""(?x)
     \s*(?:[>$#|@+\[<{}]|//|--\s|\*\s*@|\d{2,4}[-/:]\d\d[-/:]\d\d|at\s\S+\s\(|File\s"|Traceback|E\s{2,}|[✖✗×⚠✓│⎿●]
@@ -39,17 +44,17 @@ _QUOTING = re.compile(
     rf"|(?:{_SOURCE}|following)(?: [\w.-]+){{0,4}}:(?:\s|$)|(?:^|from |on |source: )https?://)"
 )
 _QUOTED = re.compile(r"(?<!\w)(?:\"[^\"\n]{1,600}\"|“[^”\n]{1,600}”|'[^'\n]{1,600}'(?!\w)|`[^`\n]{1,600}`)")
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!vs\.)(?<! \.)\s+")
+_END = re.compile(SENTENCE_END)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
 def masked(text: str) -> str:
-    """The same length, with whatever is in quotes or backticks made one meaningless word."""
+    """Return a text with underscores in place of whatever is in quotes or backquotes. Its length stays."""
     return _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
 
 
 def echoes(sentence: str, earlier: Iterable[str]) -> bool:
-    """Whether a sentence was copied from one of these texts. A few words can be the same by chance."""
+    """Return whether a sentence was copied from one of these texts. A few words can be the same by chance."""
     words = re.findall(r"\w+", sentence.lower())
     longest = max(words, key=len, default="")
     wanted = " ".join(words)
@@ -58,7 +63,7 @@ def echoes(sentence: str, earlier: Iterable[str]) -> bool:
 
 
 def sentences(message: str) -> Iterator[str]:
-    """Once a message starts to quote, the rest may be the quotation, so reading stops there."""
+    """Return the author's own sentences. They end where a message starts to quote, as the rest may be the quotation."""
     return takewhile(lambda sentence: not _quotes(sentence), prose(message))
 
 
@@ -67,7 +72,7 @@ def _quotes(sentence: str) -> bool:
 
 
 def prose(message: str) -> Iterator[str]:
-    """The sentences that no program wrote, though they may be quoted."""
+    """Yield the sentences that no program wrote, though they may be quoted."""
     if _NOT_A_PERSON.match(message):
         return
     text = normalised(message).replace("’", "'")
@@ -85,13 +90,15 @@ def prose(message: str) -> Iterator[str]:
 
 
 def _lines(paragraph: str) -> list[str]:
-    """The lines before the first that a program wrote. A line that was wrapped is joined to the one before."""
+    """Return the lines before the first that a program wrote. A wrapped line is joined to the one before."""
     lines: list[str] = []
     for line in paragraph.strip("\n").split("\n"):
         if _MACHINE.match(line):
             break
         if lines and len(lines[-1]) > 60 and line[:1].islower() and lines[-1][-1] not in ".!?:":
             lines[-1] += f" {line.strip()}"
+        elif line.count("**") == 2:
+            lines.append(_BULLET.sub("", line).replace("**", ""))
         else:
-            lines.append(_BULLET.sub("", line).replace("**", "") if line.count("**") == 2 else _BULLET.sub("", line))
+            lines.append(_BULLET.sub("", line))
     return lines

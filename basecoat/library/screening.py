@@ -2,8 +2,8 @@
 
 import re
 
-from basecoat import safety
-from basecoat.library import sections, sources
+from basecoat import markdown, safety
+from basecoat.library import sources
 from basecoat.model import Item
 from basecoat.search import tags
 
@@ -87,7 +87,7 @@ class Screen:
         if "<<<<<<< " not in text or ">>>>>>> " not in text:
             return text
         kept, conflicted = [], False
-        for number, (line, in_code) in enumerate(sections.lines(text), 1):
+        for number, (line, in_code) in enumerate(markdown.lines(text), 1):
             if line.startswith("<<<<<<< ") and not (in_code and self.form in ("doc", "agent", "skill")):
                 conflicted = True
                 self.problem("error", f"line {number} starts an unresolved merge conflict; resolve it", skipped=True)

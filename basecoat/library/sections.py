@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from basecoat import markdown
 from basecoat.errors import FormatError
 from basecoat.model import one_line
 
@@ -14,7 +15,6 @@ LONG = 2400
 MAX_PARTS = 20_000
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})(.*)")
 
 
 class Section(NamedTuple):
@@ -23,26 +23,8 @@ class Section(NamedTuple):
     text: str
 
 
-def lines(body: str) -> Iterator[tuple[str, bool]]:
-    """Return each line with its line end, and whether it belongs to a code block."""
-    fence = ""
-    for line in re.findall(r".*\n|.+", body):
-        mark = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if mark and not fence and "`" not in mark[2]:
-            fence = mark[1]
-        elif mark and fence and mark[1].startswith(fence) and not mark[2].strip():
-            fence = ""
-            yield line, True
-            continue
-        yield line, bool(fence)
-
-
-def fence_for(text: str) -> str:
-    """Return a code fence that nothing in a text can close."""
-    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
 def require_few(parts: int) -> None:
+    """Raise `FormatError` if a file has too many sections or rows."""
     if parts > MAX_PARTS:
         raise FormatError(f"has more than the limit of {MAX_PARTS:,} sections or rows; split it")
 
@@ -52,7 +34,7 @@ def by_heading(body: str, first_line: int = 1) -> list[Section]:
     found: list[Section] = []
     trail: list[tuple[int, str]] = []
     start, size, part = first_line, 0, list[str]()
-    for number, (line, in_code) in enumerate(lines(body), first_line):
+    for number, (line, in_code) in enumerate(markdown.lines(body), first_line):
         heading = None if in_code or line[0] != "#" else _HEADING.match(line)
         if part and (heading or size > 2 * LONG or (size > LONG and not in_code and not part[-1].strip())):
             found.append(Section(start, tuple(title for _, title in trail), "".join(part)))
@@ -81,13 +63,14 @@ def split(body: str, first_line: int = 1) -> list[Section]:
 
 
 def _belongs(section: Section, last: Section) -> bool:
+    """Return whether a section joins the one before: it is a short subsection, or that one is only a heading."""
     is_child = len(section.headings) > len(last.headings) > 1
     return (is_child and len(last.text) + len(section.text) <= SHORT) or not first_words(last.text)
 
 
 def first_words(text: str, limit: int = 160) -> str:
     """Return the start of what a section says, without its headings."""
-    said = [line for line, in_code in lines(text[:2000]) if in_code or not _HEADING.match(line)]
+    said = [line for line, in_code in markdown.lines(text[:2000]) if in_code or not _HEADING.match(line)]
     return one_line("".join(said), limit)
 
 
@@ -95,7 +78,7 @@ def tables(body: str, first_line: int = 1) -> Iterator[tuple[int, dict[str, str]
     """Return each table row's line, and its cells by lower-cased column name."""
     columns: list[str] = []
     previous: list[str] = []
-    for number, (line, in_code) in enumerate(lines(body), first_line):
+    for number, (line, in_code) in enumerate(markdown.lines(body), first_line):
         row = line.strip().removeprefix("|").removesuffix("|")
         cells = [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row)]
         if in_code or "|" not in line:

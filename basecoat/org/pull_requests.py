@@ -2,14 +2,12 @@
 
 import os
 import re
-import shutil
-import subprocess
 import time
 from contextlib import suppress
 from typing import TypedDict
 
-from basecoat import files, git, safety
-from basecoat.library import memory, sections
+from basecoat import files, gh, git, markdown, safety
+from basecoat.library import memory
 from basecoat.model import one_line
 from basecoat.org import cache
 from basecoat.org.contributions import Change
@@ -111,25 +109,15 @@ def _hosted(org: Org) -> str:
 
 def _open_pull_request(org: Org, proposed: Proposal, base: str) -> tuple[str, str]:
     """Open a pull request with `gh`. Returns its URL and "", or "" and what went wrong."""
-    program = shutil.which("gh")
-    if not program:
+    if not gh.is_installed():
         return "", ""
-    command = [program, "pr", "create", "--repo", _hosted(org) or org.remote.shown, "--base", base]
+    command = ["pr", "create", "--repo", _hosted(org) or org.remote.shown, "--base", base]
     command += ["--head", proposed["branch"], "--title", proposed["title"], "--body-file", "-"]
-    fence = sections.fence_for(proposed["content"])
+    fence = markdown.fence_for(proposed["content"])
     try:
-        done = subprocess.run(
-            command,
-            input=f"{fence}markdown\n{proposed['content']}{fence}\n",
-            cwd=org.cache,
-            env=git.environment() | {"GH_PROMPT_DISABLED": "1"},
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=60,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return "", "gh gave no answer. "
+        done = gh.run(org.cache, *command, stdin=f"{fence}markdown\n{proposed['content']}{fence}\n")
+    except gh.GhError as error:
+        return "", f"{error}. "
     # For a branch that has a pull request, gh fails and names it.
     answer = done.stderr if done.returncode and "already exists" in done.stderr else done.stdout
     if urls := re.findall(r"https?://\S+", answer):

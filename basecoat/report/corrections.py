@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
+from basecoat import prose
 from basecoat.catalog import Catalog
 from basecoat.events import SUBAGENT
 from basecoat.lessons import signals, typed
@@ -27,7 +28,7 @@ _CANDIDATES = 3
 _SENTENCES = 5
 _SHARED_WORDS = 2
 _QUOTES = 3
-_CLAUSE_END = r"(?<=[.!?;])\**\s+|\n| [—–] "
+_CLAUSE_END = rf"{prose.CLAUSE_END}|\n| [—–] "
 
 # A session's first words correct nothing.
 _REPLIES = f"""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TypedDict
 
-from basecoat import git
+from basecoat import commits
 from basecoat.ladder import rules, usage_log
 from basecoat.model import Memory, iso_day
 from basecoat.repo import MEMORIES, Repo
@@ -39,12 +39,10 @@ def moves(repo: Repo, memories: list[Memory]) -> dict[str, list[Step]]:
 
 def _committed(repo: Repo) -> Iterator[tuple[str, str, str, str]]:
     """Yield the day, the path, and the tiers before and after, for each change of a `tier:` line, newest first."""
-    plain = ("-p", "-U0", "--no-prefix", "--no-color", "--no-renames", "--no-ext-diff", "--no-textconv")
     chosen = (f"-{_COMMITS}", "--since=1.year", "--diff-filter=M", "--", "memories" if repo.is_org else MEMORIES)
-    log = git.ask(repo.root, "-c", "core.quotePath=false", "log", "--format=%x00%as", *plain, *chosen)
-    for commit in log.split("\0")[1:]:
-        for change in commit.split("\ndiff --git ")[1:]:
+    for commit in commits.log(repo.root, *commits.PATCH, "--no-renames", *chosen):
+        for change in commit.changes.split("\ndiff --git "):
             tiers = dict(re.findall(r"(?m)^([-+])tier: *['\"]?(L[0-4]s?)\b", change))
-            path = re.search(r"(?m)^\+\+\+ (.+?)\t?$", change)
+            path = re.search(r"(?m)^\+\+\+ b/(.+?)\t?$", change)
             if path and tiers.get("-") != tiers.get("+"):
-                yield commit[:10], path[1], tiers.get("-", ""), tiers.get("+", "")
+                yield iso_day(commit.time), path[1], tiers.get("-", ""), tiers.get("+", "")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from basecoat import markdown
 from basecoat.events import INTERRUPTED, PLAN, STEERING, SUBAGENT
 from basecoat.hosts.prompts import PLAN_OPENING
 from basecoat.model import one_line
@@ -153,7 +154,7 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
 def _readable(turn: Turn) -> str:
     """Return a turn's opening without code blocks. It is redacted first: a cut could hide what gives a secret away."""
     text = (privacy.screen(turn.text, "redact") if turn.privacy == "allow" else turn.text)[:2000]
-    return re.sub(r"(?s)```.*?(?:```|\Z)", "\n", text) if "```" in text else text
+    return re.sub(markdown.CHAT_CODE, "\n", text) if "```" in text or "~~~" in text else text
 
 
 def _conclusion(task: Sequence[Turn], replies: list[Turn]) -> Turn:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from basecoat.authoring import meaning
+from basecoat.prose import DO_NOT
+from basecoat.prose import NEGATION as NEGATING_WORD
 
 Terms = tuple[str, ...]
 
@@ -68,14 +70,14 @@ _SWITCH = re.compile(r"\b(?:is|are) (on|off)(?= in | for | by |$)")
 _EXCEPTION = re.compile(r"(?i)\b(?:unless|except|otherwise)\b")
 _HEDGE = re.compile(
     r"(?i)\b(?:may|might|could|can|consider|sometimes|usually|either|also|too|just|alone|yet"
-    r"|(?:not|n't) (?:always|only|all|every|need)|no need|only (?:if|when|for|in|as|after|to|on|where)"
+    r"|(?:not|n['’]t) (?:always|only|all|every|need)|no need|only (?:if|when|for|in|as|after|to|on|where)"
     r"|e\.g|this|these|it|them|that|here|there)\b(?! repo| project| codebase)|[?:]$|❌"
     r"|^(?:is|are|was|were|has|have|had|does|did|must be|should be)(?:n['’]t)? "
 )
 _FRONTED = re.compile(r"(?i)^((?:before|after|when(?:ever)?|in|for|on|if|during|to) [^,]+), (.+)")
-_FRONTED_CHOICE = re.compile(r"(?i)^((?:in|for) [^,]+?) ((?:(?:we|always|only|never|don't|do not) )*(?:use|prefer) .+)")
+_FRONTED_CHOICE = re.compile(rf"(?i)^((?:in|for) [^,]+?) ((?:(?:we|always|only|{DO_NOT}) )*(?:use|prefer) .+)")
 _PARTS = re.compile(
-    r"(?i); | ?[—–] ?| --? |,? but (?!not)|(?:,| and) (?=(?:always |only )?(?:use|prefer|do not|don't) )"
+    r"(?i); | ?[—–] ?| --? |,? but (?!not)|(?:,| and) (?=(?:always |only )?(?:use|prefer|do not|don['’]t) )"
 )
 _CONTRAST = re.compile(r"(?i)(?:,| and| but) (?:not|never) | \((?:not|never) |,? (?:instead of|rather than) ")
 _PREFERENCE = re.compile(r"(?i)^(.*\b(?:prefer|favou?r|use|choose)\b.*) over ")
@@ -85,7 +87,7 @@ _PASSIVE_BAN = re.compile(r"(?i)^(.+) (?:must|should) (?:not|never) be (\w+ed)\b
 _ALLOWED = re.compile(r"(?i)^it(?:'s| is) (?:fine|ok|okay) to | (?:is|are) (?:allowed|permitted)$")
 _INSTRUMENT = re.compile(r"\b(?:with|using|via) (\S+)$")
 _IDENTITY = re.compile(r"(?:The|Our) ([\w -]+) is (`[^`]+`|[A-Z]\w+)\.?")
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid|cannot|stop(?= \w+ing\b))\b(?: longer)?|\b\w+n['’]t\b|\bdont\b")
+_NEGATION = re.compile(rf"(?i)(?:{NEGATING_WORD}|\bcannot\b|\bstop(?= \w+ing\b))(?: longer)?")
 _CHOOSES = re.compile(r"(?i)(?:(?:we|always|only|please) )*(?:use|prefer)\b")
 _NUMBER = re.compile(r"[v~^<>=$€£+-]*\d[\d.,:_]*\+?[%a-z]{0,3}")
 _UNITS = frozenset(_terms("s ms min hour day week month kb mb gb"))

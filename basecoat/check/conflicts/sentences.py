@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from basecoat.library import sections
+from basecoat import markdown, prose
 
 MAX_LENGTH = 300
 
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
-_ITEM = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+(?:\[.\] )?")
-_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])[*_]*\s+(?=[A-Z*`])")
+_ITEM = re.compile(rf"(\s*){markdown.LIST_MARK}\s+(?:\[.\] )?")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 # What stands under one of these is not asked for, or only in some case.
 _NOT_PLAIN = re.compile(
-    r"(?i)\b(?:don['’]?ts?|do not|never|avoid|bad|wrong|incorrect|forbidden|prohibited|anti-?patterns?|mistakes?|not"
+    rf"(?i)\b(?:{prose.DO_NOT}s?|not|avoid|bad|wrong|incorrect|forbidden|prohibited|anti-?patterns?|mistakes?"
     r"|pitfalls?|deprecated|legacy|examples?|exceptions?|if|when|option|alternative(?:ly|s)?|either)\b|❌|🚫|⛔"
 )
+_BAN = re.compile(rf"(?i)[*_ ]*{prose.DO_NOT}\b")
 
 
 class Sentence(NamedTuple):
@@ -43,14 +43,14 @@ def sentences(text: str, first_line: int = 1) -> Iterator[Sentence]:
         while above and above[-1].depth >= block.depth:
             above.pop()
         headings = tuple(one.text for one in above)
-        if block.depth < _PARAGRAPH or block.text.rstrip("*_ ").endswith(":") or block.text.endswith("**"):
+        if block.depth < _PARAGRAPH or prose.ends_in_colon(block.text) or block.text.endswith("**"):
             above.append(block)
         if block.depth < _PARAGRAPH:
             continue
         is_plain = not any(map(_NOT_PLAIN.search, headings[-2:]))
-        for sentence in _END.split(_LINK.sub(r"\1", block.text)):
+        for sentence in prose.sentences(_LINK.sub(r"\1", block.text)):
             # Under "Never:", an item that says "never" itself means what it says.
-            is_whole = is_plain or sentence.lstrip("*_ ").lower().startswith(("never", "don't", "do not"))
+            is_whole = is_plain or _BAN.match(sentence)
             if is_whole and len(sentence) <= MAX_LENGTH:
                 yield Sentence(sentence, block.line, headings)
 
@@ -58,7 +58,7 @@ def sentences(text: str, first_line: int = 1) -> Iterator[Sentence]:
 def _blocks(text: str, first_line: int) -> list[_Block]:
     blocks: list[_Block] = []
     is_open = False
-    for number, (whole, in_code) in enumerate(sections.lines(text), first_line):
+    for number, (whole, in_code) in enumerate(markdown.lines(text), first_line):
         line = whole.strip().lstrip("\ufeff> ")
         heading = _HEADING.match(line)
         item = _ITEM.match(whole)

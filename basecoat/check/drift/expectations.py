@@ -2,9 +2,10 @@
 
 import re
 
+from basecoat import markdown, prose
 from basecoat.check.drift.references import Reference
 
-_SENTENCE_END = re.compile(r"[.!?;](?=[*_)]*\s)|[。；！？]")
+_CLAUSE_END = re.compile(rf"{prose.CLAUSE_END}|[.!?]\)+\s")
 _CODE = re.compile(r"`[^`]*`|\]\([^)]*\)|[\w.-]*/[\w./-]*|\w+\.\w+", re.ASCII)
 _PAST = re.compile(
     r"""(?ix)\b(?:removed|deleted|dropped|retired|renamed|replac(?:ed|es)|superseded|supersedes|deprecated|obsolete
@@ -15,12 +16,10 @@ _PAST = re.compile(
 )
 _GUIDE = re.compile(r"(?i)migrat(?:ion|ing)\b|upgrad|changelog|breaking|removed|deprecat|history|what changed")
 _HEADING = re.compile(r"#{1,6} ")
-_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)]) ")
+_ITEM = re.compile(rf"\s*(?:{markdown.LIST_MARK}|\|) ")
 _PARAGRAPH_LINES = 8
 # A negation reaches a few words on, and along a list of names, but not into the next clause.
-_NEGATION = re.compile(
-    r"(?i)\b(?:never|not|no|avoid|instead of|rather than|forbidden:?)(?!\w)|n['’]t\b|❌|禁止|不要|不得"
-)
+_NEGATION = re.compile(rf"(?i){prose.NEGATION}|\b(?:instead of|rather than|forbidden:?)(?!\w)|❌|禁止|不要|不得")
 _NEXT_CLAUSE = re.compile(
     r"(?i),\s*(?!or\b|and\b|nor\b)\w|[—(]|\b(?:but|forget|skip|bypass|without|see|instead|unless)\b"
 )
@@ -46,7 +45,7 @@ def is_history(path: str, text: str, reference: Reference) -> bool:
     while above and above[-1].strip() and len(paragraph) < _PARAGRAPH_LINES and not _ITEM.match(paragraph[-1]):
         paragraph.append(above.pop())
     introduction = next((earlier for earlier in reversed(above) if earlier.strip() and not _ITEM.match(earlier)), "")
-    if introduction.rstrip("*\r ").endswith(":"):
+    if prose.ends_in_colon(introduction):
         paragraph.append(introduction)
     return any(_PAST.search(_CODE.sub(" ", part)) for part in paragraph)
 
@@ -73,11 +72,12 @@ def is_destination(line: str, reference: Reference) -> bool:
 
 
 def is_example(line: str, reference: Reference) -> bool:
+    """Return whether words such as "e.g." come before the name in its line."""
     return bool(_EXAMPLE.search(_CODE.sub(" ", line[: reference.start].replace("e.g.", "example"))))
 
 
 def _sentence(line: str, reference: Reference) -> tuple[str, str]:
     """Return the parts of the reference's sentence before and after it."""
-    before = _SENTENCE_END.split(line[: reference.start])[-1]
-    after = _SENTENCE_END.split(line[reference.start + len(reference.written) :])[0]
+    before = _CLAUSE_END.split(line[: reference.start])[-1]
+    after = _CLAUSE_END.split(line[reference.start + len(reference.written) :])[0]
     return before, after

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from basecoat.library import sections
+from basecoat import markdown
 from basecoat.shell.parse import commands
 from basecoat.shell.purposes import script_calls
 
@@ -46,7 +46,7 @@ def references(text: str) -> list[Reference]:
     """Return every name in a text that may be one of the repository's."""
     found: list[Reference] = []
     folders: list[tuple[int, str]] = []
-    for number, (whole, in_block) in enumerate(sections.lines(text), 1):
+    for number, (whole, in_block) in enumerate(markdown.lines(text), 1):
         if whole.isspace():
             folders.clear()
             continue
