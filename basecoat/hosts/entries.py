@@ -7,7 +7,7 @@ the repository: a CI job may take the settings from the base branch, and every o
 import json
 from typing import Any, NamedTuple
 
-GUARD = "command -v basecoat"
+FIND_PROGRAM = "command -v basecoat"
 SECONDS = 10
 PRE_TOOL_SECONDS = 5
 """A host lets the tool run when a pre-tool hook has taken this long."""
@@ -46,22 +46,22 @@ def plugin(file: str, host: str) -> Entry:
 
 def is_marked(text: str) -> bool:
     """Whether a file's text holds something that `install` wrote."""
-    return GUARD in text or PLUGIN_MARK in text
+    return FIND_PROGRAM in text or PLUGIN_MARK in text
 
 
 def is_from_first_release(text: str) -> bool:
     """Whether a file's text holds hooks as 0.1.0 wrote them, without one before tools."""
-    return GUARD in text and "&& basecoat hook" not in text
+    return FIND_PROGRAM in text and "&& basecoat hook" not in text
 
 
 def hook_command(*arguments: str) -> str:
     """The line of sh that runs `basecoat hook` with these arguments."""
-    return f"{GUARD} >/dev/null && exec basecoat hook {' '.join(arguments)} || true"
+    return f"{FIND_PROGRAM} >/dev/null && exec basecoat hook {' '.join(arguments)} || true"
 
 
 def pre_tool_command(*arguments: str) -> str:
     """The line of sh for a pre-tool hook. It succeeds even if basecoat crashes, or some hosts would deny the tool."""
-    return f"{GUARD} >/dev/null && basecoat hook {' '.join(arguments)} || true"
+    return f"{FIND_PROGRAM} >/dev/null && basecoat hook {' '.join(arguments)} || true"
 
 
 def never_failing(command: str) -> str:
@@ -86,7 +86,7 @@ def hook(file: str, event: str, value: dict[str, Any], **skeleton: Any) -> Entry
 
 def server() -> dict[str, Any]:
     """The MCP server, for a host that starts it unasked."""
-    alias = f"alias.basecoat-mcp=!{GUARD} >/dev/null && exec basecoat mcp || {stand_in()}"
+    alias = f"alias.basecoat-mcp=!{FIND_PROGRAM} >/dev/null && exec basecoat mcp || {stand_in()}"
     return {"command": "git", "args": ["-c", alias, "basecoat-mcp"]}
 
 

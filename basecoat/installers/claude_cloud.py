@@ -26,7 +26,7 @@ def command(url: str) -> str:
         f"if printenv PATH | grep -qF ~/.local/bin; then mkdir -p ~/.local/bin && {link} ~/.local/bin/; "
         f"else {link} /usr/local/bin/; fi",
     )
-    is_needed = f"printenv CLAUDE_CODE_REMOTE | grep -qx true && ! {entries.GUARD} >/dev/null"
+    is_needed = f"printenv CLAUDE_CODE_REMOTE | grep -qx true && ! {entries.FIND_PROGRAM} >/dev/null"
     # Hooks run side by side, so the usual one has found no basecoat, and this one answers in its place.
     answer = "{ basecoat index >&2 </dev/null; basecoat hook claude; }"
     return entries.never_failing(f"{is_needed} && ({' && '.join(steps)}) >&2 </dev/null && {answer} || true")

@@ -20,14 +20,12 @@ from typing import Any, TypedDict
 from basecoat import files, hosts, state, templating
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import GUARD, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, in_any_shell, stand_in
+from basecoat.hosts.entries import FIND_PROGRAM, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, in_any_shell, stand_in
 from basecoat.installers import json_edit, toml_edit
+from basecoat.installers.settings_files import OLD_SCRIPT, SettingsFiles, entries_of, entries_of_all
 from basecoat.installers.sites import ROOT, Site
 from basecoat.repo import Repo
 
-MAX_BYTES = 1_000_000
-# What the server entry of 0.1.0 ran on a machine without basecoat.
-OLD_SCRIPT = ".basecoat/mcp-stand-in.sh"
 NOT_ON_PATH = "`basecoat` is not on PATH, so the hosts will quietly go without it; install it with pipx or `uv tool`."
 
 
@@ -39,202 +37,10 @@ class Outcome(TypedDict):
     notes: list[str]
 
 
-class _File:
-    """A settings file and the edits to it so far. None is the text of a file that does not exist."""
-
-    def __init__(self, repo: Repo, name: str, role: str) -> None:
-        self.repo, self.name, self.path = repo, name, files.inside(repo.root, name)
-        self.role = role
-        """What entries call this file."""
-        self.toml = name.endswith(".toml")
-        with files.naming(name):
-            self.before = files.read_text(self.path, MAX_BYTES) if self.path.exists() else None
-        self.text = self.before
-
-    def load(self) -> Any:
-        return (toml_edit if self.toml else json_edit).load(self.text or "")
-
-    def find(self, entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
-        """Return the keys and value of each thing in this file that does the entry's job, whoever wrote it."""
-        with files.naming(self.name):
-            outer, name = entry.keys
-            section = _expect(_expect(self.load(), dict, "the top level").get(outer, {}), dict, f"`{outer}`")
-            if not entry.is_hook:
-                return [(entry.keys, section[name])] if name in section else []
-            handlers: list[tuple[tuple[str | int, ...], Any]] = []
-            for i, hook in enumerate(_expect(section.get(name, []), list, f"`{outer}.{name}`")):
-                if isinstance(hook, dict) and isinstance(hook.get("hooks"), list):
-                    handlers += [((outer, name, i, "hooks", j), inner) for j, inner in enumerate(hook["hooks"])]
-                else:
-                    handlers.append(((outer, name, i), hook))
-            return [found for found in handlers if re.search(r"basecoat(\.exe)?\W+(args\W+)?hook\b", str(found[1]))]
-
-    def ours(self, entry: Entry) -> list[tuple[str | int, ...]]:
-        return [keys for keys, value in self.find(entry) if GUARD in str(value) or value == entry.value]
-
-    def add(self, entry: Entry) -> None:
-        if self.find(entry):
-            self.renew(entry)
-            return
-        with files.naming(self.name):
-            for key, value in entry.skeleton.items():
-                if key not in self.load():
-                    self.text = json_edit.add(self.text or "", [key], value)
-            self.text = (toml_edit if self.toml else json_edit).add(self.text or "", entry.keys, entry.value)
-
-    def renew(self, entry: Entry) -> None:
-        """Make the hook lines of 0.1.0 ones that PowerShell can run. A line that a person has edited stays."""
-        if not entry.is_hook:
-            return
-        (wanted,) = entry.value[0].get("hooks", entry.value)
-        for keys, handler in self.find(entry):
-            if not isinstance(handler, dict):
-                continue
-            portable = in_any_shell(str(handler.get("command")))
-            if portable == wanted.get("command"):
-                self.text = json_edit.replace(self.text or "", (*keys, "command"), portable)
-            elif portable == wanted.get("powershell") and "powershell" not in handler:
-                self.text = json_edit.add(self.text or "", (*keys, "powershell"), portable)
-
-    def remove(self, entry: Entry) -> None:
-        while self.text and (found := self.ours(entry)):
-            if self.toml:
-                with files.naming(self.name):
-                    self.text = toml_edit.remove(self.text, entry.keys) or None
-                continue
-            self.text = json_edit.remove(self.text, found[-1], _is_spare)
-            if self.load() in ({}, entry.skeleton) and not json_edit.has_comment(self.text):
-                self.text = None
-
-    def inline_stand_in(self) -> None:
-        """Replace 0.1.0's call of a script by the stand-in itself. Whatever a person added to the entry stays."""
-        if self.text:
-            self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(stand_in())[1:])
-
-    def without_ours(self, text: str | None) -> str | None:
-        scratch = copy.copy(self)
-        scratch.text = text
-        for entry in _entries(NAMES):
-            if entry.file == self.role:
-                scratch.remove(entry)
-        return scratch.text
-
-    def original(self, stripped: str | None) -> Path:
-        """The private copy of the file as it was, kept if removing our entries would not restore it (`"hooks": {}`)."""
-        key = json.dumps([os.path.relpath(self.repo.git_dir, self.repo.common_dir), self.name, stripped])
-        return state.ORIGINALS.path(self.repo, hashlib.sha256(key.encode()).hexdigest()[:24])
-
-    def keep_original(self) -> None:
-        if self.without_ours(self.before) == self.before:
-            stripped = self.without_ours(self.text)
-            self.original(stripped).unlink(missing_ok=True)
-            if self.before is not None and stripped != self.before:
-                state.ORIGINALS.prepare(self.repo, self.original(stripped).name)
-                files.write_atomic(self.original(stripped), self.before, mode=0o600)
-
-    def restore_original(self) -> None:
-        with suppress(FileNotFoundError):
-            self.text = files.read_text(self.original(self.text))
-
-    def save(self) -> None:
-        if self.text is None:
-            files.remove(self.path, up_to=self.repo.root)
-        else:
-            files.write_atomic(self.path, self.text)
-
-
-class _Plugin(_File):
-    """A file that is wholly ours, for as long as it has our mark."""
-
-    def find(self, entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
-        return [] if self.text is None else [(entry.keys, self.text)]
-
-    def ours(self, entry: Entry) -> list[tuple[str | int, ...]]:
-        return [entry.keys] if PLUGIN_MARK in (self.text or "") else []
-
-    def add(self, entry: Entry) -> None:
-        if self.text is None:
-            self.text = _plugin_text(entry)
-        self.renew(entry)
-
-    def renew(self, entry: Entry) -> None:
-        text = _plugin_text(entry)
-        if self.ours(entry) and (self.text or "").splitlines() != text.splitlines():
-            self.text = text
-
-    def remove(self, entry: Entry) -> None:
-        if self.ours(entry):
-            self.text = None
-
-
-class _Files:
-    """The settings files, each opened once, also when one host's is a link to another's."""
-
-    def __init__(self, repo: Repo, site: Site = ROOT) -> None:
-        self.repo, self.site = repo, site
-        self.known: dict[str, _File] = {}
-
-    def __getitem__(self, role: str) -> _File:
-        name = self.site.path(role)
-        real = os.path.realpath(self.repo.root / name)
-        if real not in self.known:
-            kind = _Plugin if role.endswith(".js") else _File
-            self.known[real] = kind(self.repo, name, role)
-        return self.known[real]
-
-    def here(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Return those of the entries that belong at this site."""
-        return [entry for entry in entries if self.site.takes(entry.file)]
-
-    def changed(self) -> list[_File]:
-        return [file for file in self.known.values() if file.text != file.before]
-
-    def hold_ours(self, entries: Iterable[Entry]) -> bool:
-        """Return whether any of these entries is there.
-
-        Another host's unreadable file holds none, and stops nothing.
-        """
-        for entry in self.here(entries):
-            with suppress(BasecoatError, OSError):
-                if self[entry.file].ours(entry):
-                    return True
-        return False
-
-    def retire(self, names: Sequence[str]) -> None:
-        """Take out what only earlier releases wrote for these hosts."""
-        for entry in (entry for host in names for entry in hosts.get(host).retired()):
-            if self.hold_ours([entry]):
-                self[entry.file].remove(entry)
-                self[entry.file].restore_original()
-
-    def servers(self) -> Iterator[_File]:
-        """Yield the readable files that may hold a server entry."""
-        for entry in self.here(_entries(NAMES)):
-            with suppress(BasecoatError, OSError):
-                if not entry.is_hook:
-                    yield self[entry.file]
-
-    def save(self) -> None:
-        """Write what has changed, and delete 0.1.0's script once no entry runs it."""
-        for file in self.changed():
-            file.save()
-        if self.site == ROOT and not any(OLD_SCRIPT in (file.text or "") for file in self.servers()):
-            with suppress(UnsafeError):
-                script = files.inside(self.repo.root, OLD_SCRIPT)
-                if script.is_file():
-                    files.remove(script, up_to=self.repo.root)
-
-    def outcome(self, host: str, notes: list[str]) -> Outcome:
-        roles = dict.fromkeys(entry.file for entry in self.here(_entries_of(host)))
-        changed = [self.site.path(role) for role in roles if self[role] in self.changed()]
-        changed += [file.name for file in self.changed() for old in hosts.get(host).retired() if old.file == file.role]
-        return {"host": host, "files": changed, "notes": notes}
-
-
 def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
     """Add what is missing for these hosts, and replace the unsafe server entry of any host."""
-    opened = _Files(repo, site)
-    for entry in opened.here(_entries(names)):
+    opened = SettingsFiles(repo, site)
+    for entry in opened.here(entries_of_all(names)):
         opened[entry.file].add(entry)
     for file in opened.servers():
         file.inline_stand_in()
@@ -248,37 +54,37 @@ def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome
 
 def paths(names: Sequence[str], site: Site = ROOT) -> list[str]:
     """Return the files that hold these hosts' entries at a site."""
-    return list(dict.fromkeys(filter(None, (site.path(entry.file) for entry in _entries(names)))))
+    return list(dict.fromkeys(filter(None, (site.path(entry.file) for entry in entries_of_all(names)))))
 
 
 def lacking(repo: Repo, host: str, sites: Sequence[Site]) -> list[Entry]:
     """Return the host's entries that none of these sites has."""
-    opened = [_Files(repo, site) for site in sites]
+    opened = [SettingsFiles(repo, site) for site in sites]
     return [
         entry
-        for entry in _entries_of(host)
+        for entry in entries_of(host)
         if not any(one.site.takes(entry.file) and one[entry.file].find(entry) for one in opened)
     ]
 
 
 def outdated(repo: Repo, host: str, site: Site) -> list[str]:
     """Return the files at a site in which `install` would rewrite the host's hooks."""
-    opened = _Files(repo, site)
-    for entry in opened.here(_entries_of(host)):
+    opened = SettingsFiles(repo, site)
+    for entry in opened.here(entries_of(host)):
         opened[entry.file].renew(entry)
     return [file.name for file in opened.changed()]
 
 
 def running_old_script(repo: Repo) -> list[str]:
     """Return the settings files whose server entry runs a script that a pull request could replace."""
-    return list(dict.fromkeys(file.name for file in _Files(repo).servers() if OLD_SCRIPT in (file.text or "")))
+    return list(dict.fromkeys(file.name for file in SettingsFiles(repo).servers() if OLD_SCRIPT in (file.text or "")))
 
 
 def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
-    opened = _Files(repo, site)
+    opened = SettingsFiles(repo, site)
     staying = [host for host in NAMES if host not in names and opened.hold_ours(own_entries(host))]
-    for entry in opened.here(_entries(names)):
-        if entry not in _entries(staying):
+    for entry in opened.here(entries_of_all(names)):
+        if entry not in entries_of_all(staying):
             opened[entry.file].remove(entry)
     for file in opened.changed():
         file.restore_original()
@@ -289,10 +95,10 @@ def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outco
 
 def installed(repo: Repo, site: Site = ROOT) -> list[str]:
     """Return the installed hosts. An entry that several share, and none of those explains, counts for the first."""
-    opened = _Files(repo, site)
+    opened = SettingsFiles(repo, site)
     names = [host for host in NAMES if opened.hold_ours(own_entries(host))]
     for host in NAMES:
-        if opened.hold_ours(entry for entry in _entries_of(host) if entry not in _entries(names)):
+        if opened.hold_ours(entry for entry in entries_of(host) if entry not in entries_of_all(names)):
             names.append(host)
     return names
 
@@ -309,42 +115,17 @@ def found(repo: Repo) -> list[str]:
 
 def own_entries(host: str) -> list[Entry]:
     """Return the entries that no other host shares, and which therefore show that this one was installed."""
-    others = _entries(other for other in NAMES if other != host)
-    return [entry for entry in _entries_of(host) if entry not in others]
+    others = entries_of_all(other for other in NAMES if other != host)
+    return [entry for entry in entries_of(host) if entry not in others]
 
 
-@cache
-def _entries_of(host: str) -> list[Entry]:
-    return hosts.get(host).entries()
-
-
-def _entries(names: Iterable[str]) -> list[Entry]:
-    """Return the entries of these hosts, in a fixed order, so that a linked file is always edited under one name."""
-    wanted = set(names)
-    return [entry for host in NAMES if host in wanted for entry in _entries_of(host)]
-
-
-def _left_behind(opened: _Files, host: str, staying: list[str]) -> list[str]:
+def _left_behind(opened: SettingsFiles, host: str, staying: list[str]) -> list[str]:
     notes = []
-    for entry in opened.here(_entries_of(host)):
+    for entry in opened.here(entries_of(host)):
         if opened[entry.file].find(entry):
-            users = " and ".join(other for other in staying if entry in _entries_of(other))
+            users = " and ".join(other for other in staying if entry in entries_of(other))
             reason = f"{users} still uses it" if users else "`basecoat install` did not write it"
             notes.append(f"Left basecoat in {opened.site.path(entry.file)}: {reason}.")
     return list(dict.fromkeys(notes))
 
 
-def _plugin_text(entry: Entry) -> str:
-    timeouts = {"seconds": SECONDS, "pre_tool_seconds": PRE_TOOL_SECONDS}
-    return templating.render("plugins/hook.js.j2", host=entry.keys[1], mark=PLUGIN_MARK, **timeouts)
-
-
-def _is_spare(value: Any) -> bool:
-    """Return whether a value is an empty container, or a matcher's group with no hook left."""
-    return not value or (isinstance(value, dict) and set(value) == {"matcher"})
-
-
-def _expect(value: Any, kind: type, name: str) -> Any:
-    if not isinstance(value, kind):
-        raise FormatError(f"{name} must be {'a list' if kind is list else 'an object'}; correct it and try again")
-    return value

@@ -13,7 +13,7 @@ from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
 from basecoat.hosts.entries import hook_command, in_any_shell, stand_in
 from basecoat.installers import json_edit
-from basecoat.installers.host_settings import OLD_SCRIPT
+from basecoat.installers.settings_files import OLD_SCRIPT
 from tests.support import Project
 
 THEIRS = {
