@@ -7,11 +7,11 @@ from basecoat import files
 from basecoat.errors import BasecoatError
 from basecoat.hosts import entries
 from basecoat.installers import json_edit, source
-from basecoat.installers.host_settings import MAX_BYTES
+from basecoat.installers.settings_files import MAX_BYTES, SettingsFile
 from basecoat.repo import Repo
 
 SETTINGS = ".claude/settings.json"
-_KEYS = ("hooks", "SessionStart")
+_EVENT = "SessionStart"
 _SECONDS = 300
 _VENV = "~/.basecoat-cloud"
 
@@ -34,26 +34,33 @@ def command(url: str) -> str:
 
 def install(repo: Repo, given: str = "") -> list[str]:
     """Add the hook, or give it another source. Claude Code's own entries are there already."""
-    before = _read(repo)
+    file = SettingsFile(repo, SETTINGS, SETTINGS)
+    before = file.text or ""
     written = _written(before)
-    line = command(source.choose(given, written))
-    if written:
-        after = before.replace(source.named_in(written), source.named_in(line))
-    else:
-        after = json_edit.add(before, _KEYS, [{"hooks": [entries.handler(line, _SECONDS)]}])
-    return _save(repo, before, after)
+    old_url = source.named_in(written)
+    url = source.choose(given, written)
+    if not written:
+        entry = _entry(url)
+        file.text = json_edit.add(before, entry.keys, entry.value)
+    elif old_url:
+        file.text = before.replace(written, written.replace(old_url, url))
+    elif given:
+        raise BasecoatError(f"basecoat's cloud hook in {SETTINGS} has been edited; change its source yourself")
+    return _save(file)
 
 
 def uninstall(repo: Repo) -> list[str]:
-    before = after = _read(repo)
-    while found := _find(after):
-        after = json_edit.remove(after, found)
-    return _save(repo, before, after)
+    file = SettingsFile(repo, SETTINGS, SETTINGS)
+    if file.text and _written(file.text):
+        for keys, hook in reversed(file.find(_entry(""))):
+            if _written(str(hook)):
+                file.text = json_edit.remove(file.text, keys)
+    return _save(file)
 
 
 def installed(repo: Repo) -> bool:
     with suppress(BasecoatError, OSError):
-        return bool(_written(_read(repo)))
+        return bool(_written(files.read_inside(repo.root, SETTINGS, MAX_BYTES)))
     return False
 
 
@@ -61,16 +68,14 @@ def notes(repo: Repo) -> list[str]:
     return ["For the MCP tools too, install basecoat in the environment's setup script; see docs/cloud.md."]
 
 
-def _read(repo: Repo) -> str:
-    file = files.inside(repo.root, SETTINGS)
-    with files.naming(SETTINGS):
-        return files.read_or_empty(file, MAX_BYTES)
+def _entry(url: str) -> entries.Entry:
+    return entries.hook(SETTINGS, _EVENT, {"hooks": [entries.handler(command(url), _SECONDS)]})
 
 
-def _save(repo: Repo, before: str, after: str) -> list[str]:
-    if after == before:
+def _save(file: SettingsFile) -> list[str]:
+    if file.text == file.before:
         return []
-    files.write_atomic(repo.root / SETTINGS, after)
+    file.save()
     return [SETTINGS]
 
 
@@ -78,13 +83,3 @@ def _written(text: str) -> str:
     """Return the part of our hook's line that names the source, or "" if there is no such hook."""
     found = re.search(rf"{re.escape(_VENV)}/bin/python [^&]*", text)
     return found[0] if found else ""
-
-
-def _find(text: str) -> json_edit.Keys:
-    """Return the keys of our hook, or none."""
-    if _written(text):
-        for i, group in enumerate(json_edit.load(text)["hooks"]["SessionStart"]):
-            for j, hook in enumerate(group.get("hooks", [])):
-                if _written(str(hook)):
-                    return (*_KEYS, i, "hooks", j)
-    return ()

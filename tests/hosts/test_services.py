@@ -88,6 +88,26 @@ def test_nothing_is_written_without_a_source(project, monkeypatch):
     assert project.ws.hosts_installed() == []
 
 
+def test_a_cloud_hook_that_a_person_gave_another_source_is_left_as_it_is(project, monkeypatch):
+    monkeypatch.setattr(source, "installed_from", lambda: f"git+{URL}")
+    project.ws.install(["claude-cloud"])
+    edited = project.read(claude_cloud.SETTINGS).replace(f"git+{URL}", "file:///wheels/basecoat.whl")
+    project.write(claude_cloud.SETTINGS, edited)
+    project.ws.install(["claude-cloud"])
+    with pytest.raises(BasecoatError, match="has been edited"):
+        project.ws.install(["claude-cloud"], source=URL)
+    assert project.read(claude_cloud.SETTINGS) == edited
+
+
+def test_a_new_source_changes_only_the_cloud_hook(project):
+    project.write(claude_cloud.SETTINGS, json.dumps({"env": {"OURS": f"git+{URL}"}}))
+    project.ws.install(["claude-cloud"], source=URL)
+    project.ws.install(["claude-cloud"], source=f"{URL}.1")
+    settings = json.loads(project.read(claude_cloud.SETTINGS))
+    assert settings["env"] == {"OURS": f"git+{URL}"}
+    assert f"git+{URL}.1'" in json.dumps(settings["hooks"])
+
+
 def test_claudes_hook_does_nothing_on_a_persons_machine(project, home):
     line = claude_cloud.command("git+file:///nowhere")
     env = {"PATH": os.defpath, "HOME": str(home)}
