@@ -44,6 +44,13 @@ def read_or_empty(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return read_text(path, limit) if path.exists() else ""
 
 
+def read_inside(root: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
+    """Return the text of a working tree's file, or "" if it is missing. It has to be `inside`, and errors name it."""
+    path = inside(root, name)
+    with naming(name):
+        return read_or_empty(path, limit)
+
+
 def stamp(path: str) -> int:
     """Return a number that changes when a file or folder does, or MISSING."""
     try:
@@ -138,7 +145,7 @@ def erase(path: Path) -> None:
 
 
 def _patiently(action: Callable[[], object], refusal: type[OSError] = PermissionError) -> None:
-    """Do something that Windows refuses while another process has the file open, as readers and virus scanners do."""
+    """Run an action. On Windows, retry it for a while: readers and virus scanners block the files they have open."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with suppress(refusal):
@@ -170,7 +177,7 @@ def _staging(path: Path) -> Path:
 
 
 def follow(pointer: Path) -> Path:
-    """Return where one of git's pointer files leads."""
+    """Return the path that one of git's pointer files names, such as a worktree's `.git` or `commondir`."""
     target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
     return Path(os.path.realpath(pointer.parent / target))
 
@@ -222,7 +229,8 @@ def inside(root: Path, path: str | Path) -> Path:
 
 def resolve(root: Path, path: str | Path) -> Path:
     """Return where `root / path` really is, or raise if that is outside `root` or in `.git`."""
-    target, base = Path(os.path.realpath(root / path)), os.path.realpath(root)
+    target = Path(os.path.realpath(root / path))
+    base = os.path.realpath(root)
     if not target.is_relative_to(base) or ".git" in (part.lower() for part in target.relative_to(base).parts):
         raise UnsafeError(f"{path} leads outside the files of {root}; use a path inside it, not a link to elsewhere")
     return target

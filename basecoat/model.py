@@ -63,7 +63,7 @@ def tokens(text: str) -> int:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """Such as "1 file" and "1,200 files"."""
+    """Return a number with its noun, such as "1 file" or "1,200 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -101,8 +101,13 @@ def normalised(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
+def line_end(text: str) -> str:
+    """Return the line break for a line that is added to a text: CRLF if the text has any."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
 def one_line(text: str, limit: int = 200) -> str:
-    """Text on a single line, cut at a word if it is longer than `limit`."""
+    """Return a text on a single line, cut at a word if it is longer than `limit`."""
     line = " ".join(text[: limit * 8].split())
     if len(line) <= limit:
         return line

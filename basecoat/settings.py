@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from basecoat import __version__, files, state
 from basecoat.errors import BasecoatError, FormatError
+from basecoat.model import line_end
 
 
 class Setting(NamedTuple):
@@ -73,7 +74,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("fa
 
 
 class Settings(dict[str, Any]):
-    """Every key's value. `ignored` holds a (file, reason) for each key that had no effect."""
+    """The value of every setting, by key. `ignored` holds a (file, reason) for each key that had no effect."""
 
     ignored: list[tuple[Path, str]]
 
@@ -205,29 +206,36 @@ def _is_allowed(value: Any, choices: tuple[Any, ...]) -> bool:
     return bool(0 <= value <= largest)
 
 
-def change(file: Path, key: str, value: str) -> None:
-    """Set one key in a settings file and keep every other byte."""
+def _value_nodes(text: str) -> dict[str, Any]:
+    """Return YAML's node for each value, which says where in the text it is, under the keys that `_parse` gives."""
     import yaml
 
+    nodes = {}
+    for key, value in getattr(yaml.compose(text), "value", ()):
+        nodes[_usual_spelling(key.value)] = value
+        if isinstance(value, yaml.MappingNode):
+            nodes |= {_usual_spelling(f"{key.value}.{name.value}"): inner for name, inner in value.value}
+    return nodes
+
+
+def change(file: Path, key: str, value: str) -> None:
+    """Set one key in a settings file and keep every other byte."""
     text = files.read_or_empty(file, MAX_BYTES)
     with files.naming(file):
         before = _parse(text)
     written = value if value.isalnum() else json.dumps(value, ensure_ascii=False)
-    nodes: dict[str, Any] = {}
-    for name, node in getattr(yaml.compose(text), "value", ()):
-        inner = node.value if isinstance(node, yaml.MappingNode) else ()
-        nodes |= {name.value: node} | {f"{name.value}.{child.value}": leaf for child, leaf in inner}
-    node = next((node for name, node in nodes.items() if _usual_spelling(name) == key), None)
+    node = _value_nodes(text).get(key)
     if node:
         start, end = node.start_mark.index, node.end_mark.index
         gap = " " if start == end else ""
         text = text[:start] + gap + written + text[end:]
     else:
-        newline = "\r\n" if "\r\n" in text else "\n"
+        newline = line_end(text)
         if text and not text.endswith("\n"):
             text += newline
         text += f"{key}: {written}{newline}"
     with suppress(FormatError):
         if _parse(text) == before | {key: value}:
-            return files.write_atomic(file, text)
+            files.write_atomic(file, text)
+            return
     raise FormatError(f"{file}: cannot set `{key}` in this layout; add `{key}: {written}` by hand")

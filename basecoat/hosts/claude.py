@@ -37,8 +37,8 @@ def _entries() -> list[Entry]:
     # On Windows, Copilot and VS Code run this file in PowerShell.
     handler = entries.handler(entries.in_any_shell(entries.hook_command("claude")))
     groups: Json = {event: {"hooks": [handler]} for event in _EVENTS}
-    guard = entries.handler(entries.never_failing(entries.pre_tool_command("claude")), entries.PRE_TOOL_SECONDS)
-    groups["PreToolUse"] = {"matcher": _GUARDED_TOOLS, "hooks": [guard]}
+    pre_tool = entries.handler(entries.never_failing(entries.pre_tool_command("claude")), entries.PRE_TOOL_SECONDS)
+    groups["PreToolUse"] = {"matcher": _GUARDED_TOOLS, "hooks": [pre_tool]}
     hooks = [entries.hook(".claude/settings.json", event, group) for event, group in groups.items()]
     return [*hooks, entries.mcp_json()]
 
@@ -73,7 +73,7 @@ def _rule_header(scope: str, description: str) -> list[str]:
 
 
 class Transcript(Reader):
-    """One line for each content block, linked by `uuid`, which a fork keeps."""
+    """Reads Claude Code's transcript: one line for each content block, linked by `uuid`, which a fork keeps."""
 
     host = "claude"
 
@@ -105,7 +105,10 @@ class Transcript(Reader):
             if kind == "assistant" and record["message"].get("model") != _SYNTHETIC:
                 yield from self._steering(record, self._queue.deliver(dequeued))
             texts = [block["text"] for block in blocks(record["message"]["content"], "text")]
-            yield from self._prompt(record, texts) if kind == "user" else self._reply(record, texts)
+            if kind == "user":
+                yield from self._prompt(record, texts)
+            else:
+                yield from self._reply(record, texts)
 
     def _reply(self, record: Record, texts: list[str]) -> Iterator[Event]:
         message = record["message"]
@@ -124,7 +127,8 @@ class Transcript(Reader):
             self._queue.prompted(text_of(said))
             yield from self.message(id, time, "user", text_of(said))
         for at, block in enumerate(blocks(record["message"]["content"], "tool_result"), len(said)):
-            result_id, output = f"{id}.{at}" if at else id, text_of(block.get("content"))
+            result_id = f"{id}.{at}" if at else id
+            output = text_of(block.get("content"))
             call = self.returned(result_id, time, block["tool_use_id"], output, not block.get("is_error"), sure=True)
             yield call
             words = _reason(output) if call.mark else _own_answers(record.get("toolUseResult"))

@@ -55,7 +55,7 @@ def _transcripts() -> Iterator[Path]:
 
 
 class Transcript(Reader):
-    """A rollout tells most things twice, as an item and in an older form. Whichever comes first is taken."""
+    """Reads a Codex rollout. That tells most things twice, as an item and in an older form; the first is taken."""
 
     host = "codex"
 
@@ -110,7 +110,8 @@ class Transcript(Reader):
                 yield from self._result(payload["call_id"], record["timestamp"], output, ok)
 
     def _item(self, item: Record, time: str) -> Iterator[Event]:
-        kind, ok = item.get("type"), item.get("status", "completed") == "completed" and not item.get("exit_code")
+        kind = item.get("type")
+        ok = item.get("status", "completed") == "completed" and not item.get("exit_code")
         if kind in _ROLES:
             yield from self._message(item["id"], time, kind, text_of(item["content"]))
             return

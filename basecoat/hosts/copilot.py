@@ -76,7 +76,7 @@ def rule_header(scope: str, description: str) -> list[str]:
 
 
 class Transcript(Reader):
-    """The CLI and VS Code write the same envelope, `{type, data, id, timestamp}`."""
+    """Reads the transcripts of the CLI and of VS Code. Both write records of `{type, data, id, timestamp}`."""
 
     host = "copilot"
 
@@ -101,8 +101,8 @@ class Transcript(Reader):
         self.subagent = bool(record.get("agentId"))
         if kind in ("session.start", "session.resume"):
             self.session = data.get("sessionId") or self.session
-            self.host = "vscode" if "vscodeVersion" in data else self.host
-            self.is_resumable = self.host != "vscode"
+            if "vscodeVersion" in data:
+                self.host, self.is_resumable = "vscode", False
             context = data.get("context") or {}
             self.enter(context.get("cwd"), context.get("gitRoot"))
         elif kind == "abort" and "user" in str(data.get("reason")):
@@ -122,14 +122,20 @@ class Transcript(Reader):
         elif kind == "tool.execution_start" and data.get("arguments") is not None:
             self.called(data["toolCallId"], data["toolName"], data["arguments"])
         elif kind == "tool.execution_complete":
-            code = (data.get("shellExecution") or {}).get("exitCode")
-            ok, output = bool(data["success"]) and not code, data.get("error") or data.get("result")
-            call = data["toolCallId"]
-            event = self.returned(self._id(record, call), record["timestamp"], call, output, ok, sure=code is not None)
-            if call in self._refused:
-                event = stopped(event._replace(text=""), REFUSED)
-            # VS Code's success means that the terminal ran a command, and without the output nothing says how it went.
-            yield event._replace(ok=None) if event.command and ok and code is None and not output else event
+            yield self._result(record, data)
+
+    def _result(self, record: Record, data: Record) -> Event:
+        call = data["toolCallId"]
+        code = (data.get("shellExecution") or {}).get("exitCode")
+        ok = bool(data["success"]) and not code
+        output = data.get("error") or data.get("result")
+        event = self.returned(self._id(record, call), record["timestamp"], call, output, ok, sure=code is not None)
+        if call in self._refused:
+            return stopped(event._replace(text=""), REFUSED)
+        # VS Code's success means that the terminal ran a command, and without the output nothing says how it went.
+        if event.command and ok and code is None and not output:
+            return event._replace(ok=None)
+        return event
 
     def _id(self, record: Record, content: str) -> str:
         """Return a record's id. For VS Code it is made from the content: a resumed chat is rewritten under new ids."""

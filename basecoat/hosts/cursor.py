@@ -22,8 +22,8 @@ _GUARDED_TOOLS = "Shell|Write|Delete"
 def _entries() -> list[Entry]:
     handler = {"command": entries.in_any_shell(entries.hook_command("cursor")), "timeout": entries.SECONDS}
     handlers = dict.fromkeys(_EVENTS, handler)
-    guard = entries.in_any_shell(entries.pre_tool_command("cursor"))
-    handlers["preToolUse"] = {"command": guard, "timeout": entries.PRE_TOOL_SECONDS, "matcher": _GUARDED_TOOLS}
+    pre_tool = entries.in_any_shell(entries.pre_tool_command("cursor"))
+    handlers["preToolUse"] = {"command": pre_tool, "timeout": entries.PRE_TOOL_SECONDS, "matcher": _GUARDED_TOOLS}
     hooks = [entries.hook(".cursor/hooks.json", event, value, version=1) for event, value in handlers.items()]
     return [*hooks, Entry(".cursor/mcp.json", ("mcpServers", "basecoat"), entries.editor_server(), {})]
 

@@ -8,6 +8,7 @@ import json
 from typing import Any, NamedTuple
 
 FIND_PROGRAM = "command -v basecoat"
+"""Every command of ours starts with this test, by which `uninstall` also knows them."""
 SECONDS = 10
 PRE_TOOL_SECONDS = 5
 """A host lets the tool run when a pre-tool hook has taken this long."""

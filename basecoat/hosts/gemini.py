@@ -26,21 +26,19 @@ _EVENTS = {
 _MATCHERS = {"PreCompress": "manual"}
 _GUARDED_TOOLS = "^(run_shell_command|replace|write_file)$"
 _SETTINGS = ".gemini/settings.json"
-_HELD = 100
+_HELD_MESSAGES = 100
 
 
 def _entries() -> list[Entry]:
     command = entries.in_any_shell(entries.hook_command("gemini"))
     handler = entries.handler(command) | {"timeout": entries.SECONDS * 1000, "name": "basecoat"}
-    hooks = []
-    for event in _EVENTS:
-        group: Json = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
-        group["hooks"] = [handler]
-        if event == "BeforeTool":
-            guard = entries.never_failing(entries.pre_tool_command("gemini"))
-            timed = handler | {"command": guard, "timeout": entries.PRE_TOOL_SECONDS * 1000}
-            group = {"matcher": _GUARDED_TOOLS, "hooks": [timed]}
-        hooks.append(entries.hook(_SETTINGS, event, group))
+    groups: Json = {event: {"hooks": [handler]} for event in _EVENTS}
+    for event, matcher in _MATCHERS.items():
+        groups[event] = {"matcher": matcher, "hooks": [handler]}
+    command = entries.never_failing(entries.pre_tool_command("gemini"))
+    pre_tool = handler | {"command": command, "timeout": entries.PRE_TOOL_SECONDS * 1000}
+    groups["BeforeTool"] = {"matcher": _GUARDED_TOOLS, "hooks": [pre_tool]}
+    hooks = [entries.hook(_SETTINGS, event, group) for event, group in groups.items()]
     return [*hooks, Entry(_SETTINGS, ("mcpServers", "basecoat"), entries.server(), {})]
 
 
@@ -51,7 +49,7 @@ def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
 
 
 class Transcript(Reader):
-    """A message is written again each time it changes, so the latest ones are held back until the file ends."""
+    """Reads Gemini's chats. A message is written again when it changes, so the latest wait until the file ends."""
 
     host = "gemini"
 
@@ -76,7 +74,7 @@ class Transcript(Reader):
             events = list(self._events(message)) if message.get("type") in ("user", "gemini") else []
             if events:
                 self._latest[message["id"]] = events
-        settled = list(islice(self._latest, max(len(self._latest) - _HELD, 0)))
+        settled = list(islice(self._latest, max(len(self._latest) - _HELD_MESSAGES, 0)))
         return [event for id in settled for event in self._latest.pop(id)]
 
     def _events(self, message: Record) -> Iterator[Event]:

@@ -15,7 +15,10 @@ IMPORT_DEPTH = 5
 
 
 class Tree:
-    """Paths count from the root. The text that this reads decides what is not sent, and must never be shown."""
+    """The files of a working tree, by their paths from its root.
+
+    Their text has not been scanned. It serves to tell what a host has loaded already, and must never be shown.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -32,7 +32,7 @@ ORDER BY message.time_created, message.id, part.id
 
 
 def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
-    """Each AGENTS.md, or if there is none, each CLAUDE.md; and the files that its settings name."""
+    """Return each AGENTS.md, or if there is none, each CLAUDE.md; and the files that its settings name."""
     agents, claudes = down_to(folder, "AGENTS.md"), down_to(folder, "CLAUDE.md")
     named = listed_in(tree.text("opencode.json"), "instructions")
     return (*(agents if any(map(tree.has, agents)) else claudes), *filter(tree.has, named))
@@ -49,7 +49,7 @@ def _query(database: Path, sql: str, *values: str) -> Iterator[Any]:
 
 
 def _transcripts() -> list[Path]:
-    """Each session in the database, named as if it were a file in it."""
+    """Return a path for each session, as if the database were a folder and the session a file in it."""
     database = home("XDG_DATA_HOME", ".local", "share") / "opencode" / (os.environ.get("OPENCODE_DB") or "opencode.db")
     if not database.is_file():
         return []
@@ -66,7 +66,7 @@ def _iso(milliseconds: int) -> str:
 
 
 class Transcript(Reader):
-    """A session's row in the database, and then the texts and tool calls of its messages."""
+    """Reads one session in OpenCode's database: its row, and then the texts and tool calls of its messages."""
 
     host = "opencode"
     stored_prefix = "ses_"

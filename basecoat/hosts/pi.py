@@ -14,13 +14,13 @@ _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 
 
 def _loads(tree: Tree, folder: str) -> tuple[str, ...]:
-    """The first of the instruction files that each folder has."""
+    """Return the first of the instruction files that each folder has."""
     choices = zip(*(down_to(folder, name) for name in _INSTRUCTIONS), strict=True)
     return tuple(next(filter(tree.has, paths), paths[1]) for paths in choices)
 
 
 class Transcript(Reader):
-    """A tree of entries. Abandoned branches are kept, since what was tried there did happen."""
+    """Reads pi's session, a tree of entries. Abandoned branches are kept, since what was tried there did happen."""
 
     host = "pi"
 

@@ -28,7 +28,7 @@ def block(event: str, reason: str) -> Json:
 
 
 class Host(NamedTuple):
-    """What takes time to work out is a function, because every hook loads a record."""
+    """All that basecoat knows of one host. Every hook loads these, so what is slow to work out is a function."""
 
     name: str
     title: str

@@ -18,7 +18,7 @@ class Reader:
 
     host = ""
     is_resumable = True
-    """Whether it reads a grown file rightly from the file's start and its last two prompts on."""
+    """Whether, once a file has grown, it is enough to read its start and then on from its last two prompts."""
     stored_prefix = ""
     """How session ids begin, for a host that keeps its sessions in a database. One is named `DATABASE/ID`."""
 
@@ -81,6 +81,7 @@ class Reader:
             yield self._stamped(Event(self.session, id, time, "assistant", mark=INTERRUPTED))
 
     def called(self, call: str, tool: str, arguments: Any) -> None:
+        """Note a call under its id, until its result is `returned`."""
         self._calls[call] = tool, arguments
 
     def returned(self, id: str, time: str, call: str, output: object, ok: bool | None, *, sure: bool = False) -> Event:
@@ -94,12 +95,14 @@ class Reader:
 
     def _stamped(self, event: Event) -> Event:
         if not all(isinstance(part, str) and part for part in (event.session, event.id, event.tool or "-")):
-            raise TypeError
+            raise TypeError("an id or a tool's name is not text")
         speaker = SUBAGENT if self.subagent else ""
         return event._replace(time=events.utc(event.time), speaker=speaker, host=self.host, source=TRANSCRIPT)
 
 
 class Neutral(Reader):
+    """Reads the neutral format of `events.py`."""
+
     @staticmethod
     def recognises(record: Record) -> bool:
         return "role" in record and "session" in record

@@ -61,7 +61,9 @@ def install_local(repo: Repo, names: Sequence[str]) -> list[Outcome]:
 
 
 def uninstall(repo: Repo, names: Sequence[str], *, only_local: bool = False) -> list[Outcome]:
-    found = sites.local(repo) + ([] if only_local else sites.shared(repo))
+    found = sites.local(repo)
+    if not only_local:
+        found += sites.shared(repo)
     # A subfolder's settings may be a template or a test's input, and need not be readable.
     found = [site for site in found if not site.folder or host_settings.installed(repo, site)]
     outcomes = _merged(names, [host_settings.uninstall(repo, names, site) for site in found])
@@ -105,8 +107,10 @@ def _state(host: str, missing: list[Entry], *, fired: float | None, is_local: bo
         return "warning", f"partly {state}, without {named}; run {command}"
     if fired:
         return "ok", f"{state}; {last}"
-    advice = f"; in {setup.title}, {setup.approval}" if is_here else ""
-    return "warning" if is_here else "ok", f"{state}, but no hook has fired in this clone{advice}"
+    state += ", but no hook has fired in this clone"
+    if is_here:
+        return "warning", f"{state}; in {setup.title}, {setup.approval}"
+    return "ok", state
 
 
 def _own_server(host: str) -> str:

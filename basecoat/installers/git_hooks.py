@@ -27,6 +27,8 @@ _CALLED, _RETIRED = ".legacy", ".old"
 
 
 class GitHooks:
+    """Our commands in one clone's git hooks."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.folder = Path(os.path.normpath(repo.root / git.run(repo.root, "rev-parse", "--git-path", "hooks")))
@@ -52,10 +54,7 @@ class GitHooks:
         return self._changed_since(before)
 
     def uninstall(self) -> list[str]:
-        """Remove the hooks, and return the files that changed. Shared scripts stay while another repository uses them.
-
-        Shared scripts stay while another repository uses them.
-        """
+        """Remove the hooks, and return the files that changed. Shared ones stay while another repository uses them."""
         self._require_no_link()
         before = self._contents()
         if self._lefthook and lefthook.installed(self.repo):
@@ -107,6 +106,7 @@ class GitHooks:
         return list(dict.fromkeys(self._scripts() + known))
 
     def _outdated(self) -> list[Path]:
+        """Return the scripts that hold our passage and should not, or that hold it as 0.1.0 wrote it."""
         scripts = self._scripts()
         ours = [hook for hook in self._places() if hook_script.has_passage(hook) and hook.suffix != _RETIRED]
         return [hook for hook in ours if hook not in scripts or hook_script.calls_renamed_hook(hook)]
@@ -128,7 +128,7 @@ class GitHooks:
     def _changed_since(self, before: dict[Path, bytes]) -> list[str]:
         root = self.repo.root
         changed = [file for file, content in before.items() if hook_script.read(file) != content]
-        return [(file.relative_to(root) if file.is_relative_to(root) else file).as_posix() for file in changed]
+        return [file.as_posix().removeprefix(f"{root.as_posix()}/") for file in changed]
 
     def _set_users(self, users: list[str]) -> None:
         record = state.SHARED_HOOKS.read(self.repo) | {str(self.folder): users}

@@ -56,9 +56,7 @@ def installed(repo: Repo) -> bool:
 
 
 def _read(repo: Repo) -> str:
-    file = files.inside(repo.root, WORKFLOW)
-    with files.naming(WORKFLOW):
-        return normalised(files.read_or_empty(file))
+    return normalised(files.read_inside(repo.root, WORKFLOW))
 
 
 def _signed(body: str) -> str:

@@ -22,12 +22,15 @@ def install(repo: Repo, given: str = "") -> list[str]:
         # Beside branch pipelines, ours would be a merge request's only job, and pass it without the team's tests.
         on_merge_requests=pipeline.runs_on_merge_requests(),
     )
-    return passage.write(jobs, after=len(passage.theirs.rstrip("\r\n"))) + writer.choose(repo, "ci")
+    changed = passage.write(jobs, after=len(passage.theirs.rstrip("\r\n")))
+    return changed + writer.choose(repo, "ci")
 
 
 def uninstall(repo: Repo) -> list[str]:
     changed = yaml_passage.Passage(repo, PIPELINE, _SKELETON).remove()
-    return changed + writer.choose(repo, "local") if changed else []
+    if changed:
+        changed += writer.choose(repo, "local")
+    return changed
 
 
 def installed(repo: Repo) -> bool:

@@ -17,6 +17,8 @@ _FOR_MERGE_REQUESTS = re.compile(r"""==\s*["']merge_request_event|\$\{?CI_MERGE_
 
 
 class Pipeline:
+    """The team's `.gitlab-ci.yml`, with the files of this repository that it includes."""
+
     def __init__(self, repo: Repo, text: str) -> None:
         self._root = repo.root
         self._included: set[str] = set()
@@ -34,8 +36,9 @@ class Pipeline:
         if "test" in names or not names:
             return "test"
         # A `!reference` starts with a hidden key, and is followed by that key's keys.
-        is_reference = any(name.startswith(".") and name not in (".pre", ".post") for name in names)
-        return ".post" if is_reference else next((name for name in names if name != ".pre"), ".post")
+        if any(name.startswith(".") and name not in (".pre", ".post") for name in names):
+            return ".post"
+        return next((name for name in names if name != ".pre"), ".post")
 
     def runs_on_merge_requests(self) -> bool:
         """Return whether the team has merge request pipelines, or no pipeline at all."""

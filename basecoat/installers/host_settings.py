@@ -5,23 +5,15 @@ changed. An entry that is already there is rewritten only where it is as an earl
 a person wrote is never removed.
 """
 
-import copy
-import hashlib
-import json
-import os
-import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from basecoat import files, hosts, state, templating
-from basecoat.errors import BasecoatError, FormatError, UnsafeError
+from basecoat import hosts
 from basecoat.hosts import NAMES
-from basecoat.hosts.entries import FIND_PROGRAM, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, in_any_shell, stand_in
-from basecoat.installers import json_edit, toml_edit
+from basecoat.hosts.entries import Entry
 from basecoat.installers.settings_files import OLD_SCRIPT, SettingsFiles, entries_of, entries_of_all
 from basecoat.installers.sites import ROOT, Site
 from basecoat.repo import Repo
@@ -49,7 +41,7 @@ def install(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome
             file.keep_original()
     opened.retire(names)
     opened.save()
-    return [opened.outcome(host, [f"In {hosts.get(host).title}, {hosts.get(host).approval}."]) for host in names]
+    return [_outcome(opened, host, [f"In {hosts.get(host).title}, {hosts.get(host).approval}."]) for host in names]
 
 
 def paths(names: Sequence[str], site: Site = ROOT) -> list[str]:
@@ -81,6 +73,7 @@ def running_old_script(repo: Repo) -> list[str]:
 
 
 def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outcome]:
+    """Remove these hosts' entries, except those that another installed host shares."""
     opened = SettingsFiles(repo, site)
     staying = [host for host in NAMES if host not in names and opened.hold_ours(own_entries(host))]
     for entry in opened.here(entries_of_all(names)):
@@ -90,11 +83,11 @@ def uninstall(repo: Repo, names: Sequence[str], site: Site = ROOT) -> list[Outco
         file.restore_original()
     opened.retire(names)
     opened.save()
-    return [opened.outcome(host, _left_behind(opened, host, staying)) for host in names]
+    return [_outcome(opened, host, _left_behind(opened, host, staying)) for host in names]
 
 
 def installed(repo: Repo, site: Site = ROOT) -> list[str]:
-    """Return the installed hosts. An entry that several share, and none of those explains, counts for the first."""
+    """Return the installed hosts. A shared entry that belongs to no installed host counts for its first host."""
     opened = SettingsFiles(repo, site)
     names = [host for host in NAMES if opened.hold_ours(own_entries(host))]
     for host in NAMES:
@@ -119,7 +112,18 @@ def own_entries(host: str) -> list[Entry]:
     return [entry for entry in entries_of(host) if entry not in others]
 
 
+def _outcome(opened: SettingsFiles, host: str, notes: list[str]) -> Outcome:
+    """Return a host's outcome, with those of its files that have changed."""
+    changed = opened.changed()
+    own = dict.fromkeys(entry.file for entry in opened.here(entries_of(host)))
+    retired = {entry.file for entry in hosts.get(host).retired()}
+    names = [opened.site.path(file) for file in own if opened[file] in changed]
+    names += [file.name for file in changed if file.entry_file in retired]
+    return {"host": host, "files": names, "notes": notes}
+
+
 def _left_behind(opened: SettingsFiles, host: str, staying: list[str]) -> list[str]:
+    """Return a note for each file that still runs basecoat for an uninstalled host."""
     notes = []
     for entry in opened.here(entries_of(host)):
         if opened[entry.file].find(entry):
@@ -127,5 +131,3 @@ def _left_behind(opened: SettingsFiles, host: str, staying: list[str]) -> list[s
             reason = f"{users} still uses it" if users else "`basecoat install` did not write it"
             notes.append(f"Left basecoat in {opened.site.path(entry.file)}: {reason}.")
     return list(dict.fromkeys(notes))
-
-

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
+from basecoat.model import line_end
 
 MAX_DEPTH = 100
 _TOKEN = re.compile(
@@ -31,9 +32,12 @@ class _Node(NamedTuple):
 
 
 class _Parser:
+    """Reads JSON into `_Node`s. `token` is the one to be read next, "" at the end, and `at` is where it starts."""
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens = (m for m in _TOKEN.finditer(text, int(text.startswith("\ufeff"))) if m.lastgroup == "code")
+        start = 1 if text.startswith("\ufeff") else 0
+        self.tokens = (token for token in _TOKEN.finditer(text, start) if token.lastgroup == "code")
         self.advance()
 
     def advance(self) -> None:
@@ -60,18 +64,22 @@ class _Parser:
             return _Node(value, start, start + len(token))
         if depth == MAX_DEPTH:
             raise self.failure(f"it is nested more than {MAX_DEPTH} deep")
-        closer, children = "}" if token == "{" else "]", list[_Node]()
+        is_object = token == "{"
+        closer = "}" if is_object else "]"
+        children: list[_Node] = []
         self.advance()
         while self.token != closer and (not children or children[-1].comma):
-            lead, key = self.at, self.key() if token == "{" else len(children)
-            child = self.node(depth + 1)
-            children.append(child._replace(key=key, lead=lead, comma=self.at if self.token == "," else 0))
+            lead = self.at
+            key = self.key() if is_object else len(children)
+            child = self.node(depth + 1)._replace(key=key, lead=lead)
             if self.token == ",":
+                child = child._replace(comma=self.at)
                 self.advance()
+            children.append(child)
         end = self.at + 1
         self.skip(closer, f"a comma or {closer}")
         values = {child.key: child.value for child in children}
-        return _Node(values if token == "{" else list(values.values()), start, end, children)
+        return _Node(values if is_object else list(values.values()), start, end, children)
 
     def key(self) -> str:
         if not self.token.startswith('"'):
@@ -91,7 +99,7 @@ def _find(text: str, keys: Keys) -> _Node:
 
 
 def _child(node: _Node, key: str | int) -> _Node:
-    """Of repeated keys the last counts, as it does for the hosts."""
+    """Return a node's child. Of repeated keys the last counts, as it does for the hosts."""
     return [child for child in node.children if child.key == key][-1]
 
 
@@ -101,19 +109,26 @@ def load(text: str) -> Any:
 
 def add(text: str, keys: Keys, value: Any) -> str:
     """Set `keys` to `value`, creating the objects on the way. A list is appended to the one that is there."""
-    newline = "\r\n" if "\r\n" in text else "\n"
     if not _Parser(text).token:
+        newline = line_end(text)
         if text.lstrip("\ufeff") and not text.endswith("\n"):
             text += newline
         text += "{}" + newline
     node, missing = _find(text, ()), list(keys)
     while missing and any(child.key == missing[0] for child in node.children):
         node = _child(node, missing.pop(0))
+    if not missing:
+        return _append(text, node, "", value[0])
     for key in reversed(missing[1:]):
         value = {key: value}
-    label = f"{json.dumps(missing[0])}: " if missing else ""
-    value = value if missing else value[0]
-    step = found[1] if (found := re.search(r'^([ \t]+)"', text, re.MULTILINE)) else "  "
+    return _append(text, node, f"{json.dumps(missing[0])}: ", value)
+
+
+def _append(text: str, node: _Node, label: str, value: Any) -> str:
+    """Add a last member to an object or a list, laid out like the others. `label` is the `"key": ` in an object."""
+    newline = line_end(text)
+    indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+    step = indented[1] if indented else "  "
 
     def member(margin: str) -> str:
         return newline + margin + label + json.dumps(value, indent=step).replace("\n", newline + margin)

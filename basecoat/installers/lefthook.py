@@ -8,6 +8,7 @@ import yaml
 
 from basecoat import files
 from basecoat.errors import BasecoatError
+from basecoat.model import line_end
 from basecoat.repo import Repo
 
 _NAMES = ("lefthook", ".lefthook", ".config/lefthook")
@@ -65,8 +66,7 @@ def uninstall(repo: Repo, file: Path) -> None:
 
 
 def _read(repo: Repo, file: Path) -> str:
-    with files.naming(file.name):
-        return files.read_text(files.inside(repo.root, file)) if file.exists() else ""
+    return files.read_inside(repo.root, file.relative_to(repo.root).as_posix())
 
 
 def _with_command(text: str, hook: str, run: str) -> str:
@@ -81,11 +81,11 @@ def _with_command(text: str, hook: str, run: str) -> str:
         if below:
             keys, at, margin = keys[1:], below.end(), below[1]
     lines = [_BEGIN, *(f"{margin}{'  ' * depth}{key}" for depth, key in enumerate(keys)), _END, ""]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return text[:at] + newline.join(lines) + text[at:]
+    return text[:at] + line_end(text).join(lines) + text[at:]
 
 
 def _only_adds(before: str, after: str, hook: str, run: str) -> bool:
+    """Return whether two texts, read as YAML, differ by our command and nothing else."""
     try:
         wanted = yaml.safe_load(before) or {}
         wanted.setdefault(hook, {}).setdefault("commands", {}).setdefault("basecoat", {"run": run})

@@ -41,22 +41,25 @@ class SettingsFile:
     """A settings file and the edits to it so far. None is the text of a file that does not exist."""
 
     def __init__(self, repo: Repo, name: str, entry_file: str) -> None:
-        self.repo, self.name, self.path = repo, name, files.inside(repo.root, name)
+        self.repo = repo
+        self.name = name
+        self.path = files.inside(repo.root, name)
         self.entry_file = entry_file
-        """What entries call this file."""
-        self.toml = name.endswith(".toml")
+        """The `Entry.file` that this stands for. It differs from `name` in a subfolder and in a local install."""
+        self._format = toml_edit if name.endswith(".toml") else json_edit
         with files.naming(name):
             self.before = files.read_text(self.path, MAX_BYTES) if self.path.exists() else None
         self.text = self.before
 
     def load(self) -> Any:
-        return (toml_edit if self.toml else json_edit).load(self.text or "")
+        return self._format.load(self.text or "")
 
     def find(self, entry: Entry) -> list[tuple[Keys, Any]]:
         """Return the keys and value of each thing in this file that does the entry's job, whoever wrote it."""
         with files.naming(self.name):
             outer, name = entry.keys
-            section = _expect(_expect(self.load(), dict, "the top level").get(outer, {}), dict, f"`{outer}`")
+            settings = _expect(self.load(), dict, "the top level")
+            section = _expect(settings.get(outer, {}), dict, f"`{outer}`")
             if not entry.is_hook:
                 return [(entry.keys, section[name])] if name in section else []
             handlers: list[tuple[Keys, Any]] = []
@@ -65,9 +68,10 @@ class SettingsFile:
                     handlers += [((outer, name, i, "hooks", j), inner) for j, inner in enumerate(hook["hooks"])]
                 else:
                     handlers.append(((outer, name, i), hook))
-            return [found for found in handlers if re.search(r"basecoat(\.exe)?\W+(args\W+)?hook\b", str(found[1]))]
+            return [(keys, handler) for keys, handler in handlers if _RUNS_OUR_HOOK.search(str(handler))]
 
     def ours(self, entry: Entry) -> list[Keys]:
+        """Return the keys of what `install` wrote for the entry."""
         return [keys for keys, value in self.find(entry) if FIND_PROGRAM in str(value) or value == entry.value]
 
     def add(self, entry: Entry) -> None:
@@ -78,7 +82,7 @@ class SettingsFile:
             for key, value in entry.skeleton.items():
                 if key not in self.load():
                     self.text = json_edit.add(self.text or "", [key], value)
-            self.text = (toml_edit if self.toml else json_edit).add(self.text or "", entry.keys, entry.value)
+            self.text = self._format.add(self.text or "", entry.keys, entry.value)
 
     def renew(self, entry: Entry) -> None:
         """Make the hook lines of 0.1.0 ones that PowerShell can run. A line that a person has edited stays."""
@@ -96,7 +100,7 @@ class SettingsFile:
 
     def remove(self, entry: Entry) -> None:
         while self.text and (found := self.ours(entry)):
-            if self.toml:
+            if self._format is toml_edit:
                 with files.naming(self.name):
                     self.text = toml_edit.remove(self.text, entry.keys) or None
                 continue
@@ -110,6 +114,7 @@ class SettingsFile:
             self.text = self.text.replace(f'exec sh {OLD_SCRIPT}"', json.dumps(stand_in())[1:])
 
     def without_ours(self, text: str | None) -> str | None:
+        """Return what would be left of this file, with this text, after uninstalling every host."""
         scratch = copy.copy(self)
         scratch.text = text
         for entry in entries_of_all(NAMES):
@@ -118,17 +123,20 @@ class SettingsFile:
         return scratch.text
 
     def original(self, stripped: str | None) -> Path:
-        """The private copy of the file as it was, kept if removing our entries would not restore it (`"hooks": {}`)."""
+        """Return the path of the private copy that replaces the file when uninstalling leaves the text `stripped`."""
         key = json.dumps([os.path.relpath(self.repo.git_dir, self.repo.common_dir), self.name, stripped])
         return state.ORIGINALS.path(self.repo, hashlib.sha256(key.encode()).hexdigest()[:24])
 
     def keep_original(self) -> None:
-        if self.without_ours(self.before) == self.before:
-            stripped = self.without_ours(self.text)
-            self.original(stripped).unlink(missing_ok=True)
-            if self.before is not None and stripped != self.before:
-                state.ORIGINALS.prepare(self.repo, self.original(stripped).name)
-                files.write_atomic(self.original(stripped), self.before, mode=0o600)
+        """Keep a copy of the file as it was, if removing our entries would not restore it, as with `"hooks": {}`."""
+        if self.without_ours(self.before) != self.before:
+            return
+        stripped = self.without_ours(self.text)
+        original = self.original(stripped)
+        original.unlink(missing_ok=True)
+        if self.before is not None and stripped != self.before:
+            state.ORIGINALS.prepare(self.repo, original.name)
+            files.write_atomic(original, self.before, mode=0o600)
 
     def restore_original(self) -> None:
         with suppress(FileNotFoundError):
@@ -188,10 +196,7 @@ class SettingsFiles:
         return [file for file in self.known.values() if file.text != file.before]
 
     def hold_ours(self, entries: Iterable[Entry]) -> bool:
-        """Return whether any of these entries is there.
-
-        Another host's unreadable file holds none, and stops nothing.
-        """
+        """Return whether `install` has written any of these entries. A file that cannot be read holds none."""
         for entry in self.here(entries):
             with suppress(BasecoatError, OSError):
                 if self[entry.file].ours(entry):

@@ -16,7 +16,10 @@ _NOT_INHERITED = [host.entries()[0].file for host in hosts.every() if not host.i
 
 
 class Site(NamedTuple):
-    """The `hidden` files belong to the local sites, and all others to the shared ones."""
+    """A folder ("" for the root) to install in, for the team or locally.
+
+    `hidden` are the files that `install --local` keeps from git. A local site takes only those, a shared one the rest.
+    """
 
     folder: str = ""
     is_local: bool = False
@@ -31,6 +34,7 @@ class Site(NamedTuple):
         return posixpath.join(self.folder, file)
 
     def takes(self, file: str) -> bool:
+        """Return whether the entries of this file belong at this site."""
         path = self.path(file)
         return bool(path) and (path in self.hidden) == self.is_local
 
@@ -41,7 +45,8 @@ ROOT = Site()
 def wanted(repo: Repo, *, is_local: bool) -> list[Site]:
     """Return the sites of an install: the root, and the folder that the command was run in."""
     folder = repo.relative(".")
-    return [Site(name, is_local) for name in dict.fromkeys(["", "" if folder == "." else folder])]
+    folders = [""] if folder == "." else ["", folder]
+    return [Site(name, is_local) for name in folders]
 
 
 def shared(repo: Repo) -> list[Site]:
@@ -59,7 +64,9 @@ def shared_root(repo: Repo) -> Site:
 def local(repo: Repo) -> list[Site]:
     """Return the sites of `install --local`, the root first."""
     hidden = _hidden(repo)
-    return [Site(folder, is_local=True, hidden=hidden) for folder in ("", *_folders(hidden))] if hidden else []
+    if not hidden:
+        return []
+    return [Site(folder, is_local=True, hidden=hidden) for folder in ("", *_folders(hidden))]
 
 
 def hide(repo: Repo, paths: Collection[str]) -> list[str]:

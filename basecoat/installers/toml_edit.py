@@ -9,6 +9,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from basecoat.errors import FormatError
+from basecoat.model import line_end
 
 
 def load(text: str) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def load(text: str) -> dict[str, Any]:
 def add(text: str, keys: Sequence[str], table: dict[str, Any]) -> str:
     """Append a table, after a line break of the kind that the file uses."""
     outer, name = keys
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = line_end(text)
     added = tomlkit.dumps({outer: {name: table}}).replace("\n", newline)
     text = text + newline + added if text else added
     try:

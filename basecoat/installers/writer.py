@@ -6,8 +6,8 @@ from basecoat.repo import CONFIG, Repo
 
 def choose(repo: Repo, writer: str) -> list[str]:
     """Set `promote.writer`, and return the files that changed. `local` removes our line, and a file left empty."""
-    file = files.inside(repo.root, CONFIG)
-    before = files.read_or_empty(file)
+    file = repo.root / CONFIG
+    before = files.read_inside(repo.root, CONFIG)
     lines = before.splitlines(keepends=True)
     kept = "".join(line for line in lines if line.rstrip() != "promote.writer: ci")
     if writer == "local" and kept != before:

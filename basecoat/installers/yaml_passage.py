@@ -9,7 +9,7 @@ import yaml
 
 from basecoat import files
 from basecoat.errors import BasecoatError, FormatError
-from basecoat.model import checksum
+from basecoat.model import checksum, line_end
 from basecoat.repo import Repo
 
 MAX_BYTES = 1_000_000
@@ -17,17 +17,16 @@ _PASSAGE = re.compile(r"\r?\n *# basecoat:begin (\w+)\r?\n(.*?) *# basecoat:end"
 
 
 class Passage:
-    """`skeleton` is what the file holds besides, if we have to create it."""
+    """Our passage in one file, which need not exist yet. A file that we create starts as `skeleton`."""
 
     def __init__(self, repo: Repo, name: str, skeleton: str) -> None:
         self.root, self.name, self.skeleton = repo.root, name, skeleton
-        self.path = files.inside(repo.root, name)
-        with files.naming(name):
-            self.text = files.read_or_empty(self.path, MAX_BYTES)
-        found = _PASSAGE.search(self.text)
+        self.path = repo.root / name
+        text = files.read_inside(repo.root, name, MAX_BYTES)
+        found = _PASSAGE.search(text)
         self.body = textwrap.dedent(found[2].replace("\r\n", "\n")) if found else ""
         self.is_edited = bool(found and found[1] != checksum(self.body))
-        self.theirs = _PASSAGE.sub("", self.text) or skeleton
+        self.theirs = _PASSAGE.sub("", text) or skeleton
         """The file without the passage."""
 
     def find(self, *keys: str) -> tuple[yaml.Node, yaml.Node] | None:
@@ -44,7 +43,7 @@ class Passage:
         """Put the passage below the line of `theirs` that holds the position `after`. Returns the changed files."""
         if self.is_edited or self.body == body:
             return []
-        newline = "\r\n" if "\r\n" in self.theirs else "\n"
+        newline = line_end(self.theirs)
         lines = textwrap.indent(f"# basecoat:begin {checksum(body)}\n{body}# basecoat:end", " " * margin)
         at = after + len(re.split(r"\r?\n", self.theirs[after:], maxsplit=1)[0])
         text = self.theirs[:at] + f"\n{lines}".replace("\n", newline) + self.theirs[at:]
@@ -78,7 +77,7 @@ class Passage:
 
 
 def holds_one(repo: Repo, name: str) -> bool:
-    """Whether a file has a passage. One that cannot be read has none."""
+    """Return whether a file has a passage. One that cannot be read has none."""
     try:
         return bool(Passage(repo, name, "").body)
     except (BasecoatError, OSError):

@@ -14,6 +14,7 @@ from basecoat.hosts import NAMES
 from basecoat.installers import agent_hosts, host_settings
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import NOT_ON_PATH
+from basecoat.installers.settings_files import OLD_SCRIPT
 from basecoat.jobs import compiling, counting, recording, syncing, upgrading, upkeep
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import ignoring, store
@@ -175,7 +176,7 @@ def _check_server(ws: Checkout) -> Findings:
         host_settings.install(ws.repo, [])
     left = host_settings.running_old_script(ws.repo)
     for name in unsafe:
-        fault = f"{host_settings.OLD_SCRIPT}, which a pull request could replace"
+        fault = f"{OLD_SCRIPT}, which a pull request could replace"
         if name in left:
             yield "error", f"{name} runs {fault}; delete that entry, and run `basecoat install`"
         else:
