@@ -12,6 +12,8 @@ from basecoat.cli.commands import build
 from basecoat.settings import SETTINGS
 
 MARKER = "<!-- The rest of this page is written by docs/generate.py. -->\n"
+JSON_OPTION = ("--json", "Print JSON.")
+"""The top of the command reference says this once, for every command."""
 
 
 def commands(command: Any, parent: Any = None) -> Iterator[str]:
@@ -19,7 +21,8 @@ def commands(command: Any, parent: Any = None) -> Iterator[str]:
     if parent:
         usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
         yield f"\n## {context.command_path.removeprefix('basecoat ')}\n\n`{usage}`\n\n{command.help}\n"
-    helps = [record for parameter in command.params if (record := parameter.get_help_record(context))]
+    records = [parameter.get_help_record(context) for parameter in command.params]
+    helps = [record for record in records if record and record != JSON_OPTION]
     if helps:
         yield "\n| Option | Meaning |\n|---|---|\n"
         yield from (
@@ -41,13 +44,8 @@ def settings() -> Iterator[str]:
 
 def private_state() -> Iterator[str]:
     for root in (state.CLONE, state.WORKTREE, state.USER, state.ORG):
-        yield f"\n{root}:\n\n| Path | Holds | Lock | Version | If damaged | On forgetting a session |\n"
-        yield "|---|---|---|--:|---|---|\n"
-        for place in state.places():
-            if place.root == root:
-                lock = f"`{place.lock}`" if place.lock else ""
-                cells = (f"`{place.name}`", place.holds, lock, str(place.version), place.damage, place.forgetting)
-                yield f"| {' | '.join(cells)} |\n"
+        yield f"\n{root}:\n\n"
+        yield from (f"- `{place.name}`: {place.holds}\n" for place in state.places() if place.root == root)
 
 
 def pages() -> dict[Path, str]:

@@ -28,7 +28,6 @@ BASECOAT = typer.main.get_command(build())
 NOT_RUN = {
     "pip install": "installs packages",
     "index --semantic": "downloads a model",
-    "ANTHROPIC_API_KEY": "would call Claude",
     "-m benchmarks.": "takes minutes",
     "basecoat-hosts": "installs and drives the real agent clients",
 }
@@ -116,7 +115,8 @@ def test_options_named_in_passing_exist(page):
 
 
 def test_the_methods_of_the_python_api_exist():
-    table = "".join(re.findall(r"(?m)^\|.*", (ROOT / "docs/python-api.md").read_text("utf-8")))
+    section = (ROOT / "docs/api.md").read_text("utf-8").partition("## Python")[2].partition("\n## ")[0]
+    table = "".join(re.findall(r"(?m)^\|.*", section))
     methods = re.findall(r"`(\w+)`", table)
     assert methods and [name for name in methods if not inspect.getdoc(getattr(Workspace, name))] == []
 
@@ -127,17 +127,11 @@ def rule(glob, text="Be brief."):
 
 # The files that a page's examples speak of. Every other page starts from an empty repository.
 FILES = {
+    "adopting.md": dict.fromkeys(("AGENTS.md", "CLAUDE.md"), "## Testing\n\nRun `pytest -x` from the root.\n"),
     "file-formats.md": {
         "instructions/api.instructions.md": rule("src/api/**"),
         "instructions/python.instructions.md": rule("**/*.py"),
         "AGENTS.md": "Write tests.\n",
-    },
-    "hooks.md": {"agents/reviewer.agent.md": "---\nname: reviewer\n---\nReview.\n"},
-    "search.md": {
-        "instructions/workflow-integrity.instructions.md": rule(
-            ".github/workflows/**", "\n" * 22 + "## No inline credentials\n\nHandle secrets by name."
-        ),
-        ".basecoat/memories/tooling/pnpm.md": "Use pnpm.\n",
     },
     "teams.md": {".basecoat/memories/db/retry.md": "Retry a deadlock with backoff.\n\nEvidence: seen twice.\n"},
 }

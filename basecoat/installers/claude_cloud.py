@@ -65,7 +65,7 @@ def installed(repo: Repo) -> bool:
 
 
 def notes(repo: Repo) -> list[str]:
-    return ["For the MCP tools too, install basecoat in the environment's setup script; see docs/cloud.md."]
+    return ["For the MCP tools too, install basecoat in the environment's setup script; see docs/hosts.md."]
 
 
 def _entry(url: str) -> entries.Entry:

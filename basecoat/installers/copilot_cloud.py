@@ -46,7 +46,7 @@ def installed(repo: Repo) -> bool:
 def notes(repo: Repo) -> list[str]:
     return [
         "This takes effect once it is on the default branch.",
-        "For the MCP tools, add the server to the repository's settings for Copilot; see docs/cloud.md.",
+        "For the MCP tools, add the server to the repository's settings for Copilot; see docs/hosts.md.",
     ]
 
 

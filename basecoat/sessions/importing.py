@@ -27,7 +27,7 @@ TRANSCRIPT_LAG = 1.0
 """Seconds by which a transcript may trail its hooks."""
 MAX_PROBLEMS = 1000
 _CHECKED_BYTES = 1 << 17
-_UNKNOWN = "is not a transcript or an export; expected UTF-8 text with one JSON object a line, as in docs/sessions.md"
+_UNKNOWN = "is not a transcript or an export; expected UTF-8 text with one JSON object a line (docs/file-formats.md)"
 
 
 class Problem(TypedDict):
