@@ -1,6 +1,6 @@
 """What the files of one working tree hold: memories, rules, agents, skills and docs, and what is wrong in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
@@ -11,7 +11,7 @@ from basecoat import state
 from basecoat.catalog import overrides
 from basecoat.catalog.freshness import FreshIndex
 from basecoat.errors import NotFoundError
-from basecoat.files import stamp
+from basecoat.files import MISSING, stamp
 from basecoat.library import following, globs, sources
 from basecoat.library.sweep import ROOT, Sweep, empty_snapshot
 from basecoat.model import Item, Memory, Problem, today
@@ -119,8 +119,20 @@ class Catalog(FreshIndex):
         return [(path.rstrip("/"), reason) for path in sorted(folders) if (reason := sweep.obstacle(path))]
 
     def paths(self) -> list[str]:
-        sweep = Sweep(self.repo)
-        return sorted(path for path in self._snapshot.stamps | self._snapshot.copied if sweep.locate(path))
+        return list(self.forms())
+
+    def forms(self) -> Mapping[str, sources.Form]:
+        """Return the form of each source file, in order of path."""
+
+        def find() -> dict[str, sources.Form]:
+            locate, paths = Sweep(self.repo).locate, sorted(self._snapshot.stamps | self._snapshot.copied)
+            return {path: place[0] for path in paths if (place := locate(path))}
+
+        return self.derived("forms", find)
+
+    def stamps(self, paths: Iterable[str]) -> dict[str, int]:
+        """Return the stamp that the last sweep found for each path. One that is not positive vouches for nothing."""
+        return {path: self._snapshot.stamps.get(path, MISSING) for path in paths}
 
     def is_faithful(self) -> bool:
         """Return whether the index holds the files that a fresh walk finds, each as of its present stamp."""

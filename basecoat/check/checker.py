@@ -6,9 +6,10 @@ outside the working tree: a personal memory or the org's copy must never fail a 
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache
 from typing import TypedDict
 
 from basecoat import files, safety
@@ -23,7 +24,6 @@ from basecoat.check.reach import Tree, listed
 from basecoat.delivery import guard_table
 from basecoat.errors import BasecoatError
 from basecoat.library import citations, frontmatter, globs, ignoring, store
-from basecoat.library.sweep import Sweep
 from basecoat.model import LOADED, Memory, Problem
 from basecoat.search import tags
 
@@ -35,6 +35,7 @@ KINDS = (
 
 _APPLY_TO_FORMS = ("instructions", "hot-index")
 _HOST_FORMS = (*_APPLY_TO_FORMS, "claude-rule", "agent", "skill")
+_ORG_FORMS = ("org-memory", "org-hot-index")
 _NOT_APPLY_TO = ("apply_to", "apply-to", "apply to", "appliesto", "globs", "paths")
 
 
@@ -78,7 +79,7 @@ def run(
     problems = sorted(unique.values(), key=lambda problem: (problem["severity"], KINDS.index(problem["kind"])))
     errors = sum(problem["severity"] == "error" for problem in problems)
     return CheckResult(
-        problems=problems, fixed=fixed, files=len(catalog.paths()), errors=errors, warnings=len(problems) - errors
+        problems=problems, fixed=fixed, files=len(catalog.forms()), errors=errors, warnings=len(problems) - errors
     )
 
 
@@ -111,23 +112,25 @@ def _reported(kind: str, path: str, severity: str, message: str) -> Issue:
 
 def _sound_files(catalog: Catalog) -> dict[str, str]:
     """The form of each file that is the user's own and has no error."""
-    sweep = Sweep(catalog.repo)
     broken = {path for path, severity, _ in catalog.problems() if severity == "error"}
-    places = ((path, sweep.locate(path)) for path in catalog.paths() if path not in broken)
-    return {path: place[0] for path, place in places if place and not (os.path.isabs(path) and place[1] == "org")}
+    forms = catalog.forms().items()
+    return {
+        path: form for path, form in forms if path not in broken and not (form in _ORG_FORMS and os.path.isabs(path))
+    }
 
 
 def _headers(catalog: Catalog, sound: dict[str, str]) -> list[Issue]:
+    def read(path: str, text: str) -> memo.Rows:
+        has_guards = sound[path] in ("memory", "org-memory") and "guards" in text.lower()
+        faults = _header(path, sound[path], text)
+        return [has_guards, faults] if has_guards or faults else []
+
     found = []
-    with memo.kept(catalog.repo, "headers") as known:
-        for path, form in sound.items():
-            if form in ("doc", "folder-rule"):
-                continue
-            with suppress(BasecoatError, OSError):  # The catalog names a file that cannot be read.
-                text = files.read_text(catalog.repo.root / path)
-                if form in ("memory", "org-memory"):
-                    found += _broken_guards(path, text)
-                found += known.get(f"{path}\0{text}", partial(_header, path, form, text))
+    paths = [path for path, form in sound.items() if form not in ("doc", "folder-rule")]
+    for path, (has_guards, faults) in memo.by_file(catalog, "header-faults", paths, read).items():
+        # Whether a guard can fire also depends on what is installed, so that is never kept.
+        found += _broken_guards(catalog, path) if has_guards else []
+        found += faults
     return found
 
 
@@ -141,12 +144,14 @@ def _header(path: str, form: str, text: str) -> list[Issue]:
     ]
 
 
-def _broken_guards(path: str, text: str) -> list[Issue]:
+def _broken_guards(catalog: Catalog, path: str) -> list[Issue]:
     """Return an error for each guard that can never fire."""
-    if "guards" not in text.lower():
+    try:
+        text = files.read_text(catalog.repo.root / path)
+        faults = options.guard_faults(frontmatter.parse(text).data)
+    except (BasecoatError, OSError):  # The catalog names a file that cannot be read.
         return []
     line = frontmatter.key_line(text, "guards")
-    faults = options.guard_faults(frontmatter.parse(text).data)
     return [issue("header", path, safety.mask(fault), line, error=True) for fault in faults]
 
 
@@ -168,7 +173,8 @@ def _faults(text: str, form: str) -> list[frontmatter.Fault]:
 def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
     """Across folders a shared subject is an override, as of a memory for all projects by one for this project."""
     first: dict[object, str] = {}
-    for memory in sorted(memories, key=lambda memory: memory.path):
+    counts = Counter(memory.id for memory in memories)
+    for memory in (memory for memory in memories if counts[memory.id] > 1):
         folder = os.path.isabs(memory.path), catalog.repo.is_everywhere(memory.path)
         other = first.setdefault((memory.id, folder), memory.path)
         if other != memory.path:
@@ -179,7 +185,7 @@ def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
 def _displaced(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[Memory, dict[str, str | None]]]:
     """Each memory whose cited code is no longer in its place, with where that is now, or None if it is gone."""
     checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
-    for memory in sorted(memories, key=lambda memory: memory.path):
+    for memory in memories:
         if memory.citations and memory.id not in hidden and citations.is_about_this_tree(catalog.repo, memory):
             places = {old: now for old in memory.citations if (now := checker.locate(old)) != old}
             if places:
@@ -217,9 +223,9 @@ def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Iss
     # A generated file has no text of its own, and its globs are reported with the memories that they come from.
     heads = catalog.items(kind="rule", mark=tags.HEAD)
     scopes = {head.path: head.globs for head in heads if head.text.strip() or catalog.text(head.path).strip()}
-    scopes |= {
-        memory.path: memory.apply_to for memory in memories if citations.is_about_this_tree(catalog.repo, memory)
-    }
+    scoped = (memory for memory in memories if memory.apply_to)
+    scopes |= {memory.path: memory.apply_to for memory in scoped if citations.is_about_this_tree(catalog.repo, memory)}
+    unreached = cache(tree.unreached)
     for path, scope in sorted(scopes.items()):
-        if message := tree.unreached(scope):
+        if message := unreached(scope):
             yield issue("glob", path, message)

@@ -1,7 +1,8 @@
 """The pairs of statements that contradict each other and can be in force together."""
 
 import re
-from collections import defaultdict
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from basecoat.check.conflicts import claims
 from basecoat.check.conflicts.claims import Claim
 from basecoat.check.conflicts.sentences import sentences
 
+_ANSWER_BITS = 32
 _RECENT = 8
 """How many earlier statements with one question a statement is held against."""
 _AREAS = re.compile(
@@ -56,6 +58,30 @@ def find(sources: Iterable[Source], most: int = 1) -> list[Conflict]:
         for claim in said:
             _keep(answers[claim.reason, claim.question], claim, statement)
     return found
+
+
+def answers_in(text: str) -> list[int]:
+    """Return a number for each claim of a text: a digest of its question, then `_ANSWER_BITS` for its answer."""
+    said = (claim for sentence in sentences(text) for claim in claims.claims(sentence.text))
+    return [_digest((claim.reason, claim.question)) << _ANSWER_BITS | _digest(claim.answer) for claim in said]
+
+
+def contested(answers: Iterable[int]) -> set[int]:
+    """Return those of the numbers from `answers_in` whose question has another answer among them."""
+    distinct = set(answers)
+    counts = Counter(answer >> _ANSWER_BITS for answer in distinct)
+    return {answer for answer in distinct if counts[answer >> _ANSWER_BITS] > 1}
+
+
+def _digest(value: object) -> int:
+    return zlib.crc32(repr(_ordered(value)).encode())
+
+
+def _ordered(value: object) -> object:
+    """Return a question or an answer with its sets sorted, so that it is written the same in every process."""
+    if isinstance(value, frozenset):
+        return sorted(map(_ordered, value), key=str)
+    return tuple(map(_ordered, value)) if isinstance(value, tuple) else value
 
 
 def _statements(sources: Iterable[Source]) -> Iterator[Statement]:

@@ -3,7 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 
 from basecoat.authoring.duplicates import Group, describe
 from basecoat.authoring.views import Contradiction
@@ -13,6 +14,7 @@ from basecoat.check.conflicts import claims, pairs
 from basecoat.check.conflicts.pairs import Source, Statement
 from basecoat.check.issues import Issue, issue
 from basecoat.model import Item, Memory, one_line
+from basecoat.repo import Repo
 from basecoat.search.index import both, one_of, where
 from basecoat.search.text import terms
 
@@ -29,19 +31,19 @@ _QUOTED = 120
 def problems(catalog: Catalog) -> list[Issue]:
     """Return each contradiction once, at the statement that is nearer to the user or newer."""
     is_error = catalog.repo.settings["check.conflicts"] == "error"
-    items = catalog.items(kind=_KINDS)
+    with memo.kept(catalog.repo, "conflicts") as known:
+        inputs = (catalog.index.version, sorted(catalog.hidden()), is_error, catalog.repo.is_org)
+        return known.get(repr(inputs), lambda: _problems(catalog, is_error=is_error))
+
+
+def _problems(catalog: Catalog, *, is_error: bool) -> list[Issue]:
+    items = [*catalog.items(kind="rule"), *catalog.memory_items()]
     paths = {item.path for item in items}
     # A memory that follows one of these files only repeats it.
     sources = _sources(catalog, [item for item in items if not (item.memory and item.memory.follows in paths)])
-    with memo.kept(catalog.repo, "conflicts") as known:
-        inputs = (sources, is_error, catalog.repo.is_org)
-        return known.get(repr(inputs), lambda: _problems(sources, is_error=is_error, is_org=catalog.repo.is_org))
-
-
-def _problems(sources: list[Source], *, is_error: bool, is_org: bool) -> list[Issue]:
     found = []
-    for earlier, later, reason in pairs.find(sources):
-        if later.source.id.startswith("org/") and not is_org:
+    for earlier, later, reason in pairs.find(_at_odds(catalog.repo, sources)):
+        if later.source.id.startswith("org/") and not catalog.repo.is_org:
             continue
         advice = "change one of them, or say where each applies"
         message = f'"{_quote(later)}" contradicts {_place(earlier)}, "{_quote(earlier)}": {reason}; {advice}'
@@ -49,6 +51,14 @@ def _problems(sources: list[Source], *, is_error: bool, is_org: bool) -> list[Is
         is_ours = not os.path.isabs(earlier.source.path)
         found.append(issue("conflict", later.source.path, message, later.line, error=is_error and is_ours))
     return found
+
+
+def _at_odds(repo: Repo, sources: list[Source]) -> list[Source]:
+    """Return the sources that answer a question which has more than one answer. No other can be in a conflict."""
+    with memo.kept(repo, "answers") as known:
+        answers = [known.get(source.text, partial(pairs.answers_in, source.text)) for source in sources]
+    contested = pairs.contested(chain.from_iterable(answers))
+    return [source for source, own in zip(sources, answers, strict=True) if not contested.isdisjoint(own)]
 
 
 def among(memories: Sequence[Memory]) -> list[Group]:

@@ -11,7 +11,7 @@ from basecoat.catalog import Catalog
 from basecoat.check import memo
 from basecoat.check.change import Change
 from basecoat.check.drift import findings, messages, other_files
-from basecoat.check.drift.findings import Document, Finding
+from basecoat.check.drift.findings import Document, Finding, Reader
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.references import Reference, references
 from basecoat.check.issues import Issue, issue
@@ -31,10 +31,10 @@ def problems(catalog: Catalog, memories: list[Memory], change: Change | None = N
         read = partial(_references, known)
         if change:
             root = change.repo.root
-            documents = _documents(catalog, memories, Git(root, staged=change.staged))
+            documents = _documents(catalog, memories, Git(root, staged=change.staged), read)
             report = findings.in_change(root, documents, read, base=change.base, staged=change.staged)
         else:
-            documents = _documents(catalog, memories, Git(catalog.repo.root))
+            documents = _documents(catalog, memories, Git(catalog.repo.root), read)
             report = findings.in_history(catalog.repo, documents, read)
     describe = messages.describe_change if change else messages.describe
     is_error = catalog.repo.settings["check.drift"] == "error"
@@ -52,7 +52,7 @@ def fix(catalog: Catalog) -> list[str]:
     """Apply the sure renames, and return the files changed. The caller holds `repo.writing()`."""
     repo = catalog.repo
     memories = {memory.path: memory for memory in catalog.memories()}
-    documents = _documents(catalog, memories.values(), Git(repo.root))
+    documents = _documents(catalog, memories.values(), Git(repo.root), references)
     by_path: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings.in_history(repo, documents).findings:
         if finding.replacement:
@@ -92,8 +92,8 @@ def _references(known: memo.Memo, text: str) -> list[Reference]:
     return list(map(Reference._make, known.get(text, partial(references, text))))
 
 
-def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git) -> Iterator[Document]:
-    """Yield the instruction files, skills, agents and memories that are served and are about this repository."""
+def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git, read: Reader) -> Iterator[Document]:
+    """Yield the instruction files, skills and agents that are served, and the memories that name something here."""
     repo, hidden = catalog.repo, catalog.hidden()
     texts = {}
     heads = catalog.items(kind=("rule", "agent", "skill"), mark=tags.HEAD)
@@ -110,11 +110,14 @@ def _documents(catalog: Catalog, memories: Iterable[Memory], git: Git) -> Iterat
         # A generated file's header comes from memories, which are checked themselves.
         if not blocks.is_all_ours(text):
             yield Document(path, blocks.strip(text))
-    for memory in memories:
-        if memory.id not in hidden and citations.is_about_this_tree(repo, memory):
-            # Citations have a check of their own.
-            text = _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), _read(repo, memory.path))
-            yield _of_memory(memory, text)
+    served = {one.path: one for one in memories if one.id not in hidden and citations.is_about_this_tree(repo, one)}
+    for path in memo.by_file(catalog, "naming", served, lambda _, text: read(_checked_part(text))[:1]):
+        yield _of_memory(served[path], _checked_part(_read(repo, path)))
+
+
+def _checked_part(text: str) -> str:
+    """Return a memory's file with all of its header blanked but `applyTo`. Citations have a check of their own."""
+    return _HEADER.sub(lambda header: _NOT_APPLY_TO.sub("", header[0]), text)
 
 
 def _of_memory(memory: Memory, text: str) -> Document:
