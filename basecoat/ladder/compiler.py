@@ -11,6 +11,7 @@ from basecoat.ladder import layout, merge_conflicts, rules
 from basecoat.ladder.layout import Content, Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
+from basecoat.library.sweep import Sweep
 from basecoat.model import Memory, Problem, one_line
 
 MAX_SCOPED = 500
@@ -127,6 +128,7 @@ class Compiler:
         self.layout = Layout(tiered.catalog)
         self.residents = tiered.residents(tiered.repo.shared_scope)
         self.had_conflicts = False
+        self._sweep = Sweep(tiered.repo)
         self._files: dict[str, _File] = {}
         self._unreadable: dict[str, str] = {}
         self._marked: set[str] = set()
@@ -211,7 +213,7 @@ class Compiler:
     def _read(self, path: str) -> _File | None:
         if path not in self._files and path not in self._unreadable:
             try:
-                file = _markdown_file(self.root, path)
+                file = _markdown_file(self.root, path) if self._sweep.is_linked(path) else self.root / path
                 text = files.read_text(file) if file.exists() else None
                 if text and blocks.present(text):
                     self._marked.add(path)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import hosts, safety
@@ -65,13 +64,15 @@ class Layout:
             return [ORG_HOT_INDEX]
         root = self.repo.root
         in_use = self._placed([*self.audience.for_every_request, *self.audience.for_paths])
-        by_target: dict[Path, str] = {}
-        for place in (*in_use, *_FILES, *_FOLDERS):
-            found = [root / place]
-            if place.endswith("/"):
-                found = [file for file in root.glob(_rule_file(place, "*")) if not file.is_symlink()]
-            for file in found:
-                by_target.setdefault(Path(os.path.realpath(file)), file.relative_to(root).as_posix())
+        by_target: dict[str, str] = {}
+        for place in dict.fromkeys([*in_use, *_FILES, *_FOLDERS]):
+            target = os.path.realpath(root / place)
+            if not place.endswith("/"):
+                by_target.setdefault(target, place)
+                continue
+            for file in root.glob(_rule_file(place, "*")):
+                if not file.is_symlink():
+                    by_target.setdefault(os.path.join(target, file.name), place + file.name)
         return sorted({*by_target.values(), *self.agents, *_REGISTRIES.values()})
 
     def contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:

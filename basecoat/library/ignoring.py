@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable
+from functools import cache
 
 from basecoat import files, git
 from basecoat.errors import BasecoatError
@@ -43,8 +44,11 @@ def problems(repo: Repo, memories: Iterable[Memory]) -> list[Problem]:
     paths = sorted({memory.path for memory in memories if memory.scope == repo.shared_scope})
     if not paths:
         return []
-    sweep = Sweep(repo)
-    real = {sweep.resolve(path) or path: path for path in paths}
+    # Git takes no path that leads through a link.
+    resolve, real = cache(Sweep(repo).resolve), {}
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        real[f"{resolve(folder) or folder}/{name}"] = path
     hidden: dict[str, list[str]] = {}
     for target, rule in git.ignoring(repo.root, real).items():
         hidden.setdefault(rule, []).append(real[target])

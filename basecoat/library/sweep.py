@@ -79,7 +79,7 @@ class Sweep:
 
     def resolve(self, path: str) -> str | None:
         """Return a relative path with its links followed, or None where `files.inside` would refuse it."""
-        if not self._is_linked(path):
+        if not self.is_linked(path):
             return path
         try:
             target = files.resolve(self.repo.root, path)
@@ -89,10 +89,11 @@ class Sweep:
             return None
         return target.relative_to(self.repo.root).as_posix()
 
-    def _is_linked(self, path: str) -> bool:
+    def is_linked(self, path: str) -> bool:
+        """Return whether a relative path is a link, or leads through one."""
         folder = path.rpartition("/")[0]
         if folder not in self._linked_folders:
-            self._linked_folders[folder] = self._is_linked(folder)
+            self._linked_folders[folder] = self.is_linked(folder)
         return self._linked_folders[folder] or os.path.islink(self.root + path)
 
     def _ignored_in(self, folder: Path) -> set[str]:
@@ -160,7 +161,7 @@ class Sweep:
         linked: set[str] = set()
         if new is None:
             # Whether a link may be followed depends on the ignore rules too.
-            linked = {path for path in old.stamps if not os.path.isabs(path) and self._is_linked(path)}
+            linked = {path for path in old.stamps if not os.path.isabs(path) and self.is_linked(path)}
             tops = [place for place in self.places if place.endswith("/")]
             new = self._walk(empty_snapshot(), [*tops, self.excludes])
             assert new is not None
