@@ -28,7 +28,7 @@ _RELATIVE_LINK = re.compile(r"\]\((?![a-z]+:|[/#])[^)\s]")
 
 
 class Adoption:
-    """One file on its way in. Nothing is written before `move` or `copy`, and text leaves the file last of all."""
+    """The adoption of one file. Nothing is written before `move` or `copy`, and text leaves the file last of all."""
 
     def __init__(self, catalog: Catalog, original: Original) -> None:
         self.catalog, self.repo, self.original = catalog, catalog.repo, original
@@ -52,7 +52,7 @@ class Adoption:
         `reserved` are the paths of other files' memories that are not written yet, and `promised` are their guards.
         """
         passages, scope = self.document.passages, self.original.scope
-        taken = self.taken | {name for path in reserved if (name := self._name_at(path))}
+        taken = self.taken | set(filter(None, map(self._name_at, reserved)))
         entries = planning.propose(passages, evidence, scope=scope.globs, taken=taken)
         stated = stated_guards.stated(passages, evidence.paths, self.original.text)
         # A guard on a command holds in every folder, so a second one would only repeat the denial.
@@ -64,8 +64,7 @@ class Adoption:
     @cached_property
     def taken(self) -> set[str]:
         """The names that other memories have. A project's memory would hide the org's of the same subject."""
-        own = {self._name_at(one.path) for one in self.copies}
-        in_folder = {file.stem for file in (self.repo.root / self.folder).glob("*.md")} - own
+        in_folder = {file.stem for file in (self.repo.root / self.folder).glob("*.md")} - self._names_of_copies()
         org = self.catalog.derived("org memories", partial(self.catalog.memories, scope="org"))
         subjects = (one.subject.partition(":") for one in org)
         return in_folder | {name for domain, _, name in subjects if domain == self.original.domain}
@@ -86,7 +85,7 @@ class Adoption:
         if move:
             return planning.memories(entries)
         new = [entry for entry in entries if not entry.passage.fixed and not holder(entry.passage, self.copies)]
-        return planning.copies(new, self.taken | {self._name_at(one.path) for one in self.copies})
+        return planning.copies(new, self.taken | self._names_of_copies())
 
     def check(self, entries: Sequence[Entry], *, move: bool) -> None:
         """Raise if any memory could not be written."""
@@ -122,7 +121,11 @@ class Adoption:
                 store.delete(self.repo, one)
         return written
 
+    def _names_of_copies(self) -> set[str]:
+        return {self._name_at(one.path) for one in self.copies}
+
     def _name_at(self, path: str) -> str:
+        """Return the name of the memory at a path, or nothing if that is not in this file's folder of memories."""
         folder, _, name = path.rpartition("/")
         return name.removesuffix(".md") if folder == self.folder else ""
 
@@ -138,6 +141,7 @@ class Adoption:
         return passage
 
     def _refusal(self, document: cutting.Document, passage: Passage) -> str:
+        """Return why a passage cannot become a memory, or nothing if it can."""
         known = holder(passage, self.copies)
         if known and known.disputed:
             return f"its memory {known.id} is disputed; settle that first"
@@ -190,6 +194,7 @@ class Adoption:
         }
 
     def _write(self, name: str, group: list[Entry], *, stays: bool) -> Memory:
+        """Create a memory, or update the copy that has its name. It `stays` if its text also remains in the file."""
         original = self.original
         text, header = rewriting.as_text(self.lines_of(group)), self._header(group, stays=stays)
         for known in self.copies:
@@ -204,6 +209,7 @@ class Adoption:
         return store.create(self.repo, original.owner, subject, text, header, everywhere=original.is_for_all_projects)
 
     def _record(self, entries: Sequence[Entry]) -> restoring.Move:
+        """Return the record by which `eject` undoes this move."""
         parts = {restoring.FILE: rewriting.rest_lines(self.document, entries, self.folder)}
         for name, group in planning.memories(entry for entry in entries if entry.to != STAY).items():
             lines = self.lines_of(group)

@@ -14,8 +14,8 @@ from basecoat.model import Memory
 from basecoat.repo import Repo
 from basecoat.search.tags import FOLLOWER
 
-_LIKE = 0.6
-"""An edited passage is at least this like the one that it was."""
+_MIN_SIMILARITY = 0.6
+"""An edited passage is at least this similar to its earlier text."""
 
 
 def follow(catalog: Catalog) -> list[Memory]:
@@ -50,7 +50,10 @@ def _follow_file(repo: Repo, document: Document, followers: list[Memory], outdat
     for old in outdated:
         passages = [passage for passage in document.passages if holder(passage, [old])]
         for lost in cutting.cut(old.text).passages:
-            if all(lost.text.strip() != kept.text.strip() for kept in passages) and (edited := _likest(lost, free)):
+            if any(lost.text.strip() == kept.text.strip() for kept in passages):
+                continue
+            edited = _most_similar(lost, free)
+            if edited:
                 free.remove(edited)
                 passages.append(edited)
         if passages:
@@ -60,19 +63,24 @@ def _follow_file(repo: Repo, document: Document, followers: list[Memory], outdat
             store.delete(repo, old)
 
 
-def _likest(lost: Passage, passages: Sequence[Passage]) -> Passage | None:
+def _most_similar(lost: Passage, passages: Sequence[Passage]) -> Passage | None:
     words = lost.text.split()
     likeness = {passage: SequenceMatcher(None, words, passage.text.split()).ratio() for passage in passages}
-    return max((passage for passage in passages if likeness[passage] >= _LIKE), key=likeness.__getitem__, default=None)
+    return max(
+        (passage for passage in passages if likeness[passage] >= _MIN_SIMILARITY),
+        key=likeness.__getitem__,
+        default=None,
+    )
 
 
 def _rewrite(repo: Repo, old: Memory, document: Document, passages: list[Passage]) -> None:
     """Give a memory its new text. A guard that only the old text stated goes, and the new text's own come."""
     paths, instructions = originals.listed(repo), "\n".join(document.lines)
     before = stated_guards.stated(cutting.cut(old.text).passages, paths, f"{instructions}\n{old.text}")
-    stale = {guard[:2] for stated in before for guard in stated}
+    was_stated = {(guard.kind, guard.pattern) for stated in before for guard in stated}
     now = [guard for stated in stated_guards.stated(passages, paths, instructions) for guard in stated]
-    kept = [guard for guard in old.guards if guard[:2] not in stale - {new[:2] for new in now}]
-    added = [guard for guard in now if guard[:2] not in stale]
+    withdrawn = was_stated - {(guard.kind, guard.pattern) for guard in now}
+    kept = [guard for guard in old.guards if (guard.kind, guard.pattern) not in withdrawn]
+    added = [guard for guard in now if (guard.kind, guard.pattern) not in was_stated]
     changes = {"guards": guards.to_header([*dict.fromkeys(kept + added)]) or None}
     store.update(repo, old, changes, rewriting.as_text(rewriting.memory_lines(document, passages)))

@@ -52,7 +52,7 @@ def _code_pattern(span: str, paths: Sequence[str]) -> str:
     if _MARKER.fullmatch(span):
         start = r"\b" if span[0].isalpha() else ""
         end = r"\b" if span[-1].isalpha() else ""
-        return start + re.escape(span).replace("\\ ", " ").replace("\\-", "-").replace("\\#", "#") + end
+        return start + _escaped(span) + end
     name = span.partition("(")[0]
     if _CALL.fullmatch(span):
         end = r"\("
@@ -71,12 +71,17 @@ def _name_pattern(ban: Ban) -> str:
     is_order = ban.verb and (_ORDER.match(ban.before) or ban.before.endswith(("; ", ": ")))
     if not is_code or not is_order or _EXAMPLE.search(ban.sentence.whole()):
         return ""
-    text = re.escape(ban.span).replace("\\ ", " ").replace("\\-", "-")
     # Not in a comment, and not a part of a longer name.
-    return rf"^([^/#]*[^\w/#-])?{text}([^\w-]|$)"
+    return rf"^([^/#]*[^\w/#-])?{_escaped(ban.span)}([^\w-]|$)"
 
 
 def _main_suffixes(paths: Sequence[str]) -> list[str]:
+    """Return the file suffixes of the languages that make up a fair share of the code."""
     counts = Counter(path.rpartition(".")[2] for path in paths)
     code = {suffix: count for suffix, count in counts.items() if "code" in kinds_of(f"x.{suffix}")}
     return sorted(suffix for suffix, count in code.items() if count >= MIN_LANGUAGE_SHARE * sum(code.values()))
+
+
+def _escaped(code: str) -> str:
+    """Return a regular expression for some code. People read it, so it has no needless backslashes."""
+    return re.escape(code).replace("\\ ", " ").replace("\\-", "-").replace("\\#", "#")

@@ -63,7 +63,7 @@ _GIT_ORDERS = {
 }
 
 
-def stated_guards(
+def command_guards(
     text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]
 ) -> list[Guard]:
     """Return guards for the commands that a text forbids or requires in so many words.
@@ -136,7 +136,10 @@ def _forbidden(ban: Ban, advised: Sequence[Command]) -> Guard | None:
 
 
 def _narrowed(guard: Guard, own: Sequence[Command], advised: Sequence[Command]) -> list[Guard]:
-    """Return the guard, excusing what the fuller forms that are shown as right add to it, or none if that cannot be."""
+    """Return the guard with exceptions for the forms of its command that are shown as right.
+
+    The list is empty if such a form has no word that tells it from the forbidden one.
+    """
     words = tuple(guard.pattern.split())
     for command in (*own, *advised):
         if not forbids(guard, command) or (command.words == words and not command.before):
@@ -152,7 +155,7 @@ def _narrowed(guard: Guard, own: Sequence[Command], advised: Sequence[Command]) 
 
 
 def _git_bans(sentence: Sentence) -> Iterator[Guard]:
-    """Yield guards for "never rebase or force-push", and for "do not commit unless you are asked"."""
+    """Yield guards for bans in plain words, such as "never rebase or force-push"."""
     ban = _GIT_BAN.search(sentence.whole())
     if ban is None or _CONDITION.search(ban.string[: ban.start()]):
         return

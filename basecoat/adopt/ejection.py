@@ -36,7 +36,7 @@ class Ejected(TypedDict):
 
 
 class Ejection:
-    """Works everything out before it changes anything, so a file that cannot be read stops it with nothing lost."""
+    """The plan for leaving. Nothing changes before `apply`, so an unreadable file stops it with nothing lost."""
 
     def __init__(self, catalog: Catalog, hosts: Collection[str]) -> None:
         self.repo, layout = catalog.repo, Layout(catalog)
@@ -62,8 +62,10 @@ class Ejection:
         self._require_committed()
 
     def apply(self) -> None:
+        """Write the planned files, then remove the memories and the records of their moves."""
         for path, text in self._texts.items():
-            if text or self.cleaned.get(path, "") is not None:
+            was_all_ours = path in self.cleaned and self.cleaned[path] is None
+            if text or not was_all_ours:
                 files.write_atomic(self.repo.root / path, text)
             else:
                 files.remove(self.repo.root / path, up_to=self.repo.root)
@@ -126,7 +128,7 @@ class Ejection:
         return bool(memory.follows or upgrading.still_in_file(self.repo, memory))
 
     def _has_conditions(self, memory: Memory) -> bool:
-        """Whether it came from a file that loads only on request or for some agents, and must go back to that."""
+        """Return whether a memory's file loads only on request or for some agents, so that it must go back there."""
         path = following.origin(memory)
         if not self._is_instruction_file(path):
             return False
@@ -156,8 +158,9 @@ def _unusable(catalog: Catalog) -> dict[str, str]:
     checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
     for one in catalog.memories(scope="project"):
         states = {"disputed": one.disputed, "superseded": one.id in hidden, "stale": checker.stale(one)}
-        if not one.follows and (state := next(filter(states.get, states), "")):
-            found[one.path] = f"a {state} memory, which was not made a rule"
+        faults = [name for name, holds in states.items() if holds]
+        if faults and not one.follows:
+            found[one.path] = f"a {faults[0]} memory, which was not made a rule"
     return found
 
 

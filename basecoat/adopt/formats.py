@@ -41,11 +41,13 @@ def format_guards(text: str) -> list[Guard]:
     """Return a guard for each format that the text asks of every commit subject or pull request's title."""
     formats: dict[str, str] = {}
     limits = []
-    topics: list[str] = []
+    topics: list[str] = []  # Those of the latest heading.
     for line, is_heading in _statements(text):
         own = _topics(line, topics)
         if is_heading:
-            topics = own or (["pr"] if _PULL_REQUEST.search(line) else [])
+            topics = own
+            if not own and _PULL_REQUEST.search(line):
+                topics = ["pr"]
         pattern = "" if _DOUBT.search(re.sub(r"`[^`]*`", "", line)) else _pattern(line)
         if not pattern and "title-format" in own and re.search(r"(?i)\bsame\b", line):
             pattern = formats.get("commit-format", "")

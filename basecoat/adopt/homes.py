@@ -1,4 +1,4 @@
-"""Where ejected memories go that have no place to return to: the files that the team's hosts read."""
+"""Writing ejected memories that came from no file into the files that the team's hosts read."""
 
 import glob
 import os
@@ -48,7 +48,8 @@ class Homes:
             groups.setdefault((one.subject.partition(":")[0], scope), []).append(bullet(one) + "\n")
         for (domain, scope), bullets in sorted(groups.items()):
             title = domain.replace("-", " ").capitalize()
-            self.tokens += tokens("".join(bullets)) if scope == "**" else 0
+            if scope == "**":
+                self.tokens += tokens("".join(bullets))
             roots = self._root_files(is_scoped=scope != "**")
             for pattern, header in self._rule_files(domain, scope, roots):
                 if new := self._missing(bullets, pattern.format("*")):
@@ -64,9 +65,11 @@ class Homes:
         text = self.texts[path] if path in self.texts else files.read_or_empty(file)
         newline = "\r\n" if "\r\n" in text else "\n"
         section = section.replace("\n", newline)
-        if section not in text:
-            gap = "" if not text else newline if text.endswith("\n") else newline * 2
-            self.texts[path] = text + gap + section
+        if section in text:
+            return
+        if text:
+            text += newline if text.endswith("\n") else newline * 2
+        self.texts[path] = text + section
 
     def _missing(self, bullets: list[str], pattern: str) -> str:
         """Return the bullets that no file of this pattern has yet. A run that was interrupted may have written some."""
@@ -75,7 +78,7 @@ class Homes:
         return "".join(one for one in bullets if f"\n{one}" not in written)
 
     def _root_files(self, *, is_scoped: bool) -> list[str]:
-        """The files at the root, each once. Claude Code's and Gemini's often only link to AGENTS.md or import it."""
+        """Return the files at the root, each once. Claude Code's and Gemini's often only lead to AGENTS.md."""
         names = {_root_file(host) for host in self.others if not (is_scoped and _has_rule_files(host))}
         found = {"AGENTS.md" if self._imports_agents(name) else name for name in names}
         root = self.repo.root

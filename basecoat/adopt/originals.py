@@ -13,8 +13,6 @@ from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import blocks, following, local_install, memory, sources
 from basecoat.repo import MEMORIES, Repo
 
-_RULE_FILES = ("agents.override.md", ".clinerules", ".cursorrules", ".windsurfrules")
-_RULE_FOLDERS = ("/.claude/rules/", "/.clinerules/", "/.cursor/rules/", "/.kiro/steering/", "/.windsurf/rules/")
 _USER_WIDE = (
     ".claude/CLAUDE.md",
     ".claude/rules",
@@ -56,7 +54,7 @@ def find(repo: Repo, paths: Sequence[str]) -> list[Path]:
 
 
 def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool) -> Original:
-    """Return a file, whose memories belong to `owner` or else to whoever shares the file."""
+    """Read a file to adopt. Its memories get the scope `owner`, or else that of the people who share the file."""
     is_inside = file.is_relative_to(repo.root)
     name = file.relative_to(repo.root).as_posix() if is_inside else file.as_posix()
     if is_inside and sources.form(name) in ("memory", "org-memory", "org-hot-index", "agent", "skill"):
@@ -99,17 +97,6 @@ def private(repo: Repo, found: Sequence[Path]) -> set[Path]:
     return ignored.union(set(found).difference(inside))
 
 
-def is_instruction_file(path: str) -> bool:
-    """Return whether some host loads the file at a repository-relative path. A README is for people."""
-    lower = f"/{path.lower()}"
-    if path.rpartition("/")[2] in ("agents.md", "claude.md", "gemini.md"):
-        return False  # Hosts look for capitals, and a page about an agent is often named so.
-    if sources.form(path) in following.RULE_FORMS or lower.rpartition("/")[2] in _RULE_FILES:
-        return True
-    is_rule = lower.endswith((".md", ".mdc")) and not lower.endswith("/readme.md")
-    return is_rule and any(folder in lower for folder in _RULE_FOLDERS)
-
-
 def listed(repo: Repo) -> list[str]:
     """Return the repository's files that git does not ignore, committed or not."""
     return sorted(set(git.unignored_files(repo.root)))
@@ -129,7 +116,9 @@ def _files(repo: Repo, given: str) -> Iterator[Path]:
     for file in found:
         if not file.name.lower().endswith(following.ENDINGS):
             raise UsageError(f"{given} is not Markdown; name an instruction file, such as CLAUDE.md")
-        yield (files.inside(repo.root, file) if file.is_relative_to(repo.root) else file).resolve()
+        if file.is_relative_to(repo.root):
+            files.inside(repo.root, file)  # Raises for a link that leads out.
+        yield file.resolve()
 
 
 def _in_folder(repo: Repo, folder: Path) -> list[Path]:
@@ -137,7 +126,7 @@ def _in_folder(repo: Repo, folder: Path) -> list[Path]:
     if not folder.is_relative_to(repo.root) or (folder / "MEMORY.md").is_file():
         return own
     paths = {*listed(repo), *(file.relative_to(repo.root).as_posix() for file in own)}
-    found = (repo.root / path for path in sorted(paths) if is_instruction_file(path))
+    found = (repo.root / path for path in sorted(paths) if sources.is_instruction_file(path))
     return [file for file in found if file.is_relative_to(folder) and file.is_file() and not _is_generated(file)]
 
 

@@ -85,7 +85,7 @@ def load(text: str) -> list[PlannedFile]:
         hint = "; put a glob that starts with * in quotes" if "alias" in str(error) else ""
         raise FormatError(f"is not valid YAML: {one_line(str(error))}{hint}") from error
     is_current = isinstance(plan, dict) and str(plan.get("version")) == str(VERSION)
-    if not is_current or not isinstance(plan.get("files") or 0, list):
+    if not is_current or not plan.get("files") or not isinstance(plan["files"], list):
         raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")
     found: dict[str, PlannedFile] = {}
     for file in plan["files"]:
@@ -130,7 +130,9 @@ def _entry(passage: Passage, data: Mapping[str, Any]) -> Entry:
     why = str(data.get("why") or "the plan says so")
     if to == STAY and not own_guards:
         return Entry(passage, STAY, why)
-    name = name or planning.free_name(planning.title_of([Entry(passage, to)]), taken=()) + f"-{passage.lines.start + 1}"
+    if not name:
+        title = planning.title_of([Entry(passage, to)])
+        name = f"{planning.free_name(title, taken=())}-{passage.lines.start + 1}"
     if not memory.is_name(name) or name != planning.free_name(name, taken=()):
         raise FormatError(f"has `name: {name}`; use a few words with dashes, such as {planning.free_name(name, ())}")
     return Entry(passage, to, why, name, cues, own_guards)

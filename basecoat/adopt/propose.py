@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from basecoat.adopt.bans import bans, sentences, shown
 from basecoat.adopt.code_rules import forbidden_code
-from basecoat.adopt.command_rules import stated_guards
+from basecoat.adopt.command_rules import command_guards
 from basecoat.adopt.file_rules import protected_files
 from basecoat.adopt.formats import format_guards, is_length_limit
 from basecoat.adopt.required_checks import required_checks
@@ -39,7 +39,7 @@ def propose(text: str, evidence: Evidence) -> list[Guard]:
         return []
     own = _commands_shown(text)
     advised = _commands_shown(evidence.instructions[:MAX_TEXT]) or own
-    guards = stated_guards(text, own=own, advised=advised, paths=evidence.paths)
+    guards = command_guards(text, own=own, advised=advised, paths=evidence.paths)
     guards += implied_guards(text, own=own, advised=advised, paths=evidence.paths, instructions=evidence.instructions)
     guards += required_checks(text)
     guards += format_guards(text)
@@ -64,15 +64,16 @@ def propose_all(texts: Sequence[str], evidence: Evidence, existing: Sequence[Gua
     for guards in stated:
         start = len(taken)
         for guard in guards:
-            if (guard.unless or guard.pattern not in excusable) and not any(
-                _covers(earlier, guard) for earlier in taken
-            ):
+            if guard.pattern in excusable and not guard.unless:
+                continue
+            if not any(_covers(earlier, guard) for earlier in taken):
                 taken.append(guard)
         proposals.append(taken[start:])
     return proposals
 
 
 def _covers(earlier: Guard, guard: Guard) -> bool:
+    """Return whether an earlier guard makes another needless."""
     if earlier.kind == guard.kind == "forbid-command":
         return forbids(earlier, commands(guard.pattern)[0])
     if earlier.kind == guard.kind and guard.kind.endswith("-format"):

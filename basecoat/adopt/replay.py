@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from basecoat import git
+from basecoat import commits
 from basecoat.delivery.cues import Cues, Progress, Step, advance, fired
 from basecoat.project.file_kinds import kinds_of
 from basecoat.shell.command import Command
@@ -28,14 +28,10 @@ class Task(NamedTuple):
 
 def recent_tasks(root: Path) -> list[Task]:
     """Return the latest commits that could be tasks: no merges, nothing by bots, and not the first."""
-    options = (f"--max-count={3 * COMMITS}", "--min-parents=1", "--max-parents=1", "--no-show-signature")
-    log = git.ask(root, "log", *options, "--name-only", "--no-renames", "-z", "--format=%x01%an%x00%B")
     tasks = []
-    for commit in log.split("\x01")[1:]:
-        author, *fields = commit.split("\0")
-        paths = tuple(path.lstrip("\n") for path in fields[1:] if path.strip())
-        if "[bot]" not in author and 0 < len(paths) <= MAX_FILES:
-            tasks.append(Task(fields[0], paths))
+    for commit in commits.log(root, f"--max-count={3 * COMMITS}", *commits.ONE_PARENT, *commits.PATHS):
+        if not commit.is_by_bot and 0 < len(commit.paths) <= MAX_FILES:
+            tasks.append(Task(commit.message, tuple(commit.paths)))
     return tasks[:COMMITS]
 
 
@@ -51,7 +47,7 @@ def delivered(memories: Sequence[tuple[Cues, int]], tasks: Sequence[Task]) -> in
 
 
 def _requests(memories: Sequence[tuple[Cues, int]], task: Task) -> Iterator[int]:
-    """Return what has arrived by each of a task's requests."""
+    """Yield the tokens that have arrived by each of a task's requests."""
     waiting, arrived = list(memories), 0
     for step, progress in _played(task):
         is_due = [bool(fired(cues, step, progress)) for cues, _ in waiting]

@@ -70,11 +70,13 @@ def restore(move: Move, texts: Mapping[str, str]) -> str:
         elif at in places.kept or (at not in owned and at < move.length):
             text = move.exact.get(at, places.kept.get(at, "") + newline)
             is_spare = follows_deletion and not text.strip() and not (lines and lines[-1].strip())
-            lines += [] if is_spare else [text]
+            if not is_spare:
+                lines.append(text)
         lines += [text + newline for text in places.after.get(at, ())]
         follows_deletion = at in owned and at not in places.kept and at not in places.edited
     ended = [text if text.endswith("\n") else text + newline for text in lines[:-1]]
-    return "\ufeff" * texts[FILE].startswith("\ufeff") + "".join(ended + lines[-1:])
+    mark = "\ufeff" if texts[FILE].startswith("\ufeff") else ""
+    return mark + "".join(ended + lines[-1:])
 
 
 class _Places:
@@ -88,17 +90,18 @@ class _Places:
         self.after: dict[int, list[str]] = {}
 
     def take(self, part: Part, lines: list[str]) -> None:
+        """Compare a part's lines with those that the move wrote, and give each its place in the original."""
         matcher = SequenceMatcher(None, part.digests, list(map(_digest, lines)))
         for change, start, stop, new_start, new_stop in matcher.get_opcodes():
             origins, new = part.origins[start:stop], lines[new_start:new_stop]
             if change == "equal":
                 self.kept |= {at: text for at, text in zip(origins, new, strict=True) if at is not None}
             elif new:
-                self._change(
-                    part, range(start, stop), [text for text in new if not neighbours.points_to_memories(text)]
-                )
+                written = [text for text in new if not neighbours.points_to_memories(text)]
+                self._change(part, range(start, stop), written)
 
     def _change(self, part: Part, replaced: range, new: list[str]) -> None:
+        """Place new lines where the replaced ones were, or else beside their neighbour."""
         places = [at for at in part.origins[replaced.start : replaced.stop] if at is not None]
         previous = part.origins[replaced.start - 1] if replaced.start else None
         if places and places[0] not in self.edited:
@@ -162,6 +165,7 @@ def _runs(origins: Sequence[int | None]) -> Iterator[str]:
 
 
 def _origins(runs: str, count: int, length: int) -> list[int | None]:
+    """Return the `count` places that `_runs` wrote. Raises ValueError if they do not fit a file of this length."""
     origins: list[int | None] = []
     for run in filter(None, runs.split(",")):
         first, _, last = run.partition("-")

@@ -82,8 +82,8 @@ def of_file(adoption: Adoption, entries: Sequence[Entry], tasks: Sequence[replay
             "passages": list(map(plan_file.describe, entries)),
             "tokens_before": before,
             "tokens_after": after,
-            "task_before": _loaded(original, before, tasks),
-            "task_after": _loaded(original, after, tasks) + replay.delivered(memories, tasks),
+            "task_before": _request_cost(original, before, tasks),
+            "task_after": _request_cost(original, after, tasks) + replay.delivered(memories, tasks),
         }
     )
     return result
@@ -134,7 +134,7 @@ def _size(text: str) -> int:
     return tokens(frontmatter.parse(text).body.strip())
 
 
-def _loaded(original: Original, size: int, tasks: Sequence[replay.Task]) -> int:
+def _request_cost(original: Original, size: int, tasks: Sequence[replay.Task]) -> int:
     """Return what the file costs an average request, as its host loads it."""
     if original.scope.is_on_request:
         return 0

@@ -1,4 +1,4 @@
-"""Laying a plan out as text: each memory, and what is left of the file."""
+"""The texts that a plan leads to: each memory, and what is left of the file."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,8 @@ def memory_lines(document: Document, passages: Iterable[Passage]) -> list[Line]:
     shown: tuple[Heading, ...] = ()
     for passage in passages:
         headings = tuple(heading for heading in passage.headings if not heading.is_file_title)
-        if shown[len(headings) :] and shown[: len(headings)] == headings:
+        # Back from a subsection, the headings are said again, or the passage would seem to be part of it.
+        if len(shown) > len(headings) and shown[: len(headings)] == headings:
             shown = ()
         for span in (*(heading.lines for heading in headings if heading not in shown), passage.lines):
             if lines and lines[-1].origin != span.start - 1:
@@ -55,10 +56,11 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
         if number in gone:
             continue
         is_after_gap = number - 1 in gone
-        if is_after_gap and not text.strip() and (not lines or not lines[-1].text.strip()):
+        is_after_text = bool(lines and lines[-1].text.strip())
+        if is_after_gap and not text.strip() and not is_after_text:
             gone.add(number)
             continue
-        if is_after_gap and text.strip() and lines and lines[-1].text.strip() and _needs_gap(document, lines, number):
+        if is_after_gap and text.strip() and is_after_text and _needs_gap(document, lines, number):
             lines.append(_BLANK)
         lines.append(Line(text, number))
         if number in marks:
@@ -68,7 +70,9 @@ def rest_lines(document: Document, entries: Sequence[Entry], folder: str) -> lis
     if moved and (not is_told or any(entry.to == REFERENCE for entry in moved)):
         while lines and not lines[-1].text.strip():
             lines.pop()
-        lines += [_BLANK] * bool(lines) + [Line(text) for text in _index(document, moved, folder)]
+        if lines:
+            lines.append(_BLANK)
+        lines += [Line(text) for text in _index(document, moved, folder)]
     return lines
 
 

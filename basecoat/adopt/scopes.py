@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from basecoat.library import frontmatter, globs
+from basecoat.library import frontmatter, globs, sources
 
-_FOLDER_FILES = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md")
+_FOLDER_FILES = (*sources.FOLDER_RULES, "claude.local.md", ".cursorrules")
 _GLOB_KEYS = ("applyto", "paths", "globs", "filematchpattern")
 _ALWAYS = ("always", "always_on", "true")
 _ON_REQUEST = ("manual", "auto", "model_decision")
@@ -46,7 +46,7 @@ def _globs(header: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _mode(header: Mapping[str, Any]) -> str:
-    """Kiro's `inclusion`, Windsurf's `trigger` or Cursor's `alwaysApply`."""
+    """Return the value of Kiro's `inclusion`, Windsurf's `trigger` or Cursor's `alwaysApply`."""
     return str(header.get("inclusion") or header.get("trigger") or header.get("alwaysapply") or "").lower()
 
 
@@ -63,7 +63,7 @@ def _base(folder: str, name: str) -> str:
         above, _, hidden = f"/{folder}".rpartition("/.")
         if hidden.partition("/")[0] in ("claude", "clinerules", "cursor", "gemini", "kiro", "windsurf"):
             return above.lstrip("/")
-    return folder if name in (*_FOLDER_FILES, ".cursorrules") else ""
+    return folder if name in _FOLDER_FILES else ""
 
 
 def _under(base: str, glob: str) -> str:

@@ -22,7 +22,7 @@ def stated(passages: Sequence[Passage], paths: Sequence[str], instructions: str)
 def guarded(
     entries: Sequence[Entry], guards: Sequence[tuple[Guard, ...]], history: History, taken: Collection[str]
 ) -> list[Entry]:
-    """The entries with their guards. A guarded passage that stays gets a name, for the memory that carries them."""
+    """Return the entries with their guards. A guarded passage that stays gets a name, for the memory that has them."""
     groups = planning.memories(entries)
     sizes = {name: sum(tokens(entry.passage.text) for entry in group) for name, group in groups.items()}
     names = {*taken, *groups}

@@ -41,20 +41,21 @@ def notes(file: Path, text: str) -> list[Note]:
     """Return the memories in the text of one file of a store."""
     name = file.name.lower()
     if name in _HERMES_FILES and re.search(rf"(?m)^§\s*$|{_HERMES_DATES}", text):
-        parts = re.split(r"(?m)^§\s*$", normalised(text))
-        return [_hermes(entry, name) for part in parts if (entry := re.sub(_HERMES_DATES, "", part).strip())]
+        entries = [re.sub(_HERMES_DATES, "", part).strip() for part in re.split(r"(?m)^§\s*$", normalised(text))]
+        return [_hermes(entry, name) for entry in entries if entry]
     header = frontmatter.parse(text)
     metadata = header.data.get("metadata")
-    kind = str((metadata if isinstance(metadata, dict) else {}).get("type") or header.data.get("type"))
+    nested_kind = metadata.get("type") if isinstance(metadata, dict) else None
+    kind = str(nested_kind or header.data.get("type"))
     if kind in _CLAUDE_TYPES:
         summary, body = _description(text, header), header.body.strip()
         return [Note(body if summary in body else f"{summary}\n\n{body}", _CLAUDE_TYPES[kind])]
-    passages = [passage for passage in cutting.cut(text).passages if not _only_points(passage.text, file.parent)]
-    return [Note(_said(one), _HERMES_FILES.get(name, "fact"), one.lines.start + 1) for one in passages]
+    passages = [passage for passage in cutting.cut(text).passages if not _is_index_line(passage.text, file.parent)]
+    return [Note(_with_headings(one), _HERMES_FILES.get(name, "fact"), one.lines.start + 1) for one in passages]
 
 
 def _description(text: str, header: frontmatter.Header) -> str:
-    """Claude Code writes it without quotes, so what YAML takes for a comment is part of it."""
+    """Return the header's description. Claude Code writes it without quotes, so a `#` in it starts no comment."""
     parsed = str(header.data.get("description") or "")
     written = re.search(r"(?m)^description:[ \t]*(.*?)[ \t\r]*$", text)
     return written[1] if written and written[1].startswith((f"{parsed} #", "#")) else parsed
@@ -67,14 +68,14 @@ def _hermes(entry: str, name: str) -> Note:
     return Note(entry, _HERMES_FILES[name])
 
 
-def _said(passage: cutting.Passage) -> str:
+def _with_headings(passage: cutting.Passage) -> str:
     """Return a note without its bullet, after the headings that it stood under."""
     text = passage.text if "\n" in passage.text else re.sub(r"^\s*[-*+] +", "", passage.text)
     gap = "\n\n" if "\n" in text else " "
     return f"{' › '.join(passage.titles)}:{gap}{text}" if passage.titles else text
 
 
-def _only_points(text: str, folder: Path) -> bool:
+def _is_index_line(text: str, folder: Path) -> bool:
     """Return whether it is a line of the index that names a file beside it."""
     link = re.fullmatch(r"(?:- )?\[[^\]]*\]\(([\w. -]+\.md)\).*", text)
     return bool(link and (folder / link[1]).is_file())

@@ -1,4 +1,4 @@
-"""Propose guards from the commands that a rule shows: the project's way, against the ecosystem's usual one."""
+"""Propose guards against the usual way to do a job, where a rule shows the project's own way."""
 
 import re
 from collections import Counter

@@ -62,7 +62,7 @@ class History:
         return try_guard(guard, commits=self.commits, lines=(), apply_to=apply_to)
 
     def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
-        """Return whether the project keeps to a guard."""
+        """Return whether the project keeps to a guard. If not, that is noted in `dropped`."""
         result = self.trial(guard, apply_to)
         if result.is_noisy:
             self.dropped.append(safety.mask(f"{guard} {result}"))
@@ -77,7 +77,7 @@ def try_guard(guard: Guard, *, commits: Sequence[Action], lines: Sequence[str], 
     unit, actions = "commits", commits
     if guard.kind in _ON_COMMANDS:
         unit = "commands"
-        actions = [Action(line) for line in lines if _bears_on(guard, line)]
+        actions = [Action(line) for line in lines if _is_comparable(guard, line)]
     results = [fired([guard], action, apply_to=apply_to) for action in actions]
     return Trial(unit, len(actions), tuple(firings[0] for firings in results if firings))
 
@@ -92,8 +92,8 @@ def recent_commits(root: Path) -> list[Action]:
     return actions
 
 
-def _bears_on(guard: Guard, line: str) -> bool:
-    """Return whether a line gives a title, or runs the guarded program or another for the same job.
+def _is_comparable(guard: Guard, line: str) -> bool:
+    """Return whether a guard is tried on a line: it gives a title, or runs the guarded program or one for that job.
 
     A share of all lines would always be small.
     """
@@ -102,12 +102,12 @@ def _bears_on(guard: Guard, line: str) -> bool:
     wanted = phrase_command(guard.pattern)
     if guard.kind == "require-command" or wanted is None:
         return False
-    programs, kinds = _doings(line)
+    programs, kinds = _programs_and_kinds(line)
     return wanted.program in programs or not kinds.isdisjoint(kinds_of(wanted))
 
 
 @lru_cache(maxsize=4096)
-def _doings(line: str) -> tuple[set[str], set[str]]:
+def _programs_and_kinds(line: str) -> tuple[set[str], set[str]]:
     """Return the programs that a line runs, and the kinds of its commands."""
     found = commands(line)
     return {command.program for command in found}, {kind for command in found for kind in kinds_of(command)}

@@ -26,8 +26,10 @@ class Cued(TypedDict):
 def still_in_file(repo: Repo, adopted: Memory) -> str:
     """Return a memory's text as its file still has it, under its headings, or nothing if it has left."""
     source = following.source_text(repo.root, following.origin(adopted), is_personal=False)
-    if not source or following.holds(source, adopted.text):
-        return source and adopted.text
+    if not source:
+        return ""
+    if following.holds(source, adopted.text):
+        return adopted.text
     document = cutting.cut(blocks.strip(source))
     said = {_plain(adopted.text), _plain(_as_passage(adopted.text).text)}
     passages = [passage for passage in document.passages if _plain(passage.text) in said]

@@ -20,6 +20,7 @@ _STEERING = ("when", "commands", "guards", "until", "follows")
 
 
 def is_loaded(memory: Memory) -> bool:
+    """Return whether sessions are given a memory unasked."""
     return memory.pinned or memory.tier in LOADED
 
 
@@ -37,13 +38,13 @@ def must_wait(catalog: Catalog, change: Change) -> bool:
         return True
     if change.action == "merge":
         ids = [id for group in (change.options or {})["groups"] for id in group]
-        return any(_is_guarded(catalog, catalog.memory(id), "remove") for id in ids)
+        return any(_is_protected(catalog, catalog.memory(id), "remove") for id in ids)
     item = catalog.get(change.memory)
     if item and item.scope == "org" and change.action == "downvote":
         return True
     memory = catalog.memory(change.memory)
     values = options.values(catalog.repo, change.options or {})
-    return _is_guarded(catalog, memory, change.action) or _needs_person(memory, values)
+    return _is_protected(catalog, memory, change.action) or _needs_person(memory, values)
 
 
 def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
@@ -57,13 +58,13 @@ def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
         hidden += catalog.memories(id=f"org/{plan.subject}")
     relied_on = list(filter(is_relied_on, hidden))
 
-    if known and plan.replaces and _is_guarded(catalog, known, "replace"):
+    if known and plan.replaces and _is_protected(catalog, known, "replace"):
         return Change("replace", known.id, known.text, plan.text, reason, given)
     if relied_on:
         return Change("supersede", relied_on[0].id, relied_on[0].text, plan.text, reason, given)
     if known:
         values = plan.values if plan.replaces else writer.evidence(known, plan.values)
-        is_held = draft.pin or _is_guarded(catalog, known, "edit") or _needs_person(known, values)
+        is_held = draft.pin or _is_protected(catalog, known, "edit") or _needs_person(known, values)
         if is_held and (plan.replaces or values):
             return Change("remember", known.id, known.text, plan.text, reason, given)
     elif draft.pin or _is_forceful(plan.values):
@@ -85,7 +86,7 @@ def _needs_person(memory: Memory, values: Mapping[str, Any]) -> bool:
     return _is_forceful(changed) or (memory.source != AGENT and any(map(changed.get, _STEERING)))
 
 
-def _is_guarded(catalog: Catalog, memory: Memory, action: str) -> bool:
+def _is_protected(catalog: Catalog, memory: Memory, action: str) -> bool:
     """Return whether an action on this memory needs a person, whatever it changes."""
     if is_relied_on(memory):
         return True

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypedDict
 from basecoat.authoring import inferring, meaning
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_record
-from basecoat.library import fields
+from basecoat.library import fields, globs
 from basecoat.model import TIERS, Memory
 from basecoat.repo import Repo
 
@@ -64,7 +64,7 @@ class _Reading(NamedTuple):
 
 def _read(memory: Memory) -> _Reading:
     terms = meaning.signed(memory.text)
-    return _Reading(memory, terms, frozenset(bare for term in terms if not _is_number(bare := term.lstrip("¬"))))
+    return _Reading(memory, terms, frozenset(term.lstrip("¬") for term in terms if not _is_number(term)))
 
 
 def _is_number(term: str) -> bool:
@@ -72,10 +72,7 @@ def _is_number(term: str) -> bool:
 
 
 def home(repo: Repo, memory: Memory) -> str:
-    """Return the place that a memory belongs to.
-
-    Only memories of one place merge, and the org's only in its repository.
-    """
+    """Return the place that a memory belongs to. Only memories of one place merge, the org's in its repository."""
     if memory.scope == "org":
         return "org" if repo.is_org else ""
     return "everywhere" if repo.is_everywhere(memory.path) else memory.scope
@@ -97,8 +94,11 @@ def propose(
     same: dict[object, list[_Reading]] = defaultdict(list)
     for reading in map(_read, sorted(memories, key=rank)):
         memory = reading.memory
-        place = not memory.disputed and memory.id not in stale and reading.terms and home(repo, memory)
-        same[(place, _canonical(memory.text)) if place else memory.path + memory.id].append(reading)
+        place = home(repo, memory)
+        if place and reading.terms and not memory.disputed and memory.id not in stale:
+            same[place, _canonical(memory.text)].append(reading)
+        else:
+            same[memory.path + memory.id].append(reading)
     found: Proposals = {"merges": [], "similar": [], "conflicts": [], "stale": sorted(stale), "applied": False}
     found["conflicts"] += contradictions
     known = {frozenset(group["ids"]) for group in contradictions}
@@ -112,7 +112,8 @@ def propose(
         if frozenset((first.memory.id, second.memory.id)) in known:
             continue
         if reason := _difference(first, second):
-            if reason != _NEGATED and _share_a_topic(first, second) and _overlap(first.memory, second.memory):
+            in_one_place = globs.may_overlap(first.memory.apply_to, second.memory.apply_to)
+            if reason != _NEGATED and _share_a_topic(first, second) and in_one_place:
                 found["conflicts"].append(describe([first.memory, second.memory], reason))
         elif _is_alike(first, second) and not _obstacle(repo, first, second):
             fuller = sorted((first, second), key=lambda reading: -len(reading.terms))
@@ -155,6 +156,7 @@ def _by_code(readings: list[_Reading]) -> list[list[_Reading]]:
 
 
 def _same_code(first: str, second: str) -> bool:
+    """Return whether each text has all the code and abbreviations that the other quotes."""
     return all(
         re.search(rf"(?<!\w){re.escape(code)}(?!\w)", other)
         for text, other in ((first, second), (second, first))
@@ -163,6 +165,7 @@ def _same_code(first: str, second: str) -> bool:
 
 
 def _pairs(readings: list[_Reading]) -> Iterator[tuple[_Reading, _Reading]]:
+    """Yield each memory with the few earlier ones that are most like it."""
     frequency = Counter(term for reading in readings for term in reading.topic)
     holders: dict[str, list[int]] = defaultdict(list)
     for at, reading in enumerate(readings):
@@ -176,6 +179,7 @@ def _pairs(readings: list[_Reading]) -> Iterator[tuple[_Reading, _Reading]]:
 
 
 def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
+    """Return the share of their terms that two texts have in common."""
     shared = len(first & second)
     return shared / (len(first) + len(second) - shared or 1)
 
@@ -188,6 +192,8 @@ def _is_alike(first: _Reading, second: _Reading) -> bool:
 
 def _difference(first: _Reading, second: _Reading) -> str:
     """Return what sets two memories on one topic apart, although their words are alike."""
+    if not first.terms or not second.terms:
+        return ""
     ours, theirs = set(first.terms), set(second.terms)
     only_ours = first.topic - second.topic
     only_theirs = second.topic - first.topic
@@ -218,18 +224,9 @@ def _difference(first: _Reading, second: _Reading) -> str:
 
 
 def _share_a_topic(first: _Reading, second: _Reading) -> bool:
-    """Return whether one has all the words of the other.
-
-    With a word of its own each, they are mostly about two things.
-    """
+    """Return whether one has all the words of the other. With a word of its own each, they are about two things."""
     ours, theirs = ({term.lower() for term in one.topic} for one in (first, second))
     return ours <= theirs or theirs <= ours
-
-
-def _overlap(first: Memory, second: Memory) -> bool:
-    """Return whether two memories can apply to the same file."""
-    ours, theirs = ([re.split(r"[*?\[{]", glob)[0] for glob in one.apply_to] or [""] for one in (first, second))
-    return any(one.startswith(other) or other.startswith(one) for one in ours for other in theirs)
 
 
 def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
@@ -244,6 +241,7 @@ def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
 
 
 def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
+    """Return why two memories cannot be merged, or nothing if they can."""
     if not home(repo, first.memory) or home(repo, first.memory) != home(repo, second.memory):
         return "they are not both the project's or both yours"
     if first.memory.disputed or second.memory.disputed:

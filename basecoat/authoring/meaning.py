@@ -18,6 +18,7 @@ _FILLER = words("""
     every each any all instead
 """)
 _NEGATIONS = words("not no never avoid without nor neither cannot")
+_CLAUSE_ENDS = ("", "-", "–", "—", "but", *",;:.!?")
 _SAME = {
     **dict(zip("zero one two three four five six seven eight nine ten".split(), map(str, range(11)), strict=True)),  # noqa: SIM905
     **dict.fromkeys(("sec", "secs", "second", "seconds"), "s"),
@@ -75,7 +76,8 @@ def clauses(text: str) -> list[Clause]:
 
 @lru_cache(50_000)
 def _term(token: str) -> str:
-    if token.strip() in ("", "-", "–", "—", "but", *",;:.!?") and token != "-":
+    """Return a token's term: "," for the end of a clause, "not" for a negation, and nothing for a filler word."""
+    if token != "-" and token.strip() in _CLAUSE_ENDS:
         return ","
     is_word = token.replace("-", "").isalpha() and token[0] != "-" and (token[1:].islower() or token.isupper())
     if not is_word and not (len(token) == 1 and token.isalpha()):
@@ -91,7 +93,8 @@ def _stem(word: str) -> str:
     if len(word) < 4 or not word.isascii():
         return word
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<![su])s$", "", word) if word != "https" else word
+    if word != "https":
+        word = re.sub(r"(?<![su])s$", "", word)
     return re.sub(r"(?<=...)(?:(?<=([^ls]))\1(?:ing|ed)|ing|ed|e)$", "", word)
 
 

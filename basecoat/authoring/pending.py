@@ -62,6 +62,7 @@ def notice(change: Change) -> str:
 
 
 def add(repo: Repo, change: Change) -> Change:
+    """Queue a request, and return it with its time and folder."""
     change = change._replace(created=iso_time(time.time()), folder=repo.cwd.relative_to(repo.root).as_posix())
     file = state.PENDING.prepare(repo, change.id)
     if not file.exists() and len(_files(repo)) >= MAX_WAITING:

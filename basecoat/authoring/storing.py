@@ -1,25 +1,17 @@
 """Turning what someone says into a memory: its subject, its scope, and whether it is there already."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from basecoat import safety
-from basecoat.authoring import inferring, options
+from basecoat.authoring import inferring, options, subjects
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import citations, fields, globs, ignoring, local_install, memory, store
 from basecoat.model import Guard, Memory, several, today
 from basecoat.repo import Repo
-from basecoat.search.text import STOP_WORDS
 
 Outcome = Literal["created", "replaced", "updated", "unchanged"]
-
-_PACKAGE_FILES = (
-    "package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts",
-    "composer.json", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift",
-)  # fmt: skip
 
 
 class Draft(NamedTuple):
@@ -57,17 +49,7 @@ class Plan(NamedTuple):
     replaces: bool
 
 
-def _package(repo: Repo) -> str:
-    """Return the monorepo package that the current folder is in, if any."""
-    for folder in (repo.cwd, *repo.cwd.parents):
-        if folder == repo.root:
-            break
-        if any((folder / name).is_file() for name in _PACKAGE_FILES) or any(folder.glob("*.[cf]sproj")):
-            return folder.relative_to(repo.root).as_posix()
-    return ""
-
-
-def _both(old: Sequence[Any], new: Sequence[Any]) -> tuple[Any, ...]:
+def _union(old: Sequence[Any], new: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys([*old, *new]))
 
 
@@ -89,7 +71,7 @@ class Writer:
         self.catalog = catalog
         self.durable = durable
         self._inferrer = inferring.Inferrer(repo)
-        self.package = _package(repo) if package is None else package
+        self.package = subjects.package(repo) if package is None else package
         self._hidden = set(catalog.replaced())
         self._written: dict[str, Memory] = {}
         self._said: dict[str, list[str]] = {}
@@ -112,14 +94,12 @@ class Writer:
             raise BasecoatError(
                 f"{same.id} is superseded by a newer memory; change that one, or choose another subject"
             )
-        replaces = False
-        if same and memory.essence(same.text) != memory.essence(text):
-            replaces = True
-            if not draft.replace and all(old.id != same.id for old in older):
-                raise BasecoatError(
-                    f"{same.id} already says: {same.pattern!r}. To replace it add --replace; "
-                    "to keep both choose another subject"
-                )
+        replaces = same is not None and memory.essence(same.text) != memory.essence(text)
+        if same and replaces and not draft.replace and all(old.id != same.id for old in older):
+            raise BasecoatError(
+                f"{same.id} already says: {same.pattern!r}. To replace it add --replace; "
+                "to keep both choose another subject"
+            )
         known = same or self.twin(text, scope, draft, older)
         if self.package and not known and not draft.everywhere:
             values.setdefault("apply_to", self._package_globs())
@@ -128,6 +108,7 @@ class Writer:
         return Plan(scope, subject, text, values, older, known, replaces)
 
     def remember(self, draft: Draft) -> tuple[Memory, Outcome]:
+        """Store a draft, and return its memory and what happened to that."""
         plan = self.plan(draft)
         if not plan.known:
             return self._keep(self._create(plan, draft)), "created"
@@ -179,6 +160,7 @@ class Writer:
         return old.id
 
     def twin(self, text: str, scope: str, draft: Draft, older: list[Memory]) -> Memory | None:
+        """Return the served memory that already has this text, unless it is among those to be superseded."""
         digest = memory.digest(text)
         ids = [known.id for known in self.catalog.memories(same=digest)] + self._said.get(digest, [])
         for twin in filter(None, map(self._by_id, ids)):
@@ -193,7 +175,7 @@ class Writer:
         values: dict[str, Any] = {"citations": (), "disputed": "", "follows": ""}
         values |= {"source": draft.source, "last_validated": today()} | plan.values
         if "supersedes" in values:
-            values["supersedes"] = _both(old.supersedes, values["supersedes"])
+            values["supersedes"] = _union(old.supersedes, values["supersedes"])
         cues = self._inferrer.for_change(old, plan.text, values) if draft.infer else inferring.without_inferred(old)
         return store.update(self.repo, old, fields.to_header(cues | values), plan.text)
 
@@ -202,7 +184,7 @@ class Writer:
         wanted = inferring.without_inferred(twin) if inferring.is_stating(values) else {}
         stated = fields.stated(twin)
         for name, value in values.items():
-            wanted[name] = _both(getattr(stated, name), value) if isinstance(value, tuple) else value
+            wanted[name] = _union(getattr(stated, name), value) if isinstance(value, tuple) else value
         if twin.category != "fact":
             wanted.pop("category", None)
         if "citations" in values:
@@ -210,7 +192,7 @@ class Writer:
         if "guards" in values:
             wanted["guards"] = _with_guards(twin.guards, values["guards"])
         if stated.apply_to:
-            wanted["apply_to"] = _both(stated.apply_to, values.get("apply_to") or self._package_globs())
+            wanted["apply_to"] = _union(stated.apply_to, values.get("apply_to") or self._package_globs())
         elif "apply_to" in values:
             wanted["apply_to"] = ()  # A memory for all files stays so.
         if twin.until and twin.until < today():
@@ -225,22 +207,12 @@ class Writer:
         return tuple(by_place.values())
 
     def _new_subject(self, text: str, scope: str, draft: Draft) -> str:
-        domain = memory.slug(draft.domain or self.package.rpartition("/")[2]) or memory.DEFAULT_DOMAIN
-        # A subject shows in logs, and stays when the memory is shared.
-        opening = safety.mask(text, shared=True)[:400].replace(safety.REDACTED, "")
-        words = [word for part in opening.split() if (word := memory.slug(part.replace("'", "")))]
-        telling = [word for word in words if word not in STOP_WORDS and word not in domain.split("-")][:5]
-        key = "-".join(telling)
-        key = key if len(key) <= 44 else key[:45].rpartition("-")[0] or key[:44]
-        # Cut off from what it denies, a last "not" would seem to deny the rest.
-        key = re.sub(r"-(not|no|never|dont|without|instead|rather)$", "", key)
-        digest = memory.digest(text)
-        for name in (key, f"{key}-{digest[:4]}", f"{key}-{digest}", f"{key}-{digest}-{os.urandom(2).hex()}"):
-            subject = f"{domain if memory.is_name(domain) else memory.DEFAULT_DOMAIN}:{name.lstrip('-')}"
+        """Return a free subject for a text."""
+        for subject in subjects.choices(text, draft.domain or self.package.rpartition("/")[2]):
             path = self.repo.root / store.place(self.repo, scope, subject, everywhere=draft.everywhere)
-            is_free = not os.path.lexists(path) and not self._by_id(memory.PREFIXES[scope] + subject)
+            is_taken = os.path.lexists(path) or self._by_id(memory.PREFIXES[scope] + subject)
             # By chance, it must not hide the org's memory of that subject.
             hides = scope == "project" and self._by_id(f"org/{subject}")
-            if is_free and not hides and memory.is_name(name.lstrip("-")) and path.name != "readme.md":
+            if not is_taken and not hides:
                 break
         return subject

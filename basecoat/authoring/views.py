@@ -97,6 +97,7 @@ class ItemView(TypedDict):
 
 
 def stored(memory: Memory, outcome: str, problems: Sequence[Fault] = ()) -> Stored:
+    """Return a memory that was just written as data. The caller fills in `conflicts` and `noisy`."""
     return {
         "id": memory.id,
         "tier": memory.tier,
@@ -117,6 +118,7 @@ def warning(id: str, conflict: Contradiction) -> str:
 
 
 def of_memory(memory: Memory, checker: citations.Checker, hidden: frozenset[str]) -> MemoryFields:
+    """Return a memory as data. `hidden` holds the ids that are not served."""
     lost = checker.lost(memory)
     return {
         "id": memory.id,

@@ -16,7 +16,7 @@ _Load = tuple[str, tuple[str, ...]]
 
 
 def over(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[str, str]]:
-    """One path and message for each load that is over budget: what every session pays for first, then the largest."""
+    """Yield a path and a message for each load over budget: what every session pays for first, then the largest."""
     loads = _loads(catalog, memories)
     memory_paths = {memory.path for memory in memories}
 
@@ -45,6 +45,7 @@ def _setting(tier: str, *, is_only_memories: bool) -> str:
 
 
 def _wording(tier: str, scope: tuple[str, ...]) -> tuple[str, str]:
+    """Return the words for when a load is paid for, and the advice for it."""
     if tier == "L0":
         return f"as the invariants of {scope[0] or 'every agent'}", "keep only what must always hold"
     if tier != "L1":
@@ -55,7 +56,7 @@ def _wording(tier: str, scope: tuple[str, ...]) -> tuple[str, str]:
 
 
 def _loads(catalog: Catalog, memories: list[Memory]) -> dict[_Load, Counter[str]]:
-    """The tokens that each file of the working tree adds to each load."""
+    """Return the tokens that each file of the working tree adds to each load."""
     loads: dict[_Load, Counter[str]] = defaultdict(Counter)
     main_texts = set()
     for head in catalog.items(kind="rule", mark=tags.HEAD):
@@ -66,9 +67,10 @@ def _loads(catalog: Catalog, memories: list[Memory]) -> dict[_Load, Counter[str]
                     continue  # A link or a copy, for another host.
                 main_texts.add(text)
             loads[head.tier, _scope(head.globs) if head.tier == "L1" else ()][head.path] += tokens(text)
-    for item in catalog.items(mark=tags.INVARIANT):
+    invariants = catalog.items(mark=tags.INVARIANT)
+    for item in invariants:
         loads["L0", item.agents][item.path] += tokens(item.text)
-    agents = [item.agents[0] for item in catalog.items(mark=tags.INVARIANT)]
+    agents = [item.agents[0] for item in invariants]
     for memory in memories:
         if not memory.pinned or memory.scope == "personal" or memory.tier in ("L3s", "L4"):
             continue

@@ -26,7 +26,7 @@ SHOWN = 5
 # Every broken header is named, since a host may be dropping that file's rules.
 # Guards, drift and contradictions are what a person runs `check` to see.
 _NEVER_FOLDED = ("header", "file", "guard", "drift", "conflict")
-_RULE_FORMS = ("instructions", "hot-index", "folder-rule", "claude-rule", "cursor-rule")
+_RULE_FORMS = (*sources.RULE_FORMS, "hot-index")
 
 
 @app.command()

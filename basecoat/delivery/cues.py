@@ -72,7 +72,7 @@ class Fired(NamedTuple):
 
 
 def advance(progress: Progress, step: Step, scripts: Sequence[Script] = ()) -> Progress:
-    """The progress after a step. `scripts` are the repository's own, by which `make ci` is known as a check."""
+    """Return the progress after a step. `scripts` are the repository's own, by which `make ci` is known as a check."""
     reached = ["start", *progress.moments]
     has_edited = progress.has_edited or step.kind == "edit"
     for path in step.paths:
@@ -88,7 +88,7 @@ def advance(progress: Progress, step: Step, scripts: Sequence[Script] = ()) -> P
 
 
 def fired(cues: Cues, step: Step, progress: Progress) -> Fired | None:
-    """The cue that brings a memory at this step, if one does. `progress` is that after the step.
+    """Return the cue that brings a memory at this step, if one does. `progress` is that after the step.
 
     A moment goes on firing once it is reached, so the caller keeps track of what has been given.
     """
@@ -129,12 +129,13 @@ def _joins(left: str, right: str) -> bool:
 
 
 def _after_edit(paths: Sequence[str]) -> Sequence[str]:
-    """A check comes next, or, as nothing checks prose or settings, the commit."""
+    """Return the moments that an edit reaches: the checks, and for prose or settings, which have none, the commit."""
     kinds = {kind for path in paths for kind in file_kinds.kinds_of(path)}
     return ["verify"] if kinds - {"docs", "ci"} else ["verify", "commit"]
 
 
 def _with_command(command: Command, scripts: Sequence[Script], *, has_edited: bool) -> list[str]:
+    """Return the moments that a command reaches."""
     kinds = purposes.kinds_of(command, scripts)
     git = "".join(phrases.arguments_of(command).operands[:1]) if command.program == "git" else ""
     if kinds & purposes.CHECKS:

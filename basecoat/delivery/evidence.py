@@ -23,7 +23,7 @@ class Evidence:
         self.scripts = scripts
 
     def glob_of(self, name: str) -> str | None:
-        """The glob for a file, folder or pattern as a text writes it, or None if the repository has no such thing."""
+        """Return the glob for a file, folder or pattern as a text writes it, or None if there is no such thing."""
         name = _PLACEHOLDER.sub("*", name.removeprefix("./").lstrip("/"))
         if "*" in name:
             return self._pattern(name)
@@ -45,13 +45,14 @@ class Evidence:
 
     def share(self, glob: str) -> float:
         """Return the part of the repository's code that a file's or a folder's glob covers."""
+        total = len(self._code_paths) or 1
         if glob.startswith("*.") and "/" not in glob:
-            return self.suffixes[glob[2:].lower()] / (self._code or 1)
+            return self.suffixes[glob[2:].lower()] / total
         folder = glob.partition("*")[0].rpartition("/")[0].lower()
-        return self._folders.get(folder, 0) / (self._code or 1) if "*" in glob else 0
+        return self._folders.get(folder, 0) / total if "*" in glob else 0
 
     def namesakes(self, glob: str) -> int:
-        """How many files have the name that a glob without wildcards gives."""
+        """Return how many files have the name that a glob without wildcards gives."""
         return self._files.get(glob.lower(), 0)
 
     @cached_property
@@ -62,10 +63,6 @@ class Evidence:
     @cached_property
     def _code_paths(self) -> set[str]:
         return {path for path in self.paths if "code" in kinds_of(path)}
-
-    @property
-    def _code(self) -> int:
-        return len(self._code_paths)
 
     @cached_property
     def _files(self) -> Counter[str]:

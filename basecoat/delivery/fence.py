@@ -15,6 +15,7 @@ _TAGS = ("basecoatmemory", "systemreminder", "hookcontext", "untrustedcontext")
 
 
 def fence(text: str, kind: str = "recalled") -> str:
+    """Return a text inside the fence, whose note says how to take this kind of text."""
     return f'<basecoat-memory note="{NOTES[kind]}">\n{defuse(text)}\n{_CLOSE}'
 
 
@@ -33,7 +34,7 @@ def defuse(text: str) -> str:
 
 
 def _spells_a_tag(text: str) -> bool:
-    """Whatever the case and the padding, and with any foreign letter taken for the one that it stands in for."""
+    """Return whether a text begins with one of the tags' names, in any case, padding or look-alike letters."""
     if not text.isascii():
         from unicodedata import normalize
 
@@ -47,7 +48,7 @@ def _spells_a_tag(text: str) -> bool:
 
 
 def strip(text: str) -> str:
-    """A prompt without the context that a host has glued to it."""
+    """Return a prompt without the context that a host has added to it."""
     for start, end in (("<hook_context>", "</hook_context>"), ("<basecoat-memory", _CLOSE)):
         first, *rest = text.split(start)
         text = first + "".join(part.partition(end)[2] if end in part else start + part for part in rest)

@@ -25,5 +25,5 @@ def notice(repo: Repo) -> str:
 
 
 def relayed_notice(repo: Repo) -> str:
-    """For a host that gives a hook no way to speak to the user."""
+    """Return the notice for the agent to pass on, where a hook has no way to speak to the user."""
     return fence(f"The user has not yet heard this, so pass it on once: {notice(repo)}", "guidance")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from basecoat.delivery import mentions, topic_words
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.mentions import Mentions
+from basecoat.markdown import LIST_MARK
 from basecoat.model import tokens
 from basecoat.shell.purposes import CHECKS
 
@@ -23,7 +24,7 @@ _TABLE_LINES = 6
 _CODE_OR_ADDRESS = re.compile(r"`[^`]*`|\]\([^)]*\)|\S*/\S*/\S*")
 _DRAWN = re.compile(r"[├└→▶]|^\s*\|")
 _FILE_ENTRY = re.compile(r"\s*[-*+] [*`\[]*[\w.-]*(?:/|\.\w+[*`\]])")
-_ITEM = re.compile(r"(?m)^ *(?:[-*+]|\d+[.)]) ")
+_ITEM = re.compile(rf"(?m)^ *{LIST_MARK} ")
 
 
 class Reading(NamedTuple):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from basecoat import files
+from basecoat import files, markdown
 from basecoat.errors import BasecoatError
 
 IMPORT_DEPTH = 5
@@ -58,7 +58,7 @@ class Tree:
         text = self.text(path)
         if "@" not in text:
             return []
-        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)
+        prose = markdown.without_code(text)
         folder = (self.root / path).parent
         return [self._relative(os.path.join(folder, name)) for name in re.findall(r"(?<![^\s\ufeff])@(\S+)", prose)]
 

@@ -8,8 +8,8 @@ from basecoat.check.issues import Issue
 from basecoat.errors import BasecoatError
 from basecoat.jobs import adopting, checking, recording
 from basecoat.jobs.checkout import Checkout
-from basecoat.library.following import RULE_FORMS, origin
-from basecoat.library.sources import form
+from basecoat.library.following import origin
+from basecoat.library.sources import RULE_FORMS, form
 from basecoat.report import costs
 from basecoat.sessions.importing import Importer
 

@@ -38,20 +38,27 @@ _CATEGORIES = {
     r"|\b(?:from now on|going forward)\b",
 }
 _WEIGHTS = {"correction": 0.6, "anti-pattern": 0.6, "decision": 0.5, "convention": 0.5, "preference": 0.5}
+_OTHER_WEIGHT = 0.4
+_FIRM_WEIGHT = 0.1
+_COSTLY_WEIGHT = 0.2
 _FIRM = re.compile(r"\b(?:always|never|ever|must|critical|important|under no circumstances)\b")
 _COSTLY = re.compile(r"\b(?:production|data loss|outage|force.push|main|secrets?|pii|credentials?|money)\b")
 
 
 @lru_cache(20_000)
 def label(text: str, category: str = "") -> Label:
-    """`category` is for a caller that knows it from where the text was found."""
+    """Return a text's label. `category` is for a caller that knows it from where the text was found."""
     lower = text[:2000].lower()
     category = category or next((name for name, sign in _CATEGORIES.items() if re.search(sign, lower)), "fact")
     concepts = [name for name, signs in CONCEPTS.items() if re.search(rf"\b(?:{signs})\b", lower)]
-    importance = _WEIGHTS.get(category, 0.4) + 0.1 * bool(_FIRM.search(lower)) + 0.2 * bool(_COSTLY.search(lower))
+    importance = _WEIGHTS.get(category, _OTHER_WEIGHT)
+    if _FIRM.search(lower):
+        importance += _FIRM_WEIGHT
+    if _COSTLY.search(lower):
+        importance += _COSTLY_WEIGHT
     return Label(category, tuple(concepts[:3]), round(importance, 2))
 
 
 def supported(importance: float, repeats: int) -> float:
-    """Each repeat or use takes it a quarter of the way that is left to 1."""
+    """Return an importance raised by repeats or uses. Each takes it a quarter of the way that is left to 1."""
     return round(1 - (1 - importance) * 0.75**repeats, 2)

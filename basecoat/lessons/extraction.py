@@ -101,36 +101,44 @@ def _replace(store: Store, starts: list[tuple[str, int]], found: list[Sighting])
 
 
 def _sightings(task: Sequence[Turn], before: list[Turn]) -> Iterator[Sighting]:
+    """Yield what a task teaches: the user's rules, fixes for failed commands, and steps that passed."""
     for at, turn in enumerate(task):
         if turn.role != "user" or turn.speaker == SUBAGENT:
             continue
         for kind, text in statements.find(turn.text):
             earlier = [*before, *task[max(at - _LOOK_BACK, 0) : at]]
             if not typed.echoes(text, (old.text for old in earlier if old.role != "user")):
-                yield from _seen(turn, kind, text, meaning.gist(text), True, [])
+                yield from _seen(turn, kind, text, key=meaning.gist(text), own=True)
     if not remedies.may_teach(task):
         return
     ran = remedies.runs(task)
     for fix in remedies.fixes(task, ran):
-        yield from _seen(fix.turn, "fix" if fix.is_setup else "workaround", fix.text, fix.key, False, fix.files)
+        yield from _seen(fix.turn, "fix" if fix.is_setup else "workaround", fix.text, key=fix.key, files=fix.files)
     for turn, steps in remedies.solved_paths(task, ran):
-        yield from _seen(turn, "skill", steps, f"skill\n{steps}", False, [])
+        yield from _seen(turn, "skill", steps, key=f"skill\n{steps}")
 
 
-def _seen(turn: Turn, kind: str, text: str, key: str, own: bool, paths: list[str]) -> Iterator[Sighting]:
+def _seen(
+    turn: Turn, kind: str, text: str, *, key: str, own: bool = False, files: Sequence[str] = ()
+) -> Iterator[Sighting]:
+    """Yield a sighting, unless its text is unsafe. Those with the same `key` are of one lesson."""
     if "[redacted" not in text and not safety.scan(text):
-        id = PREFIX + sha256(key.encode(errors="replace")).hexdigest()[:10]
-        yield Sighting(id, turn.session, turn.event, turn.time, kind, text, own, paths)
+        yield Sighting(lesson_id(key), turn.session, turn.event, turn.time, kind, text, own, list(files))
+
+
+def lesson_id(key: str) -> str:
+    """Return the id that stands for a lesson's key, and shows none of its words."""
+    return PREFIX + sha256(key.encode(errors="replace")).hexdigest()[:10]
 
 
 def sightings(store: Store) -> list[Sighting]:
-    """None while privacy is `block`."""
+    """Return every sighting, ordered by lesson and time. There are none while privacy is `block`."""
     rows = [] if store.repo.settings["privacy"] == "block" else store.rows("SELECT DISTINCT * FROM lessons")
     return sorted(map(Sighting._make, rows), key=lambda seen: (seen.id, seen.time, seen.session, seen.event))
 
 
 def waiting(store: Store) -> list[Lesson]:
-    """The candidates that have no verdict."""
+    """Return the lessons that have no verdict yet."""
     judged, found = state.VERDICTS.read(store.repo), []
     for id, group in groupby(sightings(store), key=lambda seen: seen.id):
         seen = list(group)
@@ -143,6 +151,7 @@ def waiting(store: Store) -> list[Lesson]:
 
 
 def _publish(store: Store) -> None:
+    """Make the lessons in the search index those that are waiting."""
     if store.repo.settings["privacy"] == "block":
         return
     wanted = {lesson.id: _item(lesson) for lesson in waiting(store) if lesson.best.kind != "skill"}
@@ -156,11 +165,11 @@ def _publish(store: Store) -> None:
 def _item(lesson: Lesson) -> Item:
     best = lesson.best
     return Item(
-        best.id,
-        "unit",
-        "L3",
-        "personal",
-        best.text,
+        id=best.id,
+        kind="unit",
+        tier="L3",
+        scope="personal",
+        text=best.text,
         files=tuple(best.files),
         category=lesson.label.category,
         session=best.session,

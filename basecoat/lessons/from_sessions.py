@@ -21,8 +21,7 @@ _OBJECTED = 1.0
 _REPEATED = 0.5
 _REPLY = 0.3
 _SAME_WORDS = -2.0
-_RULE_FORMS = ("memory", "instructions", "folder-rule", "claude-rule", "cursor-rule")
-_RULE_FILES = ("copilot-instructions.md", "claude.local.md", "memory.md", ".cursorrules", ".windsurfrules")
+_PERSONAL_RULES = ("copilot-instructions.md", "claude.local.md", "memory.md")
 
 # Of a tool call, only its marks and paths are needed.
 _COLUMNS = """
@@ -97,9 +96,13 @@ def _readable(row: _Row) -> str:
 
 
 def _writes_a_rule(row: _Row) -> bool:
-    if row.tool.endswith("store_memory"):
+    return row.tool.endswith("store_memory") or any(map(_holds_rules, row.changed))
+
+
+def _holds_rules(path: str) -> bool:
+    if sources.form(path) in ("memory", *sources.RULE_FORMS):
         return True
-    return any(sources.form(path) in _RULE_FORMS or path.lower().endswith(_RULE_FILES) for path in row.changed)
+    return sources.is_instruction_file(path) or path.lower().endswith(_PERSONAL_RULES)
 
 
 def _is_worth_reading(passage: Passage) -> bool:

@@ -6,16 +6,16 @@ folder, and is deleted with it.
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from hashlib import sha256
 from itertools import groupby
 from typing import Any, NamedTuple, TypedDict
 
 from basecoat import safety, state
 from basecoat.authoring import batch
 from basecoat.authoring.storing import Draft
+from basecoat.authoring.views import Refusal
 from basecoat.errors import UsageError
 from basecoat.lessons import classify
-from basecoat.lessons.extraction import PREFIX, Basis, Lesson, Sighting
+from basecoat.lessons.extraction import Basis, Lesson, Sighting, lesson_id
 from basecoat.lessons.passages import Passage
 from basecoat.library import memory
 from basecoat.model import counted
@@ -41,7 +41,7 @@ class Proposal(NamedTuple):
     @property
     def id(self) -> str:
         text = unicodedata.normalize("NFC", self.text)
-        return PREFIX + sha256(memory.essence(text).encode(errors="replace")).hexdigest()[:10]
+        return lesson_id(memory.essence(text))
 
 
 class Outcome(TypedDict):
@@ -50,11 +50,6 @@ class Outcome(TypedDict):
     id: str
     passage: str
     outcome: str
-
-
-class Refusal(TypedDict):
-    line: int
-    reason: str
 
 
 class Taken(TypedDict):
@@ -106,6 +101,7 @@ def comparable(text: str) -> str:
 
 
 def keep(repo: Repo, proposal: Proposal) -> None:
+    """Store a proposal for `review`."""
     if proposal.session:
         state.SESSION_PROPOSALS.append(repo, proposal._asdict(), state.key(proposal.session))
     else:

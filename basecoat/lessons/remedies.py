@@ -56,30 +56,32 @@ class Fix(NamedTuple):
 
 
 def may_teach(task: Sequence[Turn]) -> bool:
-    """A quick look that spares an import most tasks: a lesson needs two commands."""
+    """Return whether a task ran two commands, which any lesson needs. This is quick, and rules out most tasks."""
     return len([turn for turn in task if turn.ok is not None and (turn.command or not turn.changed)]) > 1
 
 
 def runs(task: Sequence[Turn]) -> list[Run]:
-    """The commands that did something, and whose outcome is known."""
-    found: list[Run] = []
+    """Return the commands that did something, and whose outcome is known."""
+    found = []
     for at, turn in enumerate(task):
-        if turn.role == "tool" and turn.ok is not None and "\n" not in turn.command:
-            command = "" if units.LOOKING.match(turn.command) else _step(units.command_of(turn))
-            found += [Run(at, command, turn)] if command else []
+        if turn.role != "tool" or turn.ok is None or "\n" in turn.command or units.LOOKING.match(turn.command):
+            continue
+        command = _step(units.command_of(turn))
+        if command:
+            found.append(Run(at, command, turn))
     return found
 
 
 @lru_cache(4096)
 def _step(command: str) -> str:
-    """Nothing for a command that only looks around, or that was cut or redacted and so cannot be run again."""
+    """Return a command without its noise, or nothing if it only looks around, or was cut or redacted."""
     command = _NOISE.sub("", command).removeprefix("$ ")
     is_whole = not re.search(r"[`…]|\[redacted", command)
     return command if is_whole and not units.LOOKING.match(command) and not _ASIDE.match(command) else ""
 
 
 def fixes(task: Sequence[Turn], ran: list[Run]) -> Iterator[Fix]:
-    """Each pass is paired with the latest failure of the same command, or of one like it."""
+    """Yield what made failing commands pass. Each pass is paired with the latest failure of it, or of one like it."""
     failed: list[Run] = []
     for run in ran:
         failed = [old for old in failed if run.at - old.at <= _MAX_DISTANCE]
@@ -87,17 +89,19 @@ def fixes(task: Sequence[Turn], ran: list[Run]) -> Iterator[Fix]:
             failed.append(run)
             continue
         same = [old for old in failed if old.command == run.command]
-        if related := same or [old for old in failed if _is_variant(old, run)]:
+        related = same or [old for old in failed if _is_variant(old, run)]
+        if related:
             failure = related[-1]
             between = [step.command for step in ran if failure.at < step.at < run.at and step.turn.ok]
-            if fix := _fix(task, failure, run, between):
+            fix = _fix(task, failure, run, between)
+            if fix:
                 yield fix
             if same or fix:
                 failed = [old for old in failed if old not in related]
 
 
 def _is_variant(failure: Run, success: Run) -> bool:
-    """The same job, asked for differently. Running fewer tests is not that."""
+    """Return whether two commands ask for the same job in different ways. Running fewer tests is not that."""
     old, new = failure.command.split(), success.command.split()
     added, dropped = [word for word in new if word not in old], [word for word in old if word not in new]
     if not added or any(map(_NARROWS.match, added)):
@@ -112,6 +116,7 @@ def _is_variant(failure: Run, success: Run) -> bool:
 
 
 def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -> Fix | None:
+    """Return the lesson in what happened between a failure and a success, or None if there is no plain one."""
     turns = task[failure.at + 1 : success.at]
     changed = list(dict.fromkeys(path for turn in turns for path in turn.changed))
     setup = _SETUP_ERROR.search(failure.turn.text)
@@ -133,7 +138,8 @@ def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -
     # An edit that turns a test green is just the day's work, unless it was to the set-up.
     if not all(map(_SETUP_FILE.search, changed)) or not (steps or changed):
         return None
-    steps += [f"a change to {', '.join(changed)}"] * bool(changed)
+    if changed:
+        steps.append(f"a change to {', '.join(changed)}")
     text = f"{start}, then passed after {' and '.join(steps)}."
     return Fix(success.turn, text, "\n".join([failure.command, *remedies, *changed]), changed, is_setup)
 
@@ -151,19 +157,22 @@ def _is_like(step: str, command: str) -> bool:
 
 
 def solved_paths(task: Sequence[Turn], ran: list[Run]) -> Iterator[tuple[Turn, str]]:
-    """For each prompt that was answered with a pass, its last call and its steps, one a line."""
+    """Yield, for each prompt that was answered with a pass, its last call and its steps, one a line."""
     prompts = [at for at, turn in enumerate(task) if turn.role == "user"]
     for _, group in groupby(ran, key=lambda run: bisect(prompts, run.at)):
-        if steps := _path(answer := list(group)):
+        answer = list(group)
+        steps = _path(answer)
+        if steps:
             yield answer[-1].turn, "\n".join(steps)
 
 
 def _path(ran: list[Run]) -> list[str]:
-    """The steps up to the last check, if that passed. Checking twice over is a habit, not a skill."""
+    """Return the steps up to the last check, if that passed. Two checks alone are too few for a skill."""
     last = next((run for run in reversed(ran) if checks.is_check(run.command)), None)
     if last is None or not last.turn.ok:
         return []
     before = [run.command for run in ran if run.turn.ok and run.at < last.at and run.command != last.command]
     steps = [*dict.fromkeys(step for step in before if not _is_like(step, last.command)), last.command]
     does_work = any(not checks.is_check(step) or re.search(r"make (?!test|lint|check)", step) for step in steps[:-1])
-    return steps if (2 if does_work else 3) <= len(steps) <= MAX_STEPS else []
+    fewest = 2 if does_work else 3
+    return steps if fewest <= len(steps) <= MAX_STEPS else []

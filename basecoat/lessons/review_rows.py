@@ -63,6 +63,7 @@ class Verdict(TypedDict):
 
 
 def of_lesson(lesson: Lesson, uses: int) -> Candidate:
+    """Return a lesson as a candidate. `uses` is how often lookups have found it."""
     best, seen, label, basis = lesson
     is_skill = best.kind == "skill"
     candidate: Candidate = {
@@ -91,6 +92,7 @@ def of_lesson(lesson: Lesson, uses: int) -> Candidate:
 
 
 def of_change(change: pending.Change) -> Candidate:
+    """Return an agent's waiting request as a candidate."""
     return {
         "id": change.id,
         "kind": "change",

@@ -25,6 +25,8 @@ _HEADER = r"(?s)\A\ufeff?---[ \t]*\r?\n(?:.*?\n)??(?=---[ \t]*\r?(?:\n|\Z))"
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'),?"""
 # `+` marks an entry after which we broke the line of a `[…]` list.
 _ENTRY = rf"\r?\n *+(?:- )?(?P<text>{_QUOTED}|[^\n]*?) # basecoat:(?P<digest>\w{{3}})(?:\+\r?\n  |(?=\r?\n))"
+# After a key's colon: the rest of its line, and the indentation of its first item if it has one.
+_BLOCK_LIST = r"([ \t]*(?:#[^\r\n]*)?)\r?\n(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*(?:( *)-\s|(?=[^\s#\[])|\Z)"
 _OUR_KEY = "invariants: # basecoat"
 _MAX_WRAPPED = 20
 _TABLE_RULE = r"\|[-| ]+"
@@ -47,7 +49,10 @@ class Parts(NamedTuple):
 
 
 def present(text: str) -> bool:
-    return "basecoat:" in text and bool(re.search(_MARKER, text) or re.search(r" # basecoat:\w{3}\b", _cut(text)[0]))
+    """Return whether a text holds anything that we generated."""
+    return "basecoat:" in text and bool(
+        re.search(_MARKER, text) or re.search(r" # basecoat:\w{3}\b", _split_header(text)[0])
+    )
 
 
 def is_all_ours(text: str) -> bool:
@@ -70,7 +75,7 @@ def strip(text: str) -> str:
         markers = [line for line in found[0].split("\n") if line.startswith(("<<<<<<< ", ">>>>>>> "))]
         return "\n".join(line if line in markers else "" for line in found[0].split("\n"))
 
-    header, body = _cut(text)
+    header, body = _split_header(text)
     header = re.sub(_ENTRY, lambda entry: blank(entry) + "  " * entry[0].endswith("\n  "), header)
     return header + re.sub(f"(?m){_BLOCK}", blank_unless_conflicted, body)
 
@@ -101,7 +106,7 @@ def say_the_same(first: str, second: str) -> bool:
     """Whether two texts of a file differ only as a formatter would make them."""
 
     def gist(text: str) -> tuple[str, str]:
-        header, body = _cut(re.sub(r"(?<=<!-- basecoat:end)[\w :]*|(?<= # basecoat:)\w{3}\+?", "", text))
+        header, body = _split_header(re.sub(r"(?<=<!-- basecoat:end)[\w :]*|(?<= # basecoat:)\w{3}\+?", "", text))
         return _plain(formatters.unformatted(header)).replace(",", ""), formatters.unformatted(body)
 
     return first == second or gist(first) == gist(second)
@@ -125,8 +130,10 @@ def put_together(before: str, parts: Parts, lines: Sequence[str], invariants: Se
     # The block stays where it was. A new one goes at the end, before the last line break.
     if parts.after.strip():
         at = len(text) - len(parts.after)
+    elif text.endswith("\r\n"):
+        at = len(text) - 2
     else:
-        at = len(text) - (2 if text.endswith("\r\n") else text.endswith("\n"))
+        at = len(text.removesuffix("\n"))
     return _add_invariants(text[:at] + block + text[at:], invariants, newline)
 
 
@@ -150,10 +157,11 @@ def _one_side(text: str, side: int) -> str:
 
 
 def _take_apart(text: str, whole: str) -> Parts:
+    """Take apart one side of a text. The digests come from the `whole`, with both sides of its conflicts."""
     signed = [marker.split()[2:-1] for marker in re.findall(r"(?m)^<!-- basecoat:end[\w :]*-->", whole)]
     known = {word[at : at + 3] for words in signed for word in words[:1] for at in range(0, len(word), 3)}
     made = next((word[5:] for words in signed for word in words if word.startswith("file:")), "")
-    header, body = _cut(text)
+    header, body = _split_header(text)
     header, edited = _remove_invariants(header)
     pieces = re.split(rf"(?m)(?:\r?\n){{0,2}}{_BLOCK}", body)
     written = header + "".join(pieces[::2])
@@ -185,17 +193,19 @@ def _may_continue(line: str) -> bool:
     return bool(line.strip()) and not line.startswith(("- ", "|", "<!--"))
 
 
-def _cut(text: str) -> tuple[str, str]:
+def _split_header(text: str) -> tuple[str, str]:
     """Return the frontmatter up to its closing line, and the rest."""
     header = re.match(_HEADER, text)
     return (header[0], text[header.end() :]) if header else ("", text)
 
 
 def _remove_invariants(header: str) -> tuple[str, tuple[str, ...]]:
+    """Return a header without our entries, and those of them that a person has edited, which stay."""
     edited = []
 
     def remove(entry: re.Match[str]) -> str:
-        if _digest(text := entry["text"].rstrip(" ,")) == entry["digest"]:
+        text = entry["text"].rstrip(" ,")
+        if _digest(text) == entry["digest"]:
             return ""
         edited.append(text)
         return entry[0]
@@ -208,7 +218,7 @@ def _remove_invariants(header: str) -> tuple[str, tuple[str, ...]]:
 
 def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
     """Put entries first in a header's `invariants`, unless it has no list that can take them."""
-    header, body = _cut(text)
+    header, body = _split_header(text)
     if not invariants or not re.match(r"[^\n]*\n(?:[ \t\r]*+(?:#.*)?\n)*+(?:[\w\"']|\Z)", header):
         return text
     # YAML allows these two code points nowhere, although JSON does.
@@ -224,9 +234,7 @@ def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
     if flow := re.match(r"\s*\[", rest):
         at = flow.end()
         added = entries("  ", ",") + ("" if rest[flow.end()] in "\r\n" else f"+{newline}  ")
-    elif block := re.match(
-        r"([ \t]*(?:#[^\r\n]*)?)\r?\n(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*(?:( *)-\s|(?=[^\s#\[])|\Z)", rest
-    ):
+    elif block := re.match(_BLOCK_LIST, rest):
         at = block.end(1)
         added = entries(("  " if block[2] is None else block[2]) + "- ")
     else:

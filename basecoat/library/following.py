@@ -9,12 +9,10 @@ from basecoat.errors import BasecoatError
 from basecoat.library import sources
 from basecoat.model import Memory
 
-RULE_FORMS = ("instructions", "folder-rule", "claude-rule", "cursor-rule")
-"""The forms of the hand-written files that hosts load as instructions."""
 ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules")
-"""Those of the files that can be adopted."""
+"""The endings of the files that can be adopted."""
 
-_HOSTS_OWN = ("agents.override.md", "claude.local.md", ".cursorrules")
+_HOSTS_OWN = (sources.OVERRIDE, "claude.local.md", ".cursorrules")
 _HOSTS_FOLDERS = ("/.claude/", "/.codex/", "/.copilot/", "/.cursor/", "/.gemini/")
 
 
@@ -22,13 +20,13 @@ def is_given_by_host(follows: str) -> bool:
     """Return whether agents get the file itself, so that a copy would reach them twice."""
     path = follows.lower()
     is_own = path.rpartition("/")[2] in _HOSTS_OWN or any(folder in f"/{path}" for folder in _HOSTS_FOLDERS)
-    return is_own or sources.form(follows) in RULE_FORMS
+    return is_own or sources.form(follows) in sources.RULE_FORMS
 
 
 def source_text(root: Path, follows: str, *, is_personal: bool) -> str:
-    """Return the text of a followed file, which is empty if it has gone.
+    """Return the text of a followed file, or nothing if it has gone.
 
-    Only a personal memory may follow one outside.
+    Only a personal memory may follow a file outside the repository.
     """
     try:
         is_outside = is_personal and follows.startswith(("~/", "/"))

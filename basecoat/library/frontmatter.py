@@ -58,6 +58,7 @@ def parse(text: str) -> Header:
 
 
 def _salvaged(lines: list[str]) -> Header:
+    """Read a file whose header is missing or is not valid YAML, one key at a time."""
     layout = locate(lines)
     if layout is None:
         return Header({}, "\n".join(lines), 1)
@@ -80,7 +81,10 @@ def faults(text: str) -> list[Fault]:
 def key_line(text: str, key: str) -> int | None:
     """Return the 1-based line of a header key."""
     layout = locate(split_lines(text))
-    return next((e.start + 1 for e in layout.entries if e.key.lower() == key.lower()), None) if layout else None
+    for entry in layout.entries if layout else ():
+        if entry.key.lower() == key.lower():
+            return entry.start + 1
+    return None
 
 
 def render(data: Mapping[str, object], body: str) -> str:
@@ -209,6 +213,7 @@ def _mended(value: Any) -> Any:
 
 
 def _change(raw: list[str], lines: list[str], field: _Field, value: object, newline: str) -> None:
+    """Give a key a new value in `raw`, in the style and with the comment that it has."""
     entry, old, fault = field
     if old == value and type(old) is type(value) and not fault:
         return
@@ -277,6 +282,7 @@ def _newline(text: str) -> str:
 
 
 def _joined(first: str, second: str, newline: str) -> str:
+    """Return two texts with a line end between them, if the first lacks one."""
     if second and not first.endswith(("\n", "\r")):
         return first + newline + second
     return first + second

@@ -63,6 +63,17 @@ def is_always(globs: Sequence[str]) -> bool:
     return any(_is_everything(pattern) for glob in globs for _, pattern in patterns(glob))
 
 
+def fixed_starts(globs: Sequence[str]) -> set[str]:
+    """Return each glob up to its first wildcard. No globs stand for all files, whose start is empty."""
+    return {re.split(r"[*?\[{]", glob)[0] for glob in globs} or {""}
+
+
+def may_overlap(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Return whether two lists of globs can apply to one file, going by their folders."""
+    ours, theirs = fixed_starts(first), fixed_starts(second)
+    return any(one.startswith(other) or other.startswith(one) for one in ours for other in theirs)
+
+
 def breadth(glob: str) -> tuple[int, ...]:
     """Return a sort key that puts the narrowest glob first: one file, deep folders, file types, everything."""
     keys = [_breadth(pattern) for _, pattern in patterns("**" if glob.startswith("!") else glob)]
@@ -222,6 +233,7 @@ def _segments(glob: str) -> _Pattern:
 
 
 def _needle(glob: str) -> str:
+    """Return the longest piece of a glob that every matching path must contain."""
     plain = glob.partition("[")[0].replace("?", "/").replace("*", "/")
     longest = max(plain.split("/"), key=len)
     return "" if longest == "." else longest
@@ -267,6 +279,7 @@ def _walk(pattern: _Pattern, names: list[str]) -> bool:
 
 
 def _fits(segment: str, name: str) -> bool:
+    """Return whether one name of a path matches one segment of a pattern."""
     if "?" in segment or "[" in segment:
         return fnmatchcase(name, segment.replace("[^", "[!"))
     if "*" not in segment:

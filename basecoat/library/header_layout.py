@@ -1,6 +1,7 @@
 """Where a file's frontmatter is, and which lines belong to each key. Positions are 0-based line indexes."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from basecoat.errors import FormatError
@@ -115,6 +116,7 @@ def _key(line: str) -> tuple[str, str, str] | None:
 
 
 def _is_header(block: list[str], closed: bool, strict: bool) -> bool:
+    """Return whether the lines after a `---` are keys. It is `strict` if something stands above that line."""
     first = next((at for at, line in enumerate(block) if not is_filler(line)), None)
     if first is None:
         comments = "".join(block).strip()
@@ -122,14 +124,16 @@ def _is_header(block: list[str], closed: bool, strict: bool) -> bool:
     found = _key(block[first])
     if found and (found[1].lower() in _KNOWN or found[1].isidentifier()) and found[1][0].islower() and not strict:
         return True
-    paragraph = block[first : next((at for at in range(first, len(block)) if not block[at].strip()), len(block))]
+    paragraph = list(takewhile(str.strip, block[first:]))
     keys = {key[1] for line in paragraph if (key := _key(line))}
     if "applyTo" in keys and not any(line.startswith("```") for line in paragraph):
         return True
     if not found or not closed:
         return False
     tidy = not any(map(_is_prose, block))
-    return (tidy and first == 0 and not strict) or ((tidy or first == 0) and any(k.lower() in _KNOWN for k in keys))
+    if tidy and first == 0 and not strict:
+        return True
+    return (tidy or first == 0) and any(key.lower() in _KNOWN for key in keys)
 
 
 def _is_prose(line: str) -> bool:
@@ -161,8 +165,7 @@ def _entries(lines: list[str], at: int, closing: int) -> list[Entry]:
                 end += _quoted_lines(first, lines, end, closing)
             entries.append(Entry(key, indent, first, at, end, rest[:1] in ("", " ", "\t")))
         elif entries and (not is_filler(line) or _may_be_text(entries[-1], line)):
-            last = entries[-1]
-            entries[-1] = Entry(last.key, last.indent, last.first, last.start, end, last.spaced)
+            entries[-1] = entries[-1]._replace(end=end)
         at = end
     return entries
 

@@ -12,6 +12,7 @@ MAX_SUBJECT_PART = 60
 
 
 def slug(text: str) -> str:
+    """Return a text as lower-case words with dashes between them."""
     return re.sub(r"[\W_]+", "-", text.lower()).strip("-")[:MAX_SUBJECT_PART].strip("-")
 
 
@@ -29,6 +30,7 @@ def clean_subject(subject: str) -> str:
 
 
 def is_name(part: str) -> bool:
+    """Return whether a domain or a key is safe as a file name on any system."""
     return bool(
         re.fullmatch(rf"\w[\w.+-]{{0,{MAX_SUBJECT_PART - 1}}}(?<!\.)", part)
         and not re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", part)
@@ -48,6 +50,7 @@ def essence(text: str) -> str:
 
 
 def digest(text: str) -> str:
+    """Return a checksum that texts with the same essence share."""
     return checksum(essence(text))
 
 
@@ -109,6 +112,7 @@ def from_flat_file(header: frontmatter.Header, path: str, domain: str) -> list[t
 
 
 def pattern_of(text: str) -> str:
+    """Return a memory's first words: those under its `## Pattern` heading, if it has one."""
     if "#" in text:
         stated = re.search(r"(?ims)^##[ \t]+pattern[ \t]*\n(.*?)(?=^#{1,2} |\Z)", text)
         said = re.sub(r"(?m)^\*\*(Confidence|Source|Sessions):\*\*.*", "", stated[1] if stated else text)

@@ -20,6 +20,7 @@ _KINDS = {
 
 
 def items(path: str, form: sources.Form, scope: str, header: frontmatter.Header) -> Iterator[Item]:
+    """Yield the items of a file. The first is its head, which stands for the whole file."""
     data = header.data
     kind, tier = _KINDS.get(form, ("rule", "L1"))
     scoped = _globs(path, form, data)
@@ -68,6 +69,7 @@ def _default_name(path: str, form: sources.Form) -> str:
 
 
 def _globs(path: str, form: sources.Form, data: dict[str, Any]) -> tuple[str, ...]:
+    """Return the globs of the files for which a host loads this one."""
     match form:
         case "instructions" | "hot-index":
             return globs.split(data.get("applyto") or ())
@@ -82,7 +84,7 @@ def _globs(path: str, form: sources.Form, data: dict[str, Any]) -> tuple[str, ..
 
 
 def _rows(base: Item, header: frontmatter.Header) -> Iterator[Item]:
-    """The hand-written rows of a hot index: those of any table with a trigger column."""
+    """Yield the hand-written rows of a hot index: those of any table with a trigger column."""
     for number, (line, cells) in enumerate(sections.tables(header.body, header.body_line), 1):
         sections.require_few(number)
         trigger = next((text for name, text in cells.items() if name.startswith(("trigger", "when"))), "")
@@ -104,6 +106,7 @@ def _rows(base: Item, header: frontmatter.Header) -> Iterator[Item]:
 
 
 def _triggers(data: dict[str, Any], description: str) -> tuple[str, ...]:
+    """Return the phrases that call for an agent or a skill, from the first place in its header that has any."""
     metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
     stated = re.search(r"(?i)\b(?:triggers?(?: phrases)?|use for):\s*(.+?)(?:\. |\.$|$)", description)
     for value in (

@@ -33,7 +33,8 @@ class Screen:
     def problem(self, severity: str, message: str, *, skipped: bool = False, withheld: str | None = None) -> None:
         """Note a problem. If it keeps something from being served, `withheld` is the id of that memory."""
         own = tags.spelled(mark=tags.SKIPPED if skipped else None, withheld=withheld)
-        self.problems.append(Item("", "problem", "", self.scope, "", severity, message, self.path, tags=own))
+        problem = Item(id="", kind="problem", tier="", scope=self.scope, text="", path=self.path, tags=own)
+        self.problems.append(problem._replace(title=severity, summary=message))
 
     def poisoned(self, findings: list[safety.Finding], first_line: int, *, withheld: str | None = None) -> bool:
         """Whether the findings include hidden text or an override. The first of them is reported as an error."""

@@ -11,7 +11,14 @@ Form = Literal[
 
 HOT_INDEX = "memory-index.instructions.md"
 OVERRIDE = "agents.override.md"
-_FOLDER_RULES = ("agents.md", OVERRIDE, "claude.md", "gemini.md")
+FOLDER_RULES = ("agents.md", OVERRIDE, "claude.md", "gemini.md")
+"""The names, in lower case, of the files that speak for their own folder."""
+RULE_FORMS = ("instructions", "folder-rule", "claude-rule", "cursor-rule")
+"""The forms of the hand-written files that hosts load as instructions."""
+OTHER_RULE_FILES = (".clinerules", ".cursorrules", ".windsurfrules")
+OTHER_RULE_FOLDERS = (".clinerules/", ".kiro/steering/", ".windsurf/rules/")
+"""Other tools' rules. They are not searched, but they can be adopted, and are checked for drift."""
+_RULE_FOLDERS = (".claude/rules/", ".cursor/rules/", *OTHER_RULE_FOLDERS)
 _FOLDERS = (
     "instructions/", "agents/", ".github/instructions/", ".github/agents/", ".claude/rules/", ".claude/agents/",
     ".cursor/rules/", f"{MEMORIES}/", f"{ORG_FOLDER}/",
@@ -57,10 +64,24 @@ def form(path: str) -> Form | None:
         return None if name == "readme.md" else "agent"
     # A page about agents is often called docs/agents.md, so only the capitals that hosts look for make it a rule.
     is_page = lower.startswith("docs/") and not path[-len(name) : -3].isupper()
-    if (name in _FOLDER_RULES and not is_page) or lower == ".github/copilot-instructions.md":
+    if (name in FOLDER_RULES and not is_page) or lower == ".github/copilot-instructions.md":
         return "folder-rule"
     if lower.startswith(("instructions/", ".github/instructions/")):
-        return "hot-index" if name == HOT_INDEX else "instructions" if name.endswith(".instructions.md") else "doc"
+        if name == HOT_INDEX:
+            return "hot-index"
+        return "instructions" if name.endswith(".instructions.md") else "doc"
     if lower.startswith("agents/"):
         return "agent" if name.endswith(".agent.md") else None
     return "doc" if lower.startswith("docs/") else None
+
+
+def is_instruction_file(path: str) -> bool:
+    """Return whether some host loads the file at a repository-relative path. A README is for people."""
+    name = path.rpartition("/")[2]
+    if name in FOLDER_RULES and name != OVERRIDE:
+        return False  # Hosts look for capitals, and a page about an agent is often named so.
+    name = name.lower()
+    if form(path) in RULE_FORMS or name in (OVERRIDE, *OTHER_RULE_FILES):
+        return True
+    is_in_rule_folder = any(f"/{folder}" in f"/{path.lower()}" for folder in _RULE_FOLDERS)
+    return is_in_rule_folder and name.endswith((".md", ".mdc")) and name != "readme.md"

@@ -60,6 +60,7 @@ def create(
     everywhere: bool = False,
     durable: bool = True,
 ) -> Memory:
+    """Write a new memory. It is not on the disk for sure before `flush`, unless `durable`."""
     subject = memory.clean_subject(subject)
     header = {"subject": subject} | {key: value for key, value in header.items() if value}
     require_storable(text, header, scope)
@@ -73,7 +74,10 @@ def create(
         )
     if path in absent.left_out(repo):
         raise BasecoatError(f"{path} exists outside this sparse checkout; run `git sparse-checkout add .basecoat`")
-    new = _write(repo, file, frontmatter.render(header, text.strip() + "\n"), path, scope, subject, durable)
+    content = frontmatter.render(header, text.strip() + "\n")
+    new = memory.parse(content, path, scope, subject)
+    files.write_atomic(file, content, durable=durable)
+    keep_from_formatters(repo, [new])
     trail.note(repo, path, "created", _author(header), f"source: {new.source}" if new.source else "remember")
     return new
 
@@ -97,17 +101,18 @@ def update(repo: Repo, old: Memory, changes: Mapping[str, object], body: str | N
     with files.naming(old.path):
         before = files.read_text(file)
         after = frontmatter.update(before, changes, body and body.strip() + "\n")
-        return _change(repo, old, before, after, _author(changes), by_hand=False)
+        return _change(repo, old, before, after, who=_author(changes), by_hand=False)
 
 
 def rewrite(repo: Repo, old: Memory, content: str) -> Memory:
     """Replace the whole file with what a person has edited."""
     require_storable(content, {}, old.scope)
     with files.naming(old.path):
-        return _change(repo, old, files.read_text(_own_file(repo, old)), content, actor(), by_hand=True)
+        return _change(repo, old, files.read_text(_own_file(repo, old)), content, who=actor(), by_hand=True)
 
 
 def delete(repo: Repo, old: Memory) -> None:
+    """Delete a memory, unless it belongs to the org."""
     _own_file(repo, old)
     remove(repo, old.path)
 
@@ -123,22 +128,17 @@ def _author(header: Mapping[str, object]) -> str:
     return AGENT if header.get("source") == AGENT else actor()
 
 
-def _change(repo: Repo, old: Memory, before: str, after: str, who: str, *, by_hand: bool) -> Memory:
+def _change(repo: Repo, old: Memory, before: str, after: str, *, who: str, by_hand: bool) -> Memory:
     """Write a memory's new content and note that in the trail. A change of tier is noted only if made by hand."""
     if after == before:
         return old
     what, why = trail.difference(before, after, moves=by_hand)
-    new = _write(repo, _file(repo, old.path), after, old.path, old.scope, old.subject, True)
+    new = memory.parse(after, old.path, old.scope, old.subject)
+    files.write_atomic(_file(repo, old.path), after)
+    keep_from_formatters(repo, [new])
     if what:
         trail.note(repo, old.path, what, who, why)
     return new
-
-
-def _write(repo: Repo, file: Path, content: str, path: str, scope: str, subject: str, durable: bool) -> Memory:
-    written = memory.parse(content, path, scope, subject)
-    files.write_atomic(file, content, durable=durable)
-    keep_from_formatters(repo, [written])
-    return written
 
 
 def keep_from_formatters(repo: Repo, memories: Iterable[Memory]) -> str | None:
@@ -158,6 +158,7 @@ def _file(repo: Repo, path: str) -> Path:
 
 
 def _own_file(repo: Repo, old: Memory) -> Path:
+    """Return a memory's file, or raise if it cannot be changed from this repository."""
     if old.scope == "org":
         if not repo.is_org or not old.path.startswith("memories/"):
             raise BasecoatError(

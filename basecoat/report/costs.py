@@ -55,6 +55,7 @@ class Summary(TypedDict):
 
 
 def summary(catalog: Catalog) -> Summary:
+    """Return what each tier holds, and what every request costs on each host."""
     settings, hidden, tiered = catalog.repo.settings, catalog.hidden(), TieredMemories(catalog)
     tiers = {
         name: Tier(files=0, memories=0, tokens=0, always=0, promoted=0, budget=settings.get(_BUDGETS.get(name, "")))
@@ -114,7 +115,7 @@ def _instructions_by_host(catalog: Catalog) -> dict[str, Counter[_Source]]:
 
 
 def _instructions(catalog: Catalog, host: Host, heads: list[Item]) -> Counter[_Source]:
-    """The tokens of each instruction file that is in a host's every request, whether it loads it or a hook sends it."""
+    """Return the tokens of each instruction file in a host's every request, whoever puts it there."""
     native = Native(catalog.repo, host)
     texts = {head.path: catalog.text(head.path) for head in heads if native.has(head)}
     for path, text in native.loaded_files().items():
@@ -130,13 +131,14 @@ def _instructions(catalog: Catalog, host: Host, heads: list[Item]) -> Counter[_S
 
 
 def _shown(item: Item) -> str:
-    """A path in the user's own folders says little, so a personal or org file goes by its name in that scope."""
+    """Return how a file is named in a list of costs. A personal or org one goes by its name in that scope."""
     if not Path(item.path).is_absolute():
         return item.path
     return item.id if item.memory else f"{item.scope}/{Path(item.path).name}"
 
 
 def _cost(item: Item, tiered: TieredMemories) -> int:
+    """Return the tokens that an item takes in its tier."""
     if item.memory and item.tier in LOADED:
         return 0 if tiered.barred(item.memory) else max(rules.charges(item.memory, rules.rung(item.memory)).values())
     # The heading that `org init` writes is not sent without rows under it.

@@ -59,6 +59,7 @@ _LONGEST = 200
 
 
 def find(view: View) -> list[Span]:
+    """Return the passwords that commands are given."""
     lower = view.lower
     spans = _in_commands(view, _WITHOUT_FLAGS, lower)
     if " -" in lower:
@@ -89,7 +90,7 @@ def _after(view: View, literal: str, source: str) -> Iterator[Span]:
             start, value, _ = value_at(view.text, match.end())
             value = value.rstrip("\v\\")  # the line break that `send` types
             done = start + len(value)
-            if is_password(value, True):
+            if is_password(value, literal=True):
                 yield start, done, _LABEL
 
 
@@ -124,4 +125,4 @@ def _ends_in_password(given: str) -> bool:
     """Whether input is a password: alone, after `user:`, or as the last of several lines."""
     last = given.rstrip("\v").rpartition("\v")[2]
     after_user = last.split(":", 1)[-1]
-    return is_password(after_user, True)
+    return is_password(after_user, literal=True)

@@ -13,20 +13,8 @@ _AFTER_PASS = ("wor", "wd", "phrase", "code")
 _FOREIGN = ("contrase", "senha", "kennw", "wachtw", "mdp", "parola", "salasana", "adgangsk", "sandi", "heslo", "lozink")
 _FOREIGN_ACCENTED = ("has?o", "l?senord", "?ifre", "jelsz", "m?t kh?u")
 _OTHER_SCRIPTS = (
-    *(
-        "密码",
-        "密碼",
-        "口令",
-        "パスワード",
-        "暗証番号",
-        "비밀번호",
-        "암호",
-        "비번",
-        "пароль",
-        "Пароль",
-        "ПАРОЛЬ",
-        "паролем",
-    ),
+    *("密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "암호", "비번"),
+    *("пароль", "Пароль", "ПАРОЛЬ", "паролем"),
     *("ωδικό", "סיסמ", "المرور", "كلمة السر", "رمز عبور", "पासवर्ड", "รหัสผ่าน"),
 )
 _ACCOUNT = ("log", "sign", "cred", "auth", "user", "admin", "root", "account", "connect", "secret")
@@ -50,6 +38,7 @@ class Hint(NamedTuple):
 
 
 def find(view: View) -> list[Hint]:
+    """Return each word that says a password may be near."""
     text, lower = view.text, view.lower
     found: list[Hint] = []
     if "pass" in lower:

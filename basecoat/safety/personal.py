@@ -26,6 +26,7 @@ _LABELLED_PHONE = (
 
 
 def find(view: View) -> list[Span]:
+    """Return the e-mail addresses, phone numbers and card numbers."""
     spans: list[Span] = []
     if "@" in view.lower:
         spans += _addresses(view.text)

@@ -20,6 +20,7 @@ _SQL_VALUE = r"(?:'[^']*+'|\([^()]*+\)|[^,])++"
 
 
 def find(view: View, hints: list[Hint]) -> Iterator[Span]:
+    """Yield the passwords in each column that one of the hints heads."""
     named = sorted(hint for hint in hints if _names_password(view, hint))
     read: dict[int, int] = {}  # for each column, where the last table that was read for it ends
     for hint in named:
@@ -119,4 +120,4 @@ def _inserted(view: View, hint: Hint) -> Iterator[Span]:
         at = row.end()
         values = list(pattern(_SQL_VALUE).finditer(view.text, *row.span(1)))
         if len(values) >= from_last and values[-from_last][0].lstrip().startswith("'"):
-            yield from _password_in(view.text, *values[-from_last].span(), True)
+            yield from _password_in(view.text, *values[-from_last].span(), literal=True)

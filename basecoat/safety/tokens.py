@@ -28,6 +28,7 @@ _KEY_LINES = r"(?:\s*+[a-z\d+/=]{1,39}+(?=\s))?(?:\s*+[a-z\d+/=]{40,}+)++"
 
 
 def find(view: View) -> list[Span]:
+    """Return the private keys, and the tokens among the long words."""
     spans = list(_private_keys(view)) if "private" in view.lower else []
     words = view.ascii.translate(_WORD) + b" "
     start = words.find(_SHORTEST)

@@ -51,54 +51,17 @@ _CHECK_WORDS = frozenset(
 )
 
 _TOOLS = (
-    "bazel",
-    "cabal",
-    "cargo",
-    "dart",
-    "deno",
-    "dotnet",
-    "flutter",
-    "go",
-    "lein",
-    "mix",
-    "mkdocs",
-    "next",
-    "ng",
-    "nx",
-)
-_MORE_TOOLS = ("astro", "nuxt", "rails", "stack", "swift", "terraform", "uv", "vite", "zig")
+    "astro", "bazel", "bun", "cabal", "cargo", "composer", "dart", "deno", "dotnet", "flutter", "go", "lein", "mise",
+    "mix", "mkdocs", "next", "ng", "nuxt", "nx", "rails", "stack", "swift", "terraform", "uv", "vite", "zig",
+)  # fmt: skip
 _TOOLS_WITH_GOALS = ("gradle", "mvn", "sbt", "turbo", "xcodebuild")
 _INTERPRETERS = ("node", "php", "python", "ruby")
 _JS_DEPS = ("add", "install", "remove", "update", "upgrade")
 _JS_OWN = (
-    *_JS_DEPS,
-    "audit",
-    "cache",
-    "config",
-    "create",
-    "dedupe",
-    "dlx",
-    "exec",
-    "info",
-    "init",
-    "link",
-    "list",
-    "ls",
-)
-_JS_MORE_OWN = (
-    "outdated",
-    "pack",
-    "patch",
-    "pm",
-    "prune",
-    "publish",
-    "rebuild",
-    "store",
-    "version",
-    "view",
-    "why",
-    "x",
-)
+    *_JS_DEPS, "audit", "cache", "config", "create", "dedupe", "dlx", "exec", "info", "init", "link", "list", "ls",
+    "outdated", "pack", "patch", "pm", "prune", "publish", "rebuild", "store", "version", "view", "why", "x",
+)  # fmt: skip
+_NAME_PART = r"[A-Z]?[a-z0-9]+|[A-Z]+"
 _RUN_WORDS = {"composer": "run", "deno": "task", "hatch": "run", "mise": "run", "pdm": "run", "pixi": "run"}
 
 
@@ -116,7 +79,7 @@ def kinds_of(command: Command, scripts: Sequence[Script] = ()) -> set[str]:
 
 def may_check(line: str) -> bool:
     """Return False, without parsing, for a line in which no word could make a command a check by its own name."""
-    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", line)
+    words = re.findall(_NAME_PART, line)
     return not _CHECK_WORDS.isdisjoint(map(str.lower, words))
 
 
@@ -136,7 +99,7 @@ def script_calls(command: Command) -> list[tuple[str, str]]:
     if program in JS_MANAGERS:
         if operands[0] == "run":
             return [("npm", name) for name in operands[1:2]]
-        is_script = program in ("pnpm", "yarn") and operands[0] not in _JS_OWN + _JS_MORE_OWN
+        is_script = program in ("pnpm", "yarn") and operands[0] not in _JS_OWN
         return [("npm", operands[0])] if is_script else []
     if operands[0] == _RUN_WORDS.get(program):
         return [(program, name) for name in operands[1:2]]
@@ -224,7 +187,7 @@ def _telling_names(command: Command, operands: list[str]) -> list[str]:
         return [name for _, name in calls]
     if program in _TOOLS_WITH_GOALS:
         return [word.rpartition(":")[2] for word in operands if "/" not in word and "=" not in word]
-    if program in (*_TOOLS, *_MORE_TOOLS, "bun", "composer", "mise"):
+    if program in _TOOLS:
         return operands[:1]
     if program in _INTERPRETERS and operands and not split_arguments(command.words[1:], stop=True).options:
         script = operands[0].rpartition("/")[2]
@@ -235,7 +198,7 @@ def _telling_names(command: Command, operands: list[str]) -> list[str]:
 
 def _named(names: list[str]) -> set[str]:
     """Return the kinds that names such as `test:unit`, `lint-fix` and `spotlessCheck` tell of."""
-    words = [word.lower() for name in names for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name)]
+    words = [word.lower() for name in names for word in re.findall(_NAME_PART, name)]
     if not {"clean", "dev", "install", "serve", "setup", "watch"}.isdisjoint(words) and len(names) == 1:
         return set()
     return {_KIND_OF_WORD[word] for word in words if word in _KIND_OF_WORD}

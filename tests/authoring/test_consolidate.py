@@ -156,3 +156,10 @@ def test_a_stale_memory_is_listed_leaves_the_prompt_and_can_be_revalidated(proje
     assert "one place" not in ws.context()["text"]
     ws.edit(id, revalidate=True)
     assert ws.consolidate()["stale"] == []
+
+
+def test_a_memory_of_only_filler_words_can_be_merged_into_another(project):
+    project.ws.remember("Run the linter", subject="a:lint")
+    project.ws.remember("Always, please!", subject="a:filler")
+    project.ws.merge(["a:lint", "a:filler"])
+    assert [one["id"] for one in project.ws.memories()] == ["a:lint"]

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Mapping
 
+from basecoat import markdown
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.present import Present
 from basecoat.library import sources
 
 COMMANDS = (".claude/commands/", ".cursor/commands/", ".github/prompts/")
-_RULES = (".cursorrules", ".windsurfrules", ".clinerules", ".windsurf/rules/", ".kiro/steering/")
+_RULES = (*sources.OTHER_RULE_FILES, *sources.OTHER_RULE_FOLDERS)
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
 _PLAIN_FILE = "100"  # The start of the mode of what is neither a link nor a submodule.
 
@@ -20,7 +21,7 @@ def read(git: Git, served: Mapping[str, str]) -> dict[str, str]:
         posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
         for path, text in served.items()
         if sources.form(path) == "folder-rule"
-        for name in _IMPORT.findall(text)
+        for name in _IMPORT.findall(markdown.without_code(text))
     }
     pages = sorted(
         path for path in imported if sources.form(path) in (None, "doc") and not path.startswith(("../", "/"))
