@@ -56,9 +56,14 @@ def denial(found: Sequence[Breach], cap: int, given: Collection[str]) -> Denial:
     ending = _BLOCK if found[0].blocks else _REMINDER
     room = cap - len(_STOPPED) - len(ending)
     parts, quoted = [], []
+    told: set[tuple[str, str]] = set()
     for breach in found:
         memory = breach.memory
         findings = " ".join(one_line(one.explain(), 400) for one in breach.firings[:MAX_FINDINGS])
+        # A team that keeps a copy of its rules for each host has each memory twice.
+        if (findings, memory.text) in told:
+            continue
+        told.add((findings, memory.text))
         title, rule = "The rule", wording.without_padding(memory.text.strip())
         if memory.id in given and len(rule) > SHORT_RULE:
             title, rule = "From the rule", copies.excerpt(rule, _topic(breach))

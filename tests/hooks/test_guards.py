@@ -69,6 +69,15 @@ def test_a_reminder_stops_a_call_once_and_gives_the_rule(project, host):
     assert not edit(session, "a.py", "x", "print(1)")
 
 
+def test_a_rule_that_two_memories_hold_is_given_once(project, claude):
+    no_pip(project)
+    memory(project, "copy:uv", UV, guards=[{"forbid-command": "pip install"}])
+    memory(project, "py:lock", "Keep the lock file true.", guards=[{"forbid-command": "pip install"}])
+    reason = shell(claude, "pip install x")
+    assert reason.count(UV) == 1 and "Keep the lock file true." in reason
+    assert not shell(claude, "pip install x")
+
+
 def test_a_block_always_stops_and_a_dispute_lifts_only_reminders(project, claude):
     no_pip(project, block=True, disputed="no")
     memory(project, "js:pnpm", "Use pnpm.", disputed="wrong", guards=[{"forbid-command": "npm install"}])
