@@ -10,6 +10,7 @@ _RELAY = "import subprocess, sys; subprocess.Popen(sys.argv[1:])"
 
 
 def start(root: Path, *command: str) -> None:
+    """Run a command of basecoat, by default `maintain`, in a process that outlives this one. It never raises."""
     import subprocess
 
     # -P keeps the repository's own files off the import path.

@@ -15,12 +15,11 @@ from basecoat.ladder import usage_log
 from basecoat.lessons import passages, proposals
 from basecoat.library import fields
 from basecoat.mcp_tools import TOOLS
-from basecoat.model import one_line
+from basecoat.model import FILE_KINDS, one_line
 from basecoat.ranking import disclosure
 from basecoat.workspace import Workspace
 
 PAGE = 24_000
-_FILE_KINDS = ("memory", "rule", "agent", "skill", "doc")
 _FILTERS = {"kind": "kinds", "scope": "scopes", "tier": "tiers", "category": "categories", "ref": "refs"}
 _LISTS = {
     "citations": "Cites",
@@ -57,7 +56,8 @@ class Tools:
         if not (query.strip() or files or filters):
             raise UsageError("give a query, files or a filter")
         lists = {_FILTERS[name]: mcp_arguments.listed(value) for name, value in filters.items()}
-        return self._search("recalled", query, files=files, limit=limit, **{"kinds": _FILE_KINDS} | lists)
+        lists.setdefault("kinds", list(FILE_KINDS))
+        return self._search("recalled", query, files=files, limit=limit, **lists)
 
     def session_search(self, query: str = "", ref: str = "", **options: Any) -> str:
         if not (query.strip() or ref):
@@ -108,7 +108,10 @@ class Tools:
         cite, remarks = mcp_arguments.citations(self.ws.repo.root, citations)
         cues = mcp_arguments.with_rule(given, old=self.ws.catalog().memory(id).guards) if given else {}
         result = self.ws.agent_change(id, action.lower(), text=fact, cite=cite, reason=reason, **cues)
-        return _outcome(result, remarks) + (self._inferred(result) if fact else "")
+        answer = _outcome(result, remarks)
+        if fact:
+            answer += self._inferred(result)
+        return answer
 
     def batch(self, id: str) -> str:
         """Return the next passages to judge, and how to judge them."""
@@ -145,6 +148,7 @@ class Tools:
 
 
 def _described(shown: Mapping[str, Any]) -> list[str]:
+    """Return the lines that `memory_get` gives for a memory, a file, a session, a unit or a turn."""
     facts = [shown.get(name) for name in ("kind", "category", "time", "path")]
     lines = [f"{shown.get('tier')} {shown['id']} ({', '.join(str(fact) for fact in facts if fact)})"]
     for key, label in _LISTS.items():
@@ -155,7 +159,8 @@ def _described(shown: Mapping[str, Any]) -> list[str]:
     if shown.get("kind") == "turn":
         turns = [*shown.get("before", ()), shown, *shown.get("after", ())]
     else:
-        lines, turns = [*lines, "", shown["text"]], shown.get("events", ())
+        lines += ["", shown["text"]]
+        turns = shown.get("events", ())
     # Indented, so that no line of a turn can pass for another speaker's.
     return lines + [f"{turn['role']}: " + "\n   ".join((turn["text"] or "").splitlines()) for turn in turns]
 

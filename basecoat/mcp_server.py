@@ -28,9 +28,11 @@ def serve(path: Path) -> None:
     # Calls run one at a time on the event loop: most take less than a hand-over to a thread would.
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = tools.call(params.name, params.arguments or {}, (params.meta or {}).get("sessionId")), False
+            text = tools.call(params.name, params.arguments or {}, (params.meta or {}).get("sessionId"))
+            failed = False
         except (BasecoatError, OSError) as error:
-            text, failed = defuse(one_line(str(error), 1000)), True
+            text = defuse(one_line(str(error), 1000))
+            failed = True
         text = text.encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
@@ -46,7 +48,7 @@ def serve(path: Path) -> None:
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     class Replies(anyio.AsyncFile[str]):
-        """The SDK hands each write and each flush to a thread, which takes a fifth of a search's time."""
+        """Writes at once. The SDK hands each write and flush to a thread, which takes a fifth of a search's time."""
 
         async def write(self, text: Any) -> int:
             return self.wrapped.write(text)

@@ -17,6 +17,8 @@ Properties = dict[str, dict[str, Any]]
 
 
 class Tool(NamedTuple):
+    """One tool. Its schema shows the `listed` arguments, and the `unlisted` ones are accepted too."""
+
     description: str
     listed: Properties
     unlisted: Properties

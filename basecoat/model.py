@@ -11,7 +11,9 @@ from basecoat.errors import UsageError
 TIERS = ("L0", "L1", "L2", "L2s", "L3", "L3s", "L4")
 LOADED = ("L0", "L1", "L2", "L2s")
 """The tiers that sessions are given unasked."""
-KINDS = ("memory", "rule", "agent", "skill", "doc", "turn", "unit")
+FILE_KINDS = ("memory", "rule", "agent", "skill", "doc")
+"""The kinds of item that come from files. The others come from sessions."""
+KINDS = (*FILE_KINDS, "turn", "unit")
 SCOPES = ("project", "org", "personal")
 CATEGORIES = (
     "convention",

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from basecoat import files, settings, state
 from basecoat.errors import BasecoatError, UnsafeError, UsageError
+from basecoat.model import checksum
 
 CONFIG = ".basecoat/config.yaml"
 MEMORIES = ".basecoat/memories"
@@ -32,8 +32,7 @@ def folder_name(url: str) -> str:
     place = re.sub(r"^(\w+://)?([^/]*@)?", "", url.strip())
     place = place.rstrip("/").removesuffix(".git").replace(":", "/")
     readable = re.sub(r"[^A-Za-z0-9]+", "-", place)[-60:].strip("-")
-    checksum = zlib.crc32(place.encode(errors="replace"))
-    return f"{readable}-{checksum:08x}"
+    return f"{readable}-{checksum(place)}"
 
 
 class Repo:
@@ -155,7 +154,7 @@ class Repo:
 
     @property
     def everywhere(self) -> Path:
-        """The user's memories for all projects."""
+        """The folder of the user's memories for all projects."""
         return state.EVERYWHERE.path(self)
 
     def is_everywhere(self, path: str) -> bool:
@@ -164,7 +163,7 @@ class Repo:
 
     @cached_property
     def personal(self) -> Path:
-        """The user's memories for this project. Named after the remote, so that a new clone finds them."""
+        """The folder of the user's memories for this project. Named after the remote, so that a new clone finds it."""
         projects, pointer = state.PERSONAL.folder(self), state.PROJECT.path(self)
         recorded = None
         with suppress(OSError):

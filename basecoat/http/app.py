@@ -21,7 +21,7 @@ from basecoat import __version__
 from basecoat.errors import BasecoatError, UnsafeError, UsageError
 from basecoat.http import schemas, tracing
 from basecoat.http.bearer import Tokens
-from basecoat.http.gate import REPORT, Guard, refusal
+from basecoat.http.gate import REPORT, Gate, refusal
 from basecoat.http.intake import MAX_EVENTS, Intake
 from basecoat.http.metrics import Metrics
 from basecoat.http.retrieval import Retrieval
@@ -42,6 +42,7 @@ _REFUSALS = {
 
 
 def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
+    """Return the application for one working tree. Searches take turns on one thread, and reports on another."""
     metrics = Metrics()
     intake, retrieval = Intake(root, metrics, max_backlog), Retrieval(root)
     searching, reporting = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -54,7 +55,7 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
         intake.stop()
 
     async def catch_up(asked: schemas.Question) -> None:
-        """Wait, for half of `time_ms` at most, for just-sent events that may answer an unanswered query."""
+        """If only events that are not yet indexed may answer a query, wait for them, for half of `time_ms` at most."""
         indexed = intake.awaited(asked.query, asked.session)
         if indexed and not await _on(searching, lambda: retrieval.is_answered(asked)):
             patience_ms = asked.time_ms / 2 if asked.time_ms else _PATIENCE_MS
@@ -114,7 +115,7 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
 
     for kind in (HTTPException, RequestValidationError, ValidationError, BasecoatError, OSError):
         app.add_exception_handler(kind, _refuse)
-    app.add_middleware(Guard, tokens, metrics, {getattr(route, "path", "") for route in app.routes})
+    app.add_middleware(Gate, tokens, metrics, {getattr(route, "path", "") for route in app.routes})
     document = app.openapi()
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["components"]["schemas"]["Event"] = schemas.Event.model_json_schema()
@@ -132,7 +133,8 @@ def _described(answer: type | None = None, body: dict[str, Any] | None = None, *
 
     Routes read their own bodies, so that any Content-Type will do and events have one validator everywhere.
     """
-    refusals = {code: {"description": _REFUSALS[code]} for code in sorted((401, 403, 422, 503, *statuses))}
+    codes = sorted((401, 403, 422, 503, *statuses))
+    refusals = {code: {"description": _REFUSALS[code]} for code in codes}
     if not answer:
         return {"responses": refusals}
     return {

@@ -21,6 +21,8 @@ class Token(NamedTuple):
 
 
 class Tokens:
+    """The `full` token may do anything. The `read` token may only search and read what the team shares."""
+
     def __init__(self, repo: Repo) -> None:
         self.full = _load(repo, "BASECOAT_TOKEN", "token")
         self.read = _load(repo, "BASECOAT_READ_TOKEN", "read-token")
@@ -30,7 +32,9 @@ class Tokens:
     def role(self, offered: bytes) -> Role | None:
         if hmac.compare_digest(offered, self.full.secret.encode()):
             return "full"
-        return "read" if hmac.compare_digest(offered, self.read.secret.encode()) else None
+        if hmac.compare_digest(offered, self.read.secret.encode()):
+            return "read"
+        return None
 
     def appear_in(self, text: str) -> bool:
         return self.full.secret in text or self.read.secret in text

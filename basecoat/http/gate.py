@@ -47,7 +47,7 @@ def refusal(scope: Scope, error: HTTPException) -> Response:
     return JSONResponse(body, error.status_code, error.headers)
 
 
-class Guard:
+class Gate:
     """Middleware that checks each request, and puts its `request_id` and `role` in the scope."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, metrics: Metrics, routes: Collection[str]) -> None:
@@ -57,7 +57,9 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        started, headers, status = time.perf_counter(), Headers(scope=scope), 0
+        started = time.perf_counter()
+        headers = Headers(scope=scope)
+        status = 0
         id = scope["request_id"] = self._id(headers.get("x-request-id", ""))
 
         async def stamped(message: Message) -> None:

@@ -31,6 +31,8 @@ log = logging.getLogger("basecoat.http")
 
 
 class Intake:
+    """Stores the events that clients send, and runs the worker process that indexes them."""
+
     def __init__(self, root: Path, metrics: Metrics, max_backlog: int) -> None:
         self.repo, self.metrics, self.max_backlog = Repo(root), metrics, max_backlog
         self.backlog = journal.backlog(self.repo)
@@ -85,16 +87,17 @@ class Intake:
                 log.error("the worker has ended; starting another")
 
     def _drive(self, worker: Any) -> None:
-        complaint = None
+        """Ask the worker for a pass at the start, whenever events wait, and after a pass that failed."""
+        last_error = None
         while not self._stopped.is_set():
-            if complaint == "" and not self._arrived.is_set() and not self._recount():
+            if last_error == "" and not self._arrived.is_set() and not self._recount():
                 self._arrived.wait(_POLL_SECONDS)
                 continue
             started = time.monotonic()
             error = self._pass(worker)
-            if error and error != complaint:
+            if error and error != last_error:
                 log.error("events wait in the journal: %s", error)
-            complaint = error
+            last_error = error
             # Resting lets events gather, and one pass over many costs little more than a pass over one.
             rest = min(max(time.monotonic() - started, 0.2), 0.5)
             self._stopped.wait(_POLL_SECONDS if error else rest)
@@ -107,7 +110,9 @@ class Intake:
         try:
             worker.stdin.write(b"\n")
             worker.stdin.flush()
-            return self._note(json.loads(worker.stdout.readline()))
+            done = json.loads(worker.stdout.readline())
+            self._update_metrics(done)
+            return str(done.get("error", ""))
         finally:
             self._recount()
             self._indexing.indexed.set()
@@ -117,14 +122,14 @@ class Intake:
             self.backlog = journal.backlog(self.repo)
             return self.backlog
 
-    def _note(self, done: dict[str, Any]) -> str:
+    def _update_metrics(self, done: dict[str, Any]) -> None:
         if done.get("events"):
             self.metrics.summary.observe(done["seconds"])
         if "units" in done:
             self.metrics.units.set(done["units"])
             self.metrics.quality.set(done["quality"])
-        self.metrics.failures.inc("error" in done)
-        return str(done.get("error", ""))
+        if "error" in done:
+            self.metrics.failures.inc()
 
 
 def _events(body: bytes) -> list[events.Event]:
@@ -143,8 +148,9 @@ def _events(body: bytes) -> list[events.Event]:
 
 def _records(body: bytes) -> Iterator[object]:
     """Yield a body's records: one object, a list, or an object a line as `session export` writes them."""
+    decoder, at = json.JSONDecoder(), 0
     try:
-        text, at, decoder = body.decode("utf-8-sig"), 0, json.JSONDecoder()
+        text = body.decode("utf-8-sig")
         while start := _START.search(text, at):
             value, at = decoder.raw_decode(text, start.start())
             yield from value if isinstance(value, list) else [value]

@@ -10,7 +10,7 @@ from basecoat.errors import UsageError
 from basecoat.events import MODES
 from basecoat.http.bearer import Role
 from basecoat.http.schemas import Question
-from basecoat.model import KINDS, one_line
+from basecoat.model import FILE_KINDS, one_line
 from basecoat.ranking import disclosure
 from basecoat.ranking.disclosure import Hit
 from basecoat.repo import Repo
@@ -20,7 +20,6 @@ from basecoat.settings import Settings
 from basecoat.workspace import Workspace
 
 _STATS_TOKENS = 28
-_WRITTEN = [kind for kind in KINDS if kind not in ("turn", "unit")]
 
 
 class _StrictRepo(Repo):
@@ -60,7 +59,8 @@ class Retrieval:
         """Search, and return the response. The read-only token gets no sessions and no personal memories."""
         if not (asked.query.strip() or asked.files or asked.agent or asked.refs):
             raise UsageError("give `query`, `files`, `agent` or `refs`")
-        is_owner, spent_ms = role == "full", 1000 * (time.perf_counter() - started)
+        is_owner = role == "full"
+        spent_ms = 1000 * (time.perf_counter() - started)
         floor = (asked.privacy or "allow") if is_owner else "block"
         ws = self._workspaces[floor]
         budget = asked.tokens_max and max(1, asked.tokens_max - _STATS_TOKENS)
@@ -68,7 +68,7 @@ class Retrieval:
             asked.query,
             files=asked.files,
             agent=asked.agent,
-            kinds=_WRITTEN if floor == "block" else (),
+            kinds=FILE_KINDS if floor == "block" else (),
             scopes=() if is_owner else ("project", "org"),
             refs=asked.refs,
             limit=asked.top_k,
@@ -98,5 +98,9 @@ def _reason(hit: Hit, words: dict[str, str]) -> str:
     """Say why a hit was returned. `words` holds the query's words by their search terms."""
     held = set(terms(f"{hit['id']} {hit['text'][:1500]}")) if words else set()
     shared = list(dict.fromkeys(word for term, word in words.items() if term in held))
-    parts = [hit.get("reason"), shared and one_line(f"matches {', '.join(shared[:4])}", 60)]
-    return "; ".join(map(str, filter(None, parts))) or ("related to the query" if words else "applies here")
+    reasons = [hit["reason"]] if hit.get("reason") else []
+    if shared:
+        reasons.append(one_line(f"matches {', '.join(shared[:4])}", 60))
+    if reasons:
+        return "; ".join(reasons)
+    return "related to the query" if words else "applies here"

@@ -29,7 +29,7 @@ EVIDENCE = tuple(dict.fromkeys([*_HOOK_FILES.values(), *(path for host in _HOSTS
 
 
 class _SharedTree(Tree):
-    """What every clone has: no file that git ignores, and none of the user's. `coming` files count as there."""
+    """The files that every clone has: none that git ignores, and none of the user's. `coming` ones count as there."""
 
     def __init__(self, root: Path, present: Collection[str], coming: Collection[str] = ()) -> None:
         super().__init__(root)
@@ -49,9 +49,10 @@ class _SharedTree(Tree):
 
 
 class Audience:
-    """`named` are the hosts in `compile.hosts`, or else those whose hooks are installed.
+    """Works out where generated text has to go, so that each host loads it once.
 
-    While some hooks are 0.1.0's, a teammate may still run that, and would undo any other layout than its own.
+    `named` are the hosts in `compile.hosts`, or else those whose hooks are installed. `awaits_upgrade` is set while
+    some hooks are 0.1.0's: a teammate may still run that version, which would undo any layout but its own.
     """
 
     def __init__(self, repo: Repo) -> None:

@@ -33,6 +33,8 @@ def summary(result: Promoted) -> str:
 
 
 class Mover:
+    """Plans and makes the moves between tiers, by this clone's counts and the team's records."""
+
     def __init__(self, tiered: TieredMemories, counts: UsageCounts) -> None:
         self.tiered, self.repo, self.counts = tiered, tiered.repo, counts
         self.own = counts.record("")
@@ -46,6 +48,7 @@ class Mover:
         return self._everyone if scope == self.repo.shared_scope else self._alone
 
     def plan(self, scope: str) -> list[Move]:
+        """Return the moves that are due in a scope."""
         contenders = self._contenders[scope] = self.tiered.contenders(scope, self.team(scope))
         # Compiling never looks at the date, so it takes a move to get an expired memory out of the generated files.
         expired = set(self.tiered.catalog.expired())
@@ -118,7 +121,7 @@ class Mover:
             usage_log.note_move(self.repo, record(move))
 
     def _settle(self, moves: list[Move]) -> None:
-        """Note what usage explains, and the rungs that had no room, so that `lookup` stops announcing those."""
+        """Note which tiers usage explains, and each earned tier that had no room, so that `lookup` stops naming it."""
         moved = {move.memory.id: move.moved for move in moves}
         rungs = PackedRows()
         for scope, contenders in self._contenders.items():
@@ -157,20 +160,17 @@ class Mover:
         return others if move.to == memory.tier else [move, *others]
 
     def _making_room(self, memory: Memory) -> list[Move]:
+        """Return the moves down that let a memory into its tier. Raises if it is the one that would have to go."""
         others = [other for other in self.tiered.residents(memory.scope) if other.id != memory.id]
         memories = [one for one in (memory, *others) if not self.tiered.barred(one)]
         if memory.pinned or not rules.overflow(memories, self.repo.settings):
             return []
         key, now = usage_record.key(memory.id, memory.epoch), self.own.sessions
-        use = self.own.memories.get(key, usage_record.Use())._replace(
-            last=now, granted=rules.rung(memory), granted_at=now
-        )
+        use = self.own.memories.get(key, usage_record.Use())
+        use = use._replace(last=now, granted=rules.rung(memory), granted_at=now)
         own = self.own._replace(day=self.own.day or usage_record.today(), memories=self.own.memories | {key: use})
-        team = Team(
-            usage_store.all_records(self.repo, own) if memory.scope == self.repo.shared_scope else [own],
-            self.repo.settings,
-        )
-        moves = rules.plan(memories, team, climb=False)
+        records = usage_store.all_records(self.repo, own) if memory.scope == self.repo.shared_scope else [own]
+        moves = rules.plan(memories, Team(records, self.repo.settings), climb=False)
         if any(move.memory.id == memory.id for move in moves):
             raise BasecoatError(
                 f"{memory.tier} has no room for {memory.id}; shorten it, demote another, raise the budget in "

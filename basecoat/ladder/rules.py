@@ -39,6 +39,8 @@ class Evidence(NamedTuple):
 
 
 class Move(NamedTuple):
+    """A memory's change of tier. With `restarts`, its uses count from none again."""
+
     memory: Memory
     to: str
     reason: str
@@ -47,8 +49,14 @@ class Move(NamedTuple):
     @property
     def moved(self) -> Memory:
         """The memory after the move. A fall to the bottom starts a new epoch, so no old uses bring it back."""
-        restarts = self.restarts or self.to == tiers(self.memory)[COLD]
-        return self.memory._replace(tier=self.to, epoch=self.memory.epoch + (1 if restarts else 0))
+        epoch = self.memory.epoch
+        if self.restarts or self.to == tiers(self.memory)[COLD]:
+            epoch += 1
+        return self.memory._replace(tier=self.to, epoch=epoch)
+
+    @property
+    def climbs(self) -> bool:
+        return rung(self.moved) > rung(self.memory)
 
 
 def tiers(memory: Memory) -> tuple[str, ...]:
@@ -57,13 +65,14 @@ def tiers(memory: Memory) -> tuple[str, ...]:
 
 
 def rung(memory: Memory) -> int:
+    """Return how high a memory's tier is, from COLD (0) to INVARIANT."""
     return tiers(memory).index(memory.tier)
 
 
 def active(
     records: Iterable[UsageRecord], settings: Settings, within: str = "promote.silent_days"
 ) -> list[UsageRecord]:
-    """Return the records of those who are not silent: dated less than the `within` setting before the newest."""
+    """Return each contributor's newest record, unless it is older than the team's newest by the setting `within`."""
     records = [found for found in usage_record.newest(records) if found.day]
     latest = max((found.day for found in records), default=0)
     return [found for found in records if latest - found.day < settings[within]]
@@ -242,7 +251,7 @@ def _wanted(memory: Memory, evidence: Evidence, held: bool, team: Team) -> int:
 
 
 def _seated(claims: list[_Claim], at: int, settings: Settings) -> list[str]:
-    """Return the ids that fit in a rung: first the held, then a person's recent choices, then the most used."""
+    """Return the ids that fit in a rung's budget: first `held` ones, then recent moves by hand, then the most used."""
 
     def priority(claim: _Claim) -> tuple[object, ...]:
         resident = rung(claim.memory) >= at

@@ -8,7 +8,7 @@ from basecoat.ladder.rules import Evidence, Move, Team
 from basecoat.ladder.usage_counts import UsageCounts, entry_name
 from basecoat.ladder.usage_record import UsageRecord
 from basecoat.library.citations import Checker
-from basecoat.model import Memory
+from basecoat.model import Memory, counted
 from basecoat.repo import Repo
 
 _WARM_USES = 3
@@ -28,9 +28,8 @@ class TierStatus(TypedDict):
 def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_here: bool) -> TierStatus:
     """Return a memory's status. `move` is the move that is due, and `barred` why it may not be in a prompt."""
     evidence = team.evidence(memory)
-    climbs = move and rules.rung(move.moved) > rules.rung(memory)
     if move:
-        said = f"{'has earned' if climbs else 'is due to fall to'} {move.to} ({move.reason})"
+        said = f"{'has earned' if move.climbs else 'is due to fall to'} {move.to} ({move.reason})"
     elif barred:
         said = f"{barred}, so it stays out of the prompt"
     elif not moves_here:
@@ -44,7 +43,7 @@ def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_h
         "sessions": evidence.sessions,
         "heat": _heat(evidence.uses),
         "next": said,
-        "earned": move.to if move and climbs else None,
+        "earned": move.to if move and move.climbs else None,
     }
 
 
@@ -55,7 +54,10 @@ def _heat(uses: int) -> str:
 
 
 def announced(repo: Repo, counts: UsageCounts, memories: list[Memory]) -> dict[str, str]:
-    """Return, by id, the tiers that our own uses have earned since the last `promote`. The team's are slow to read."""
+    """Return, by id, the tiers that this clone's uses have earned since the last `promote`.
+
+    The team's uses are left out, as they are too slow to read for every lookup.
+    """
     uses = {name: counts.use(name) for name in map(entry_name, memories)}
     team = Team([UsageRecord("", counts.sessions, counts.day, uses)], repo.settings)
     found = {}
@@ -106,4 +108,4 @@ def _way_down(memory: Memory, evidence: Evidence, team: Team) -> str:
 
 
 def _more(number: int, noun: str) -> str:
-    return f"{number} more {noun}s" if number > 1 else f"1 more {noun}"
+    return counted(max(number, 1), f"more {noun}")

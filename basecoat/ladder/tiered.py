@@ -42,10 +42,12 @@ class TieredMemories:
     def contenders(self, scope: str, team: rules.Team) -> list[Memory]:
         """Return the residents, and the memories that have earned a step up."""
         in_use = team.in_use()
+        if not in_use:
+            return self.residents(scope)
         # Records hold only hashes, so the ids are found by hashing those that exist.
-        ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id")) if in_use else []
+        ids = self.catalog.derived("ids", lambda: self.catalog.index.values("id"))
         ids = [id for id in ids if id.startswith(PREFIXES[scope]) and usage_record.stem(usage_record.key(id)) in in_use]
-        used = self.catalog.memories(either(where(id=ids), where(mark=tags.MERGED)), scope=scope) if in_use else []
+        used = self.catalog.memories(either(where(id=ids), where(mark=tags.MERGED)), scope=scope)
         climbing = [memory for memory in used if team.earned(memory, team.evidence(memory))]
         return self._one_each(self.residents(scope) + climbing)
 

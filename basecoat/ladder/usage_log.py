@@ -32,12 +32,8 @@ def count(repo: Repo, items: Sequence[Item], session: str | None, how: str, quer
     used = [(item.id, item.memory.epoch if item.memory else 0, item.tier) for item in counted]
     note(repo, how, session=named[:_MAX_NAME], within=within, used=used)
     # Finding only the question itself, as it was asked before, is a miss too.
-    if (
-        query
-        and all(tags.value_of(item, "role") == "user" for item in items)
-        and how == "lookup"
-        and repo.settings["record"]
-    ):
+    is_miss = how == "lookup" and all(tags.value_of(item, "role") == "user" for item in items)
+    if query and is_miss and repo.settings["record"]:
         _note_miss(repo, query, named or within)
 
 

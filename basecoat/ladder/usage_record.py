@@ -159,8 +159,8 @@ def decode(contributor: str, data: bytes) -> UsageRecord:
         if fields["format"] > FORMAT:
             raise FormatError("was written by a newer basecoat; upgrade basecoat")
         memories = restore(fields["memories"])
-        record = UsageRecord(contributor, fields["sessions"], fields["day"], memories, fields.get("team_day", 0))
-        record = record._replace(stops=restore_stops(fields.get("stops", {})))
+        stops = restore_stops(fields.get("stops", {}))
+        record = UsageRecord(contributor, fields["sessions"], fields["day"], memories, fields.get("team_day", 0), stops)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise FormatError("is not a usage record") from None
     uses = record.memories.values()
@@ -170,9 +170,8 @@ def decode(contributor: str, data: bytes) -> UsageRecord:
         numbers += (use.uses, use.sessions, use.last, *use.recent, use.peak, use.granted, use.granted_at)
     if set(map(type, numbers)) != {int} or min(numbers) < 0 or max(numbers) > _MAX_NUMBER:
         raise FormatError("holds something that is not a count")
-    if len(uses) > MAX_MEMORIES or not all(_adds_up(use, record.sessions) for use in uses):
-        raise FormatError("holds counts that contradict each other")
-    if any(repeated > fired for fired, repeated in record.stops.values()):
+    uses_add_up = len(uses) <= MAX_MEMORIES and all(_adds_up(use, record.sessions) for use in uses)
+    if not uses_add_up or any(repeated > fired for fired, repeated in record.stops.values()):
         raise FormatError("holds counts that contradict each other")
     return record
 

@@ -19,7 +19,7 @@ from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.silence import Heard, LastSync
 from basecoat.ladder.usage_counts import UsageCounts
 from basecoat.ladder.usage_record import UsageRecord
-from basecoat.model import Problem
+from basecoat.model import Problem, counted
 from basecoat.repo import Repo
 
 _LIVE = os.path.basename(state.USAGE_LOG.name)
@@ -63,7 +63,7 @@ class CountsReader:
             lines = [line for line in data.split(b"\n") if line]
             torn = len(lines) - len(state.parse_log(data))
             if torn:
-                found[live] = f"had {torn} torn {'line' if torn == 1 else 'lines'}; every other use is counted"
+                found[live] = f"had {counted(torn, 'torn line')}; every other use is counted"
             if self._is_damaged:
                 found[self._snapshot] = "was damaged and is set aside; older uses no longer count"
             if found:
@@ -185,14 +185,12 @@ def team_records(repo: Repo) -> list[UsageRecord]:
     """Return the other contributors' records; none if our copy is damaged."""
     with suppress(*_DAMAGE):
         saved = state.TEAM_USAGE.read(repo)
-        team_days = saved.get("team_days", {})
-        stops = {name: usage_record.restore_stops(counts) for name, counts in saved.get("stops", {}).items()}
-        return [
-            UsageRecord(
-                name, sessions, day, usage_record.restore(memories), team_days.get(name, 0), stops.get(name, {})
-            )
-            for name, sessions, day, memories in saved.get("ledgers", ())
-        ]
+        records = []
+        for name, sessions, day, memories in saved.get("ledgers", ()):
+            team_day = saved.get("team_days", {}).get(name, 0)
+            stops = usage_record.restore_stops(saved.get("stops", {}).get(name, {}))
+            records.append(UsageRecord(name, sessions, day, usage_record.restore(memories), team_day, stops))
+        return records
     return []
 
 

@@ -14,7 +14,7 @@ from basecoat.repo import ORG_FOLDER, Repo
 
 
 class OrgStatus(TypedDict):
-    """`contributors` counts the active ones, this clone included. An age is None before the first sync."""
+    """How fresh the org's copy and the team's usage are. `contributors` counts the active ones, with this clone."""
 
     url: str
     synced: bool
@@ -28,6 +28,7 @@ class OrgStatus(TypedDict):
 
 
 def status(repo: Repo) -> OrgStatus:
+    """Return how the org's copy and the team's usage stand, with a `summary` in lines for a person."""
     url, age, error, summary = "", None, "", []
     try:
         org = remotes.of_org(repo)
@@ -43,9 +44,8 @@ def status(repo: Repo) -> OrgStatus:
         summary.append(f"Org: {url}, {when}")
     if (repo.root / ORG_FOLDER).is_dir():
         is_empty = not any((repo.root / ORG_FOLDER).iterdir())
-        summary.append(
-            f"Org: {ORG_FOLDER}/ " + ("is empty; run `git submodule update --init`" if is_empty else "in the tree")
-        )
+        how = "is empty; run `git submodule update --init`" if is_empty else "in the tree"
+        summary.append(f"Org: {ORG_FOLDER}/ {how}")
     if error:
         summary.append(f"Org: {error}")
     contributors, pulled = _active(repo), _age(state.LAST_PULL.path(repo))
@@ -76,8 +76,10 @@ def _unshared(repo: Repo, org: remotes.Org | None) -> list[str]:
 
 def _active(repo: Repo) -> int:
     heard = usage_store.last_sync(repo).heard.values()
-    others = sum(one.silent_days < repo.settings["promote.silent_days"] for one in heard)
-    return others + bool(usage_store.CountsReader(repo).refresh().day)
+    active = sum(one.silent_days < repo.settings["promote.silent_days"] for one in heard)
+    if usage_store.CountsReader(repo).refresh().day:
+        active += 1
+    return active
 
 
 def _age(path: Path) -> int | None:

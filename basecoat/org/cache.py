@@ -24,6 +24,8 @@ _MANIFEST = ".copy.json"
 
 
 class Copy(NamedTuple):
+    """The org's files at one commit: git's blob id for each path."""
+
     commit: str
     blobs: dict[str, str]
 
@@ -42,9 +44,10 @@ def served(folder: Path) -> Copy:
 
 
 def pull(org: Org, clone: Mirror, *, force: bool = False) -> tuple[Listing, int, list[str]]:
-    """Bring the copy up to date, under the clone's lock. Returns how many files changed, and warnings.
+    """Bring the copy up to date. Returns the remote's refs, how many files changed, and warnings.
 
-    `synced` is touched on success. `checked` is touched on every attempt, and holds what went wrong.
+    The caller holds the clone's lock. `synced` is touched on success. `checked` is touched on every attempt, and
+    holds what went wrong.
     """
     checked = state.ORG_CHECKED.under(org.cache)
     try:

@@ -73,9 +73,8 @@ def _read(repo: Repo, mirror: Mirror, own: tuple[str, str]) -> LastPull:
             # A branch sorts after the ref that it has replaced.
             blobs[_contributor(name)] = content
     warnings += usage_store.store_team(repo, blobs)
-    return LastPull(
-        __version__, refs, {each.contributor: each.day for each in usage_store.team_records(repo)}, warnings
-    )
+    days = {record.contributor: record.day for record in usage_store.team_records(repo)}
+    return LastPull(__version__, refs, days, warnings)
 
 
 def push(repo: Repo, mirror: Mirror, listing: Listing, content: bytes) -> bool:
@@ -132,7 +131,10 @@ def _contributor(ref: str) -> str:
 
 
 def prune(repo: Repo, mirror: Mirror, team: LastPull) -> int:
-    """Delete the refs of those long silent, and return how many. It is 0 if one has come back or we may only read."""
+    """Delete the refs of contributors who have long been silent, and return how many contributors that was.
+
+    It is 0 if the push fails, as when one of them has just pushed again, or we may only read.
+    """
     heard = usage_store.last_sync(repo).heard
     limit = repo.settings["promote.prune_days"]
     silent = [name for name in team.days if name in heard and heard[name].silent_days > limit][:_MAX_PRUNED_AT_ONCE]

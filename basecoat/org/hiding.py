@@ -1,7 +1,6 @@
 """The org memories that this user has called wrong, which none of their projects then serves."""
 
 import shlex
-from collections.abc import Callable
 
 from basecoat import files, safety, state
 from basecoat.model import Item, one_line
@@ -10,7 +9,7 @@ from basecoat.repo import Repo
 
 def hide(repo: Repo, item: Item, reason: str) -> str:
     """Hide an item, and return a note on how to propose the same to everyone."""
-    _change(repo, lambda ids: ids | {item.id})
+    _set_hidden(repo, item.id, True)
     why = shlex.quote(one_line(safety.redact(reason)) or "REASON")
     if item.memory:
         return f"Hidden for you. To tell the org, open a pull request: basecoat share {item.id} --dispute {why}"
@@ -18,12 +17,14 @@ def hide(repo: Repo, item: Item, reason: str) -> str:
 
 
 def reveal(repo: Repo, item: Item) -> None:
+    """Serve a hidden item again."""
     if state.HIDDEN.exists(repo):
-        _change(repo, lambda ids: ids - {item.id})
+        _set_hidden(repo, item.id, False)
 
 
-def _change(repo: Repo, change: Callable[[set[str]], set[str]]) -> None:
+def _set_hidden(repo: Repo, id: str, is_hidden: bool) -> None:
     path = state.HIDDEN.path(repo)
     with state.HIDDEN.locked(repo):
         ids = set(path.read_text("utf-8", errors="replace").split()) if path.exists() else set()
-        files.write_atomic(path, "".join(f"{id}\n" for id in sorted(change(ids))))
+        ids = ids | {id} if is_hidden else ids - {id}
+        files.write_atomic(path, "".join(f"{one}\n" for one in sorted(ids)))

@@ -62,6 +62,8 @@ class RefusedError(RemoteError):
 
 
 class Mirror:
+    """The bare repository at `path`, and the remote that it fetches from and pushes to."""
+
     def __init__(self, path: Path, remote: Remote, patience: Patience) -> None:
         self.path, self.remote, self.patience = path, remote, patience
 
@@ -81,6 +83,7 @@ class Mirror:
         return git.run(self.remote.root, *command, stdin=stdin, env=env, timeout=timeout)
 
     def listing(self) -> Listing:
+        """Ask the remote for its branches and usage refs."""
         patterns = ("HEAD", "refs/heads/*", f"{USAGE}*")
         lines = self._network("reach", self.patience.answer, "ls-remote", "--symref", _NAME, *patterns)
         refs = {name: sha for sha, name in re.findall(r"(?m)^([0-9a-f]+)\t(.+)$", lines)}
@@ -176,7 +179,9 @@ class Mirror:
         env = {"GIT_CONFIG_COUNT": str(first + len(config)), "SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
         for number, (key, value) in enumerate(config, first):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return env if self.patience.dialogs else env | {"GIT_ASKPASS": ""}
+        if not self.patience.dialogs:
+            env["GIT_ASKPASS"] = ""
+        return env
 
     def _borrowed(self) -> Iterator[tuple[str, str]]:
         """Yield the transport settings that only the user's clone has, such as a CI job's token."""

@@ -95,9 +95,8 @@ def pointers(repo: Repo, text: str) -> list[str]:
         names.append("/".join(re.split(r"[/:\\]", remote.shown.rstrip("/").removesuffix(".git"))[-2:]))
     found = [name for name in names if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text)]
     found += re.findall(_ISSUE_NUMBER, text) + re.findall(_RELATIVE_LINK, text)
-    words = {
-        word.rstrip("./").removeprefix("./").lstrip("/") for word in re.findall(r"[\w./-]+", text.replace("\\", "/"))
-    }
+    written = re.findall(r"[\w./-]+", text.replace("\\", "/"))
+    words = {word.rstrip("./").removeprefix("./").lstrip("/") for word in written}
     for path in git.unignored_files(repo.root):
         name = path.rpartition("/")[2]
         if name in words and re.fullmatch(_SOURCE_FILE, name) and not re.fullmatch(_COMMON_FILE, name):

@@ -15,7 +15,7 @@ _SCHEMES = ("https", "http", "ssh", "git+ssh", "ssh+git", "git", "file")
 
 
 class Remote(NamedTuple):
-    """`name` is set for a remote of the project itself. A relative URL counts from `root`."""
+    """A git URL. A relative one counts from `root`. `name` is set for a remote of the project itself."""
 
     url: str
     root: Path
@@ -34,6 +34,8 @@ class Remote(NamedTuple):
 
 
 class Org(NamedTuple):
+    """An org repository, and the user's folder for its copy."""
+
     remote: Remote
     cache: Path
 
@@ -42,7 +44,8 @@ def without_credentials(text: str) -> str:
     """Drop the user and query of every URL in a text. An SSH user name is part of the address, and stays."""
 
     def cleaned(found: re.Match[str]) -> str:
-        return found[1] + (f"{found[2].partition(':')[0]}@" if "ssh" in found[1].lower() else "")
+        scheme, user = found[1], found[2].partition(":")[0]
+        return f"{scheme}{user}@" if "ssh" in scheme.lower() else scheme
 
     text = re.sub(r"(https?://[^\s?]{1,2000})\?[^\s']*", r"\1", text)
     return re.sub(r"([\w+.-]{1,20}://)([^/\s]*)@", cleaned, text)
@@ -59,8 +62,8 @@ def org_url(given: str, root: Path) -> str:
     if has_scheme:
         host = without_credentials(url).partition("://")[2].partition("/")[0]
         # A colon that starts no port is a password with a slash in it, which could not be hidden.
-        plain = re.fullmatch(r"(\w[\w.+-]*@)?(\w[\w.-]*|\[[\w:.%]+\])(:\d*)?", host)
-        usable = bool(rest if scheme == "file" else scheme in _SCHEMES and plain)
+        is_plain = bool(re.fullmatch(r"(\w[\w.+-]*@)?(\w[\w.-]*|\[[\w:.%]+\])(:\d*)?", host))
+        usable = bool(rest) if scheme == "file" else scheme in _SCHEMES and is_plain
     else:
         usable = bool(re.fullmatch(r"(\w[\w.+-]*@)?\w[\w.-]*:[^:@-][^@]*", url))
     if not usable or not url.isprintable():

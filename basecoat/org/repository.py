@@ -15,7 +15,7 @@ from basecoat.installers import github_actions, source
 from basecoat.ladder.compiler import Compiler
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, frontmatter, sections, store
-from basecoat.model import Memory, today
+from basecoat.model import Memory, line_end, normalised, today
 from basecoat.org import policy
 from basecoat.repo import MEMORIES, ORG_FOLDER, ORG_HOT_INDEX, Repo
 
@@ -55,8 +55,8 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
     """Move a memory to `deprecated/`, which no consumer reads. Returns its new path."""
     store.require_storable(None, {"reason": reason})
     marks = {"tier": None, "deprecated": today(), "reason": reason or "No reason given."}
-    source = files.inside(repo.root, entry.path)
-    text = files.read_text(source)
+    file = files.inside(repo.root, entry.path)
+    text = files.read_text(file)
     stem = f"{folder}deprecated/{entry.subject.replace(':', '/')}"
     names = (f"{stem}-{number}.md" if number > 1 else f"{stem}.md" for number in itertools.count(1))
     path = next(name for name in names if not os.path.lexists(repo.root / name))
@@ -64,7 +64,7 @@ def retire(repo: Repo, folder: str, entry: Memory, reason: str) -> str:
         rest = _without_section(text, entry)
         retired = frontmatter.render({"subject": entry.subject, **marks}, entry.text + "\n")
         files.write_atomic(files.inside(repo.root, path), retired)
-        files.write_atomic(source, rest)
+        files.write_atomic(file, rest)
     else:
         files.write_atomic(files.inside(repo.root, path), frontmatter.update(text, marks))
         store.remove(repo, entry.path)
@@ -101,8 +101,7 @@ def recompiled(root: Path, changes: Mapping[str, str]) -> str:
 
 
 def _without_section(text: str, entry: Memory) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    head, found, tail = text.partition(entry.text.replace("\n", newline))
+    head, found, tail = text.partition(entry.text.replace("\n", line_end(text)))
     if not found:
         raise BasecoatError(f"{entry.id} is one section of {entry.path}; remove it from that file by hand")
     return head + tail.lstrip("\r\n")
@@ -111,7 +110,7 @@ def _without_section(text: str, entry: Memory) -> str:
 def _drop_rows(index: Path, subject: str) -> None:
     """Remove a retired memory's hand-written rows from the hot index."""
     text = files.read_text(index)
-    rows = sections.tables(blocks.strip(text).replace("\r\n", "\n"))
+    rows = sections.tables(normalised(blocks.strip(text)))
     numbers = {number for number, cells in rows if cells.get("subject", "").strip("` ").lower() == subject}
     if numbers:
         kept = [line for number, line in enumerate(text.split("\n"), 1) if number not in numbers]

@@ -48,6 +48,8 @@ class Synced(TypedDict):
 
 
 class Sync:
+    """One run of `sync`, which gathers what happened in `result`."""
+
     def __init__(self, catalog: Catalog, patience: Patience | None = None, *, force: bool = False) -> None:
         """Pass `patience` for a sync that no person asked for. It then reaches only remotes synced before."""
         self.catalog = catalog
