@@ -33,7 +33,7 @@ class Workspace(Checkout):
     compile = _job(lambda: jobs.compiling.compile)
     compile_staged = _job(lambda: jobs.committing.compile_staged)
     demote = _job(lambda: jobs.moving.demote)
-    promote = _job(lambda: jobs.promoting.promote)
+    promote = _job(lambda: jobs.moving.promote)
     feedback = _job(lambda: jobs.rating.feedback)
     remember = _job(lambda: jobs.remembering.remember)
     remember_many = _job(lambda: jobs.remembering.remember_many)

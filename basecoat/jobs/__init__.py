@@ -1,10 +1,10 @@
 """One plain function a job. Each takes a `Checkout`, and returns the data that `--json` prints."""
 
-import sys
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from basecoat.jobs import (
+    from basecoat.jobs import (  # noqa: F401
         accepting,
         adopting,
         agent_requests,
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
         overview,
         past_sessions,
         previewing,
-        promoting,
         rating,
         recording,
         remembering,
@@ -39,46 +38,8 @@ if TYPE_CHECKING:
         syncing,
         upkeep,
     )
-
-    __all__ = [
-        "accepting",
-        "adopting",
-        "agent_requests",
-        "checking",
-        "committing",
-        "compiling",
-        "counting",
-        "diagnosing",
-        "forgetting",
-        "guarding",
-        "indexing",
-        "initialising",
-        "installing",
-        "interviewing",
-        "learning",
-        "listing",
-        "merging",
-        "moving",
-        "overview",
-        "past_sessions",
-        "previewing",
-        "promoting",
-        "rating",
-        "recording",
-        "remembering",
-        "reporting",
-        "reviewing",
-        "searching",
-        "sharing",
-        "showing",
-        "surveying",
-        "syncing",
-        "upkeep",
-    ]
 else:
 
     def __getattr__(name: str) -> object:
         """Import a module of jobs when it is first named, so that a command loads only what it runs."""
-        module = f"{__name__}.{name}"
-        __import__(module)
-        return sys.modules[module]
+        return import_module(f"{__name__}.{name}")

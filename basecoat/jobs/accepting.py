@@ -15,7 +15,6 @@ from basecoat.jobs import (
     merging,
     moving,
     past_sessions,
-    promoting,
     rating,
     recording,
     remembering,
@@ -43,15 +42,13 @@ def accept(
 
     An empty `scope` means the one that was proposed with the lesson, or else project.
     """
+    if id.startswith((pending.PREFIX, guard_review.PREFIX)) and (text, subject, category) != (None, None, None):
+        raise UsageError("an agent's change or a guard is accepted as it is; edit the memory afterwards")
     if id.startswith(pending.PREFIX):
-        if (text, subject, category) != (None, None, None):
-            raise UsageError("an agent's change is accepted as it is; edit the memory afterwards")
         changed = _allow(ws, id).memory
         conflicts = served.of_memory(ws.catalog(), changed)
         return {"id": id, "outcome": "accepted", "memory": changed, "path": None, "conflicts": conflicts}
     if id.startswith(guard_review.PREFIX):
-        if (text, subject, category) != (None, None, None):
-            raise UsageError("guards are accepted as they are; edit the memory afterwards")
         return guard_review.accept(ws, id)
     lesson = reviewing.find_lesson(ws, id)
     best = lesson.best
@@ -137,7 +134,7 @@ def perform(ws: Checkout, change: Change) -> None:
         case "pin" | "unpin":
             remembering.pin(ws, id, change.action == "pin")
         case "promote":
-            promoting.promote(ws, id if change.was else None, to=options.get("to"))
+            moving.promote(ws, id if change.was else None, to=options.get("to"))
         case "demote":
             moving.demote(ws, id)
         case "merge":

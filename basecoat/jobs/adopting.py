@@ -55,8 +55,9 @@ def adopt(
         chosen = list(planned_files) or originals.find(repo, several(paths))
         private = originals.private(repo, chosen)
         found = [originals.read(repo, file, scope, is_private=file in private) for file in chosen]
-        for original in found if move else ():
-            originals.require_movable(repo, original)
+        if move:
+            for original in found:
+                originals.require_movable(repo, original)
         if not dry_run:
             touched += _catch_up(ws, found, evidence)
             catalog.sweep()
@@ -114,7 +115,8 @@ def add_cues(ws: Checkout, *, dry_run: bool = False) -> list[upgrading.Cued]:
     evidence = _evidence(ws.repo)
     with compiling.changing(ws) as (catalog, touched):
         waiting = without_cues(catalog.memories())
-        touched += [] if dry_run else waiting
+        if not dry_run:
+            touched += waiting
         return [upgrading.add_cues(ws.repo, memory, evidence, dry_run=dry_run) for memory in waiting]
 
 

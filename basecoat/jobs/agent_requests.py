@@ -19,7 +19,7 @@ from basecoat.sessions.shapes import PastView
 
 
 class Proposed(TypedDict):
-    """`outcome` is as for `remember`, or "done", or "waiting" with the `change` that `review` shows."""
+    """What became of an agent's request. `outcome` is one of `remember`'s, "done", or "waiting" with a `change`."""
 
     id: str
     outcome: str
@@ -51,7 +51,10 @@ def agent_item(ws: Checkout, id: str) -> Item:
     catalog = ws.catalog()
     path, _, line = id.rpartition(":")
     # A search prints the first section of a file with its line.
-    item = catalog.get(id) or (catalog.get(path) if line.isdecimal() else None) or counting.find_item(ws, id)
+    item = catalog.get(id)
+    if not item and line.isdecimal():
+        item = catalog.get(path)
+    item = item or counting.find_item(ws, id)
     if item.memory in catalog.expired():
         raise BasecoatError(f"{item.id} was temporary, and has expired")
     if item.id in catalog.hidden():

@@ -50,6 +50,7 @@ def ladder_problems(ws: Checkout) -> list[Problem]:
 
 
 def locked(ws: Checkout, unless: bool) -> AbstractContextManager[None]:
+    """Read the settings again, and hold the write lock, `unless` nothing is to be written."""
     ws.repo.reload()
     return nullcontext() if unless else ws.repo.writing()
 
@@ -63,7 +64,7 @@ def changing(ws: Checkout) -> Iterator[tuple[Catalog, Touched]]:
         if any(map(_may_be_compiled, touched)):
             touched.problems = recompile(ws)["problems"]
         # Hooks do not sweep, so the index has to be ready for the next prompt.
-        ws.catalog()
+        ws.files.refresh()
 
 
 def _may_be_compiled(memory: Memory) -> bool:
@@ -71,4 +72,5 @@ def _may_be_compiled(memory: Memory) -> bool:
 
 
 def tiered(ws: Checkout) -> TieredMemories:
+    """Return the ladder's view of the files as they are now."""
     return TieredMemories.swept(ws.files)

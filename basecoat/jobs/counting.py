@@ -29,8 +29,8 @@ def count(
 ) -> None:
     """Record a use of each item, and that the session exists. Raises OSError if that cannot be written.
 
-    `how` is lookup, helpful, fetch, hook or cited-edit. A `session` that starts with `~` names a connection, and is
-    used only if its conversation is unknown. A `query` is kept if there are no items.
+    `how` is one of `model.WAYS`. A `session` that starts with `~` names a connection, and is used only if its
+    conversation is unknown. A `query` is kept if there are no items.
     """
     usage_log.count(ws.repo, items, session, how, query)
 
@@ -58,7 +58,9 @@ def earned(ws: Checkout, items: Sequence[Item]) -> dict[str, str]:
     """
     movable = ("personal", ws.repo.shared_scope)
     memories = [item.memory for item in items if item.memory and item.scope in movable]
-    return tier_status.announced(ws.repo, ws.kept(CountsReader).refresh(), memories) if memories else {}
+    if not memories:
+        return {}
+    return tier_status.announced(ws.repo, ws.kept(CountsReader).refresh(), memories)
 
 
 def uses(ws: Checkout) -> dict[str, int]:

@@ -2,9 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import TypedDict
 
 from basecoat import files, state
@@ -26,12 +25,11 @@ Findings = Iterator[tuple[str, str]]
 """Each a status and a message."""
 
 _NAMED_FILES = 5
-
-_ROOM = 4_000_000
+_PROBE_BYTES = 4_000_000
 
 
 class Check(TypedDict):
-    """`status` is ok, off (not set up), repaired, warning or error."""
+    """One line of `doctor`. `status` is ok, off (not set up), repaired, warning or error."""
 
     name: str
     status: str
@@ -54,27 +52,28 @@ def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
 
     `upgrade` first brings what an older basecoat set up to this version, which teammates then need too.
     """
-    checks = _run("settings", partial(_check_settings, ws))
-    checks += _run("state", partial(_check_state, ws))
+    checks = _run("settings", _check_settings(ws))
+    checks += _run("state", _check_state(ws))
     # A repair on a full disk would take away an index that still answers, and could not put it back.
     if all(check["status"] != "error" for check in checks):
-        checks += _run("upgrade", partial(upgrading.upgrade if upgrade else upgrading.advice, ws))
-        checks += _run("files", partial(_check_files, ws))
-        checks += _run("generated", partial(_check_generated, ws))
-        checks += _run("usage", partial(_check_usage, ws))
-        checks += _run("sessions", partial(_check_sessions, ws))
-        checks += _run("org", partial(_check_org, ws))
-    checks += _run("background", partial(_check_background, ws))
-    checks += _run("git", partial(_check_git, ws))
-    checks += _run("server", partial(_check_server, ws))
-    installed, hosts = agent_hosts.installed(ws.repo), {}
+        checks += _run("upgrade", upgrading.upgrade(ws) if upgrade else upgrading.advice(ws))
+        checks += _run("files", _check_files(ws))
+        checks += _run("generated", _check_generated(ws))
+        checks += _run("usage", _check_usage(ws))
+        checks += _run("sessions", _check_sessions(ws))
+        checks += _run("org", _check_org(ws))
+    checks += _run("background", _check_background(ws))
+    checks += _run("git", _check_git(ws))
+    checks += _run("server", _check_server(ws))
+    installed = agent_hosts.installed(ws.repo)
+    hosts = {}
     if installed:
-        checks += _run("program", _check_program)
+        checks += _run("program", _check_program())
     for name in NAMES:
         fired = conversation.last_fired(ws.repo, name)
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
-        checks += _run(name, partial(agent_hosts.health, ws.repo, name, fired))
+        checks += _run(name, agent_hosts.health(ws.repo, name, fired))
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 
@@ -91,7 +90,7 @@ def _check_state(ws: Checkout) -> Findings:
     folder = ws.repo.state
     try:
         probe = state.PROBE.prepare(ws.repo)
-        files.write_atomic(probe, bytes(_ROOM))
+        files.write_atomic(probe, bytes(_PROBE_BYTES))
         probe.unlink()
     except OSError as error:
         fix = "free some space or correct its permissions, then run `basecoat doctor` again"
@@ -206,10 +205,11 @@ def _named(problems: Iterable[Problem], healthy: str) -> list[tuple[str, str]]:
     return [(severity, f"{path}: {message}") for path, severity, message in problems] or [("ok", healthy)]
 
 
-def _run(name: str, check: Callable[[], Findings]) -> list[Check]:
+def _run(name: str, findings: Findings) -> list[Check]:
+    """Run one check, which is a generator. If it fails, the failure is its last finding."""
     found: list[Check] = []
     try:
-        for status, message in check():
+        for status, message in findings:
             found.append({"name": name, "status": status, "message": message})
     except (BasecoatError, OSError) as error:
         found.append({"name": name, "status": "error", "message": str(error)})

@@ -20,7 +20,7 @@ from basecoat.sessions import draining
 
 
 class Forgotten(TypedDict):
-    """`restored` are the ids of the memories that it had superseded."""
+    """A memory that is gone. `restored` are the ids of those that it had superseded."""
 
     id: str
     path: str
@@ -30,7 +30,7 @@ class Forgotten(TypedDict):
 
 
 class ForgottenSessions(TypedDict):
-    """`memories` were made of the sessions' lessons. `deleted` and `kept` are stores that were set aside."""
+    """What `session_forget` removed. Its docstring explains the keys."""
 
     forgotten: list[str]
     memories: list[str]
@@ -81,9 +81,9 @@ def session_forget(
 def _forget_sessions(ws: Checkout, ids: list[str] | None) -> tuple[list[str], list[str]]:
     """Forget sessions, and the memories that use alone made of their words. Returns the ids of both."""
     learned = [one for one in ws.catalog().memories(scope="personal") if one.source == LEARNED and not one.pinned]
-    if not learned or not recording.has_sessions(ws):
-        return draining.forget(ws.repo, ids, partial(recording.update_store, ws)), []
-    turns = recording.read_sessions(ws, lambda opened: list(from_sessions.turns(opened)))
+    turns = []
+    if learned and recording.has_sessions(ws):
+        turns = recording.read_sessions(ws, lambda opened: list(from_sessions.turns(opened)))
     forgotten = draining.forget(ws.repo, ids, partial(recording.update_store, ws))
     said = [(turn.session, _words(turn.text)) for turn in turns]
     orphans = []

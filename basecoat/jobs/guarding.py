@@ -11,7 +11,7 @@ from basecoat.delivery.firing import Action
 from basecoat.errors import UsageError
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import outcomes
-from basecoat.model import Memory, Several, several
+from basecoat.model import Guard, Memory, Several, several
 
 
 class GuardView(TypedDict):
@@ -96,22 +96,19 @@ def _change(ws: Checkout, path: str, text: str | None) -> changes.Change:
     return changes.from_edit(str(file), old, text)
 
 
+def _guard_view(one: Guard) -> GuardView:
+    return GuardView(
+        kind=one.kind, pattern=one.pattern, unless=list(one.unless), files=list(one.files), block=one.block
+    )
+
+
 def _views(ws: Checkout, memories: list[Memory]) -> list[Guarded]:
     counts = outcomes.of(ws.repo, memories) if memories else {}
     return [
         Guarded(
             id=memory.id,
             text=memory.text,
-            guards=[
-                GuardView(
-                    kind=one.kind,
-                    pattern=one.pattern,
-                    unless=list(one.unless),
-                    files=list(one.files),
-                    block=one.block,
-                )
-                for one in memory.guards
-            ],
+            guards=[_guard_view(one) for one in memory.guards],
             fired=counts[memory.id].fired,
             obeyed=counts[memory.id].obeyed,
             repeated=counts[memory.id].repeated,

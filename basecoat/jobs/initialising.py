@@ -12,7 +12,7 @@ from basecoat.settings import SETTINGS
 
 
 class Written(TypedDict):
-    """Paths. Those that were `kept` existed already."""
+    """The paths that were `created`, and those that existed already and were `kept`."""
 
     created: list[str]
     kept: list[str]
@@ -28,7 +28,7 @@ def init(ws: Checkout, *, agents: bool = False) -> Written:
             files.write_atomic(file, templating.render("config.yaml.j2", settings=shared))
     result: Written = add_agents(ws) if agents else {"created": [], "kept": []}
     result["created" if is_new else "kept"].insert(0, CONFIG)
-    ws.catalog()
+    ws.files.refresh()
     return result
 
 

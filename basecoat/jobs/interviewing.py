@@ -5,7 +5,7 @@ from typing import Any
 
 from basecoat.authoring import preferences, views
 from basecoat.authoring.views import Stored
-from basecoat.jobs import promoting, remembering
+from basecoat.jobs import moving, remembering
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import store
 
@@ -27,6 +27,6 @@ def interview(ws: Checkout, answers: Mapping[str, str]) -> list[Stored]:
     for key, text in texts.items():
         stored = remembering.remember(ws, text, subject=f"preferences:{key}", replace=True, **options)
         if stored["tier"] == "L4":
-            promoting.promote(ws, stored["id"], to="L2")
+            moving.promote(ws, stored["id"], to="L2")
         results.append(views.stored(ws.catalog().memory(stored["id"]), stored["outcome"]))
     return results

@@ -1,7 +1,8 @@
-"""Where memories stand on the ladder, and moving one down."""
+"""Where memories stand on the ladder, and moving them up and down."""
 
 from collections.abc import Sequence
 
+from basecoat.errors import UsageError
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.mover import Mover, Promoted
@@ -16,6 +17,27 @@ def standing(ws: Checkout, memories: Sequence[Memory]) -> dict[str, TierStatus]:
     return mover(ws, sweep=False).standings(list(memories))
 
 
+def promote(
+    ws: Checkout,
+    id: str | None = None,
+    *,
+    to: str | None = None,
+    dry_run: bool = False,
+    personal: bool = True,
+    shared: bool = True,
+) -> Promoted:
+    """Run the ladder both ways and compile, or move one memory `to` a tier by hand.
+
+    With `shared=False` only personal memories move, and no file of the working tree changes.
+    """
+    if (id is None) != (to is None):
+        raise UsageError("to move one memory give both: basecoat promote ID --to L2 (or L1, L0)")
+    with compiling.locked(ws, unless=dry_run):
+        if id is not None:
+            return mover(ws).move(id, to, dry_run=dry_run)
+        return mover(ws).promote(shared=shared, personal=personal, dry_run=dry_run)
+
+
 def demote(ws: Checkout, id: str, *, dry_run: bool = False) -> Promoted:
     """Move a memory to L4 (an org's to L3s), where its uses start again from none in every clone."""
     with compiling.locked(ws, unless=dry_run):
@@ -24,5 +46,8 @@ def demote(ws: Checkout, id: str, *, dry_run: bool = False) -> Promoted:
 
 def mover(ws: Checkout, sweep: bool = True) -> Mover:
     """Return a `Mover`. Without `sweep`, it sees the files as the calling job has just seen them."""
-    tiered = compiling.tiered(ws) if sweep else TieredMemories(ws.files if ws.files.generation else ws.catalog())
-    return Mover(tiered, ws.kept(CountsReader).refresh())
+    if sweep:
+        ws.files.sweep()
+    elif not ws.files.generation:
+        ws.files.refresh()
+    return Mover(TieredMemories(ws.files), ws.kept(CountsReader).refresh())

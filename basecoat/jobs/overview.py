@@ -1,14 +1,15 @@
 """How the memory stands: its cost, and what waits for a person."""
 
+from contextlib import suppress
+
 from basecoat.authoring import pending
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.jobs import guard_review, listing, moving, past_sessions, reviewing, syncing
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder import rules
 from basecoat.library import following
 from basecoat.library.citations import Checker
-from basecoat.model import SCOPES, TIERS, Memory
+from basecoat.model import SCOPES
 from basecoat.report import costs
 from basecoat.report.status import Earned, Past, Status, Waiting
 
@@ -24,6 +25,7 @@ def _status(ws: Checkout, catalog: Catalog) -> Status:
     live = [memory for memory in memories if memory.id not in hidden]
     checker = Checker(ws.repo)
     past, waiting, degraded = _past(ws)
+    earned, falling = _due_moves(ws, hidden)
     try:
         org = syncing.org_status(ws)
     except OSError as error:
@@ -34,8 +36,8 @@ def _status(ws: Checkout, catalog: Catalog) -> Status:
         "memories": {scope: sum(memory.scope == scope for memory in live) for scope in SCOPES},
         "history": past,
         "review": waiting,
-        "earned": _earned(ws, live),
-        "falling": _falling(ws),
+        "earned": earned,
+        "falling": falling,
         "stale": [memory.id for memory in live if checker.lost(memory)],
         "behind": [memory.id for memory in catalog.behind()],
         "without_cues": [memory.id for memory in following.without_cues(memories)],
@@ -47,25 +49,19 @@ def _status(ws: Checkout, catalog: Catalog) -> Status:
     }
 
 
-def _earned(ws: Checkout, memories: list[Memory]) -> list[Earned]:
-    """Return the moves up that wait for `promote`."""
-    try:
-        moves = moving.mover(ws, sweep=False).due(memories)
-    except OSError:
-        return []
-    due = [(memory, moves[memory.id]) for memory in memories if memory.id in moves]
-    up = [(memory, move) for memory, move in due if rules.rung(move.moved) > rules.rung(memory)]
-    return [{"id": memory.id, "from": memory.tier, "to": move.to} for memory, move in up]
-
-
-def _falling(ws: Checkout) -> list[Earned]:
-    """Return the moves down that wait for `promote`."""
-    try:
-        moves = moving.mover(ws, sweep=False).plan(ws.repo.shared_scope)
-    except OSError:
-        return []
-    down = [move for move in moves if TIERS.index(move.to) > TIERS.index(move.memory.tier)]
-    return [{"id": move.memory.id, "from": move.memory.tier, "to": move.to} for move in down]
+def _due_moves(ws: Checkout, hidden: frozenset[str]) -> tuple[list[Earned], list[Earned]]:
+    """Return the moves up, and the repository's moves down, that wait for `promote`."""
+    up: list[Earned] = []
+    down: list[Earned] = []
+    with suppress(OSError):
+        mover = moving.mover(ws, sweep=False)
+        for move in mover.plan(ws.repo.shared_scope) + mover.plan("personal"):
+            row: Earned = {"id": move.memory.id, "from": move.memory.tier, "to": move.to}
+            if move.climbs and move.memory.id not in hidden:
+                up.append(row)
+            elif not move.climbs and move.memory.scope != "personal":
+                down.append(row)
+    return up, down
 
 
 def _past(ws: Checkout) -> tuple[Past, Waiting, list[str]]:

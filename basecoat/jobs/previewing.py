@@ -29,7 +29,8 @@ def context(
     that order. With `host` it is what that host's hooks send: less what the host loads by itself, and within its size
     cap.
     """
-    catalog, record = ws.catalog(), hosts.get(host) if host else None
+    catalog = ws.catalog()
+    record = hosts.get(host) if host else None
     later = preview.deeds(ws.repo, prompt or "", read=several(files), edited=several(edits), lines=several(commands))
     return catalog.recovering(lambda: preview.play(catalog, record, agent or "", later))
 

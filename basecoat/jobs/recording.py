@@ -12,7 +12,7 @@ from basecoat.events import Event, parse
 from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import extraction
-from basecoat.model import Several, several
+from basecoat.model import Problem, Several, several
 from basecoat.sessions import database, draining, importing, ingest, journal, privacy, purging, unfinished
 from basecoat.sessions.database import Store
 from basecoat.sessions.importing import Imported
@@ -87,20 +87,22 @@ def read_sessions(ws: Checkout, job: Callable[[Store], T]) -> T:
     return database.run(ws.repo, job, read_only=True)
 
 
-def session_repair(ws: Checkout) -> list[tuple[str, str, str]]:
-    """Check the store and its index, and mend what can be mended. Each find is (path, severity, message)."""
+def session_repair(ws: Checkout) -> list[Problem]:
+    """Check the store and its index, mend what can be mended, and return what was wrong."""
     if not has_sessions(ws):
         return []
     return draining.repair(ws.repo, ws.progress)
 
 
 def update_store(ws: Checkout, opened: Store) -> int:
+    """Bring the store, its lessons and its index up to date with the journal. Returns how many events were new."""
     added = draining.update(opened, ws.progress, extraction.learn)
     unfinished.note(opened)
     return added
 
 
 def has_sessions(ws: Checkout) -> bool:
+    """Return whether any session is stored, or waits to be."""
     return state.STORE.exists(ws.repo) or bool(state.JOURNAL.names(ws.repo)) or importing.is_following(ws.repo)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.jobs import adopting, installing, moving, recording, searching, syncing
 from basecoat.jobs.checkout import Checkout
-from basecoat.model import DAY_SECONDS, iso_day, today
+from basecoat.model import DAY_SECONDS, FILE_KINDS, iso_day, today
 from basecoat.report import corrections, costs, memories, page, patterns, problems, requests, rule_files, summary
 from basecoat.report.facts import Facts
 from basecoat.report.summary import Report
@@ -26,7 +26,7 @@ class _Sessions(NamedTuple):
 
 
 def report(ws: Checkout, *, private: bool = False) -> Report:
-    """What guards and cues did, what that cost, and what to fix. Nothing is counted as a use.
+    """Return what guards and cues did, what that cost, and what to fix. Nothing is counted as a use.
 
     Only with `private` does it hold text from sessions or queries, or personal memories.
     """
@@ -59,7 +59,7 @@ def report(ws: Checkout, *, private: bool = False) -> Report:
 
 
 def report_text(ws: Checkout, format: str = "html", *, private: bool = False) -> str:
-    """The report as one self-contained `html` page, or as `markdown` or `json`."""
+    """Return the report as one self-contained `html` page, or as `markdown` or `json`."""
     return page.render(report(ws, private=private), format)
 
 
@@ -82,6 +82,5 @@ def _date(day: int) -> str | None:
 
 
 def _is_answered(ws: Checkout, query: str) -> bool:
-    kinds = ("memory", "rule", "agent", "skill", "doc")
-    found = searching.lookup(ws, query, kinds=kinds, limit=10, budget=0, mode="keyword", count=False)
+    found = searching.lookup(ws, query, kinds=FILE_KINDS, limit=10, budget=0, mode="keyword", count=False)
     return any(hit["confident"] for hit in found["hits"])

@@ -23,9 +23,7 @@ from basecoat.search import dates, tags
 from basecoat.search.index import either, where
 
 _COUNTED_HITS = 3
-
 _SECONDS_BETWEEN_UPKEEPS = 5
-
 _NAMED_FILES = 5
 
 
@@ -92,7 +90,8 @@ def lookup(
         used = [match.item for match in matches[: min(_COUNTED_HITS, len(result["hits"]))] if match.confident]
         try:
             counting.count(ws, used, session=session, query=request.query)
-            if earned := advise and counting.earned(ws, used):
+            earned = counting.earned(ws, used) if advise else {}
+            if earned:
                 hits = [{**hit, "earned": earned[hit["id"]]} if hit["id"] in earned else hit for hit in hits]
                 result = disclose(hits, degraded, budget, plain=plain)
         except (OSError, BasecoatError) as error:

@@ -31,12 +31,10 @@ def share(
     if not org and folder is None:
         raise BasecoatError("no org repository is connected; run `basecoat org connect URL`, then `basecoat sync`")
     entry = ws.catalog().memory(id)
-    if (entry.scope == "org") != bool(dispute):
-        raise UsageError(
-            f"{entry.id} is the org's already; to report it as wrong, give --dispute REASON"
-            if entry.scope == "org"
-            else f"--dispute is for org memories; for {entry.id}, run `basecoat feedback --wrong`"
-        )
+    if entry.scope == "org" and not dispute:
+        raise UsageError(f"{entry.id} is the org's already; to report it as wrong, give --dispute REASON")
+    if entry.scope != "org" and dispute:
+        raise UsageError(f"--dispute is for org memories; for {entry.id}, run `basecoat feedback --wrong`")
     if org and not dry_run:
         _pull_to_share(ws, org)
     base = cache.served(org.cache) if org else cache.Copy("", {})
@@ -44,8 +42,9 @@ def share(
         change = contributions.dispute(ws.repo, org, ws.catalog().memory(id), dispute)
     else:
         others = ws.catalog().memories(scope="org")
+        lines = [*several(evidence), *_evidence(ws, entry)]
         change = contributions.contribution(
-            ws.repo, entry, subject, [*several(evidence), *_evidence(ws, entry)], others, base.blobs
+            ws.repo, entry, subject=subject, evidence=lines, others=others, paths=base.blobs
         )
     proposed = pull_requests.describe(ws.repo, entry.id, change, org, folder or "")
     if dry_run or (confirm and not confirm(proposed)):
@@ -69,7 +68,8 @@ def _evidence(ws: Checkout, entry: Memory) -> list[str]:
     """Return the evidence that basecoat itself holds for a memory, in words that name no place."""
     if Checker(ws.repo).stale(entry):
         raise BasecoatError(f"{entry.id} is stale: code that it cites changed; `basecoat edit --revalidate` it first")
-    standing, lines = moving.standing(ws, [entry])[entry.id], []
+    standing = moving.standing(ws, [entry])[entry.id]
+    lines = []
     if standing["uses"]:
         lines.append(f"Used {counted(standing['uses'], 'time')} in {counted(standing['sessions'], 'session')}.")
     if entry.citations:

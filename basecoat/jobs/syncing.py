@@ -61,7 +61,7 @@ def org_refresh(ws: Checkout) -> Synced:
 def indexed(ws: Checkout, result: Synced) -> Synced:
     """Update the index if a sync brought something, so that no lookup or hook has to. Returns `result`."""
     if any(part and part["changed"] for part in (result["org"], result["usage"])):
-        ws.catalog()
+        ws.files.refresh()
     return result
 
 

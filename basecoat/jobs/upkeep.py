@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from basecoat import state
 from basecoat.errors import BusyError
-from basecoat.jobs import indexing, promoting, recording, syncing
+from basecoat.jobs import indexing, moving, recording, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.org import schedule
 from basecoat.sessions import hook_log, importing
@@ -47,14 +47,25 @@ def _drain(ws: Checkout) -> None:
     recording.drain(ws)
 
 
+def _move_personal(ws: Checkout) -> None:
+    moving.promote(ws, shared=False)
+    ws.files.refresh()
+
+
+def _refresh_org(ws: Checkout) -> None:
+    if schedule.is_due(ws.repo):
+        syncing.org_refresh(ws)
+
+
 def _upkeep(ws: Checkout, rebuild: bool) -> dict[str, str]:
+    """Run each job, and return the reasons of those that failed."""
     jobs: dict[str, Callable[[], object]] = {
         "index": ws.files.rebuild if rebuild else ws.catalog,
         "sessions": partial(_drain, ws),
-        "personal": lambda: (promoting.promote(ws, shared=False), ws.catalog()),
-        "org": lambda: schedule.is_due(ws.repo) and syncing.org_refresh(ws),
+        "personal": partial(_move_personal, ws),
+        "org": partial(_refresh_org, ws),
         "vectors": partial(indexing.embed, ws),
-        "logs": lambda: hook_log.prune(ws.repo),
+        "logs": partial(hook_log.prune, ws.repo),
     }
     failed = {}
     for name, job in jobs.items():

@@ -83,27 +83,22 @@ class Mover:
             usage_log.note(self.repo, "grant", name=entry_name(placed), tier=usage_record.GRANTS[rules.rung(placed)])
         return self._finish(moves, dry_run, compiling=memory.scope != "personal")
 
-    def due(self, memories: list[Memory]) -> dict[str, Move]:
-        """Return, by id, the moves that are due in the scopes of these memories."""
-        return {move.memory.id: move for scope in self._own_scopes(memories) for move in self.plan(scope)}
-
     def standings(self, memories: list[Memory]) -> dict[str, tier_status.TierStatus]:
-        scopes, moves = self._own_scopes(memories), self.due(memories)
+        """Return each memory's uses and next move, by id."""
+        # The org's memories move only in the org's own repository.
+        scopes = {memory.scope for memory in memories} & {self.repo.shared_scope, "personal"}
+        moves = {move.memory.id: move for scope in scopes for move in self.plan(scope)}
         contending = {memory.id for scope in scopes for memory in self._contenders[scope]}
         return {
             memory.id: tier_status.describe(
                 memory,
                 self.team(memory.scope),
-                moves.get(memory.id),
-                self.tiered.barred(memory) if memory.id in contending or memory.disputed else "",
-                memory.scope in scopes,
+                move=moves.get(memory.id),
+                barred=self.tiered.barred(memory) if memory.id in contending or memory.disputed else "",
+                moves_here=memory.scope in scopes,
             )
             for memory in memories
         }
-
-    def _own_scopes(self, memories: list[Memory]) -> set[str]:
-        """Return those of the memories' scopes in which this repository makes the moves."""
-        return {memory.scope for memory in memories} & {self.repo.shared_scope, "personal"}
 
     def _finish(self, moves: list[Move], dry_run: bool, compiling: bool) -> Promoted:
         tiered = self.tiered
