@@ -9,6 +9,7 @@ from typing import NamedTuple
 from basecoat.check.conflicts import claims
 from basecoat.check.conflicts.claims import Claim
 from basecoat.check.conflicts.sentences import sentences
+from basecoat.library import globs
 
 _ANSWER_BITS = 32
 _RECENT = 8
@@ -95,7 +96,7 @@ def _statements(sources: Iterable[Source]) -> Iterator[Statement]:
 
 
 def _keep(known: list[tuple[Claim, Statement]], claim: Claim, statement: Statement) -> None:
-    """Add an answer. To make room, a repeat of it goes before any other, so that a lone dissent stays."""
+    """Add an answer to a question's latest ones. To make room, a repeat of it goes first, so a lone dissent stays."""
     if len(known) == _RECENT:
         del known[next((at for at, (old, _) in enumerate(known) if old == claim), 0)]
     known.append((claim, statement))
@@ -118,7 +119,7 @@ def _hold_together(first: Statement, second: Statement, reason: str) -> bool:
     ours, theirs = _areas(first), _areas(second)
     if ours and theirs and ours.isdisjoint(theirs):
         return False
-    if not first.source.id and not second.source.id and _folders(first.source) != _folders(second.source):
+    if not first.source.id and not second.source.id and not _in_same_folders(first.source, second.source):
         return False  # A folder's own file is there to differ from the root's.
     return _overlap(first.source, second.source)
 
@@ -129,8 +130,8 @@ def _areas(statement: Statement) -> set[str]:
     return set(_AREAS.findall(" ".join([*statement.headings, label]).lower()))
 
 
-def _folders(source: Source) -> set[str]:
-    return {re.split(r"[*?\[{]", glob)[0] for glob in source.globs} or {""}
+def _in_same_folders(first: Source, second: Source) -> bool:
+    return globs.fixed_starts(first.globs) == globs.fixed_starts(second.globs)
 
 
 def _endings(source: Source) -> set[str]:
@@ -140,9 +141,10 @@ def _endings(source: Source) -> set[str]:
 
 
 def _overlap(first: Source, second: Source) -> bool:
+    """Return whether two sources can be in force for the same agent and the same file."""
     if first.agents and second.agents and set(first.agents).isdisjoint(second.agents):
         return False
     ours, theirs = _endings(first), _endings(second)
     if ours and theirs and ours.isdisjoint(theirs):
         return False
-    return any(one.startswith(other) or other.startswith(one) for one in _folders(first) for other in _folders(second))
+    return globs.may_overlap(first.globs, second.globs)
