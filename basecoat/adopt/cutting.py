@@ -177,7 +177,9 @@ def _is_label(block: _Block) -> bool:
 def _is_list_of_rules(block: _Block) -> bool:
     """Return whether each item stands alone. Numbered steps do not, nor do bare names, such as of platforms."""
     texts = [item.text.strip() for item in block.items]
-    return block.kind == "bullet_list" and any(len(text.encode()) > _SHORT_ITEM for text in texts)
+    if block.kind != "bullet_list" or neighbours.opens_with_scope(texts[0]):
+        return False
+    return any(len(text.encode()) > _SHORT_ITEM for text in texts)
 
 
 def _leads_section(following: list[list[_Block]], level: int) -> bool:

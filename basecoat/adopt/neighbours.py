@@ -15,10 +15,11 @@ _POINTS_AHEAD = re.compile(
     r"|\b(?:this|these|here)\W*$|^\W*(?:only|if|when|unless|before|after|while|during)\b[^,.]*+\W*$"
     r"|以下|如下|下記|次の|다음|아래"
 )
+_OPENS_AHEAD = re.compile(r"(?i)\W*(?:the following|(?:below|here) (?:is|are))\b")
 _ONLY = re.compile(r"(?i)\b(?:only|except|unless|nur|solo|apenas|seulement|только)\b|仅|のみ")
 _SETS_SCOPE = re.compile(
     r"(?i)\b(?:this section|these (?:rules|guidelines|instructions|steps)|appl(?:y|ies) (?:only|to|when))\b"
-    r"|本节|本節|このセクション|이 섹션"
+    r"|本节|本規範|本规范|本節|このセクション|이 섹션"
 )
 _POINTS_BACK = re.compile(
     r"""(?ix)
@@ -46,6 +47,8 @@ def is_label(paragraph: str) -> bool:
 
 def introduces(paragraph: str) -> bool:
     """Return whether a paragraph is about what comes next: it says so, or it is a label."""
+    if _OPENS_AHEAD.match(paragraph):
+        return True
     if prose.ends_in_colon(paragraph) or is_label(paragraph):
         return True
     return any(map(_POINTS_AHEAD.search, prose.sentences(paragraph)[-1:]))
@@ -64,3 +67,8 @@ def sets_scope(paragraph: str) -> bool:
 def refers_back(text: str) -> bool:
     """Return whether a block is about what came before, as "Otherwise, ask" and "Never edit it" are."""
     return bool(_POINTS_BACK.match(text))
+
+
+def opens_with_scope(item: str) -> bool:
+    """Return whether a list's first item starts by saying when or where the others hold."""
+    return bool(_SETS_SCOPE.match(item.lstrip("-*+ ")))

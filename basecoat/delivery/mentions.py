@@ -97,11 +97,19 @@ def _commands(line: str, evidence: Evidence, *, is_shell: bool) -> Iterator[tupl
     for at, command in enumerate(found):
         is_wrapper = at + 1 < len(found) and len(found[at + 1].before) > len(command.before)
         kinds = purposes.kinds_of(command, evidence.scripts)
-        is_script = command.words[0].startswith("./") and not command.words[0].endswith("/")
+        is_script = _is_script(command, evidence)
         is_tool = command.program in _TOOLS and len(command.words) > 1
         is_known = is_shell or is_tool or is_script or (bool(kinds) and "/" not in line.split()[0].lstrip("./"))
         if (is_known or (kinds and " " in line)) and not is_wrapper and (phrase := _phrase(command)):
             yield phrase, kinds
+
+
+def _is_script(command: Command, evidence: Evidence) -> bool:
+    """Return whether a command runs a file by its path. A bare `./utils` that names no file is an import."""
+    path = command.words[0]
+    if not path.startswith("./") or path.endswith("/"):
+        return False
+    return len(command.words) > 1 or evidence.glob_of(path) is not None
 
 
 def _phrase(command: Command) -> str:

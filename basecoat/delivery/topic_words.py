@@ -103,7 +103,8 @@ _SENTENCES = {
         (commit|expose|leak|print|hard.?code|share|log)\w* (\w+ ){0,3}(secrets|credentials|api keys), destructive,
         production (data|server|system|env), force.push, rm -rf, nachfragen, rückfrage, antworte, pregunta,
         responde\b, pergunt, responda, aprobación, aprovação, demande[rz], répond, спроси, спрашивай, отвечай,
-        разрешени, 询问, (用户|人工)(确认|同意|许可|明确|要求), 征得, 未经, (中文|英文)(回复|回答|交流|沟通),
+        разрешени, 询问, (就|先|请)提问, (用户|人工)(确认|同意|许可|明确|要求), 征得, 未经,
+        (中文|英文)(回复|回答|交流|沟通),
         (日本語|英語)で(回答|応答|返答|会話|話), ユーザー(に|の)(確認|許可|承認|指示), 許可なく, 勝手に,
         (한국어|한글)로 (답|응답|대화), 사용자(에게|의)? ?(확인|승인|허락|요청)""",
     "everywhere": r"""

@@ -61,3 +61,8 @@ def test_a_long_explanation_of_particular_code_comes_with_that_code_alone():
 
 def test_a_text_that_shows_nothing_gets_no_cue():
     assert not any(infer("Fridays are quiet.", REPOSITORY).cues)
+
+
+def test_a_relative_import_is_no_command():
+    inferred = infer("Never import from `./helpers`; start it with `./server --dev`.", REPOSITORY, ["Code style"])
+    assert inferred.cues.commands == ("server",)
