@@ -30,8 +30,9 @@ _RELATIVE_LINK = re.compile(r"\]\((?![a-z]+:|[/#])[^)\s]")
 class Adoption:
     """The adoption of one file. Nothing is written before `move` or `copy`, and text leaves the file last of all."""
 
-    def __init__(self, catalog: Catalog, original: Original) -> None:
+    def __init__(self, catalog: Catalog, original: Original, *, guards_only: bool = False) -> None:
         self.catalog, self.repo, self.original = catalog, catalog.repo, original
+        self.guards_only = guards_only
         self.refused: list[Refusal] = []
         # Teammates do not have a private file, so memories that are shared from one stand alone.
         self._can_follow = original.owner == "personal" or not original.is_private
@@ -85,6 +86,8 @@ class Adoption:
         if move:
             return planning.memories(entries)
         new = [entry for entry in entries if not entry.passage.fixed and not holder(entry.passage, self.copies)]
+        if self.guards_only:
+            new = [entry for entry in new if entry.guards]
         return planning.copies(new, self.taken | self._names_of_copies())
 
     def check(self, entries: Sequence[Entry], *, move: bool) -> None:

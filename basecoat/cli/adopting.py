@@ -33,6 +33,7 @@ def adopt(
         typer.Argument(metavar="FILE...", help="Instruction files, folders with some, or another tool's memory."),
     ] = None,
     move: Annotated[bool, typer.Option("--move", help="Take out of the files what a cue will bring back.")] = False,
+    guards_only: Annotated[bool, typer.Option("--guards-only", help="Copy only the rules that get a guard.")] = False,
     scope: Annotated[str | None, typer.Option(help="project or personal. Unshared files default to personal.")] = None,
     plan: Annotated[Path | None, typer.Option(help="Write the move to this YAML file, and change nothing.")] = None,
     apply: Annotated[Path | None, typer.Option(help="Carry out the move in this plan.")] = None,
@@ -44,7 +45,7 @@ def adopt(
 ) -> None:
     """Turn a grown CLAUDE.md, AGENTS.md or instruction file into memories that arrive when they apply."""
     ws = workspace()
-    if (skill or add_cues) and (paths or move or plan or apply or (skill and (add_cues or dry_run))):
+    if (skill or add_cues) and (paths or move or guards_only or plan or apply or (skill and (add_cues or dry_run))):
         raise UsageError("--skill and --add-cues adopt no file; give each by itself")
     if skill:
         path = ws.add_adopt_skill()
@@ -53,7 +54,7 @@ def adopt(
         cued = ws.add_cues(dry_run=dry_run)
         return output.data(cued) if as_json else _print_cued(cued, dry_run=dry_run)
 
-    run = partial(ws.adopt, paths or (), scope=scope, move=move, plan=plan, apply=apply)
+    run = partial(ws.adopt, paths or (), scope=scope, move=move, guards_only=guards_only, plan=plan, apply=apply)
     asks = bool(move or apply) and not (yes or dry_run or plan) and sys.stdin.isatty()
     if asks:
         preview = run(dry_run=True)

@@ -109,7 +109,7 @@ def _print_steps(ws: Workspace, found: "Survey") -> None:
     if found.adoption and found.adoption["worth_moving"]:
         output.line(f"`basecoat adopt {root} --move` makes the guards, and sends each rule when it applies.")
     elif _checkable(found.adoption):
-        output.line(f"`basecoat adopt {root}` makes the guards, and leaves your files as they are.")
+        output.line(f"`basecoat adopt {root} --guards-only` makes the guards, and leaves your files as they are.")
 
 
 def _offer(ws: Workspace, found: "Survey") -> None:
@@ -140,7 +140,8 @@ def _offer_adoption(ws: Workspace, preview: "Adopted") -> None:
     """Offer a move if that saves enough, and otherwise the guards alone."""
 
     def adopt(*, move: bool) -> None:
-        result = ws.adopt([str(ws.repo.root / file["path"]) for file in preview["files"]], move=move)
+        paths = [str(ws.repo.root / file["path"]) for file in preview["files"]]
+        result = ws.adopt(paths, move=move, guards_only=not move)
         made = counted(sum(len(file["ids"]) for file in result["files"]), "memory", "memories")
         output.line(f"Made {made}. `basecoat guard` lists the guards, and `basecoat eject` undoes all this.")
 
@@ -149,8 +150,7 @@ def _offer_adoption(ws: Workspace, preview: "Adopted") -> None:
         if typer.confirm("Move rules out of the instruction files, to arrive when they apply?", False):
             return _step(True, lambda: adopt(move=True))
     if _checkable(preview):
-        copies = counted(sum(file["created"] for file in preview["files"]), "memory", "memories")
-        wanted = typer.confirm(f"Make the guards? That copies the rules into {copies}, and leaves your files.", True)
+        wanted = typer.confirm("Make the guards? That copies their rules into memories, and leaves your files.", True)
         _step(wanted, lambda: adopt(move=False))
     return None
 

@@ -37,6 +37,7 @@ def adopt(
     *,
     scope: str | None = None,
     move: bool = False,
+    guards_only: bool = False,
     dry_run: bool = False,
     plan: str | Path | None = None,
     apply: str | Path | None = None,
@@ -44,10 +45,13 @@ def adopt(
     """Make memories of these files' passages. With `move`, those that a cue will bring back then leave the files.
 
     `plan` is a file to write the move to instead, and `apply` is such a file to carry out, in place of `paths`.
+    With `guards_only`, only the passages that get a guard are copied.
     Files that the team does not share become personal memories, unless `scope` says otherwise.
     """
     _check_options(several(paths), scope=scope, plan=plan, apply=apply)
     move, dry_run = move or bool(plan or apply), dry_run or bool(plan)
+    if move and guards_only:
+        raise UsageError("--guards-only leaves the files as they are; give it without --move, --plan or --apply")
     repo, history = ws.repo, trying.history(ws)
     evidence = _evidence(repo)
     with compiling.changing(ws) as (catalog, touched):
@@ -61,13 +65,14 @@ def adopt(
         if not dry_run:
             touched += _catch_up(ws, found, evidence)
             catalog.sweep()
-        adoptions = [Adoption(catalog, original) for original in found if not original.is_store]
+        adoptions = [Adoption(catalog, one, guards_only=guards_only) for one in found if not one.is_store]
         planned = _as_planned(adoptions, planned_files, apply) if apply else _proposed(adoptions, evidence, history)
         for adoption, entries in planned:
             adoption.check(entries, move=move)
 
         tasks = replay.recent_tasks(repo.root)
-        reports = [_store(catalog, original, dry_run=dry_run) for original in found if original.is_store]
+        other_stores = [one for one in found if one.is_store and not guards_only]
+        reports = [_store(catalog, one, dry_run=dry_run) for one in other_stores]
         for adoption, entries in planned:
             reports.append(results.of_file(adoption, entries, tasks or replay.stand_ins(evidence.paths), move=move))
             if not dry_run:

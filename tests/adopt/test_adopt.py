@@ -412,3 +412,15 @@ def test_files_that_rule_out_the_same_command_share_one_guard(project, runs):
         project.ws.adopt(paths)
     [fired] = project.json("guard", "npm install")["fired"]
     assert fired["id"].startswith("agents:")
+
+
+def test_guards_only_copies_no_other_rule_and_a_move_can_follow(project):
+    text = "# Guide\n\n## Commits\n\n- Keep each commit to one subject.\n\n## Tools\n\n- Never use `npm install`.\n"
+    project.write("AGENTS.md", text)
+    project.run("adopt", "AGENTS.md", "--guards-only")
+    assert [one["text"] for one in project.ws.memories()] == ["## Tools\n\n- Never use `npm install`."]
+    assert project.read("AGENTS.md") == text
+    assert "--guards-only" in project.run("adopt", "AGENTS.md", "--guards-only", "--move", code=2).stderr
+    project.run("adopt", "AGENTS.md", "--move")
+    assert "one subject" not in project.read("AGENTS.md")
+    assert len(project.json("guard", "npm install")["fired"]) == 1
