@@ -109,6 +109,14 @@ def test_a_step_of_init_that_fails_is_reported_and_init_still_ends_well(project)
     assert list((project.root / ".github/agents").iterdir())
 
 
+def test_new_agents_get_the_invariants_at_once(project):
+    project.ws.remember("Use pnpm.", subject="js:pnpm")
+    project.run("promote", "js:pnpm", "--to", "L0")
+    project.ws.init(agents=True)
+    assert "Use pnpm." in (project.root / ".github/agents/reviewer.agent.md").read_text()
+    assert project.ws.compile(check=True)["changed"] == []
+
+
 def test_init_tells_a_teammate_only_what_is_left_to_do(project, tmp_path):
     first = project.run("init", "--agents").stdout
     assert "Commit the new files" in first and "basecoat sync" not in first
