@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 LIST_MARK = r"(?:[-*+]|\d+[.)])"
 """The bullet or number of a list item."""
-CHAT_CODE = r"(?ms:(?P<ticks>`{3,}+).*?(?:(?P=ticks)|\Z)|^[ \t]*(?P<tildes>~{3,}+).*?(?:(?P=tildes)|\Z))"
+CHAT_CODE = r"(?ms:(?P<ticks>`{3,}+).*?(?:(?P=ticks)`*|\Z)|^[ \t]*(?P<tildes>~{3,}+).*?(?:(?P=tildes)~*|\Z))"
 """Fenced code in a message, where people open and close it in the middle of a line."""
 
 _OPENING = rf"(?P<margin>[\ufeff \t>]*)(?:{LIST_MARK} +)?(?P<fence>`{{3,}}+(?!.*`)|~{{3,}})[ \t]*(?P<language>[\w+#-]*)"

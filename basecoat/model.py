@@ -168,6 +168,18 @@ class Memory(NamedTuple):
     guards: tuple[Guard, ...] = ()
     inferred: tuple[str, ...] = ()  # The header keys of the cues that nobody gave. They only add ways to arrive.
 
+    def as_stated(self) -> "Memory":
+        """Return the memory without its inferred cues."""
+        if not self.inferred:
+            return self
+        return self._replace(
+            apply_to=() if "applyTo" in self.inferred else self.apply_to,
+            triggers=() if "triggers" in self.inferred else self.triggers,
+            commands=() if "commands" in self.inferred else self.commands,
+            when=() if "when" in self.inferred else self.when,
+            inferred=(),
+        )
+
     def packed(self) -> tuple[Any, ...]:
         """Return the memory as plain tuples, which `marshal` can store."""
         return tuple(self._replace(guards=())), tuple(map(tuple, self.guards))

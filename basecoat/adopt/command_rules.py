@@ -76,7 +76,8 @@ def command_guards(
             guard = _forbidden(ban, advised)
             if guard is None:
                 continue
-            for phrase in _STAGE_ALL if guard.pattern in _STAGE_ALL else (guard.pattern,):
+            phrases = _STAGE_ALL if guard.pattern in _STAGE_ALL else (guard.pattern,)
+            for phrase in phrases:
                 guards += _narrowed(guard._replace(pattern=phrase), own, advised)
         guards += _git_bans(sentence)
         guards += _git_orders(sentence)

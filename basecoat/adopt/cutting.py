@@ -141,7 +141,8 @@ def _groups(blocks: list[_Block]) -> Iterator[list[_Block]]:
         if block.kind == "hr":
             continue
         is_joined = bool(group) and _continues(group, block)
-        for part in block.items if _is_list_of_rules(block) and not is_joined else [block]:
+        parts = block.items if _is_list_of_rules(block) and not is_joined else (block,)
+        for part in parts:
             if group and not is_joined and not _continues(group, part):
                 yield group
                 group = []

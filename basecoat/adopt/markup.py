@@ -41,7 +41,8 @@ def _marked(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
     begun: list[int] = []
     plain: dict[str, int] = {}
     for number, line in prose:
-        if not (comment := _COMMENT.match(line)):
+        comment = _COMMENT.match(line)
+        if not comment:
             continue
         said = comment[1] or comment[2] or ""
         name = _name(_ENDS.sub("", said))
@@ -69,7 +70,8 @@ def _tagged(prose: list[tuple[int, str]]) -> Iterator[tuple[str, range]]:
     """Yield the lines from each tag at the start of a line to the line that closes it."""
     opened: dict[str, list[int]] = {}
     for number, line in prose:
-        if (tag := _TAG.match(line)) and not tag[1]:
+        tag = _TAG.match(line)
+        if tag and not tag[1]:
             opened.setdefault(tag[2], []).append(number)
         for name in re.findall(r"</([\w:-]+)>", line):
             if opened.get(name):

@@ -65,7 +65,8 @@ def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool) -> Orig
             raise BasecoatError(f"{name} has an unresolved merge conflict; resolve it first")
         text = blocks.take_apart(on_disk).written or ""
         is_store = _is_store(file)
-        scope = Scope() if is_store else scope_of(name if is_inside else file.name, text)
+        path = name if is_inside else file.name
+        scope = Scope() if is_store else scope_of(path, text)
     owner = owner or ("personal" if is_store or is_private else local_install.scope(repo, "project"))
     is_about_user = is_store and file.name.lower() == "user.md"
     is_user_wide = any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)

@@ -28,7 +28,7 @@ class Placement(NamedTuple):
 
 
 def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), section_tokens: int = 0) -> Placement:
-    """Where a passage goes, judged by itself and its headings. In a file with a `scope`, no cue reaches past that."""
+    """Return where a passage goes, by itself and its headings. In a file with a `scope`, no cue reaches past that."""
     if passage.fixed:
         return Placement(STAY, passage.fixed)
     titles = (*passage.titles, *filter(None, [markup.opening_tag(passage.text)]))

@@ -60,7 +60,7 @@ class Entry(NamedTuple):
 def propose(
     passages: Sequence[Passage], evidence: Evidence, *, scope: Sequence[str] = (), taken: Collection[str] = ()
 ) -> list[Entry]:
-    """An entry for each passage of a file that applies to the globs in `scope`. No memory gets a `taken` name."""
+    """Return an entry for each passage of a file that applies to `scope`. No memory gets a `taken` name."""
     sizes: Counter[object] = Counter()
     for passage in passages:
         sizes[passage.headings] += tokens(passage.text)
@@ -93,7 +93,7 @@ def memories(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 
 def copies(entries: Sequence[Entry], taken: Collection[str]) -> dict[str, list[Entry]]:
-    """The memories that copy these entries without moving them: those of the plan, and one for each other section."""
+    """Return the memories that copy these entries without a move: the plan's, and one for each other section."""
     sections: dict[tuple[str, ...], list[Entry]] = {}
     for entry in entries:
         if not entry.name:
@@ -127,7 +127,8 @@ def free_name(title: str, taken: Collection[str], hints: Sequence[str] = ()) -> 
     for choice in (name, *(_name(f"{stem} {hint}") for hint in hints if memory.slug(hint) not in name)):
         if choice not in taken:
             return choice
-    return next(choice for number in count(2) if (choice := f"{name}-{number}") not in taken)
+    numbered = (f"{name}-{number}" for number in count(2))
+    return next(choice for choice in numbered if choice not in taken)
 
 
 def _name(title: str) -> str:

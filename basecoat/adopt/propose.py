@@ -1,4 +1,4 @@
-"""Propose guards from the text of a rule, with the repository as evidence.
+"""Propose guards from the text of a rule and the repository that it is for.
 
 A false stop is worse than a miss, so a rule with a condition that a guard cannot see gets none.
 """
@@ -26,38 +26,38 @@ MAX_TEXT = 200_000
 MAX_SENTENCES = 500
 
 
-class Evidence(NamedTuple):
-    """What the repository shows."""
+class Context(NamedTuple):
+    """The repository and the file that a rule comes from."""
 
-    paths: Sequence[str] = ()  # Its files.
+    paths: Sequence[str] = ()  # The repository's files.
     instructions: str = ""  # The whole file that the rule comes from: what that shows as right is never forbidden.
 
 
-def propose(text: str, evidence: Evidence) -> list[Guard]:
+def propose(text: str, context: Context) -> list[Guard]:
     """Return reminders for the checkable parts of a rule. Give the rule with its heading, if it has one."""
     if len(text) > MAX_TEXT:
         return []
     own = _commands_shown(text)
-    advised = _commands_shown(evidence.instructions[:MAX_TEXT]) or own
-    guards = command_guards(text, own=own, advised=advised, paths=evidence.paths)
-    guards += implied_guards(text, own=own, advised=advised, paths=evidence.paths, instructions=evidence.instructions)
+    advised = _commands_shown(context.instructions[:MAX_TEXT]) or own
+    guards = command_guards(text, own=own, advised=advised, paths=context.paths)
+    guards += implied_guards(text, own=own, advised=advised, paths=context.paths, instructions=context.instructions)
     guards += required_checks(text)
     guards += format_guards(text)
     earlier = None
     for sentence in sentences(text)[:MAX_SENTENCES]:
-        guards += protected_files(sentence, earlier, evidence.paths)
+        guards += protected_files(sentence, earlier, context.paths)
         for ban in bans(sentence):
-            guards += forbidden_code(ban, evidence.paths)
+            guards += forbidden_code(ban, context.paths)
         earlier = sentence
         if len(guards) > MAX_GUARDS:
             break
     return [guard for guard in dict.fromkeys(guards) if _is_valid(guard)][:MAX_GUARDS]
 
 
-def propose_all(texts: Sequence[str], evidence: Evidence, existing: Sequence[Guard] = ()) -> list[list[Guard]]:
+def propose_all(texts: Sequence[str], context: Context, existing: Sequence[Guard] = ()) -> list[list[Guard]]:
     """Return the guards for each of a file's rules. A command is guarded once, by the first rule that covers it."""
     taken = list(existing)
-    stated = [propose(text, evidence) for text in texts]
+    stated = [propose(text, context) for text in texts]
     # If one rule allows a command with some option, another cannot mean to rule it out altogether.
     excusable = {guard.pattern for guards in stated for guard in guards if guard.unless}
     proposals = []

@@ -16,7 +16,7 @@ MAX_REASON = 300
 def stated(passages: Sequence[Passage], paths: Sequence[str], instructions: str) -> list[tuple[Guard, ...]]:
     """Return the guards that each passage states, read under its headings."""
     texts = ["".join(f"## {title}\n\n" for title in passage.titles[-1:]) + passage.text for passage in passages]
-    return [tuple(guards) for guards in propose.propose_all(texts, propose.Evidence(paths, instructions))]
+    return [tuple(guards) for guards in propose.propose_all(texts, propose.Context(paths, instructions))]
 
 
 def guarded(

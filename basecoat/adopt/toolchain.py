@@ -133,7 +133,8 @@ def _usual_commands(own: Sequence[Command], advised: Sequence[Command], paths: S
         ecosystem = _ecosystem(command, paths) if runs_tests or checks_types else None
         if ecosystem is None:
             continue
-        for phrase in ecosystem.types if checks_types else ecosystem.test:
+        usual = ecosystem.types if checks_types else ecosystem.test
+        for phrase in usual:
             # `pnpm jest` and `uv run pytest` are the usual tool too.
             if not any(other.words[1:] and (matches(phrase, other) or phrase == other.words[1]) for other in advised):
                 yield Guard("forbid-command", phrase)

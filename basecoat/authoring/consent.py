@@ -11,7 +11,6 @@ from basecoat.authoring import options
 from basecoat.authoring.pending import Change
 from basecoat.authoring.storing import Draft, Writer
 from basecoat.catalog import Catalog
-from basecoat.library import fields
 from basecoat.library.memory import PREFIXES
 from basecoat.model import AGENT, LOADED, Memory
 
@@ -28,7 +27,7 @@ def is_relied_on(memory: Memory) -> bool:
     """Return whether a memory is loaded, has guards, or has cues that a person chose."""
     if is_loaded(memory) or memory.guards or "start" in memory.when:
         return True
-    stated = fields.stated(memory)
+    stated = memory.as_stated()
     return memory.source != AGENT and bool(stated.when or stated.commands)
 
 

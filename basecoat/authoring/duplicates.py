@@ -259,7 +259,7 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
 def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, object]:
     """Return the header changes that give the first memory all that the others had, and narrow none of them."""
     keep = memories[0]
-    values = fields.merged([fields.stated(memory) for memory in memories])
+    values = fields.merged([memory.as_stated() for memory in memories])
     if inferring.is_stating(values):
         values["inferred"] = ()
     else:
@@ -276,7 +276,7 @@ def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, 
 
 def _keep_their_reach(first: Memory, second: Memory) -> bool:
     """Return whether one memory could arrive, and be checked, wherever either of these does now."""
-    first, second = fields.stated(first), fields.stated(second)
+    first, second = first.as_stated(), second.as_stated()
     if first.follows != second.follows:
         return False
     if not (first.when or second.when or first.guards or second.guards):

@@ -53,7 +53,7 @@ class Inferrer:
             return cleared
         if text is None or text.strip() == old.text:
             return {}
-        after = fields.stated(old)._asdict() | dict(values)
+        after = old.as_stated()._asdict() | dict(values)
         return cleared | self.for_new(text, after, everywhere=self.repo.is_everywhere(old.path))
 
     @cached_property
@@ -70,7 +70,7 @@ def _particular_commands(reading: Reading) -> tuple[str, ...]:
 
 def without_inferred(memory: Memory) -> dict[str, Any]:
     """Return the values that take a memory's inferred cues away."""
-    bare = fields.stated(memory)
+    bare = memory.as_stated()
     return {name: () for name in (*fields.CUES, "inferred") if getattr(bare, name) != getattr(memory, name)}
 
 

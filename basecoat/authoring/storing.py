@@ -103,7 +103,7 @@ class Writer:
         known = same or self.twin(text, scope, draft, older)
         if self.package and not known and not draft.everywhere:
             values.setdefault("apply_to", self._package_globs())
-        old_globs = fields.stated(known).apply_to if known else ()
+        old_globs = known.as_stated().apply_to if known else ()
         options.require_sound(values.get("guards", ()), values.get("apply_to") or old_globs)
         return Plan(scope, subject, text, values, older, known, replaces)
 
@@ -182,7 +182,7 @@ class Writer:
     def evidence(self, twin: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return the values that change when a memory is said again. Lists only grow."""
         wanted = inferring.without_inferred(twin) if inferring.is_stating(values) else {}
-        stated = fields.stated(twin)
+        stated = twin.as_stated()
         for name, value in values.items():
             wanted[name] = _union(getattr(stated, name), value) if isinstance(value, tuple) else value
         if twin.category != "fact":

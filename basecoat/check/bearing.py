@@ -46,8 +46,9 @@ def on(catalog: Catalog, change: Change) -> Bearing:
     added = "\n".join(line.text for file in files for line in file.lines if line.added)[:MAX_ADDED]
     breaches = verdicts.breaches(guard_table.in_force(catalog), Action(changes=files))
     reasons = {breach.memory.id: f"its guard fires in {breach.firings[0].path}" for breach in breaches}
+    items = _servable(catalog) if paths else ()
     rules = []
-    for item in _servable(catalog) if paths else ():
+    for item in items:
         why = reasons.get(item.id) or next(_reasons(item, paths, added), "")
         if why:
             text = item.text if item.memory else catalog.text(item.path)
@@ -68,14 +69,16 @@ def _servable(catalog: Catalog) -> Iterator[Item]:
 
 
 def _reasons(item: Item, paths: list[str], added: str) -> Iterator[str]:
-    moments = item.memory.when if item.memory else ()
-    in_scope = (path for path in paths if not item.globs or globs.match(item.globs, path))
-    for path in in_scope if item.globs or moments else ():
-        if not moments:
+    """Yield each reason why a memory or a rule file bears on changed files and their added text."""
+    moments = set(item.memory.when) if item.memory else set()
+    for path in paths:
+        if item.globs and not globs.match(item.globs, path):
+            continue
+        if item.globs and not moments:
             yield f"it applies to {path}"
-        elif not set(moments).isdisjoint(kinds_of(path)):
+        elif moments and not moments.isdisjoint(kinds_of(path)):
             yield f"it is for files like {path}"
-        elif not set(moments).isdisjoint(_EVERY_CHANGE):
+        elif not moments.isdisjoint(_EVERY_CHANGE):
             yield "it is for commits and pull requests"
     if item.memory:
         for cited in item.files:

@@ -12,7 +12,7 @@ from basecoat.catalog import Catalog
 from basecoat.delivery import cues, due, message, packing, rule_files, selection, specialists, steps
 from basecoat.delivery.cues import LATER, Progress, Step
 from basecoat.delivery.due import Due
-from basecoat.delivery.native import Action, Native
+from basecoat.delivery.native import Native, ToolUse
 from basecoat.delivery.packing import Piece
 from basecoat.delivery.selection import Chooser
 from basecoat.hosts import Host
@@ -99,7 +99,7 @@ class Courier:
         with guarded():
             return due.at_step(self.catalog.index, step, after, after.files if looks_back else ())
 
-    def queue(self, found: Sequence[Due], step: Step, action: Action | None = None) -> list[Due]:
+    def queue(self, found: Sequence[Due], step: Step, action: ToolUse | None = None) -> list[Due]:
         """Queue what is due and in the context neither by us nor by the host. Returns what no hook had queued yet."""
         known = self.log.given().union(self.log.owed(), (piece.key for piece in self._opening))
         new = [one for one in found if one.id not in known]

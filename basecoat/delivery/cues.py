@@ -38,7 +38,7 @@ class Cues(NamedTuple):
     when: tuple[str, ...] = ()
 
     def header(self) -> dict[str, list[str]]:
-        """The cues that are set, under their keys in a memory's header."""
+        """Return the cues that are set, under their keys in a memory's header."""
         keys = ("applyTo", "triggers", "commands", "when")
         return {key: list(values) for key, values in zip(keys, self, strict=True) if values}
 

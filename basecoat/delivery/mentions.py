@@ -100,7 +100,9 @@ def _commands(line: str, evidence: Evidence, *, is_shell: bool) -> Iterator[tupl
         is_script = _is_script(command, evidence)
         is_tool = command.program in _TOOLS and len(command.words) > 1
         is_known = is_shell or is_tool or is_script or (bool(kinds) and "/" not in line.split()[0].lstrip("./"))
-        if (is_known or (kinds and " " in line)) and not is_wrapper and (phrase := _phrase(command)):
+        if is_wrapper or not (is_known or (kinds and " " in line)):
+            continue
+        if phrase := _phrase(command):
             yield phrase, kinds
 
 
@@ -137,5 +139,6 @@ def _paths(texts: list[str], evidence: Evidence) -> Iterator[tuple[str, str]]:
             name = word.rstrip(".") if " " in text else word
             is_file_name = bool(re.search(r"\w\.\w|^[.*]+\w|^(?:Docker|Make|Just|Gem|Rake)file$", name))
             # `/review` is a slash command or a route, even where a folder has that name.
-            if ("/" in name[1:] or is_file_name) and (glob := evidence.glob_of(name)):
+            glob = evidence.glob_of(name) if "/" in name[1:] or is_file_name else None
+            if glob:
                 yield word, glob

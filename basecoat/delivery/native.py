@@ -23,7 +23,7 @@ _BEGIN, _END = "<!-- basecoat:begin", "<!-- basecoat:end"
 _HEADER_BYTES = 8192
 
 
-class Action(NamedTuple):
+class ToolUse(NamedTuple):
     """What the agent has just done with the files in play. A prompt that only names them has no `tool`."""
 
     tool: str = ""
@@ -32,13 +32,14 @@ class Action(NamedTuple):
 
 
 class Native:
-    """With no host, nothing is loaded. `agent` is the running agent's file, and `read` the files in play.
+    """What one host has loaded by itself. With no host, that is nothing.
 
-    Without an `action`, those files are taken to have been opened with the host's own tool for reading.
+    `agent` is the running agent's file, and `read` are the files in play. Without an `action`, those are taken to
+    have been opened with the host's own tool for reading.
     """
 
     def __init__(
-        self, repo: Repo, host: Host | None, agent: str = "", read: Iterable[str] = (), action: Action | None = None
+        self, repo: Repo, host: Host | None, agent: str = "", read: Iterable[str] = (), action: ToolUse | None = None
     ) -> None:
         self.repo, self.host, self.agent, self.read, self.action = repo, host, agent, tuple(read), action
         self.tree = Tree(repo.root)
@@ -93,7 +94,7 @@ class Native:
         return is_there and not self._is_excluded(path)
 
     def compiled_ids(self) -> set[str]:
-        """The memories that are in the host's own rule files for the files in play."""
+        """Return the memories that are in the host's own rule files for the files in play."""
         return set(self._scoped)
 
     def knows_agent(self, path: str) -> bool:
@@ -104,7 +105,7 @@ class Native:
         return self.knows_agent(self.agent) and bool(self._generated(self.agent))
 
     def loaded_files(self) -> dict[str, str]:
-        """What the host takes of each instruction file and its imports, by path. Its folders of rules are left out."""
+        """Return what the host takes of each instruction file and import, by path, without its folders of rules."""
         return self._files
 
     def is_cut(self, path: str) -> bool:
@@ -122,7 +123,7 @@ class Native:
         return any(_matches(scope, path) for path in self.read)
 
     def _rule_file(self, folder: str, name: str) -> str:
-        """The path of a generated file in a folder of rules, which may be another host's."""
+        """Return the path of a generated file in a folder of rules, which may be another host's."""
         if self.host and folder == self.host.rules:
             return lines.rule_file(folder, name, self.host.rule_suffix)
         return lines.rule_file(folder, name, hosts.owner_of(folder).rule_suffix)
@@ -242,7 +243,7 @@ def _has_literals(glob: str, path: str) -> bool:
 
 
 def _scopes_in(folder: Path) -> Iterator[tuple[str, list[str]]]:
-    """The name and globs of each generated rule file in a folder. In any host's header, a glob begins with `**/`."""
+    """Yield the name and globs of each generated rule file in a folder. In its header, a glob begins with `**/`."""
     with suppress(OSError):
         for entry in list(os.scandir(folder)):
             if entry.name.startswith(lines.RULE_FILE_PREFIX) and entry.is_file(follow_symlinks=False):
@@ -256,5 +257,5 @@ def _block(text: str) -> str:
 
 
 def _ids(block: str) -> set[str]:
-    """The ids that end the lines of a generated block."""
+    """Return the ids that end the lines of a generated block."""
     return set(re.findall(r"(?m)([^\s(|]+)(?:\)| *\|)\s*$", block)) if block.strip() else set()

@@ -7,7 +7,7 @@ from basecoat.catalog import Catalog
 from basecoat.delivery import message, selection, steps
 from basecoat.delivery.courier import Courier
 from basecoat.delivery.cues import Step
-from basecoat.delivery.native import Action
+from basecoat.delivery.native import ToolUse
 from basecoat.delivery.packing import Piece
 from basecoat.errors import NotFoundError
 from basecoat.events import Event
@@ -44,19 +44,19 @@ class Deed(NamedTuple):
     """A step, and how the agent takes it. With no `action`, it reads with its host's own tool."""
 
     step: Step
-    action: Action | None = None
+    action: ToolUse | None = None
 
 
 def deeds(repo: Repo, prompt: str, read: Sequence[str], edited: Sequence[str], lines: Sequence[str]) -> list[Deed]:
     """Return a prompt, the reading and the editing of files, and lines of shell that succeed, where there are any."""
-    found = [Deed(steps.of_prompt(repo, prompt), Action())] if prompt else []
+    found = [Deed(steps.of_prompt(repo, prompt), ToolUse())] if prompt else []
     if read:
         found.append(Deed(Step("read", paths=tuple(map(repo.relative, read)))))
     if edited:
-        found.append(Deed(Step("edit", paths=tuple(map(repo.relative, edited))), Action("edit", edits=True)))
+        found.append(Deed(Step("edit", paths=tuple(map(repo.relative, edited))), ToolUse("edit", edits=True)))
     for line in lines:
         step = steps.of_tool(repo, Event("", "", "", "tool", "", command=line), failed=False)
-        found.append(Deed(step, Action("shell", line, edits=step.kind == "edit")))
+        found.append(Deed(step, ToolUse("shell", line, edits=step.kind == "edit")))
     return found
 
 

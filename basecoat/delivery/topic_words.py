@@ -191,7 +191,7 @@ def of_heading(title: str) -> set[str]:
 
 
 def of_sentences(prose: str) -> set[str]:
-    """The topics of running text. The longer it is, the more often it must name one: a passing word is not enough."""
+    """Return the topics of running text. The longer it is, the more often it must name one to be about it."""
     prose = re.sub(r"[ \t]+", " ", re.sub(r"(?<=[\w,])\n *(?=[a-z])", " ", prose.replace("**", "")))
     least = 1 + len(prose.encode()) // _BYTES_A_WORD
     counts = {topic: len(_pattern(words).findall(prose)) for topic, words in _SENTENCES.items()}

@@ -10,7 +10,7 @@ from basecoat.delivery import packing, steps
 from basecoat.delivery.courier import Courier
 from basecoat.delivery.cues import Step
 from basecoat.delivery.due import Due
-from basecoat.delivery.native import Action
+from basecoat.delivery.native import ToolUse
 from basecoat.errors import BasecoatError
 from basecoat.hooks import complain
 from basecoat.hooks.payload import Call
@@ -71,7 +71,7 @@ class Giver:
         if step.kind == "read" and not step.paths:
             return
         found = self._indexed(lambda: self.courier.find_due(step))
-        action = Action(self.call.turn.tool, self.call.turn.command, edits=step.kind == "edit")
+        action = ToolUse(self.call.turn.tool, self.call.turn.command, edits=step.kind == "edit")
         queued = self._indexed(lambda: self.courier.queue(found, step, action))
         usage_log.note_fired(self.repo, [(one.id, *one.cue) for one in queued if one.kind == "memory"])
         self._count_deeds(found, step)

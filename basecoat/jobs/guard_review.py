@@ -117,9 +117,9 @@ def _stated(ws: Checkout) -> Iterator[Proposal]:
         return
     texts = [item.text for item in catalog.items(kind="rule")] + [memory.text for memory in live]
     instructions = "\n\n".join(texts)
-    evidence = propose.Evidence(git.ls_files(ws.repo.root), instructions)
+    context = propose.Context(git.ls_files(ws.repo.root), instructions)
     taken = [guard for memory in live for guard in memory.guards]
-    stated = propose.propose_all([memory.text for memory in unguarded], evidence, taken)
+    stated = propose.propose_all([memory.text for memory in unguarded], context, taken)
     past, judged = trying.history(ws), state.VERDICTS.read(ws.repo)
     for memory, found in zip(unguarded, stated, strict=True):
         trials = {guard: past.trial(guard, memory.apply_to) for guard in found}

@@ -40,7 +40,10 @@ def read(repo: Repo) -> list[Passage]:
 def _reverts(commits: Sequence[Commit]) -> Iterator[Passage]:
     """Yield the reverts that still stand. The more one says about why, the likelier it is."""
     reverts = list(filter(_is_revert, commits))
-    targets = {commit.id: found[1][:7] for commit in reverts if (found := _REVERTS.search(commit.message))}
+    targets = {}
+    for commit in reverts:
+        if named := _REVERTS.search(commit.message):
+            targets[commit.id] = named[1][:7]
     undone = set(targets.values())
     by_prefix = {commit.id[:7]: commit for commit in commits}
     for commit in reverts:

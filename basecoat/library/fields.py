@@ -255,12 +255,6 @@ def faults(data: Mapping[str, object]) -> dict[str, str]:
     return found
 
 
-def stated(memory: Memory) -> Memory:
-    """Return a memory without its inferred cues."""
-    cleared: dict[str, Any] = {name: () for name in CUES if BY_NAME[name].key in memory.inferred}
-    return memory._replace(inferred=(), **cleared) if memory.inferred else memory
-
-
 def merged(memories: Sequence[Memory]) -> dict[str, Any]:
     """Return the values, by name, that one memory needs to stand for all of these."""
     return {

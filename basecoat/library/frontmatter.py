@@ -81,7 +81,9 @@ def faults(text: str) -> list[Fault]:
 def key_line(text: str, key: str) -> int | None:
     """Return the 1-based line of a header key."""
     layout = locate(split_lines(text))
-    for entry in layout.entries if layout else ():
+    if layout is None:
+        return None
+    for entry in layout.entries:
         if entry.key.lower() == key.lower():
             return entry.start + 1
     return None
@@ -111,7 +113,8 @@ def update(text: str, changes: Mapping[str, object], body: str | None = None) ->
     added = []
     for key, value in changes.items():
         present = [field for field in fields if field.entry.key.lower() == key.lower()]
-        for field in present if value is None else present[1:]:
+        unwanted = present if value is None else present[1:]
+        for field in unwanted:
             _replace(raw, field.entry, [], newline)
         if value is not None and present:
             _change(raw, lines, present[0], list(value) if isinstance(value, tuple) else value, newline)
@@ -218,7 +221,8 @@ def _change(raw: list[str], lines: list[str], field: _Field, value: object, newl
     if old == value and type(old) is type(value) and not fault:
         return
     rest = lines[entry.start + 1 : entry.end]
-    if isinstance(value, list) and value and isinstance(old, list) and (kept := _edit_list(rest, old, value)):
+    kept = _edit_list(rest, old, value) if isinstance(value, list) and value and isinstance(old, list) else None
+    if kept:
         new = [lines[entry.start], *kept]
     else:
         inline = entry.first.startswith("[") or not isinstance(value, list)

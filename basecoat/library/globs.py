@@ -34,7 +34,8 @@ def split(value: str | Sequence[str]) -> tuple[str, ...]:
         raise FormatError('globs must be text; write them in quotes, as in applyTo: "**/*.ts,docs/**"')
     if sum(map(len, texts)) > MAX_LENGTH:
         raise FormatError(f"the globs are longer than {MAX_LENGTH:,} characters; use fewer, wider ones")
-    globs = tuple(dict.fromkeys(glob for text in texts for part in _parts(text) if (glob := part.strip())))
+    stripped = [part.strip() for text in texts for part in _parts(text)]
+    globs = tuple(dict.fromkeys(filter(None, stripped)))
     total = 0
     for glob in globs:
         total = _within_limit(total + len(_expand(glob)))
@@ -113,7 +114,8 @@ def mend(glob: str) -> str:
 
 def quirks(globs: Sequence[str]) -> list[str]:
     """Return the ways in which a host reads these globs against their author's wish, each with its fix."""
-    return [f"{glob} {quirk}" for glob in globs if (quirk := _quirk(glob))]
+    found = {glob: _quirk(glob) for glob in globs}
+    return [f"{glob} {quirk}" for glob, quirk in found.items() if quirk]
 
 
 def fold(text: str) -> str:

@@ -125,7 +125,7 @@ def _is_header(block: list[str], closed: bool, strict: bool) -> bool:
     if found and (found[1].lower() in _KNOWN or found[1].isidentifier()) and found[1][0].islower() and not strict:
         return True
     paragraph = list(takewhile(str.strip, block[first:]))
-    keys = {key[1] for line in paragraph if (key := _key(line))}
+    keys = {key for _, key, _ in filter(None, map(_key, paragraph))}
     if "applyTo" in keys and not any(line.startswith("```") for line in paragraph):
         return True
     if not found or not closed:

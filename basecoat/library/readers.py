@@ -16,7 +16,8 @@ from basecoat.search import tags
 
 def read(sweep: Sweep, path: str, stamp: int) -> list[Item]:
     """Return a file's items. What is wrong with it comes back as items of kind `problem`, never as an exception."""
-    if not (place := sweep.locate(path)):
+    place = sweep.locate(path)
+    if not place:
         return []
     form, scope, folder = place
     screen = Screen(path, form, scope)

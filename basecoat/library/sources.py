@@ -32,7 +32,7 @@ def is_source_folder(folder: str) -> bool:
 
 
 def org_form(path: str) -> Form | None:
-    """The form of a file by its path inside an org repository."""
+    """Return the form of a file by its path inside an org repository."""
     path = path.lower()
     if path == ORG_HOT_INDEX:
         return "org-hot-index"
@@ -45,7 +45,7 @@ def is_memory_file(path: str) -> bool:
 
 
 def form(path: str) -> Form | None:
-    """The form of a file by its repository-relative path, or None if we do not read it."""
+    """Return the form of a file by its repository-relative path, or None if we do not read it."""
     lower = path.lower()
     name = lower.rpartition("/")[2]
     if lower.startswith(".cursor/rules/") and name.endswith(".mdc"):

@@ -63,6 +63,8 @@ def _settled_stamp(path: str) -> int:
 
 
 class Sweep:
+    """Finds the source files of one repository, and tells which have changed since a snapshot."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.root = f"{repo.root}/"
@@ -178,7 +180,8 @@ class Sweep:
                 yield from self._copied(path)
             else:
                 with suppress(OSError):
-                    yield path, (found := os.stat(path)).st_mtime_ns + found.st_size
+                    found = os.stat(path)
+                    yield path, found.st_mtime_ns + found.st_size
 
     def _sets_ignores(self, path: str) -> bool:
         return path == self.excludes or path.rpartition("/")[2] == ".gitignore"

@@ -14,7 +14,8 @@ from basecoat.repo import Repo
 
 PERSON = "you"
 _MAX_BYTES = 4_000_000
-_FLAGS = {"pinned": ("pinned", "unpinned"), "disputed": ("disputed", "cleared the dispute")}
+_SET = {"pinned": "pinned", "disputed": "disputed"}
+_CLEARED = {"pinned": "unpinned", "disputed": "cleared the dispute"}
 
 _cause: ContextVar[tuple[str, str]] = ContextVar("cause", default=("", ""))
 
@@ -45,12 +46,15 @@ def note(repo: Repo, path: str, what: str, who: str = "", why: str = "") -> None
 
 
 def read(repo: Repo, path: str) -> list[Entry]:
+    """Return what the log says of one memory file, oldest first."""
     log = _log(path).path(repo)
+    if not log.is_file():
+        return []
     start = f"[{json.dumps(path)},".encode()
     entries = []
-    for line in log.read_bytes().split(b"\n") if log.is_file() else ():
-        with suppress(ValueError, TypeError):
-            if line.startswith(start):
+    for line in log.read_bytes().split(b"\n"):
+        if line.startswith(start):
+            with suppress(ValueError, TypeError):
                 entries.append(Entry(*json.loads(line)[1:]))
     return entries
 
@@ -60,16 +64,17 @@ def difference(before: str, after: str, *, moves: bool = True) -> tuple[str, str
     old = frontmatter.parse(before)
     new = frontmatter.parse(after)
     keys = [key for key in old.data | new.data if old.data.get(key) != new.data.get(key)]
-    said = [_FLAGS[key][not new.data.get(key)] for key in keys if key in _FLAGS]
+    said = [_SET[key] if new.data.get(key) else _CLEARED[key] for key in keys if key in _SET]
     if moves and "tier" in keys:
         said.append(f"moved {old.data.get('tier', 'L4')} → {new.data.get('tier', 'L4')}")
     changed = ["text"] if old.body.strip() != new.body.strip() else []
     if "last_validated" in keys and not changed:
         said.append("revalidated")
-    changed += [key for key in keys if key not in (*_FLAGS, "tier", "epoch", "last_validated", "source")]
+    changed += [key for key in keys if key not in (*_SET, "tier", "epoch", "last_validated", "source")]
     if changed:
         said.append(f"changed {', '.join(changed)}")
-    return "; ".join(said), str(new.data.get("disputed") or "") if "disputed" in keys else ""
+    reason = new.data.get("disputed") if "disputed" in keys else None
+    return "; ".join(said), str(reason or "")
 
 
 def _log(path: str) -> state.Place:

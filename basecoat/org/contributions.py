@@ -31,7 +31,7 @@ def contribution(
     paths: Collection[str],
 ) -> Change:
     """Return a memory in the org's form, without citations, tier or history. An error lists every fault at once."""
-    entry = fields.stated(entry)
+    entry = entry.as_stated()
     subject = memory.clean_subject(subject or entry.subject)
     values = {field.name: getattr(entry, field.name) for field in fields.FIELDS if field.is_shared}
     values["apply_to"] = tuple(glob for glob in entry.apply_to if re.fullmatch(_ANY_REPOSITORY, glob))

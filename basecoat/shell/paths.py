@@ -43,7 +43,6 @@ class Write(NamedTuple):
 
     path: str
     text: str | None = None  # What goes into it, where the line shows that.
-    appends: bool = False
 
 
 def named(commands: Iterable[Command]) -> list[str]:
@@ -74,9 +73,7 @@ def written(commands: Iterable[Command]) -> list[Write]:
     """Return the plain writes: redirections, `tee`, `sed -i`, `cp`, `mv` and `rm`. What a program writes is unknown."""
     writes = []
     for command in commands:
-        own = [
-            Write(path, printed(command), operator == ">>") for operator, path in command.redirects if operator != "<"
-        ]
+        own = [Write(path, printed(command)) for operator, path in command.redirects if operator != "<"]
         for write in own + _operand_writes(command):
             path = _resolved(command, write.path)
             if path:
@@ -108,7 +105,7 @@ def _operand_writes(command: Command) -> list[Write]:
     arguments = split_arguments(command.words[1:], "-s -t" if program in ("cp", "mv", "truncate") else "")
     operands = arguments.operands
     if program == "tee":
-        return [Write(path, command.stdin, arguments.has("-a", "--append")) for path in operands]
+        return [Write(path, command.stdin) for path in operands]
     if program in _EDITORS:
         in_place = split_arguments(command.words[1:], f"{_FILTERS[program]} -M").has("-i", "--in-place", "--inplace")
         return [Write(path) for path in _operand_paths(command)] if in_place else []

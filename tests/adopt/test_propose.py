@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basecoat.adopt.propose import MAX_SENTENCES, Evidence, propose, propose_all
+from basecoat.adopt.propose import MAX_SENTENCES, Context, propose, propose_all
 from basecoat.adopt.trial import recent_commits, try_guard
 from basecoat.delivery.changes import from_edit
 from basecoat.delivery.firing import Action, fired
@@ -28,7 +28,7 @@ def stops(rule, step):
     """Return whether a rule's guards stop a line of shell, or an edit written as `path <- text`."""
     path, is_edit, text = step.partition(" <- ")
     action = Action(changes=[from_edit(path, "", text)]) if is_edit else Action(step, passed=[])
-    return bool(fired(propose(rule, Evidence(PATHS, rule)), action))
+    return bool(fired(propose(rule, Context(PATHS, rule)), action))
 
 
 @pytest.mark.parametrize(
@@ -125,41 +125,41 @@ def test_a_rule_stops_what_breaks_it_and_nothing_else(rule, wrong, right):
     ],
 )
 def test_a_description_or_a_condition_gets_no_guard(rule):
-    assert propose(rule, Evidence(PATHS, rule)) == []
+    assert propose(rule, Context(PATHS, rule)) == []
 
 
 def test_what_the_file_shows_elsewhere_is_not_forbidden():
     rule = "Lint with `uv run mypy`."
-    assert propose(rule, Evidence(PATHS, rule)) != []
-    assert Guard("forbid-command", "mypy") not in propose(rule, Evidence(PATHS, f"{rule} Or `mypy src`."))
+    assert propose(rule, Context(PATHS, rule)) != []
+    assert Guard("forbid-command", "mypy") not in propose(rule, Context(PATHS, f"{rule} Or `mypy src`."))
 
 
 def test_a_length_limit_stands_beside_a_format():
     rules = ["Use Conventional Commits.", "Keep commit subjects under 72 characters."]
-    assert [len(guards) for guards in propose_all(rules, Evidence())] == [1, 1]
+    assert [len(guards) for guards in propose_all(rules, Context())] == [1, 1]
 
 
 def test_only_the_first_sentences_of_a_huge_passage_are_read_for_files():
     rule = "Never edit `src/gen/api.ts`."
-    assert propose("A. " * (MAX_SENTENCES - 1) + rule, Evidence(PATHS)) != []
-    assert propose("A. " * MAX_SENTENCES + rule, Evidence(PATHS)) == []
+    assert propose("A. " * (MAX_SENTENCES - 1) + rule, Context(PATHS)) != []
+    assert propose("A. " * MAX_SENTENCES + rule, Context(PATHS)) == []
 
 
 def test_the_rule_that_chooses_the_package_manager_carries_its_guards():
     rules = ["Before a bug fix, try `pnpm run seed`.", "Install with `pnpm install`."]
-    first, second = propose_all(rules, Evidence(PATHS, "\n".join(rules)))
+    first, second = propose_all(rules, Context(PATHS, "\n".join(rules)))
     assert first == []
     assert "npm install" in [guard.pattern for guard in second]
 
 
 def test_a_command_is_guarded_once():
-    first, second = propose_all(["Never use `pip`.", "Do not run `pip install`."], Evidence())
+    first, second = propose_all(["Never use `pip`.", "Do not run `pip install`."], Context())
     assert [guard.pattern for guard in first + second] == ["pip"]
 
 
 def test_a_command_that_one_rule_allows_with_an_option_is_not_ruled_out_by_another():
     rules = ["Run `gotestsum ./...`.", "Never run `go test` without `-race`."]
-    assert propose_all(rules, Evidence()) == [[], [Guard("forbid-command", "go test", ("-race",))]]
+    assert propose_all(rules, Context()) == [[], [Guard("forbid-command", "go test", ("-race",))]]
 
 
 WORDS = [
@@ -183,7 +183,7 @@ WORDS = [
 
 @given(st.lists(st.sampled_from(WORDS), max_size=20).map("".join))
 def test_every_proposal_is_a_valid_reminder(text):
-    for guard in propose(text, Evidence(PATHS, text)):
+    for guard in propose(text, Context(PATHS, text)):
         validate(guard)
         assert not guard.block
 

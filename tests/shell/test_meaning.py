@@ -84,8 +84,8 @@ def test_named_files(line, paths):
     ("line", "writes"),
     [
         ("cat > a <<'EOF'\n$x\nEOF", [Write("a", "$x\n")]),
-        ("cd d && cat <<EOF >> a\nx\nEOF", [Write("d/a", "x\n", appends=True)]),
-        ("echo 'x y' | sudo tee -a a", [Write("a", "x y", appends=True)]),
+        ("cd d && cat <<EOF >> a\nx\nEOF", [Write("d/a", "x\n")]),
+        ("echo 'x y' | sudo tee -a a", [Write("a", "x y")]),
         ("printf 'x\\ny' >a", [Write("a", "x\ny")]),
         ("sed -i '' s/x/y/ a && sed -Ei.bak -e s/x/y/ b; perl -pi -e s/x/y/ c", [Write("a"), Write("b"), Write("c")]),
         ("cp a d/; mv b c; git rm e", [Write("d/a"), Write("c"), Write("b"), Write("e")]),
