@@ -16,7 +16,8 @@ def main() -> None:
 
         process.main(sys.argv[2:])
     # Looking for garbage while modules load, and again at exit, would be a sixth of a lookup's time.
-    gc.set_threshold(100_000)
+    # A server looks sooner than a command, which ends before its garbage matters.
+    gc.set_threshold(100_000 if sys.argv[1:2] in (["mcp"], ["serve"]) else 1_000_000)
     try:
         from basecoat import cli
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from io import BufferedWriter
+from itertools import accumulate
 from pathlib import Path
 
 from basecoat import git
@@ -218,6 +219,8 @@ def inside(root: Path, path: str | Path) -> Path:
 
     Anyone who can commit can plant a link, so a path of the working tree goes through here before it is opened.
     """
+    if _is_plain(root, os.fspath(path)):
+        return root / path
     target = resolve(root, path)
     base = Path(os.path.realpath(root))
     is_linked = target != Path(os.path.normpath(base / os.path.relpath(root / path, root)))
@@ -225,6 +228,15 @@ def inside(root: Path, path: str | Path) -> Path:
         name = target.relative_to(base).as_posix()
         raise UnsafeError(f"{path} leads by a link to {name}, which git ignores; replace the link with a file")
     return root / path
+
+
+def _is_plain(root: Path, path: str) -> bool:
+    """Return whether a relative path has only ordinary names, none of them a link. Resolving takes far longer."""
+    names = path.lower().split("/")
+    if os.name != "posix" or "\0" in path or not {"", "..", ".git"}.isdisjoint(names):
+        return False
+    steps = accumulate(path.split("/"), "{}/{}".format)
+    return not any(os.path.islink(f"{root}/{step}") for step in steps)
 
 
 def resolve(root: Path, path: str | Path) -> Path:

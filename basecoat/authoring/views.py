@@ -11,6 +11,9 @@ from basecoat.library import citations, fields
 from basecoat.model import Item, Memory, today
 from basecoat.search import tags
 
+FLAGS = ("pinned", "stale", "disputed", "expired", "hidden")
+"""The keys of a view that are shown as a word if they are set."""
+
 
 class Contradiction(TypedDict):
     """A statement that a memory contradicts. `id` is a memory's, or an instruction file's path and line."""

@@ -10,7 +10,7 @@ from basecoat import __version__
 MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "Start here": {"first_run": ("init",)},
     "Search": {"searching": ("lookup", "index"), "agents": ("context", "pulse", "maintain")},
-    "Memories": {"memories": ("remember", "show", "list", "edit", "forget", "pin", "unpin")},
+    "Memories": {"memories": ("remember", "edit", "forget", "pin", "unpin"), "showing": ("show", "list")},
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
     "Sessions and lessons": {"sessions": ("session",), "learning": ("learn",), "curating": ("review", "consolidate")},
     "The team": {"org": ("org", "sync", "share")},

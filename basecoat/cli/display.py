@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from basecoat.authoring.views import FLAGS
 from basecoat.cli import output, sessions
 from basecoat.library import fields
 from basecoat.model import counted, one_line
 
 if TYPE_CHECKING:
-    from basecoat.authoring.views import MemoryView
+    from basecoat.jobs.listing import Row
     from basecoat.report.status import Status
 
 _HOLDS = {
@@ -22,7 +23,7 @@ _HOLDS = {
 
 
 def _flags(view: Mapping[str, Any]) -> list[str]:
-    return [flag for flag in ("pinned", "stale", "disputed", "expired", "hidden") if view.get(flag)]
+    return [flag for flag in FLAGS if view.get(flag)]
 
 
 def _field(name: str, text: str, style: str = "") -> None:
@@ -55,14 +56,11 @@ def item(view: Mapping[str, Any]) -> None:
     return None
 
 
-def memories(views: list["MemoryView"]) -> None:
-    if not views:
+def memories(rows: list["Row"]) -> None:
+    if not rows:
         return output.note('No memories. Store one with: basecoat remember "…"', "dim")
-    rows = [
-        (view["id"], view["tier"], view["heat"], view["uses"], ",".join(_flags(view)), one_line(view["pattern"], 100))
-        for view in views
-    ]
-    return output.table(("id", "tier", "heat", "uses", "flags", "memory"), rows)
+    cells = ((*row[:-1], one_line(row.pattern, 100)) for row in rows)
+    return output.table(("id", "tier", "heat", "uses", "flags", "memory"), cells)
 
 
 def status(data: "Status") -> None:

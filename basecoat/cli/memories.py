@@ -1,4 +1,4 @@
-"""Commands that store, show and correct memories."""
+"""Commands that store and correct memories."""
 
 import os
 import re
@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from basecoat import files
+from basecoat import caller, files
 from basecoat.authoring import guard_flags, views
 from basecoat.authoring.batch import MAX_BYTES
 from basecoat.authoring.views import Stored
-from basecoat.cli import display, holding, output
+from basecoat.cli import holding, output
 from basecoat.cli import memory_flags as flags
 from basecoat.cli.common import text_or_input, workspace
 from basecoat.cli.editor import edited
@@ -150,33 +150,6 @@ def _report(memory: Stored, as_json: bool, done: str = "") -> None:
 
 
 @app.command()
-def show(
-    id: Id,
-    history: Annotated[bool, typer.Option("--history", help="Who or what created, changed and moved it.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Show one memory, file, session, unit or turn."""
-    shown = workspace().show(id, history=history, fetched=bool(actor()))
-    return output.data(shown) if as_json else display.item(shown)
-
-
-@app.command("list")
-def list_memories(
-    tier: Annotated[list[str] | None, typer.Option(metavar="TIER", help="Only these tiers.")] = None,
-    scope: Annotated[list[str] | None, typer.Option(metavar="SCOPE", help="Only project, org or personal.")] = None,
-    category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these categories.")] = None,
-    stale: Annotated[bool, typer.Option("--stale", help="Only those whose cited or named code has changed.")] = False,
-    as_json: Json = False,
-) -> None:
-    """List the memories, hottest tier first."""
-    ws = workspace()
-    memories = ws.memories(tiers=tier or (), scopes=scope or (), categories=category or (), stale=stale)
-    for path, _, message in ws.skipped():
-        output.note(f"{path}: {message}")
-    return output.data(memories) if as_json else display.memories(memories)
-
-
-@app.command()
 def edit(
     context: typer.Context,
     id: Id,
@@ -263,7 +236,7 @@ def forget(
 ) -> None:
     """Delete a memory, and take it out of the prompt."""
     ws = workspace()
-    if id.lower().startswith("lesson/") or ws.catalog().items(withheld=id.lower()):
+    if caller.may_be_agent() and (id.lower().startswith("lesson/") or ws.catalog().items(withheld=id.lower())):
         holding.require_person(f"forget {id}")
     else:
         holding.require(ws, "remove", id, reason=reason)

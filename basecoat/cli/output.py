@@ -36,13 +36,18 @@ def note(text: str, style: str = "yellow") -> None:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table on a terminal, and tab-separated lines under a header in a pipe."""
-    cells = [[" ".join(str(cell).split()).translate(_CONTROLS) for cell in row] for row in rows]
+    cells = [[_cell(value) for value in row] for row in rows]
     if not sys.stdout.isatty():
         print("\n".join("\t".join(row) for row in [list(columns), *cells]))
         return
     from basecoat.cli import terminal
 
     terminal.print_table(columns, cells)
+
+
+def _cell(value: object) -> str:
+    text = " ".join(str(value).split())
+    return text if text.isprintable() else text.translate(_CONTROLS)
 
 
 def _colourless() -> bool:

@@ -10,6 +10,7 @@ from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.jobs import (
     counting,
+    erasing,
     forgetting,
     guard_review,
     merging,
@@ -143,6 +144,6 @@ def perform(ws: Checkout, change: Change) -> None:
         case "share":
             sharing.share(ws, id, **options)
         case "forget":
-            forgetting.session_forget(ws, **options)
+            erasing.session_forget(ws, **options)
         case _:
             raise BasecoatError(f"{change.id} was queued by a newer basecoat; upgrade, or reject it")

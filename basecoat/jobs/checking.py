@@ -1,7 +1,6 @@
-"""Validating files, and matching paths to rules."""
+"""Validating files."""
 
 from contextlib import nullcontext
-from typing import TypedDict
 
 from basecoat.check import bearing, checker
 from basecoat.check.bearing import Bearing
@@ -11,16 +10,6 @@ from basecoat.jobs import compiling, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import compiler
 from basecoat.ladder.tiered import TieredMemories
-from basecoat.library import globs
-from basecoat.model import Several, several
-from basecoat.search import tags
-
-
-class Applying(TypedDict):
-    """An instruction file, and the glob that brings it in."""
-
-    path: str
-    glob: str
 
 
 def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | None = None) -> CheckResult:
@@ -48,15 +37,3 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
 def context_diff(ws: Checkout, base: str) -> Bearing:
     """Return the memories and rules that bear on the change since a branch or commit. Nothing is counted."""
     return bearing.on(ws.catalog(), since(ws.repo, base, is_staged=False))
-
-
-def match(ws: Checkout, paths: Several) -> dict[str, list[Applying]]:
-    """Return, for each path, the instruction files that apply and the glob that brings each in, narrowest first."""
-    rules = ws.catalog().items(kind="rule", mark=tags.HEAD)
-    found = {}
-    for path in several(paths):
-        relative = ws.repo.relative(path)
-        hits = [(glob, rule.path) for rule in rules if (glob := globs.match(rule.globs, relative))]
-        hits.sort(key=lambda hit: (globs.breadth(hit[0]), hit[1]))
-        found[path] = [Applying(path=file, glob=glob) for glob, file in hits]
-    return found

@@ -1,15 +1,28 @@
 """Listing memories."""
 
 from collections.abc import Sequence
-from typing import cast
+from itertools import compress
+from typing import NamedTuple, cast
 
 from basecoat.authoring import views
-from basecoat.authoring.views import MemoryView
+from basecoat.authoring.views import FLAGS, MemoryView
 from basecoat.jobs import moving
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder import tier_status
 from basecoat.ladder.tier_status import TierStatus
 from basecoat.library.citations import Checker
 from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choice, several
+
+
+class Row(NamedTuple):
+    """A memory's line in `list`. `flags` are those of `FLAGS` that hold, with commas."""
+
+    id: str
+    tier: str
+    heat: str
+    uses: int
+    flags: str
+    pattern: str
 
 
 def memories(
@@ -21,26 +34,54 @@ def memories(
     stale: bool = False,
 ) -> list[MemoryView]:
     """Return the memories, hottest tier first, each as `show` gives it."""
-    catalog = ws.catalog()
-    found = catalog.memories(
+    found = _selected(ws, tiers, scopes, categories)
+    return _stale(ws, found) if stale else memory_views(ws, found, ws.files.hidden())
+
+
+def memory_rows(
+    ws: Checkout, *, tiers: Several = (), scopes: Several = (), categories: Several = (), stale: bool = False
+) -> list[Row]:
+    """Return what a table shows of the same memories as `memories`."""
+    found = _selected(ws, tiers, scopes, categories)
+    checker, hidden, expired = Checker(ws.repo), ws.files.hidden(), {memory.path for memory in ws.files.expired()}
+    drifted = _lost_names(ws, found) if stale else {}
+    try:
+        uses = moving.mover(ws, sweep=False).uses(found)
+    except OSError:
+        uses = None
+    rows = []
+    for memory in found:
+        is_stale = memory.path in drifted or bool(checker.lost(memory))
+        if is_stale or not stale:
+            states = memory.pinned, is_stale, memory.disputed, memory.path in expired, memory.id in hidden
+            count = uses[memory.id] if uses else 0
+            heat = tier_status.heat(count) if uses else "unknown"
+            rows.append(Row(memory.id, memory.tier, heat, count, ",".join(compress(FLAGS, states)), memory.pattern))
+    return rows
+
+
+def _selected(ws: Checkout, tiers: Several, scopes: Several, categories: Several) -> list[Memory]:
+    found = ws.catalog().memories(
         tier=_chosen("tier", tiers, TIERS),
         scope=_chosen("scope", scopes, SCOPES),
         category=_chosen("category", categories, CATEGORIES),
     )
-    found.sort(key=lambda memory: (TIERS.index(memory.tier), memory.id))
-    listed = memory_views(ws, found, catalog.hidden())
-    return _stale(ws, found, listed) if stale else listed
+    return sorted(found, key=lambda memory: (TIERS.index(memory.tier), memory.id))
 
 
-def _stale(ws: Checkout, memories: list[Memory], listed: list[MemoryView]) -> list[MemoryView]:
+def _stale(ws: Checkout, memories: list[Memory]) -> list[MemoryView]:
     """Return the views of those whose cited code changed, or whose text names what is gone."""
-    from basecoat.check.drift.documents import lost_names  # A plain `list` need not load the shell parser.
-
-    lost = lost_names(ws.repo, memories)
+    lost, listed = _lost_names(ws, memories), memory_views(ws, memories, ws.files.hidden())
     for view in listed:
         view["drift"] = lost.get(view["path"], [])
         view["stale"] = view["stale"] or bool(view["drift"])
     return [view for view in listed if view["stale"]]
+
+
+def _lost_names(ws: Checkout, memories: list[Memory]) -> dict[str, list[str]]:
+    from basecoat.check.drift.documents import lost_names  # A plain `list` need not load the shell parser.
+
+    return lost_names(ws.repo, memories)
 
 
 def skipped(ws: Checkout) -> list[Problem]:

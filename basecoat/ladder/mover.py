@@ -83,6 +83,10 @@ class Mover:
             usage_log.note(self.repo, "grant", name=entry_name(placed), tier=usage_record.GRANTS[rules.rung(placed)])
         return self._finish(moves, dry_run, compiling=memory.scope != "personal")
 
+    def uses(self, memories: list[Memory]) -> dict[str, int]:
+        """Return each memory's uses, by id."""
+        return {memory.id: self.team(memory.scope).evidence(memory).uses for memory in memories}
+
     def standings(self, memories: list[Memory]) -> dict[str, tier_status.TierStatus]:
         """Return each memory's uses and next move, by id."""
         # The org's memories move only in the org's own repository.

@@ -38,6 +38,9 @@ class Evidence(NamedTuple):
     """The same, within their last `promote.idle_sessions` sessions."""
 
 
+_UNUSED = Evidence()
+
+
 class Move(NamedTuple):
     """A memory's change of tier. With `restarts`, its uses count from none again."""
 
@@ -104,7 +107,8 @@ class Team:
         }
 
     def evidence(self, memory: Memory) -> Evidence:
-        return self.evidence_for(*usage_record.keys(memory))
+        keys = usage_record.keys(memory) if self._uses else []
+        return _UNUSED if self._uses.keys().isdisjoint(keys) else self.evidence_for(*keys)
 
     def evidence_for(self, *keys: str) -> Evidence:
         """Return everyone's uses under these keys, added up. The silent count only in the all-time figures."""

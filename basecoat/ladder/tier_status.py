@@ -41,13 +41,14 @@ def describe(memory: Memory, team: Team, move: Move | None, barred: str, moves_h
     return {
         "uses": evidence.uses,
         "sessions": evidence.sessions,
-        "heat": _heat(evidence.uses),
+        "heat": heat(evidence.uses),
         "next": said,
         "earned": move.to if move and move.climbs else None,
     }
 
 
-def _heat(uses: int) -> str:
+def heat(uses: int) -> str:
+    """Return cold, warm or hot."""
     if uses >= _HOT_USES:
         return "hot"
     return "warm" if uses >= _WARM_USES else "cold"

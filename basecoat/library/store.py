@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from basecoat import caller, files, safety
@@ -11,6 +12,9 @@ from basecoat.model import AGENT, Memory
 from basecoat.repo import MEMORIES, Repo
 
 MAX_TEXT = 50_000
+
+# A text is checked when it is planned and again when it is written, and a batch repeats its headers' values.
+_require_safe = lru_cache(maxsize=16)(safety.require_safe)
 
 
 def actor() -> str:
@@ -40,7 +44,7 @@ def require_storable(text: str | None, header: Mapping[str, object], scope: str 
             raise BasecoatError(f"{what} is not valid UTF-8; check the terminal's encoding")
         if memory.has_conflict(said):
             raise BasecoatError(f"{what} holds merge conflict markers; remove them")
-        safety.require_safe(said, what, shared=scope != "personal")
+        _require_safe(said, what, shared=scope != "personal")
 
 
 def _spelled(value: object) -> str:

@@ -5,6 +5,7 @@ import hashlib
 import html
 import json
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -37,7 +38,7 @@ def render(report: Report, format: str) -> str:
     values = {
         **report,
         "guarded": sorted((row for row in report["memories"] if row["guards"]), key=lambda row: -row["stops"]["fired"]),
-        "attention": [row for row in report["memories"] if set(_states(row)) - {"pinned"}],
+        "attention": [row for row in report["memories"] if _states(row) not in ([], ["pinned"])],
         "states": _states,
         "all_states": _STATES,
         "version": __version__,
@@ -72,7 +73,7 @@ def percent(part: float, whole: float) -> str:
 
 
 def _states(row: Row) -> list[str]:
-    values = dict(row)
+    values: Mapping[str, object] = row
     return [state for state in _STATES if values[state]]
 
 

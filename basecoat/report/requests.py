@@ -85,7 +85,7 @@ def _fixed_overhead() -> int:
 def _on_demand(catalog: Catalog) -> Iterator[Item]:
     """Yield the memories and the rule files that are not in every request."""
     hidden = catalog.hidden()
-    for item in catalog.items(kind="memory"):
+    for item in catalog.memory_items():
         if item.memory and item.id not in hidden and not costs.is_always(item):
             yield item
     for head in catalog.items(kind="rule", mark=tags.HEAD):

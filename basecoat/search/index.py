@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -138,12 +139,14 @@ class Index:
     def items(self, *queries: Query, **conditions: Unpack[Where]) -> list[Item]:
         """The items that meet all the queries and conditions, in file order."""
         with guarded():
-            query = both(where(**conditions), *queries)
-            found: Any = self.searcher.search(query, 64)
-            if found.count > 64:
-                found = self.searcher.search(query, found.count)
-            items = [self.item(address) for _, address in found.hits]
-        return sorted(items, key=lambda item: (item.path, item.line, item.order))
+            most = min(map(self._carrying, tags.groups(**conditions)), default=self.searcher.num_docs)
+            hits = self.search(both(where(**conditions), *queries), most) if most else []
+            items = [self.item(address) for _, address in hits]
+        return sorted(items, key=attrgetter("path", "line", "order"))
+
+    def _carrying(self, group: Sequence[str]) -> int:
+        """How many items have one of these tags, at most."""
+        return sum(self.searcher.doc_freq("tags", tag) for tag in group)
 
     def values(self, name: str) -> list[str]:
         """The distinct values of one kind of tag. Some may belong to items that were just removed."""
@@ -158,7 +161,7 @@ class Index:
 
     def frequency(self, **condition: Unpack[Where]) -> int:
         """How many items meet one condition, without a search. Some may just have been removed."""
-        return sum(self.searcher.doc_freq("tags", tag) for tag in tags.spelled(**condition))
+        return self._carrying(tags.spelled(**condition))
 
 
 def either(*queries: Query) -> Query:

@@ -18,5 +18,5 @@ def test_each_method_is_the_job_of_its_name_and_has_help():
 def test_a_job_is_imported_only_when_it_is_used(project):
     code = "import sys, basecoat; basecoat.Workspace().match('a.py'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True).split()
-    assert "basecoat.jobs.checking" in loaded
+    assert "basecoat.jobs.matching" in loaded
     assert "basecoat.jobs.recording" not in loaded
