@@ -1,20 +1,16 @@
-"""The pre-tool hook's processor time, as a ratio to the bare interpreter's: `python -m benchmarks.guards`."""
+"""Times the pre-tool hook on each kind of call: `python -m benchmarks.guards --help`."""
 
+import argparse
 import json
-import os
-import resource
-import statistics
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 from basecoat import Workspace
-from benchmarks import stores
+from benchmarks import peers, stores
+from benchmarks.timing import Program, Rows, basecoat, scratch, show
 
-PROGRAM = Path(sys.executable).with_name("basecoat")
 MEMORIES = 10_000
 RUNS = 21
+HOOKIFY_RULES = 20
 GUARDS = [
     {"forbid-command": "pip install"},
     {"forbid-command": "git push --force"},
@@ -35,29 +31,25 @@ CALLS = {
 }
 
 
-def processor_time(argv: list[str], stdin: str = "") -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(argv, input=stdin, text=True, capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def hooks(program: Program, *args: str) -> Rows:
+    for name, (tool, arguments) in CALLS.items():
+        event = {"hook_event_name": "PreToolUse", "cwd": str(program.cwd), "tool_name": tool, "tool_input": arguments}
+        payloads = [json.dumps(event | {"session_id": f"{name} {run}"}) for run in range(RUNS)]
+        yield name, program.time((args, payload) for payload in payloads)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.update(BASECOAT_HOME=f"{scratch}/home", BASECOAT_BACKGROUND="false")
-        root = Path(scratch, "project")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hookify", type=Path, help=f"that plugin's folder, to run with {HOOKIFY_RULES} of the rules")
+    options = parser.parse_args()
+    with scratch() as folder:
+        root = folder / "project"
         stores.create(root, stores.memory_texts(MEMORIES))
         rules = [{"text": f"Rule {number}.", "guards": [guard]} for number, guard in enumerate(GUARDS)]
         Workspace(root).remember_many(map(json.dumps, rules))
-        for name, (tool, arguments) in CALLS.items():
-            event = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": tool, "tool_input": arguments}
-            bare, hook = [], []
-            for run in range(RUNS):
-                bare.append(processor_time([sys.executable, "-c", "pass"]))
-                payload = json.dumps(event | {"session_id": f"{name} {run}"})
-                hook.append(processor_time([str(PROGRAM), "hook", "claude"], payload))
-            print(f"| {name} | {statistics.median(hook) / statistics.median(bare):.1f}× |", flush=True)
+        commands = [guard["forbid-command"] for guard in GUARDS if "forbid-command" in guard][:HOOKIFY_RULES]
+        others = options.hookify and hooks(peers.hookify(options.hookify.resolve(), folder / "hookify", commands))
+        show("The pre-tool hook", hooks(basecoat(root), "hook", "claude"), others)
 
 
 if __name__ == "__main__":

@@ -4,22 +4,20 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Iterator
 from http.client import HTTPConnection
-from pathlib import Path
 from typing import Any
 
 from benchmarks import stores
-from benchmarks.timing import Timing, calls
+from benchmarks.timing import Program, Rows, Timing, calls
 
 BATCH = 1000
 BATCHES = 10
 
 
-def requests(program: Path, root: Path, queries: list[str]) -> Iterator[tuple[str, Timing]]:
+def requests(program: Program, queries: list[str]) -> Rows:
     token = os.urandom(16).hex()
-    command, env = [str(program), "serve", "--port", "0", "--json"], os.environ | {"BASECOAT_TOKEN": token}
-    server: Any = subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    command, env = [*program.command, "serve", "--port", "0", "--json"], program.env | {"BASECOAT_TOKEN": token}
+    server: Any = subprocess.Popen(command, cwd=program.cwd, env=env, stdout=-1, stderr=subprocess.DEVNULL)
 
     def post(route: str, body: object) -> Any:
         connection.request("POST", f"/api/v1/{route}", json.dumps(body).encode(), {"Authorization": f"Bearer {token}"})

@@ -1,17 +1,14 @@
 """The CPU time that basecoat adds to real Claude Code sessions: `python -m benchmarks.session TRANSCRIPT...`."""
 
 import json
-import os
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import stores
-from benchmarks.timing import Processes
+from benchmarks.timing import basecoat, scratch
 
-PROGRAM = Path(sys.executable).with_name("basecoat")
 MEMORIES = 100
 GUARDED_TOOLS = ("Bash", "Edit", "Write")
 
@@ -45,25 +42,23 @@ def replay(transcript: Path, folder: Path) -> tuple[Counter[str], Counter[str]]:
     """Return how often each hook and the background work ran, and their CPU seconds."""
     root, growing = folder / "project", folder / "transcript.jsonl"
     stores.create(root, stores.memory_texts(MEMORIES))
-    run = Processes(root, {"BASECOAT_HOME": str(folder / "home"), "BASECOAT_BACKGROUND": "false"})
-    run.run([PROGRAM, "index"])
+    program = basecoat(root)
+    program.run("index")
     runs, seconds = Counter(), Counter()
     for event, fields in events(transcript, growing):
         common = {"hook_event_name": event, "session_id": "replayed", "cwd": str(root), "transcript_path": str(growing)}
         runs[event] += 1
-        seconds[event] += run.run([PROGRAM, "hook", "claude"], json.dumps(common | fields))[0]
+        seconds[event] += program.run("hook", "claude", stdin=json.dumps(common | fields)).seconds
         if event == "Stop":
             runs["background"] += 1
-            seconds["background"] += run.run([PROGRAM, "maintain"])[0]
+            seconds["background"] += program.run("maintain").seconds
     return runs, seconds
 
 
 def main() -> None:
-    for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
-        os.environ.pop(name, None)
     for transcript in map(Path, sys.argv[1:]):
-        with tempfile.TemporaryDirectory() as folder:
-            runs, seconds = replay(transcript, Path(folder))
+        with scratch() as folder:
+            runs, seconds = replay(transcript, folder)
         print(f"{transcript.name}: {seconds.total():.1f} s")
         for name, count in runs.items():
             print(f"  {name}: {count} runs, {1000 * seconds[name] / count:.0f} ms each")

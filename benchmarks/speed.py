@@ -1,19 +1,19 @@
-"""Times every interface on stores of several sizes, and the peers beside them: `python -m benchmarks.speed --help`."""
+"""Times every command, hook and server, and the peers beside them: `python -m benchmarks.speed --help`."""
 
 import argparse
 import json
-import os
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from basecoat import Workspace
 from benchmarks import peers, server, stores
-from benchmarks.timing import Processes, Timing, calls, mcp_calls
+from benchmarks.timing import PROGRAM, Program, Rows, basecoat, calls, mcp_calls, scratch, show
 
-PROGRAM = Path(sys.executable).with_name("basecoat")
-SIZES = "100,10000"
+QUERIES = 420
+QMD_MEMORIES = 10_000
+SEMANTIC_MEMORIES = 1000
+ADOPTED_RULES = 150
 PARSE = """
 import contextlib, json, pathlib, sys
 for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -21,38 +21,39 @@ for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         with contextlib.suppress(ValueError):
             json.loads(line)
 """
-Rows = Iterator[tuple[str, Timing]]
+READING = (
+    "promote", "compile --check", f"match {stores.SOURCE}", "show area7:note-7", "context", "list", "status", "check",
+    "doctor", "review", "consolidate", "init", "guard ls", "learn", "report", "session list",
+)  # fmt: skip
 
 
-def commands(run: Processes, queries: list[str], runs: int) -> Rows:
-    def timed(*args: object, times: int = max(3, runs // 4)) -> Timing:
-        lines = [[str(arg).format(n=n, query=queries[n]) for arg in args] for n in range(times)]
-        return run.time(([PROGRAM, *line], "") for line in lines)
-
-    yield "lookup", timed("lookup", "{query}", times=runs)
-    yield "lookup --file", timed("lookup", "{query}", "--file", stores.SOURCE, times=runs)
-    run.run([PROGRAM, "compile"])
-    yield "promote, nothing to do", timed("promote")
-    yield "compile --check", timed("compile", "--check")
-    yield "match", timed("match", stores.SOURCE)
-    yield "show", timed("show", "area7:note-7")
-    for name in ("context", "list", "status", "check", "doctor", "review", "consolidate", "init"):
-        yield name, timed(name, times=3)
-    yield "guard", timed("guard", "npm install")
-    yield "learn", timed("learn", times=3)
-    yield "report", timed("report", "--out", run.cwd.parent / "report.html", times=3)
-    yield "session list", timed("session", "list")
-    yield "session sql", timed("session", "sql", "select count(*) from turns")
-    yield "remember", timed("remember", "Benchmark note {n} about {query}", "--subject", "bench:note-{n}")
-    yield "edit", timed("edit", "bench:note-{n}", "Edited note {n}")
-    yield "pin", timed("pin", "bench:note-{n}")
-    yield "feedback", timed("feedback", "bench:note-{n}", "--helpful")
-    yield "forget", timed("forget", "bench:note-{n}")
-    run.run([PROGRAM, "lookup", "settle"])
+def first_use(program: Program, texts: list[str], transcripts: Path) -> Rows:
+    stores.create(program.cwd, texts)
+    yield "first index", program.repeat("index", times=1)
+    yield "session import", program.repeat("session", "import", transcripts, times=1)
+    parser = Program([sys.executable, "-c", PARSE], program.cwd)
+    yield "json.loads of the same lines", parser.repeat(transcripts, times=1)
 
 
-def hooks(run: Processes, queries: list[str], runs: int) -> Rows:
-    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(run.cwd / stores.SOURCE)}, "tool_response": {}}
+def commands(program: Program, queries: list[str], runs: int) -> Rows:
+    yield "lookup", program.time((["lookup", query], "") for query in queries[:runs])
+    yield "lookup --file", program.time((["lookup", query, "--file", stores.SOURCE], "") for query in queries[:runs])
+    program.run("compile")
+    for command in READING:
+        yield command, program.repeat(*command.split())
+    yield "session sql", program.repeat("session", "sql", "select count(*) from turns")
+    note = "bench:note-{n}"
+    yield "remember", program.repeat("remember", "The limit of queue {n} is set by its owner.", "--subject", note)
+    yield "edit", program.repeat("edit", note, "Edited note {n}")
+    yield "feedback", program.repeat("feedback", note, "--helpful")
+    yield "promote --to", program.repeat("promote", note, "--to", "L2")
+    for command in ("pin", "unpin", "demote", "forget"):
+        yield command, program.repeat(command, note)
+    program.run("lookup", "settle")
+
+
+def hooks(program: Program, queries: list[str], runs: int) -> Rows:
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(program.cwd / stores.SOURCE)}, "tool_response": {}}
     command = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}}
     prompt = "I am working on the service module and it keeps failing: {}. Could you look into why, and fix it?"
     events = {
@@ -66,75 +67,110 @@ def hooks(run: Processes, queries: list[str], runs: int) -> Rows:
         "SessionEnd": lambda n: {"reason": "other"},
     }
     for event, fields in events.items():
-        common = {"hook_event_name": event.partition(",")[0], "cwd": str(run.cwd)}
+        common = {"hook_event_name": event.partition(",")[0], "cwd": str(program.cwd)}
         payloads = [json.dumps({"session_id": f"live-{n}", **common, **fields(n)}) for n in range(runs)]
-        yield f"hook {event}", run.time(([PROGRAM, "hook", "claude"], payload) for payload in payloads)
+        yield f"hook {event}", program.time((["hook", "claude"], payload) for payload in payloads)
 
 
-def servers(root: Path, queries: list[str]) -> Rows:
-    yield "Python lookup", calls(Workspace(root, max_age=1).lookup, queries)
+def servers(program: Program, queries: list[str]) -> Rows:
+    is_imported = program.command == [str(PROGRAM)]
+    yield "Python lookup", calls(Workspace(program.cwd, max_age=1).lookup, queries) if is_imported else None
     for tool in ("memory_search", "session_search"):
-        yield f"MCP {tool}", mcp_calls([PROGRAM, "mcp"], root, dict(os.environ), tool, [{"query": q} for q in queries])
-    yield from server.requests(PROGRAM, root, queries)
+        yield f"MCP {tool}", mcp_calls(program, tool, [{"query": query} for query in queries])
+    yield from server.requests(program, queries)
 
 
-def measure(folder: Path, memories: int, options: argparse.Namespace) -> Rows:
-    root, texts = folder / "project", stores.memory_texts(memories)
-    queries = stores.queries(texts, 420, options.seed)
-    stores.create(root, texts)
-    run = Processes(root)
-    yield "first index", run.time([([PROGRAM, "index"], "")])
-    yield "session import", run.time([([PROGRAM, "session", "import", options.transcripts], "")])
-    yield "json.loads of the same lines", run.time([([sys.executable, "-c", PARSE, options.transcripts], "")])
+def rare_commands(program: Program) -> Rows:
+    """Time the jobs that change much, once each. Nothing of basecoat is left afterwards."""
+    root = program.cwd
+    largest = "select session from turns group by session order by count(*) desc, session limit 1"
+    session = json.loads(program.run("session", "sql", largest, "--json").output)[0]["session"]
+    stores.write(root, {"CLAUDE.md": "".join(f"- {rule}\n" for rule in stores.rules()[::-20][:ADOPTED_RULES])})
+    stores.commit(root)
+    stores.git(root, "clone", "-q", "--bare", ".", root.parent / "origin.git")
+    stores.git(root, "remote", "add", "origin", root.parent / "origin.git")
+    jobs = {
+        "show, the largest session": ["show", session],
+        "session start": ["session", "start"],
+        "pulse": ["pulse", "--goal", "Fix the service."],
+        "session end": ["session", "end"],
+        "session pin": ["session", "pin", session],
+        "session unpin": ["session", "unpin", session],
+        "session export": ["session", "export", "--out", root.parent / "export.jsonl"],
+        "session prune": ["session", "prune"],
+        "session forget": ["session", "forget", session],
+        "sync": ["sync"],
+        "install": ["install", "claude", "git"],
+        "uninstall": ["uninstall", "claude", "git"],
+        "adopt --move": ["adopt", "CLAUDE.md", "--move"],
+        "eject": ["eject", "--yes"],
+    }
+    for name, args in jobs.items():
+        yield name, program.repeat(*args, times=1)
+
+
+def searches(program: Program, queries: list[str], runs: int) -> Rows:
+    yield "lookup", program.time((["lookup", query], "") for query in queries[:runs])
+    yield "MCP memory_search", mcp_calls(program, "memory_search", [{"query": query} for query in queries])
+
+
+def hybrid_searches(program: Program, texts: list[str], queries: list[str]) -> Rows:
+    stores.create(program.cwd, texts)
+    yield "index --semantic", program.repeat("index", "--semantic", times=1)
+    yield "lookup, hybrid", program.time((["lookup", query, "--mode", "hybrid"], "") for query in queries)
+
+
+def measure(folder: Path, memories: int, options: argparse.Namespace) -> None:
+    texts = stores.memory_texts(memories)
+    queries = stores.queries(texts, QUERIES, options.seed)
+    ours = basecoat(folder / "ours/project")
+    other = options.beside and basecoat(folder / "other/project", options.beside)
+
+    def table(title: str, rows: Callable[..., Rows], *args: object) -> None:
+        show(f"{memories:,} memories: {title}", rows(ours, *args), other and rows(other, *args))
+
+    table("first use", first_use, texts, options.transcripts)
+    if options.qmd and memories == QMD_MEMORIES:
+        qmd = peers.qmd(options.qmd, folder / "qmd", texts, queries, options.runs)
+        show("Beside qmd", searches(ours, queries, options.runs), qmd)
     if "commands" in options.parts:
-        yield from commands(run, queries, options.runs)
+        table("commands", commands, queries, options.runs)
     if "hooks" in options.parts:
-        yield from hooks(run, queries, options.runs)
+        table("hooks", hooks, queries, options.runs)
     if "servers" in options.parts:
-        yield from servers(root, queries)
-    if options.qmd and memories == 10_000:
-        yield from peers.qmd(options.qmd, folder / "qmd", texts, queries, options.runs)
+        table("servers", servers, queries)
+    if "rare" in options.parts:
+        table("rare commands", rare_commands)
 
 
-def semantic(folder: Path, options: argparse.Namespace) -> Rows:
-    texts = stores.memory_texts(1000)
-    queries = stores.queries(texts, options.runs + 1, options.seed)
-    stores.create(folder / "project", texts)
-    run = Processes(folder / "project")
-    yield "index --semantic", run.time([([PROGRAM, "index", "--semantic"], "")])
-    yield "lookup, hybrid", run.time(([PROGRAM, "lookup", query, "--mode", "hybrid"], "") for query in queries)
-    yield from (row for row in hooks(run, queries, options.runs) if "Prompt" in row[0])
-    if options.mempalace:
-        yield "MemPalace search", peers.mempalace(options.mempalace, folder / "peer", texts, queries, options.runs)
-
-
-def show(title: str, rows: Rows) -> None:
-    print(f"\n{title}\n\n| | p50 ms | p95 ms | × bare | peak MB |\n|---|--:|--:|--:|--:|")
-    for name, timing in rows:
-        process = f"{timing.p50 / timing.bare:.1f} | {timing.megabytes:.0f}" if timing.bare else " | "
-        print(f"| {name} | {timing.p50 * 1000:,.1f} | {timing.p95 * 1000:,.1f} | {process} |", flush=True)
+def measure_semantic(folder: Path, options: argparse.Namespace) -> None:
+    texts = stores.memory_texts(SEMANTIC_MEMORIES)
+    queries = stores.queries(texts, options.runs, options.seed)
+    mempalace = options.mempalace and peers.mempalace(options.mempalace, folder / "mempalace", texts, queries)
+    ours = hybrid_searches(basecoat(folder / "project"), texts, queries)
+    show(f"{SEMANTIC_MEMORIES:,} memories, with embeddings", ours, mempalace)
 
 
 def main() -> None:
+    def path(given: str) -> Path:
+        return Path(given).absolute()
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("transcripts", type=lambda path: Path(path).resolve(), help="a folder of real transcripts")
-    parser.add_argument("--sizes", default=SIZES, help="numbers of memories, with commas")
-    parser.add_argument("--parts", default="commands,hooks,servers,semantic")
+    parser.add_argument("transcripts", type=path, help="a folder of real transcripts")
+    parser.add_argument("--sizes", default="100,10000", help="numbers of memories, with commas")
+    parser.add_argument("--parts", default="commands,hooks,servers,rare,semantic")
     parser.add_argument("--runs", type=int, default=21, help="processes for each quick measurement")
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other queries")
-    parser.add_argument("--qmd", help="the qmd program, to run beside 10,000 memories")
-    parser.add_argument("--mempalace", help="the mempalace program, to run beside 1,000 memories")
-    parser.add_argument("--keep", type=Path, help="build the stores in this folder and leave them there")
+    parser.add_argument("--beside", type=path, help="another basecoat program, to run on a store of its own")
+    parser.add_argument("--qmd", type=path, help=f"the qmd program, to run beside {QMD_MEMORIES:,} memories")
+    parser.add_argument("--mempalace", type=path, help="the mempalace program, to run beside the semantic part")
+    parser.add_argument("--keep", type=path, help="build the stores in this folder and leave them there")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
-            os.environ.pop(name, None)
-        os.environ.update(BASECOAT_HOME=str(folder / "home"), BASECOAT_BACKGROUND="false")
-        for memories in map(int, filter(None, options.sizes.split(","))):
-            show(f"{memories:,} memories", measure(folder / str(memories), memories, options))
+    with scratch(options.keep) as folder:
+        for memories in filter(None, options.sizes.split(",")):
+            measure(folder / memories, int(memories), options)
         if "semantic" in options.parts:
-            show("1,000 memories, with embeddings", semantic(folder / "semantic", options))
+            measure_semantic(folder / "semantic", options)
 
 
 if __name__ == "__main__":

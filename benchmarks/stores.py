@@ -60,12 +60,26 @@ def create(root: Path, texts: list[str]) -> None:
         header = f"subject: area{number % 50}:note-{number}\ncategory: fact\nconfidence: 0.8\ncreated: 2027-01-01\n"
         header += _cues(number, text, rng)
         written[f".basecoat/memories/area{number % 50}/note-{number}.md"] = f"---\n{header}---\n{text}\n"
-    for path, text in written.items():
+    write(root, written)
+    git(root, "init", "-q")
+    commit(root)
+
+
+def write(root: Path, texts: dict[str, str]) -> None:
+    for path, text in texts.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text, "utf-8")
-    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
-    for command in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Start")):
-        subprocess.run(["git", *identity, *command], cwd=root, check=True)
+
+
+def git(folder: Path, *args: object, stdin: bytes = b"") -> str:
+    settings = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
+    command = ["git", *settings, *map(str, args)]
+    return subprocess.run(command, cwd=folder, input=stdin, stdout=subprocess.PIPE, check=True).stdout.decode().strip()
+
+
+def commit(root: Path) -> None:
+    git(root, "add", "-A")
+    git(root, "commit", "-q", "--no-verify", "--allow-empty", "-m", "Change")
 
 
 def _cues(number: int, text: str, rng: random.Random) -> str:

@@ -1,25 +1,18 @@
-"""Times `sync` and `promote` for a large org, over a local remote: `python -m benchmarks.team --help`."""
+"""Times `sync`, `promote` and `share` for a large org, over a local remote: `python -m benchmarks.team --help`."""
 
 import argparse
-import os
 import random
-import subprocess
-import tempfile
 from pathlib import Path
 
 from basecoat.ladder import usage_record
 from basecoat.org.mirror import ANONYMOUS, USAGE
 from benchmarks import stores
-from benchmarks.speed import PROGRAM, Rows, show
-from benchmarks.timing import Processes, Timing
+from benchmarks.stores import git
+from benchmarks.timing import Rows, basecoat, scratch, show
 
 USED_BY_EACH = 100
 SESSIONS = 200
 MAIN = "refs/heads/main"
-
-
-def git(folder: Path, *args: str, stdin: bytes = b"") -> None:
-    subprocess.run(["git", *args], cwd=folder, input=stdin, check=True)
 
 
 def commit(remote: Path, refs: dict[str, dict[str, bytes]], on_top: bool = False) -> None:
@@ -66,24 +59,23 @@ def measure(folder: Path, contributors: int, memories: int) -> Rows:
     commit(remote, {MAIN: files, **ledgers})
     git(folder, "clone", "-q", "--depth=1", remote.as_uri(), "org")
     git(folder, "init", "-q", "project")
-    org, project = Processes(folder / "org"), Processes(folder / "project")
-
-    def timed(run: Processes, *args: str, times: int = 1) -> Timing:
-        return run.time([([PROGRAM, *args], "")] * times)
-
-    project.run([PROGRAM, "org", "connect", remote])
-    yield "org: first sync", timed(org, "sync")
-    yield "org: first promote", timed(org, "promote")
-    yield "org: promote", timed(org, "promote", times=3)
-    yield "org: sync, nothing new", timed(org, "sync", times=3)
+    org, project = basecoat(folder / "org"), basecoat(folder / "project")
+    yield "project: org connect", project.repeat("org", "connect", remote, times=1)
+    yield "org: first sync", org.repeat("sync", times=1)
+    yield "org: first promote", org.repeat("promote", times=1)
+    yield "org: promote", org.repeat("promote")
+    yield "org: sync, nothing new", org.repeat("sync")
     commit(remote, {f"{USAGE}new": usage(memories, rng)})
-    yield "org: sync, one new ledger", timed(org, "sync")
-    yield "project: first sync", timed(project, "sync")
-    project.run([PROGRAM, "feedback", f"org/{subject(0)}", "--helpful"])
-    project.run([PROGRAM, "sync"])
-    yield "project: sync, nothing new", timed(project, "sync", times=3)
+    yield "org: sync, one new ledger", org.repeat("sync", times=1)
+    yield "project: first sync", project.repeat("sync", times=1)
+    project.run("feedback", f"org/{subject(0)}", "--helpful")
+    project.run("sync")
+    yield "project: sync, nothing new", project.repeat("sync")
     commit(remote, {MAIN: dict([memory(memories, one_more)])}, on_top=True)
-    yield "project: sync, one new memory", timed(project, "sync")
+    yield "project: sync, one new memory", project.repeat("sync", times=1)
+    project.run("remember", "Retry a failed upload twice, then give up.", "--subject", "uploads:retry")
+    yield "project: share", project.repeat("share", "uploads:retry", "--evidence", "Seen twice.", "--yes", times=1)
+    yield "org init", project.repeat("org", "init", folder / "new-{n}")
 
 
 def main() -> None:
@@ -92,12 +84,7 @@ def main() -> None:
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--keep", type=Path, help="build the repositories in this folder and leave them there")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (options.keep or Path(scratch)).absolute()
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in ("CI", "PYTHONDONTWRITEBYTECODE"):
-            os.environ.pop(name, None)
-        os.environ.update(BASECOAT_HOME=str(folder / "home"), BASECOAT_BACKGROUND="false")
+    with scratch(options.keep) as folder:
         title = f"{options.contributors:,} contributors, {options.memories:,} org memories"
         show(title, measure(folder, options.contributors, options.memories))
 

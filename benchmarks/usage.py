@@ -2,40 +2,37 @@
 
 import json
 import random
-import time
-import timeit
+from collections.abc import Callable
+from typing import Any
 
 from basecoat.ladder.packed_rows import PackedRows
+from benchmarks.timing import Rows, calls, show
 
 SIZES = (100, 2000, 20_000)
 ROWS_READ = 10
+RUNS = 40
 
 
-def measure(size: int) -> tuple[float, float]:
-    """Return the CPU seconds to load `size` rows and read a few: packed, then as JSON."""
-    rng = random.Random(size)
-    rows = {f"domain:memory-{number}@0": tuple(rng.choices(range(5000), k=12)) for number in range(size)}
-    wanted = rng.sample(list(rows), ROWS_READ)
+def reads(save: Callable[[dict[str, tuple[int, ...]]], str], load: Callable[[str], Any]) -> Rows:
+    """Time loading a table of each size and reading a few of its rows."""
+    for size in SIZES:
+        rng = random.Random(size)
+        rows = {f"domain:memory-{number}@0": tuple(rng.choices(range(5000), k=12)) for number in range(size)}
+        wanted = rng.sample(list(rows), ROWS_READ)
+
+        def read(saved: str, wanted: list[str] = wanted) -> object:
+            loaded = load(saved)
+            return [loaded[name] for name in wanted]
+
+        yield f"{size:,} rows", calls(read, [save(rows)] * RUNS)
+
+
+def pack(rows: dict[str, tuple[int, ...]]) -> str:
     table = PackedRows()
     for name, row in rows.items():
         table[name] = row
-    packed, plain = json.dumps(table.saved()), json.dumps(rows)
-
-    def read_packed() -> object:
-        loaded = PackedRows(json.loads(packed))
-        return [loaded[name] for name in wanted]
-
-    def read_plain() -> object:
-        loaded = json.loads(plain)
-        return [loaded[name] for name in wanted]
-
-    return (
-        min(timeit.repeat(read_packed, timer=time.process_time, number=1, repeat=15)),
-        min(timeit.repeat(read_plain, timer=time.process_time, number=1, repeat=15)),
-    )
+    return json.dumps(table.saved())
 
 
 if __name__ == "__main__":
-    for size in SIZES:
-        packed, plain = measure(size)
-        print(f"{size:>6} rows: packed {packed * 1000:.2f} ms, JSON {plain * 1000:.2f} ms, {plain / packed:.1f}×")
+    show("Beside JSON", reads(pack, lambda saved: PackedRows(json.loads(saved))), reads(json.dumps, json.loads))
