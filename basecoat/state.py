@@ -194,6 +194,8 @@ MAINTAIN_WANTED = Place(CLONE, "maintain.wanted", "a request for background work
 MAINTAIN_FAILURES = Place(CLONE, "maintain-1.json", "what failed in the background", EMPTY, lock="maintain.lock")
 SEMANTIC = Place(CLONE, "semantic", "that search by meaning is on", lock="model.lock")
 REPORT = Place(CLONE, "report.html", "the last report")
+CITED_COMMITS = Place(CLONE, "cited-1.json", "the last commits that changed each cited file whose code went", REBUILT,
+                      sealed=True)
 REMOVALS = Place(CLONE, "removals-1.json", "the files, scripts and symbols that each commit removed", REBUILT,
                  sealed=True)
 TOKENS = Place(CLONE, "http/*", "the server's two tokens", REFUSED, lock="http/lock")

@@ -11,7 +11,8 @@ from benchmarks.stores import git
 from benchmarks.timing import Program, Rows, basecoat, scratch, show
 
 RUNS = 5
-CITED = "payments/retry.py"
+CODE = ("*.py", "*.rs", "*.go", "*.ts", "*.js", "*.java")
+CITED_AGE = 100
 START = json.dumps({"hook_event_name": "SessionStart", "source": "startup", "session_id": "session-{n}"})
 
 
@@ -24,8 +25,14 @@ def assemble(root: Path, clones: list[Path]) -> None:
         with (root / ".git/objects/info/alternates").open("a") as alternates:
             print(other / git(other, "rev-parse", "--git-path", "objects"), file=alternates)
         git(root, "read-tree", "-u", f"--prefix={other.stem}/", git(other, "rev-parse", "HEAD"))
-    stores.write(root, {CITED: "attempts = 3\ndelay = 2\nlimit = 60\n"})
     stores.commit(root)
+
+
+def old_file(root: Path) -> str:
+    """Return a file of code that has seldom changed, so that git has to walk all of the history for it."""
+    log = git(root, "log", f"HEAD~{CITED_AGE}", "-50", "--format=", "--name-only", "--diff-filter=A", "--", *CODE)
+    found = [path for path in log.splitlines() if (root / path).is_file()]
+    return next(path for path in found if (root / path).read_bytes().count(b"\n") > 3)
 
 
 def appending(file: Path, args: Sequence[str], *, stage: bool = False) -> Iterator[tuple[Sequence[str], str]]:
@@ -49,13 +56,14 @@ def measure(program: Program, clones: list[Path]) -> Rows:
     lookup = ["lookup", "how to run the tests"]
     starts = [(["hook", "claude"], START.replace("{n}", str(n))) for n in range(3 * RUNS)]
     assemble(root, clones)
+    cited = old_file(root)
     yield "first lookup", program.repeat(*lookup, times=1)
     yield "first check", program.repeat("check", times=1)
     yield "check", program.repeat("check")
     yield "init", program.repeat("init")
     yield "status", program.repeat("status")
     yield "doctor", program.repeat("doctor")
-    remember = ("remember", "A payment is tried three times.", "--subject", "payments:retry", "--cite", f"{CITED}:1-3")
+    remember = ("remember", "A payment is tried three times.", "--subject", "payments:retry", "--cite", f"{cited}:1-3")
     yield "remember", program.repeat(*remember, times=1)
     program.run("promote", "payments:retry", "--to", "L2")
     stores.commit(root)
@@ -66,10 +74,10 @@ def measure(program: Program, clones: list[Path]) -> Rows:
     yield "the commit hook", program.time(appending(root / "notes.txt", ["promote", "--hook"], stage=True))
     yield "check --staged", program.time(appending(root / "notes.txt", ["check", "--staged"], stage=True))
     yield "session start", program.time(starts[0::3])
-    stores.write(root, {CITED: "retry = False\n"})
+    stores.write(root, {cited: "retry = False\n"})
     stores.commit(root)
     yield "session start, cited lines changed", program.time(starts[1::3])
-    (root / CITED).unlink()
+    (root / cited).unlink()
     stores.commit(root)
     yield "session start, cited file deleted", program.time(starts[2::3])
 

@@ -85,6 +85,7 @@ def rare_commands(program: Program) -> Rows:
     root = program.cwd
     largest = "select session from turns group by session order by count(*) desc, session limit 1"
     session = json.loads(program.run("session", "sql", largest, "--json").output)[0]["session"]
+    unit = json.loads(program.run("session", "sql", "select min(id) as id from units", "--json").output)[0]["id"]
     stores.write(root, {"CLAUDE.md": "".join(f"- {rule}\n" for rule in stores.rules()[::-20][:ADOPTED_RULES])})
     stores.commit(root)
     stores.git(root, "clone", "-q", "--bare", ".", root.parent / "origin.git")
@@ -92,10 +93,10 @@ def rare_commands(program: Program) -> Rows:
     jobs = {
         "show, the largest session": ["show", session],
         "session start": ["session", "start"],
-        "pulse": ["pulse", "--goal", "Fix the service."],
+        "pulse": ["pulse", "--goal", "Fix the service.", "--session", session],
         "session end": ["session", "end"],
-        "session pin": ["session", "pin", session],
-        "session unpin": ["session", "unpin", session],
+        "session pin": ["session", "pin", unit],
+        "session unpin": ["session", "unpin", unit],
         "session export": ["session", "export", "--out", root.parent / "export.jsonl"],
         "session prune": ["session", "prune"],
         "session forget": ["session", "forget", session],

@@ -36,9 +36,8 @@ def since(repo: Repo, revision: str, *, is_staged: bool) -> Change:
 @contextmanager
 def staged_catalog(repo: Repo) -> Iterator[Catalog]:
     """Yield the catalog of the files as they are staged."""
-    paths = git.run(repo.root, "ls-tree", "-rz", "--name-only", staged.tree(repo)).split("\0")
     inputs = tuple(f"{place}/" for place in layout.INPUTS)
-    others = [path for path in paths if sources.form(path) and not path.startswith(inputs)]
+    others = [path for path in staged.paths(repo) if sources.form(path) and not path.startswith(inputs)]
     with staged.checkout(repo, [*layout.INPUTS, *others]) as commit:
         catalog = Catalog(commit)
         catalog.refresh()

@@ -68,7 +68,7 @@ def staging_command(repo: Repo, result: Judged) -> str:
     """Return the command that stages the hook's changes to files without unstaged work, if there are any."""
     paths = {*result["changed"], *(move["path"] for move in result["moves"])} - set(result["partly_staged"])
     # `git add` refuses what lies outside a sparse checkout, and what the user's own ignore rules cover.
-    is_refused = Absent(repo.root).skipped or git.ignoring(repo.root, paths)
+    is_refused = Absent(repo.root).skipped() or git.ignoring(repo.root, paths)
     command = ["update-index", "--add", "--remove"] if is_refused else ["add"]
     return shlex.join(["git", *command, *sorted(paths)]) if paths else ""
 

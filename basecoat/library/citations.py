@@ -14,6 +14,7 @@ from typing import NamedTuple
 from basecoat import files, git, safety
 from basecoat.errors import BasecoatError, UnsafeError
 from basecoat.library.absent import Absent
+from basecoat.library.file_history import FileHistory
 from basecoat.model import Memory
 from basecoat.repo import Repo
 
@@ -102,6 +103,7 @@ class Checker:
         self.repo = repo
         self._quick = quick
         self._absent = Absent(repo.root)
+        self._history = FileHistory(repo)
         self._files: dict[str, tuple[list[bytes], dict[int, list[int]]]] = {}
         self._related: dict[str, list[_Relative]] = {}
         self._commits: dict[str, dict[str, str]] = {}
@@ -196,12 +198,12 @@ class Checker:
     def _relatives(self, path: str) -> list[_Relative]:
         """Return the files that a path's code may have moved to, renames first."""
         if path not in self._related:
-            commits = git.ask(self.repo.root, "log", "-3", "--format=%H", "--diff-filter=MD", "--", f":(literal){path}")
+            commits = self._history.last_changes(path)
             found: dict[str, _Relative] = {}
             renames: dict[str, _Relative] = {}
             skips_working_tree = self._quick and commits and not self._has_uncommitted_changes(path)
             working_tree = [] if skips_working_tree else [""]
-            for commit in [*working_tree, *commits.split()]:
+            for commit in [*working_tree, *commits]:
                 changes = self._changes(commit)
                 before = f"{commit}^" if commit else "HEAD"
                 if len(changes) <= _MAX_NEIGHBOURS:

@@ -16,15 +16,25 @@ import psutil
 from basecoat import files, git, state
 from basecoat.repo import Repo
 
-_LINK_MODE = "120000"
+_LINK = re.compile(r"\x00120000 [^\t]*\t([^\0]*)")
 _NOBODY = {f"GIT_{role}_{field}": "basecoat" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
 _SPARSE = ("core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false", "core.fsmonitor=false")
+_QUICK_INDEX = ("index.version=4", "index.skipHash=true")
 
 
 def tree(repo: Repo) -> str:
     """Return the id of the tree that is staged. In a git hook that includes what `commit -a` or `commit PATH` adds."""
+    return _ask_index(repo, "write-tree")
+
+
+def paths(repo: Repo) -> list[str]:
+    """Return the files that are staged."""
+    return _ask_index(repo, "ls-files", "-z").split("\0")[:-1]
+
+
+def _ask_index(repo: Repo, *args: str) -> str:
     index = os.environ.get("GIT_INDEX_FILE")
-    return git.run(repo.root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None)
+    return git.run(repo.root, *args, env={"GIT_INDEX_FILE": index} if index else None)
 
 
 @contextmanager
@@ -75,11 +85,14 @@ def _fill(repo: Repo, folder: Path, commit: str, places: Sequence[str]) -> None:
     (git_dir / "HEAD").write_bytes(commit.encode())
 
     def run(*args: str) -> None:
-        settings = [word for setting in (*_SPARSE, f"core.hooksPath={os.devnull}") for word in ("-c", setting)]
-        git.run(root, f"--git-dir={git_dir}", f"--work-tree={root}", *settings, *args)
+        settings = (*_SPARSE, *_QUICK_INDEX, f"core.hooksPath={os.devnull}")
+        options = [word for setting in settings for word in ("-c", setting)]
+        git.run(root, f"--git-dir={git_dir}", f"--work-tree={root}", *options, *args)
 
     # Every link is there, so that a path leads where it would in a clone.
-    links, wanted = _links(repo, commit), set(places)
+    links = _LINK.findall("\0" + _ask_index(repo, "ls-files", "-z", "--stage"))
+    # Where the links led last time is nearly always where they lead now, which saves a second round.
+    wanted = {*places, *_targets(root, set(places), links)}
     selection = git_dir / "info" / "sparse-checkout"
     run("update-ref", "--no-deref", "HEAD", commit)
     while True:
@@ -92,11 +105,6 @@ def _fill(repo: Repo, folder: Path, commit: str, places: Sequence[str]) -> None:
         wanted |= targets
     run("clean", "-fdxq")
     selection.unlink()  # The caller has all that it asked for, so `absent.left_out` need not look.
-
-
-def _links(repo: Repo, commit: str) -> list[str]:
-    entries = git.run(repo.root, "ls-tree", "-rz", commit).split("\0")
-    return [entry.partition("\t")[2] for entry in entries if entry.startswith(_LINK_MODE)]
 
 
 def _targets(root: Path, places: set[str], links: list[str]) -> set[str]:

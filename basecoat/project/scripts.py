@@ -22,7 +22,7 @@ class Script(NamedTuple):
 
 def defines_scripts(path: str) -> bool:
     """Return whether a file at this path is one that `parse_scripts` reads."""
-    return _reader(path) is not None
+    return path.endswith(_ENDINGS) and _reader(path) is not None
 
 
 def parse_scripts(path: str, text: str) -> list[Script]:
@@ -221,3 +221,4 @@ _FILES: dict[str, tuple[str, Callable[[str], Iterator[Script]]]] = {
     **dict.fromkeys(("mise.toml", ".mise.toml", "mise/config.toml", ".mise/config.toml"), ("mise", _mise)),
     **dict.fromkeys(("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"), ("task", _taskfile)),
 }
+_ENDINGS = (*_FILES, ".mk", ".just")

@@ -174,7 +174,8 @@ class _Judge:
     def _absent(self, suspects: list[_Suspect]) -> list[_Suspect]:
         """Drop what is defined elsewhere today, and what git now ignores, as it does a build's output."""
         ignored = self._present.ignored({one.removal.name for one in suspects if one.removal.is_path})
-        in_code = self._present.words(set(map(_sought, suspects)) - {""})
+        folders = {posixpath.dirname(one.removal.path) for one in suspects if one.removal.kind == "symbol"}
+        in_code = self._present.words(set(map(_sought, suspects)) - {""}, folders - {""})
         absent = []
         for suspect in suspects:
             removal = suspect.removal

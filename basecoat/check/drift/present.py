@@ -125,13 +125,21 @@ class Present:
                 names[script.runner].add(script.name)
         return names
 
-    def words(self, names: Collection[str]) -> set[str]:
-        """Return those of the names that stand anywhere outside the documentation."""
+    def words(self, names: set[str], likely_folders: set[str]) -> set[str]:
+        """Return those of the names that stand anywhere outside the documentation.
+
+        Most are found in the likely folders, and then the rest of the repository need not be read.
+        """
+        nearby = self._search(names, likely_folders) if likely_folders else set()
+        return nearby | self._search(names - nearby, ())
+
+    def _search(self, names: set[str], folders: Iterable[str]) -> set[str]:
         if not names:
             return set()
         is_sparse = self._git.ask("config", "--type=bool", "core.sparseCheckout").strip() == "true"
         where = "--cached" if self._git.staged or is_sparse else "--untracked"
-        search = ("grep", where, "-IohwE", "--no-color", "--no-line-number", "--no-column", "-f", "-", "--", *_NOT_CODE)
+        search = ("grep", where, "-IohwE", "--no-color", "--no-line-number", "--no-column", "-f", "-")
+        places = [f":(literal){folder}" for folder in folders]
         # One pattern: with a pattern a name, git takes a hundred times as long.
         pattern = "|".join(re.sub(r"[][.+*?(){}|^$\\]", r"\\\g<0>", name) for name in sorted(names))
-        return set(self._git.ask(*search, stdin=pattern).split("\n")) - {""}
+        return set(self._git.ask(*search, "--", *places, *_NOT_CODE, stdin=pattern).split("\n")) - {""}
