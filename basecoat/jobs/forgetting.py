@@ -2,7 +2,6 @@
 
 from typing import NotRequired, TypedDict
 
-from basecoat import jobs
 from basecoat.jobs import compiling, counting, syncing
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder.compiler import Fault
@@ -28,7 +27,9 @@ def forget(ws: Checkout, id: str, reason: str = "") -> Forgotten:
     """
     result: Forgotten
     if id.lower().startswith("lesson/"):
-        result = {"id": jobs.reviewing.reject(ws, id)["id"], "path": "", "restored": [], "problems": []}
+        from basecoat.jobs import reviewing  # It loads the sessions, which deleting a memory does not need.
+
+        result = {"id": reviewing.reject(ws, id)["id"], "path": "", "restored": [], "problems": []}
     else:
         result = _retire(ws, id, reason) or _delete(ws, id)
     if ws.kept(Semantic).is_on:
