@@ -163,6 +163,21 @@ def test_a_skill_is_held_to_whole_paths_and_to_symbols_in_lines_older_than_the_r
     assert names(project, skill) == ["web/src/client.ts"]
 
 
+def test_a_skill_does_not_mean_what_went_before_there_were_any_instructions(project):
+    project.write("apps/web/package.json", "{}")
+    project.commit("Start")
+    remove(project, "apps")
+    start(project, "", **{"skills/build/SKILL.md": "Put scripts in `apps/web/package.json`.\n"})
+    assert names(project, "skills/build/SKILL.md") == []
+
+
+def test_a_skill_that_is_shipped_as_a_template_speaks_of_other_repositories(project):
+    skills = ["templates/skills/plan/SKILL.md", "skills/templates/SKILL.md"]
+    start(project, "", **dict.fromkeys(skills, "Read `notes/plan.md`.\n"), **{"notes/plan.md": BODY})
+    move(project, "notes/plan.md", "old/plan.md")
+    assert [names(project, skill) for skill in skills] == [[], ["notes/plan.md"]]
+
+
 def test_a_mise_task_may_be_a_file(project):
     start(project, "Run `mise run db:seed`.\n", **{"mise-tasks/db/seed": BODY})
     move(project, "mise-tasks/db/seed", "mise-tasks/db/fill")

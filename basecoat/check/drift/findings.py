@@ -111,7 +111,7 @@ class _Judge:
         return found
 
     def _suspects(self, document: Document, found: list[Reference]) -> Iterator[_Suspect]:
-        if _SAMPLES.search(posixpath.dirname(document.path)) and sources.form(document.path) == "folder-rule":
+        if _is_sample(document):
             return
         lines = document.text.split("\n")
         examples = defined_names(document.text)
@@ -217,6 +217,13 @@ class _Judge:
             return {}  # A partial clone lacks them.
 
 
+def _is_sample(document: Document) -> bool:
+    """Return whether it is a template or a fixture, which speaks of another repository."""
+    if _is_portable(document):
+        return bool(_SAMPLES.match(document.path))
+    return sources.form(document.path) == "folder-rule" and bool(_SAMPLES.search(posixpath.dirname(document.path)))
+
+
 def _is_portable(document: Document) -> bool:
     """Return whether it is a skill, agent or command. Those are copied around, and full of examples."""
     return sources.form(document.path) in ("skill", "agent") or document.path.startswith(other_files.COMMANDS)
@@ -258,6 +265,8 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
     was_named = reference.written in before
     is_untouched = was_named and line.strip() in before
     if (suspect.doubtful and not was_named) or (suspect.has_namesake and not is_untouched):
+        return False
+    if _is_portable(document) and not before.strip():  # It went before anybody wrote for agents here.
         return False
     if reference.kind == "symbol" and _is_portable(document) and not is_untouched:
         return False
