@@ -31,6 +31,7 @@ def environment() -> dict[str, str]:
 def run_bytes(
     cwd: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 60
 ) -> bytes:
+    """Return what git printed. Raises GitError if it fails, or takes more than `timeout` seconds."""
     import signal
     import subprocess
 
@@ -54,9 +55,11 @@ def run_bytes(
         except subprocess.TimeoutExpired:
             raise GitError(f"git {verb} gave no answer in {timeout:g} s") from None
         finally:
-            if process.poll() is None:
-                # The whole group, so that ssh and git's helpers end too.
-                os.killpg(process.pid, signal.SIGTERM) if hasattr(os, "killpg") else process.kill()
+            is_running = process.poll() is None
+            if is_running and hasattr(os, "killpg"):
+                os.killpg(process.pid, signal.SIGTERM)  # The whole group, so that ssh and git's helpers end too.
+            elif is_running:
+                process.kill()
     if process.returncode:
         raise GitError(f"git {verb} failed: {(complaint or printed).decode(errors='replace').strip()}")
     return printed
@@ -83,6 +86,13 @@ def ls_files(root: Path, *options: str) -> list[str]:
 def unignored_files(root: Path, *pathspecs: str) -> list[str]:
     """Return the tracked files, and the new ones that git does not ignore."""
     return ls_files(root, "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+
+
+def branch_names(root: Path) -> set[str]:
+    """Return the names of the local branches, and of the fetched ones without their remote's name."""
+    local = ask(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    fetched = ask(root, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
+    return {*local.split(), *fetched.split()}
 
 
 def ignoring(root: Path, paths: Iterable[str]) -> dict[str, str]:

@@ -12,8 +12,8 @@ TIERS = ("L0", "L1", "L2", "L2s", "L3", "L3s", "L4")
 LOADED = ("L0", "L1", "L2", "L2s")
 """The tiers that sessions are given unasked."""
 FILE_KINDS = ("memory", "rule", "agent", "skill", "doc")
-"""The kinds of item that come from files. The others come from sessions."""
-KINDS = (*FILE_KINDS, "turn", "unit")
+SESSION_KINDS = ("turn", "unit")
+KINDS = (*FILE_KINDS, *SESSION_KINDS)
 SCOPES = ("project", "org", "personal")
 CATEGORIES = (
     "convention",
@@ -96,6 +96,12 @@ def choice(name: str, given: str, known: Collection[str]) -> str:
         if value.lower() == given.lower():
             return value
     raise UsageError(f"{given!r} is not a {name}; use one of {', '.join(known)}")
+
+
+def choices(name: str, given: Several, known: Collection[str]) -> tuple[str, ...]:
+    """Return the known values that were meant, each once. Several may be given in one, separated by commas."""
+    values = [value.strip() for part in several(given) for value in part.split(",")]
+    return tuple(dict.fromkeys(choice(name, value, known) for value in values if value))
 
 
 def normalised(text: str) -> str:

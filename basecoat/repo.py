@@ -100,11 +100,14 @@ class Repo:
         finally:
             self.cwd = before
 
+    @property
+    def main_root(self) -> Path:
+        """The root of the clone's main working tree, or of this one if the clone is bare."""
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.root
+
     def worktrees(self) -> set[Path]:
         """Return the roots of the clone's working trees."""
-        found = {self.root}
-        if self.common_dir.name == ".git":
-            found.add(self.common_dir.parent)
+        found = {self.root, self.main_root}
         for pointer in self.common_dir.glob("worktrees/*/gitdir"):
             with suppress(OSError):
                 found.add(files.follow(pointer).parent)

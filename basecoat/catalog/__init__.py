@@ -20,12 +20,17 @@ from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, W
 
 
 class Catalog(FreshIndex):
+    """Answers questions about the indexed files."""
+
     def items(self, *queries: Query, **where: Unpack[Where]) -> list[Item]:
         """Return the items that meet all the conditions, in file order."""
         return self.recovering(lambda: self.index.items(*queries, **where))
 
     def get(self, id: str) -> Item | None:
-        """Of files that share an id, the nearest wins: the working tree's, then this project's, then all projects'."""
+        """Return the item with this id, or None.
+
+        Of files that share an id, the nearest wins: the working tree's, then this project's, then all projects'.
+        """
         found = self.items(id=[id, id.lower()]) if id else []
         if not found and self.repo.is_org:
             found = self.items(id=f"org/{id.lower()}")
@@ -36,6 +41,7 @@ class Catalog(FreshIndex):
         return is_far, is_far and Path(item.path).is_relative_to(self.repo.everywhere)
 
     def memory(self, id: str) -> Memory:
+        """Return the memory with this id, or raise a NotFoundError that says why there is none."""
         item = self.get(id)
         if item and item.memory:
             return item.memory
@@ -119,6 +125,7 @@ class Catalog(FreshIndex):
         return [(path.rstrip("/"), reason) for path in sorted(folders) if (reason := sweep.obstacle(path))]
 
     def paths(self) -> list[str]:
+        """Return the paths of the indexed files."""
         return list(self.forms())
 
     def forms(self) -> Mapping[str, sources.Form]:

@@ -42,10 +42,9 @@ def tagged(item: Item) -> Item:
 
 def arrives_with_cited_files(memory: Memory) -> bool:
     """Return whether citations are cues too. A memory that says at which step it is needed cites only as evidence."""
-    has_step = (memory.when and "when" not in memory.inferred) or (
-        memory.commands and "commands" not in memory.inferred
-    )
-    return not has_step
+    has_moment = memory.when and "when" not in memory.inferred
+    has_command = memory.commands and "commands" not in memory.inferred
+    return not (has_moment or has_command)
 
 
 def for_moments(index: Index, moments: Iterable[str]) -> list[Entry]:

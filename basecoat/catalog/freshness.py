@@ -25,7 +25,10 @@ _SNAPSHOT = "snapshot"
 
 
 class FreshIndex:
-    """Files are checked for changes at most once in `max_age` seconds; with None, only after we have written one."""
+    """An index that follows its files.
+
+    They are checked for changes at most once in `max_age` seconds; with None, only after we have written one.
+    """
 
     index: Index
 
@@ -67,7 +70,10 @@ class FreshIndex:
         self._checked = time.monotonic()
 
     def without_waiting(self, *, sweep: bool) -> Self:
-        """Open the index for a hook. `sweep` looks at the files if nobody else is, and may build one in memory."""
+        """Open the index for a hook, which waits for no lock.
+
+        With `sweep`, look at the files unless another process is doing so, and replace a damaged index in memory.
+        """
         if sweep:
             with suppress(OSError, BusyError):
                 self._bring_up_to_date(rebuild=False, wait=0)
@@ -98,6 +104,7 @@ class FreshIndex:
             return work()
 
     def _update(self, rebuild: bool = False) -> None:
+        """Bring the index up to date: in its own folder, or else in a temporary one, or else in memory."""
         try:
             self._bring_up_to_date(rebuild)
         except (OSError, BusyError) as error:
@@ -113,23 +120,26 @@ class FreshIndex:
                 self._bring_up_to_date(rebuild=True)
 
     def _bring_up_to_date(self, rebuild: bool, wait: float = 30) -> None:
+        """Index what has changed. The lock is taken only if something has."""
         sweep = Sweep(self.repo)
         if self.folder is None:
-            return self._apply(sweep, rebuild)
+            self._apply(sweep, rebuild)
+            return
         compared, changed = None, None
         with suppress(DamagedError):
             if not rebuild and self._open(self.folder):
                 compared, changed = self._snapshot, sweep.changed(self._snapshot)
                 if not changed:
-                    return None
+                    return
         if self.folder.is_relative_to(self.repo.git_dir):
             state.FILE_INDEX.prepare(self.repo)
         with files.lock(self.folder.with_suffix(".lock"), wait):
             with suppress(DamagedError):
                 if not rebuild and self._open(self.folder):
                     # Another process may have stored a newer snapshot before we got the lock.
-                    return self._apply(sweep, rebuild=False, changed=changed if self._snapshot is compared else None)
-            return self._apply(sweep, rebuild=True)
+                    self._apply(sweep, rebuild=False, changed=changed if self._snapshot is compared else None)
+                    return
+            self._apply(sweep, rebuild=True)
 
     def _open(self, folder: Path) -> bool:
         """Load the snapshot, then the index, so that the index is never the older of the two."""

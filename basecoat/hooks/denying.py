@@ -58,9 +58,9 @@ def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent
         return breach.blocks
     stops = breach.blocks or attempt.number == 1
     try:
-        if attempt == (1, True) and is_counted:
+        if attempt.is_news and attempt.number == 1 and is_counted:
             usage_log.note_stop(repo, breach.memory, call.session)
-        elif attempt == (2, True) and not stops:
+        elif attempt.is_news and attempt.number == 2 and not stops:
             reminders.open_files(breach)
             if is_counted:
                 usage_log.note_repeat(repo, breach.memory)

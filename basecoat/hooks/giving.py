@@ -37,6 +37,8 @@ def open_catalog(repo: Repo) -> Catalog:
 
 
 class Giver:
+    """The steps of a hook that need the index. Each adds to what `message` then returns."""
+
     def __init__(self, repo: Repo, call: Call, log: Log) -> None:
         self.repo, self.call, self.log = repo, call, log
         self.catalog = open_catalog(repo)
@@ -47,7 +49,7 @@ class Giver:
         """Whether the index has to be built, and that takes too long for a hook."""
 
     def open(self) -> None:
-        """Add the opening. If the index cannot be had now, the next event tries again."""
+        """Add what a session starts with. If the index cannot be opened now, the next event tries again."""
         try:
             self._indexed(self.courier.open, sweep=self.call.kind == "start")
         except (BasecoatError, OSError):
@@ -59,7 +61,7 @@ class Giver:
             self._indexed(self.courier.recall_owed)
 
     def follow_cues(self) -> None:
-        """Queue all whose cue fires at this event."""
+        """Queue the memories and rule files whose cues fire at this event."""
         step = self._step
         if step.kind != "start":
             self.log.note_request()
@@ -74,7 +76,7 @@ class Giver:
         action = ToolUse(self.call.turn.tool, self.call.turn.command, edits=step.kind == "edit")
         queued = self._indexed(lambda: self.courier.queue(found, step, action))
         usage_log.note_fired(self.repo, [(one.id, *one.cue) for one in queued if one.kind == "memory"])
-        self._count_deeds(found, step)
+        self._count_commands_and_edits(found, step)
 
     def recall(self) -> None:
         """Add the memories that a prompt or an error is surely about. Such a match is a use, loaded or not."""
@@ -89,10 +91,9 @@ class Giver:
             if step.kind == "prompt":
                 self.matched = tuple(item.id for item in matches.best)
         finally:
-            if step.kind == "error" and used:
+            # Even with no match, a prompt makes a session.
+            if is_typed or (step.kind == "error" and used):
                 self._count(used)
-            elif is_typed:
-                self._count(used)  # Even with no match, a prompt makes a session.
 
     def message(self) -> str:
         """Return all that fits into the answer to this event."""
@@ -116,7 +117,7 @@ class Giver:
         """Return whether the event is a call of basecoat's own tools or command."""
         return self.call.kind == "tool" and privacy.is_ours(self.call.turn.tool, self.call.turn.command)
 
-    def _count_deeds(self, found: Sequence[Due], step: Step) -> None:
+    def _count_commands_and_edits(self, found: Sequence[Due], step: Step) -> None:
         """Count a match of `commands` as a use, and an edit of a cited file against idleness.
 
         A command that was only inferred is a guess, and would lift its memory into every request.

@@ -27,53 +27,62 @@ _HARMLESS = (
 
 
 class Call:
-    """`kind` is empty for an event that we have no use for. `turn` is what the journal keeps of it, if anything."""
+    """One call of our hook by a host.
+
+    `kind` is one of those in `Host.events`, or empty if we have no use for the event. `turn` is what the journal keeps.
+    """
 
     def __init__(self, host: Host, payload: Json, event: str = "") -> None:
-        def first(*keys: str) -> str:
-            return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
-
         self.host = host
-        self.event = first("hook_event_name", "hookEventName") or event
-        self.session = first("parentAgentId", "parent_agent_id", "conversation_id", "session_id", "sessionId")
-        self.subagent = first("agent_id", "agentId")
-        self.agent = first("agent_type", "agentType", "agentName")
-        self.cwd = _folder(first("cwd"), tool_calls.text_of(payload.get("workspace_roots")).splitlines())
-        self.source = first("source")
+        self._payload = payload
+        self.event = self._first("hook_event_name", "hookEventName") or event
+        self.session = self._first("parentAgentId", "parent_agent_id", "conversation_id", "session_id", "sessionId")
+        self.subagent = self._first("agent_id", "agentId")
+        self.agent = self._first("agent_type", "agentType", "agentName")
+        self.cwd = _folder(self._first("cwd"), tool_calls.text_of(payload.get("workspace_roots")).splitlines())
+        self.source = self._first("source")
         idle = payload.get("seconds_since_last_response")
         self.last_answer = time.time() - idle if isinstance(idle, int | float) else None
-        self.transcript = first("transcript_path", "transcriptPath")
+        self.transcript = self._first("transcript_path", "transcriptPath")
         self.held = bool(payload.get("stop_hook_active") or payload.get("loop_count"))
         self.kind = hosts.event_kind(host, self.event)
-        if not self.session or not self.cwd or dict(host.matchers).get(self.event) not in (None, first("trigger")):
+        is_other_trigger = dict(host.matchers).get(self.event) not in (None, self._first("trigger"))
+        if not self.session or not self.cwd or is_other_trigger:
             self.kind = ""
         arguments = tool_calls.decoded(payload.get("tool_input") or payload.get("toolArgs"))
         self.folder = tool_calls.folder_of(arguments)
         if self.kind == "tool":
-            output = next(filter(None, (_output(payload.get(key)) for key in _RESULTS)), "")
-            failure = self.event.endswith("Failure")
-            ok = not failure if failure or host.exit_codes else None
-            turn = tool_calls.tool_event(
-                self.session, "", "", first("tool_name", "toolName"), arguments, output, ok, self.cwd
-            )
-            if payload.get("is_interrupt"):
-                turn = tool_calls.stopped(turn, INTERRUPTED)
+            self.turn = self._tool_turn(arguments)
         elif self.kind == "prompt":
-            prompt = fence.strip(first("prompt"))
-            turn = Event(self.session, "", "", "user", prompts.typed(prompt))
+            prompt = fence.strip(self._first("prompt"))
+            self.turn = Event(self.session, "", "", "user", prompts.typed(prompt))
             if prompts.is_plan(prompt):
-                turn = turn._replace(role="assistant", mark=PLAN)
-            elif prompt and not turn.text:
+                self.turn = self.turn._replace(role="assistant", mark=PLAN)
+            elif prompt and not self.turn.text:
                 self.kind = ""  # Nobody typed it: the host is telling the agent something.
         else:
-            turn = Event(self.session, "", "", "assistant", first("last_assistant_message", "prompt_response", "text"))
-        self.turn = turn._replace(host=host.name, source=LIVE)
-        unique = first("tool_use_id") or self.fingerprint + _instant(payload.get("timestamp"))
-        self.turn = self.turn._replace(id=f"live-{unique}")
+            reply = self._first("last_assistant_message", "prompt_response", "text")
+            self.turn = Event(self.session, "", "", "assistant", reply)
+        unique = self._first("tool_use_id") or self.fingerprint + _instant(payload.get("timestamp"))
+        self.turn = self.turn._replace(id=f"live-{unique}", host=host.name, source=LIVE)
+
+    def _first(self, *keys: str) -> str:
+        """Return the first text that the payload has under one of these keys, or ""."""
+        return next((value for value in map(self._payload.get, keys) if value and isinstance(value, str)), "")
+
+    def _tool_turn(self, arguments: Json) -> Event:
+        outputs = (_output(self._payload.get(key)) for key in _RESULTS)
+        output = next(filter(None, outputs), "")
+        ok = True if self.host.exit_codes else None
+        if self.event.endswith("Failure"):
+            ok = False
+        tool = self._first("tool_name", "toolName")
+        turn = tool_calls.tool_event(self.session, "", "", tool, arguments, output, ok=ok, cwd=self.cwd)
+        return tool_calls.stopped(turn, INTERRUPTED) if self._payload.get("is_interrupt") else turn
 
     @property
     def fingerprint(self) -> str:
-        """Return a key that is the same for each arrival of one event. Hosts rename tools, and drop some results."""
+        """A key that is the same for each arrival of one event, although hosts rename tools and drop some results."""
         turn = self.turn
         what = {"tool": [turn.command, *turn.files], "prompt": [turn.text], "reply": [turn.text]}.get(self.kind, [])
         return state.key(repr([self.kind, self.subagent, self.source, what]))

@@ -22,12 +22,14 @@ def main(args: list[str]) -> NoReturn:
         data = sys.stdin.buffer.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise ValueError(f"the event is over the limit of {MAX_BYTES // 1_000_000} MB")
-        answer = respond(args[0], "".join(args[1:2]), data)
+        event = args[1] if len(args) > 1 else ""
+        answer = respond(args[0], event, data)
     except BaseException as error:
         complain(error)
+    if not answer and args[:1] == ["gemini"]:
+        answer = "{}"  # Gemini CLI shows standard error to the user when there is no other output.
     try:
-        # Gemini CLI shows standard error to the user when there is no other output.
-        sys.stdout.write(answer or ("{}" if args[:1] == ["gemini"] else ""))
+        sys.stdout.write(answer)
         sys.stdout.flush()
     finally:
         if "atexit" in sys.modules:

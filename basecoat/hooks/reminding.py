@@ -16,17 +16,21 @@ _OWED = "/ask "
 
 
 class PulseReminder:
-    """Adds what it has to say to `blocks`."""
+    """The steps of a hook that concern the pulse. Each adds its text, if any, to `blocks`."""
 
     def __init__(self, repo: Repo, call: Call, log: Log, blocks: list[str]) -> None:
         self.repo, self.call, self.log, self.blocks = repo, call, log, blocks
 
     def restore(self) -> None:
-        lines = [] if self.call.subagent else pulse.lines(pulse.read(self.repo, self.call.session))
+        """Give the main agent its pulse, unless that is in its context."""
+        if self.call.subagent:
+            return
+        lines = pulse.lines(pulse.read(self.repo, self.call.session))
         if lines and self.log.claim(["pulse"], lent=True):
             self.blocks.append(fence("\n".join(["This session's pulse, as last written.", *lines]), "session"))
 
     def count_turn(self) -> None:
+        """Count a prompt, and ask for a new pulse after every `pulse.turns` of them."""
         period = self._period()
         if not period:
             return

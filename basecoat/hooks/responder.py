@@ -30,9 +30,10 @@ class Responder:
         self.reply: Json = {}
         self.wants_upkeep = False
         self.is_unknown_copy = False
-        """Whether this is a fork of a conversation that was not found. That has surely had its opening."""
+        """Whether this is a fork whose parent was not found. It is sent nothing, as the parent had the opening."""
 
     def answer(self, route: str) -> Json:
+        """Run the steps for this kind of event, and return the answer. `route` is the host whose hook was run."""
         try:
             conversation.fired(self.repo, self.host.name, self.call.session, self.call.kind)
         except Exception as error:
@@ -75,6 +76,7 @@ class Responder:
         return self.reply
 
     def _start(self) -> None:
+        """Note in the log how much of its context the conversation still has."""
         source = self.call.source
         if source == "resume":
             self.log.resume()
@@ -155,4 +157,5 @@ class Responder:
         if not (self.wants_upkeep or self.giver.lacks_index) or not self.log.writable:
             return
         if self.repo.settings["background"]:
-            background.start(self.repo.root, "maintain", *(["--rebuild"] if self.giver.lacks_index else []))
+            options = ["--rebuild"] if self.giver.lacks_index else []
+            background.start(self.repo.root, "maintain", *options)

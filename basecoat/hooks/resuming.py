@@ -1,9 +1,11 @@
 """Picking up again: a line on the branch's unfinished work, and the task that a prompt asks to continue."""
 
+import re
+
 from basecoat import state
 from basecoat.delivery.fence import fence
 from basecoat.hooks.payload import Call
-from basecoat.model import iso_time, one_line
+from basecoat.model import iso_day, one_line
 from basecoat.repo import Repo
 from basecoat.sessions import branches, pulse
 from basecoat.sessions.hook_log import Log
@@ -19,7 +21,7 @@ _MAX_TASK = 1000
 
 
 class Resumer:
-    """Adds what it has to say to `blocks`."""
+    """The steps of a hook that concern earlier work. Each adds its text, if any, to `blocks`."""
 
     def __init__(self, repo: Repo, call: Call, log: Log, blocks: list[str]) -> None:
         self.repo, self.call, self.log, self.blocks = repo, call, log, blocks
@@ -39,7 +41,7 @@ class Resumer:
         if not last["failed"] and branches.has_commit_since(self.repo, branch, last["time"]):
             return
         if not state.is_forgotten(self.repo, last["session"]) and self.log.claim(["unfinished"]):
-            line = f"Unfinished on this branch, {iso_time(last['time'])[:10]}: {last['summary']}. Details: {last['id']}"
+            line = f"Unfinished on this branch, {iso_day(last['time'])}: {last['summary']}. Details: {last['id']}"
             self.blocks.append(fence(line, "session"))
 
     def recall_task(self) -> None:
@@ -47,8 +49,6 @@ class Resumer:
         prompt = self.call.turn.text[:_MAX_PROMPT].lower()
         if not any(hint in prompt for hint in _HINTS) or not self._is_wanted():
             return
-        import re
-
         from basecoat import safety
         from basecoat.ranking import continuing  # Few prompts need the index of sessions.
 
@@ -59,7 +59,7 @@ class Resumer:
         task = continuing.task(self.repo, request[0], self.call.session, last.get("id", ""))
         if task is None:
             return
-        heading = f"Where this was left on {iso_time(max(task.time, 0))[:10]} (details: {task.id}):"
+        heading = f"Where this was left on {iso_day(max(task.time, 0))} (details: {task.id}):"
         text = "\n".join([heading, one_line(task.text, _MAX_TASK), *pulse.lines(pulse.read(self.repo, task.session))])
         if not safety.scan(text) and self.log.claim([task.id]):
             self.blocks.append(fence(text, "session"))

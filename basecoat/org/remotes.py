@@ -89,7 +89,7 @@ def of_clone(root: Path) -> Remote | None:
 
 def of_project(repo: Repo) -> Remote | None:
     # A relative URL was written for the main working tree, and would lead nowhere from a linked one.
-    return of_clone(repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root)
+    return of_clone(repo.main_root)
 
 
 def of_org(repo: Repo) -> Org | None:

@@ -10,14 +10,13 @@ from tantivy import Query
 
 from basecoat.catalog import Catalog
 from basecoat.library import globs
-from basecoat.model import KINDS, TIERS, Item
-from basecoat.ranking.request import SESSION_KINDS, Match, Request
+from basecoat.model import FILE_KINDS, TIERS, Item
+from basecoat.ranking.request import Match, Request
 from basecoat.ranking.weights import FILE
 from basecoat.search import tags
 from basecoat.search.index import both, either, where
 from basecoat.search.keywords import Found, Keywords
 
-_KINDS = [kind for kind in KINDS if kind not in SESSION_KINDS]
 _MANY_TYPES = 4
 """A glob with this many commas is for nearly every file."""
 _BRIEF, _BREVITY = 120, 0.04
@@ -34,7 +33,7 @@ class Curated:
         self.catalog, self.request, self.index = catalog, request, catalog.index
         self.hidden = catalog.hidden()
         self.scopes = {scope: glob for path in request.files for scope, glob in catalog.scopes_for(path).items()}
-        self.filters = request.filters(_KINDS)
+        self.filters = request.filters(FILE_KINDS)
 
     def search(self, keywords: Keywords) -> list[Match]:
         """The best matches in order, and a few more than were asked for."""

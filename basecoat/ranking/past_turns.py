@@ -6,8 +6,9 @@ from operator import add
 
 from tantivy import Query
 
+from basecoat.model import SESSION_KINDS
 from basecoat.ranking import turn_features, weights
-from basecoat.ranking.request import SESSION_KINDS, Match, Request
+from basecoat.ranking.request import Match, Request
 from basecoat.ranking.turn_features import WEEK, Candidate, Hints
 from basecoat.search import dates, vocabulary
 from basecoat.search.index import Index, between, both, either, one_of, where

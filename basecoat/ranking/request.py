@@ -1,12 +1,12 @@
 """What a lookup asks for, checked once, and what it finds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tantivy import Query
 
 from basecoat.errors import UsageError
-from basecoat.model import CATEGORIES, KINDS, SCOPES, TIERS, Item, choice
+from basecoat.model import CATEGORIES, KINDS, SCOPES, SESSION_KINDS, TIERS, Item, choice, choices
 from basecoat.search import refs
 from basecoat.search.index import between, where
 
@@ -14,7 +14,6 @@ MAX_QUERY = 100_000
 """Characters."""
 MAX_LIMIT = 10_000
 MODES = ("keyword", "semantic", "hybrid")
-SESSION_KINDS = ("turn", "unit")
 _UNIT_TYPES = ("bugfix", "feature", "refactor", "discovery")
 
 
@@ -67,7 +66,7 @@ class Request(NamedTuple):
             kinds=choices("kind", self.kinds, KINDS),
             scopes=choices("scope", self.scopes, SCOPES),
             categories=choices("category", self.categories, CATEGORIES + _UNIT_TYPES),
-            mode="".join(choices("mode", [self.mode], MODES)[:1]),
+            mode=choice("mode", self.mode.strip(), MODES) if self.mode else "",
         )
 
     def filters(self, held: Sequence[str]) -> list[Query]:
@@ -95,9 +94,3 @@ class Request(NamedTuple):
     @property
     def wants_files(self) -> bool:
         return self.tiers != ("L3",) and not (self.kinds and set(self.kinds) <= set(SESSION_KINDS))
-
-
-def choices(name: str, given: Iterable[str], known: Sequence[str]) -> tuple[str, ...]:
-    """Values in any letter case, repeated or separated by commas."""
-    values = [value.strip() for part in given for value in part.split(",") if value.strip()]
-    return tuple(dict.fromkeys(choice(name, value, known) for value in values))

@@ -54,6 +54,8 @@ class _DamagedError(BasecoatError):
 
 
 class Store:
+    """The open database. `run` gives one to a job."""
+
     def __init__(self, repo: Repo, db: "engine.DuckDBPyConnection") -> None:
         self.repo = repo
         self.db = db
@@ -78,7 +80,8 @@ class Store:
 
             order.execute(_IN_ORDER.format(where=where), values)
             sizes = chain.from_iterable(iter(lambda: order.fetchmany(10_000), []))
-            fetches = (pool.submit(fetch, page) for page in _pages(sizes))
+            pages = in_batches(sizes, lambda turn: turn[1] + _ROW_BYTES, PAGE_BYTES)
+            fetches = (pool.submit(fetch, [n for n, _ in page]) for page in pages)
             # DuckDB gets the next page ready on another core.
             for current, _ in pairwise(chain(fetches, [None])):
                 yield from current.result() if current else ()
@@ -152,16 +155,17 @@ _PAGE = """
 """
 
 
-def _pages(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
-    page, room = [], PAGE_BYTES
-    for n, size in sizes:
-        page.append(n)
-        room -= size + _ROW_BYTES
-        if room <= 0:
-            yield page
-            page, room = [], PAGE_BYTES
-    if page:
-        yield page
+def in_batches(values: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Yield the values in lists, each of which ends as soon as its sizes add up to `limit`."""
+    batch, size = [], 0
+    for value in values:
+        batch.append(value)
+        size += size_of(value)
+        if size >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 _CELLS = {
@@ -208,7 +212,8 @@ def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool)
     try:
         if not path.exists():
             _create(repo, path)
-        for memory in () if read_only else _MEMORY[:-1]:
+        tried_first = () if read_only else _MEMORY[:-1]
+        for memory in tried_first:
             try:
                 return once(memory)
             except engine.Error as error:

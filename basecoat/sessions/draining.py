@@ -6,7 +6,7 @@ from pathlib import Path
 
 from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
-from basecoat.model import Progress
+from basecoat.model import Problem, Progress
 from basecoat.repo import Repo
 from basecoat.search.index import DamagedError, Index
 from basecoat.sessions import database, journal, privacy, purging, queries, turn_index
@@ -80,8 +80,8 @@ def delete_set_aside(store_file: Path) -> None:
         file.unlink()
 
 
-def repair(repo: Repo, progress: Progress | None = None) -> list[tuple[str, str, str]]:
-    """Read everything once and mend what can be mended. Returns a (path, severity, message) for what remains."""
+def repair(repo: Repo, progress: Progress | None = None) -> list[Problem]:
+    """Read everything once, mend what can be mended, and return what was wrong."""
 
     def check(opened: Store) -> None:
         update(opened, progress)
@@ -92,7 +92,7 @@ def repair(repo: Repo, progress: Progress | None = None) -> list[tuple[str, str,
             _rebuild(opened, progress)
             problems.append((str(turn_index.folder(repo)), "warning", "was damaged, and has been rebuilt"))
 
-    problems: list[tuple[str, str, str]] = []
+    problems: list[Problem] = []
     path = str(state.STORE.path(repo))
     try:
         database.run(repo, check, wait=5)

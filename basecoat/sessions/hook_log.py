@@ -29,7 +29,7 @@ class Context:
 
 
 class Log:
-    """A subagent has a context of its own within its parent's conversation."""
+    """One conversation's log, as one agent sees it. Each subagent has a context of its own in its parent's log."""
 
     def __init__(self, repo: Repo, session: str, subagent: str = "") -> None:
         self.repo, self.session = repo, session
@@ -40,7 +40,11 @@ class Log:
         self._owed: list[str] = []
 
     def arrive(self, event: str, route: str) -> bool:
-        """Whether an event is new. It may happen again, but each time it comes once by every route (installed host)."""
+        """Note an event, and return whether this is its first arrival.
+
+        A host may run the hooks that were installed for several hosts, so one event can arrive once by each `route`.
+        An equal event counts as new when it comes again by the same route.
+        """
         before = self._append("event", event, route)
         routes = [line.partition("\t")[0] for line in before.split(f"\nevent\t{event}\t")[1:]]
         return all(routes.count(other) <= routes.count(route) for other in set(routes))
@@ -56,8 +60,10 @@ class Log:
 
     def claim(self, keys: Sequence[str], *, lent: bool = False) -> set[str]:
         """Note that these enter the context, if `lent` only until a resume. Returns those not claimed before."""
-        verb = "lend" if lent else "give"
-        return set(keys) - self._held(self._append(verb, self.context, *keys)) if keys else set()
+        if not keys:
+            return set()
+        before = self._append("lend" if lent else "give", self.context, *keys)
+        return set(keys) - self._held(before)
 
     def owe(self, keys: Sequence[str]) -> list[str]:
         """Keep these for the next event that can carry them. Returns those that were not owed before."""
@@ -96,15 +102,16 @@ class Log:
         self._append("request", self.context)
 
     def restart(self) -> None:
-        """The conversation begins, or was cleared."""
+        """Note that the conversation begins, or was cleared."""
         self._append("restart", self.context)
         self.reset()
 
     def reset(self) -> None:
-        """The context was compacted."""
+        """Note that the context was compacted, and so holds nothing of what was given."""
         self._append("reset", self.context)
 
     def resume(self) -> None:
+        """Note that the conversation was resumed, and so has lost what was only lent."""
         self._append("resume")
 
     def answered(self) -> None:
@@ -223,6 +230,7 @@ def _contexts(text: str) -> list[Context]:
 
 
 def prune(repo: Repo) -> None:
+    """Delete the logs of conversations that ended long ago."""
     for path in state.HOOK_LOG.paths(repo):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > KEPT_SECONDS:

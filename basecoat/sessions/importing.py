@@ -31,6 +31,8 @@ _UNKNOWN = "is not a transcript or an export; expected UTF-8 text with one JSON 
 
 
 class Problem(TypedDict):
+    """Why a line could not be read, or with line 0, a whole file."""
+
     path: str
     line: int
     message: str
@@ -105,6 +107,7 @@ class Importer:
         return found.transcripts
 
     def read(self, found: Sequence[Path]) -> Imported:
+        """Take the new events of these files into the journal."""
         self._total = sum(map(_size, found))
         for path in found:
             try:
@@ -132,7 +135,8 @@ class Importer:
             self._read(sys.stdin.buffer, path, _Cursor())
             return
         with discovery.opened(path) as stream:
-            (size, changed), key = discovery.stamp(stream, path), _key(path)
+            size, changed = discovery.stamp(stream, path)
+            key = state.key(os.path.realpath(path))
             known = self._known.get(key, _Cursor())
             if (known.size, known.mtime_ns) == (size, changed):
                 self.result["unchanged"] += 1
@@ -151,7 +155,9 @@ class Importer:
 
         That is at the last prompt but one: the lines from there on tell a reader of the calls that are under way.
         """
-        reader, offset, reached, known = None, cursor.offset, cursor.offset, cursor.reached
+        reader = None
+        offset = reached = cursor.offset
+        known = cursor.reached
         if offset:
             reader, _ = discovery.read_start(stream, path)
             stream.seek(offset)
@@ -161,7 +167,8 @@ class Importer:
         for number, (line, length) in enumerate(discovery.lines(stream, path), cursor.line):
             offset += length
             self._size += length
-            reached = offset if line.endswith(b"\n") else reached
+            if line.endswith(b"\n"):
+                reached = offset
             try:
                 record = discovery.decode(line)
                 reader = reader or discovery.reader_for(record, path)
@@ -241,10 +248,6 @@ class Importer:
         # The last word may be the start of a secret, too short to be recognised.
         whole = text if text.rstrip().endswith("}") else text.rpartition(" ")[0]
         return privacy.screen(whole, privacy.strictest("redact", self.repo.settings["privacy"]))
-
-
-def _key(path: Path) -> str:
-    return state.key(os.path.realpath(path))
 
 
 def _size(path: Path) -> int:

@@ -2,16 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from basecoat import events, state
 from basecoat.errors import FormatError
 from basecoat.events import LIVE, TRANSCRIPT, Event
 from basecoat.model import Progress
 from basecoat.sessions import engine, journal
-from basecoat.sessions.database import Store
+from basecoat.sessions.database import Store, in_batches
 
 BATCH_BYTES = 4_000_000
 _LATE_HOOK = 300 * 10**6
@@ -82,7 +81,7 @@ def ingest(store: Store, progress: Progress | None = None) -> int:
     """Store what is waiting now, and return how many turns were new."""
     waiting = journal.segments(store.repo)
     added = done = 0
-    for batch in _batches(waiting):
+    for batch in in_batches(waiting, lambda file: file.stat().st_size, BATCH_BYTES):
         try:
             added += _store(store, [file.read_bytes().decode() for file in batch])
         except (UnicodeDecodeError, engine.InvalidInputException, engine.ConversionException):
@@ -95,22 +94,10 @@ def ingest(store: Store, progress: Progress | None = None) -> int:
     return added
 
 
-def _batches(waiting: list[Path]) -> Iterator[list[Path]]:
-    batch: list[Path] = []
-    size = 0
-    for file in waiting:
-        batch.append(file)
-        size += file.stat().st_size
-        if size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _salvaged(store: Store, file: Path) -> str:
     """Return the events of a file that the disk has damaged, as far as they can be read. The file itself is kept."""
-    text, kept, at = file.read_text("utf-8", errors="replace"), [], 1
+    text = file.read_text("utf-8", errors="replace")
+    kept, at = [], len("[")
     try:
         while at < len(text):
             cells, end = json.JSONDecoder().raw_decode(text, at)
@@ -125,7 +112,8 @@ def _store(store: Store, segments: list[str]) -> int:
     """Store the events in these journal files' texts, and return how many were new."""
     first = store.counter("turns") + 1
     store.rows("CREATE OR REPLACE TEMP TABLE incoming AS FROM turns LIMIT 0")
-    store.insert_json("incoming", f"[{','.join(filter(None, (text[1:-1] for text in segments)))}]", first)
+    without_brackets = [text[1:-1] for text in segments if text[1:-1]]
+    store.insert_json("incoming", f"[{','.join(without_brackets)}]", first)
     sessions = store.rows("SELECT session, count(*), bool_or(source IS NOT NULL) FROM incoming GROUP BY session")
     from_hosts = any(hosted for _, _, hosted in sessions)
     gone = state.forgotten(store.repo, [session for session, _, _ in sessions])
@@ -164,25 +152,34 @@ def _mend(store: Store, first: int, last: int) -> None:
             store.set_counter("turns", last)
 
 
+class _Copy(NamedTuple):
+    """A turn from a transcript: its number, its time, and the end of its text."""
+
+    n: int
+    time: int
+    ending: str
+
+
+def _ends_alike(role: str, live: str, copy: str) -> bool:
+    """Return whether two endings are of one text. Some hosts give a hook all of a turn's replies joined."""
+    return live == copy or (role == "assistant" and bool(copy) and live.endswith(copy))
+
+
 def _twins(rows: list[tuple[Any, ...]]) -> list[tuple[int, int]]:
     """Pair each turn that a hook recorded with the same turn from the transcript: equal content, nearest in time."""
     copies = defaultdict(list)
     for session, role, call, source, n, time, ending in rows:
         if source == TRANSCRIPT:
-            copies[session, role, call if role == "tool" else ""].append((n, time, ending))
+            copies[session, role, call if role == "tool" else ""].append(_Copy(n, time, ending))
     pairs = []
     for session, role, call, source, n, time, ending in rows:
         if source == LIVE:
             group = copies[session, role, call if role == "tool" else ""]
-            # Some hosts give a hook all of a turn's replies as one text. And "go on" typed today is not the "go on"
-            # that was imported last week.
-            same = [
-                copy
-                for copy in group
-                if (ending == copy[2] or (role == "assistant" and copy[2] and ending.endswith(copy[2])))
-                and (copy[0] > n or abs(copy[1] - time) < _LATE_HOOK)
-            ]
+            alike = [copy for copy in group if _ends_alike(role, ending, copy.ending)]
+            # "Go on" typed today is not the "go on" that was imported last week.
+            same = [copy for copy in alike if copy.n > n or abs(copy.time - time) < _LATE_HOOK]
             if same:
-                group.remove(nearest := min(same, key=lambda copy: abs(copy[1] - time)))
-                pairs.append((n, nearest[0]))
+                nearest = min(same, key=lambda copy: abs(copy.time - time))
+                group.remove(nearest)
+                pairs.append((n, nearest.n))
     return pairs

@@ -32,7 +32,10 @@ def above(pid: int) -> list[Process]:
 
 
 def _only_launches(process: Process) -> bool:
-    """A shell that a person types in is not looked past: above it are their other terminals, which no agent drives."""
+    """Return whether a process is there only to start another, as `sh -c` and `env` are.
+
+    A shell that a person types in is not: above it are their other terminals, which no agent drives.
+    """
     name = process.name.lower().removesuffix(".exe")
     if name in _SHELLS:
         return not _ONE_LINE.isdisjoint(word.lower() for word in _arguments(process.pid))

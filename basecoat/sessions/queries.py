@@ -11,7 +11,7 @@ from basecoat.errors import BasecoatError, NotFoundError, UsageError
 from basecoat.events import Event
 from basecoat.model import one_line
 from basecoat.sessions import engine, people, privacy
-from basecoat.sessions.database import CONFIG, Store, quoted
+from basecoat.sessions.database import CONFIG, Store, in_batches, quoted
 from basecoat.sessions.schema import PUBLIC
 from basecoat.sessions.turns import SUMMARY, TURN_ID
 
@@ -19,6 +19,7 @@ Record = dict[str, Any]
 
 NEIGHBOURS = 3
 MAX_SHOWN = 200
+_ROWS_AT_ONCE = 5000
 
 _SESSIONS = """
     SELECT id, host, started, ended, turns, coalesce(units, 0) AS units, coalesce(title, '') AS title
@@ -46,7 +47,7 @@ _COMPRESSED = f"""
 _WORDS = {"turns": ("text", "command"), "units": ("text", "task", "result", "validation")}
 
 
-def _seen(store: Store, sql: str, *values: object) -> list[Record]:
+def _screened(store: Store, sql: str, *values: object) -> list[Record]:
     """Return rows ready for JSON, screened by today's `privacy`. Text outside turns was redacted when made."""
     mode = store.repo.settings["privacy"]
     records = store.records(sql, *values)
@@ -68,7 +69,7 @@ def sessions(store: Store, file: str | None, since: int | None, limit: int) -> l
     touched = "id IN (SELECT session FROM files WHERE path = $1 OR starts_with(path, $1 || '/') OR $1 = '.')"
     kept = "id IN (SELECT session FROM units WHERE list_contains(files, $1))"
     where = f"AND ($1 IS NULL OR {touched} OR {kept}) AND ($2 IS NULL OR epoch(ended) >= $2)"
-    return _seen(store, f"{_SESSIONS} {where} ORDER BY ended DESC, id LIMIT $3", file, since, limit or None)
+    return _screened(store, f"{_SESSIONS} {where} ORDER BY ended DESC, id LIMIT $3", file, since, limit or None)
 
 
 def session_id(store: Store, given: str) -> str:
@@ -91,7 +92,7 @@ def show(store: Store, id: str) -> Record:
         at = next(at for at, turn in enumerate(around) if turn["event"] == event)
         return around[at] | {"before": around[:at], "after": around[at + 1 :]}
     if id.startswith("unit/") and (found := store.rows("SELECT session FROM units WHERE id = ?", id)):
-        units = _seen(store, f"{_UNITS} WHERE session = ? ORDER BY started, rowid", found[0][0])
+        units = _screened(store, f"{_UNITS} WHERE session = ? ORDER BY started, rowid", found[0][0])
         at, unit = next((at, unit) for at, unit in enumerate(units) if unit["id"] == id)
         return unit | {
             "trail": {key: unit[key] for key in ("task", "memories", "result", "validation")},
@@ -99,25 +100,25 @@ def show(store: Store, id: str) -> Record:
             "before": units[max(at - 1, 0) : at],
             "after": units[at + 1 : at + 2],
         }
-    if entry := _seen(store, "SELECT id, session, event, title, text, category FROM entries WHERE id = ?", id):
+    if entry := _screened(store, "SELECT id, session, event, title, text, category FROM entries WHERE id = ?", id):
         return entry[0] | {"kind": "lesson", "tier": "L3"}
     session = session_id(store, id)
-    if not (overview := _seen(store, f"{_SESSIONS} AND id = ?", session)):
+    if not (overview := _screened(store, f"{_SESSIONS} AND id = ?", session)):
         raise NotFoundError(f"the session {id} was deleted by `retention.delete_days`")
-    units = _seen(store, f"{_UNITS} WHERE session = ? ORDER BY started, rowid", session)
+    units = _screened(store, f"{_UNITS} WHERE session = ? ORDER BY started, rowid", session)
     return overview[0] | {
         "kind": "session",
         "tier": "L3",
         "session": session,
         "text": "\n".join(unit["text"] for unit in units if unit["text"]),
         "units": units,
-        "events": _seen(store, f"{_TURNS} ORDER BY place LIMIT {MAX_SHOWN}", session),
+        "events": _screened(store, f"{_TURNS} ORDER BY place LIMIT {MAX_SHOWN}", session),
     }
 
 
 def _turns(store: Store, session: str, event: str, before: int, after: int) -> list[Record]:
     window = "QUALIFY place - max(place) FILTER (event = $2) OVER () BETWEEN -$3::BIGINT AND $4 ORDER BY place"
-    return _seen(store, f"{_TURNS} {window}", session, event, before, after)
+    return _screened(store, f"{_TURNS} {window}", session, event, before, after)
 
 
 def export(store: Store, out: TextIO, chosen: Sequence[str], *, anonymous: bool = False) -> int:
@@ -168,13 +169,10 @@ def _copy_screened(copy: Store, mode: str) -> None:
     for table in PUBLIC:
         copy.rows(f"CREATE TABLE {table} AS FROM stored.{table}")
     copy.rows("CREATE TABLE screened (n BIGINT, text VARCHAR, command VARCHAR, speaker VARCHAR)")
-    batch = []
-    for n, *texts in copy.turns("n, text, command, speaker", "privacy = 'allow'"):
-        batch.append((n, *(privacy.screen(text, "redact") for text in texts)))
-        if len(batch) == 5000:
-            copy.insert("screened", batch)
-            batch = []
-    copy.insert("screened", batch)
+    unredacted = copy.turns("n, text, command, speaker", "privacy = 'allow'")
+    screened = ((n, *(privacy.screen(text, "redact") for text in texts)) for n, *texts in unredacted)
+    for batch in in_batches(screened, lambda _: 1, _ROWS_AT_ONCE):
+        copy.insert("screened", batch)
     copy.rows("""
         UPDATE turns SET text = new.text, command = new.command, speaker = new.speaker, privacy = 'redact'
         FROM screened new WHERE turns.n = new.n; DROP TABLE screened; DETACH stored""")

@@ -7,7 +7,7 @@ SqlRow = dict[str, Any]
 
 
 class Receipt(TypedDict):
-    """`stored` is false for an event of a forgotten session, or one that held only injected text."""
+    """What became of one event. It is not `stored` if its session is forgotten, or it held only injected text."""
 
     id: str
     session: str
@@ -28,7 +28,7 @@ class Pruned(TypedDict):
 
 
 class SessionRow(TypedDict):
-    """`title` is its first task. `turns` and `units` are counts."""
+    """A session in a list. `title` is its first task. `turns` and `units` are counts."""
 
     id: str
     host: str
@@ -47,7 +47,7 @@ class _Shown(TypedDict):
 
 
 class TurnView(_Shown):
-    """It has its neighbours only when it is the item that was asked for."""
+    """A turn. It has its neighbours only when it is the item that was asked for."""
 
     kind: Literal["turn"]
     event: str
@@ -74,7 +74,7 @@ class Trail(TypedDict):
 
 
 class UnitView(_Shown, Trail):
-    """It has its trail, its turns and its neighbours only when it is the item that was asked for."""
+    """A unit. It has its trail, its turns and its neighbours only when it is the item that was asked for."""
 
     kind: Literal["unit"]
     event: str

@@ -16,6 +16,9 @@ MAX_TURNS, MAX_TEXT = 1000, 4_000_000
 """A task is cut when it has this many turns or characters."""
 _MAX_SENTENCES = 8
 _PAUSE = 2 * 3600 * 10**6
+_LEAST_QUALITY = 0.1
+_QUALITY = {"goal": 0.15, "result": 0.2, "files": 0.1, "changes": 0.1, "refs": 0.1, "passed": 0.25}
+"""What each thing that a unit has adds to its quality. A failed check halves the sum."""
 
 
 class Unit(NamedTuple):
@@ -81,12 +84,7 @@ def tasks(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
     task: list[Turn] = []
     answered, size = False, 0
     for turn in turns:
-        if task and (
-            len(task) >= MAX_TURNS
-            or size >= MAX_TEXT
-            or SUMMARY in (turn.speaker, task[0].speaker)
-            or ((turn.role == "user" or turn.mark == PLAN) and _is_new(turn, task[-1], answered))
-        ):
+        if task and (len(task) >= MAX_TURNS or size >= MAX_TEXT or _starts_another(turn, task, answered)):
             yield task
             task, answered, size = [], False, 0
         task.append(turn)
@@ -96,12 +94,16 @@ def tasks(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
         yield task
 
 
-def _is_new(prompt: Turn, last: Turn, answered: bool) -> bool:
-    if prompt.mark == STEERING:
-        return False
-    if prompt.time - last.time > _PAUSE:
+def _starts_another(turn: Turn, task: list[Turn], answered: bool) -> bool:
+    """Return whether a turn begins a new task. `answered` says that the agent has replied or acted in this one."""
+    if SUMMARY in (turn.speaker, task[0].speaker):
         return True
-    return answered and not _FOLLOW_UP.match(prompt.text[:200].lower())
+    is_request = turn.role == "user" or turn.mark == PLAN
+    if not is_request or turn.mark == STEERING:
+        return False
+    if turn.time - task[-1].time > _PAUSE:
+        return True
+    return answered and not _FOLLOW_UP.match(turn.text[:200].lower())
 
 
 def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
@@ -112,8 +114,12 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
     for turn in task:
         if turn.role == "tool":
             calls.append(turn)
-        elif turn.text and turn.speaker != SUBAGENT:
-            (prompts if turn.role == "user" or turn.mark == PLAN else replies).append(turn)
+        elif not turn.text or turn.speaker == SUBAGENT:
+            continue
+        elif turn.role == "user" or turn.mark == PLAN:
+            prompts.append(turn)
+        else:
+            replies.append(turn)
     asked = _readable(prompts[0]).removeprefix(PLAN_OPENING) if prompts else ""
     said = _readable(_conclusion(task, replies)) if replies else ""
     changed = list(dict.fromkeys([path for turn in task for path in turn.changed]))
@@ -123,28 +129,35 @@ def summarise(task: Sequence[Turn], refs: list[str]) -> Unit:
     outcome, validation = checks.verdict(calls)
     ending = f"{result.rstrip('.!?:')}; {validation}" if result and validation else result or validation
     parts = (goal, _work(calls, files, changed), ending)
-    signs = (goal.count(" ") > 2, result.count(" ") > 2, bool(files), bool(changed), bool(refs), outcome == "passed")
-    quality = 0.1 + sum(weight for weight, sign in zip((0.15, 0.2, 0.1, 0.1, 0.1, 0.25), signs, strict=True) if sign)
+    has = {
+        "goal": goal.count(" ") > 2,
+        "result": result.count(" ") > 2,
+        "files": files,
+        "changes": changed,
+        "refs": refs,
+        "passed": outcome == "passed",
+    }
+    quality = _LEAST_QUALITY + sum(weight for sign, weight in _QUALITY.items() if has[sign])
     first = task[0]
     unit = Unit(
-        "unit/" + first.id[5:],
-        first.session,
-        first.event,
-        first.time,
-        task[-1].time,
-        first.host or (replies[0].speaker if replies else ""),
-        _type(asked, said, bool(changed), bool(calls)),
-        " ".join([part if part[-1] in ".!?…" else part.rstrip(":") + "." for part in parts if part]),
-        goal,
-        result,
-        outcome,
-        validation,
-        round(quality / 2 if outcome == "failed" else quality, 2),
-        files,
-        changed,
-        list(dict.fromkeys(refs)),
-        list(dict.fromkeys([memory for turn in task for memory in turn.memories])),
-        len(task),
+        id="unit/" + first.id.removeprefix("turn/"),
+        session=first.session,
+        event=first.event,
+        started=first.time,
+        ended=task[-1].time,
+        agent=first.host or (replies[0].speaker if replies else ""),
+        type=_type(asked, said, changed=bool(changed), worked=bool(calls)),
+        text=" ".join([part if part[-1] in ".!?…" else part.rstrip(":") + "." for part in parts if part]),
+        task=goal,
+        result=result,
+        outcome=outcome,
+        validation=validation,
+        quality=round(quality / 2 if outcome == "failed" else quality, 2),
+        files=files,
+        changed=changed,
+        refs=list(dict.fromkeys(refs)),
+        memories=list(dict.fromkeys([memory for turn in task for memory in turn.memories])),
+        turns=len(task),
     )
     if first.speaker == SUMMARY and first.event.startswith("unit/"):
         return unit._replace(id=first.event, text=said, task=_telling(_sentences(said), lambda _: False, 240))
@@ -186,9 +199,7 @@ def _telling(sentences: list[str], telling: Callable[[str], object], limit: int)
     """Return the first sentence that is `telling`, else the first. A short one brings its neighbour along."""
     if len(sentences) < 2:
         return one_line("".join(sentences), limit)
-    # With nothing telling further on, the first is taken whatever it says.
-    at = next((at for at, sentence in enumerate(sentences[1:], 1) if telling(sentence.lower())), 0)
-    at = 0 if at and telling(sentences[0].lower()) else at
+    at = next((at for at, sentence in enumerate(sentences) if telling(sentence.lower())), 0)
     if len(sentences[at]) >= 40 and not sentences[at].endswith(":"):
         return one_line(sentences[at], limit)
     first, second = sentences[max(at - 1, 0) :][:2]

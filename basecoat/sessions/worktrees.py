@@ -16,9 +16,10 @@ _MAX_COMMITS = 200
 
 
 class Worktrees:
+    """The working trees of one clone."""
+
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
         self.roots = sorted(map(str, repo.worktrees()), key=len, reverse=True)
         """The deepest first."""
 
@@ -48,7 +49,8 @@ class Worktrees:
         They are its place or name, a branch of ours other than the trunk, and, counting double, a commit of ours.
         """
         path = Path(folder)
-        is_near = path.parent == self.main.parent or any(self.main.name in part for part in path.parts)
+        main = self.repo.main_root
+        is_near = path.parent == main.parent or any(main.name in part for part in path.parts)
         branches = {name.decode(errors="replace") for name in _BRANCH.findall(transcript)}
         commits = dict.fromkeys(full or short for full, short in _COMMIT.findall(transcript))
         has_commit = False
@@ -59,6 +61,4 @@ class Worktrees:
 
     @cached_property
     def _branches(self) -> set[str]:
-        local = git.ask(self.repo.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
-        remote = git.ask(self.repo.root, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
-        return {*local.split(), *remote.split()} - _TRUNKS
+        return git.branch_names(self.repo.root) - _TRUNKS
