@@ -1,5 +1,6 @@
 """Every test gets its own home folder and git configuration, and never sees the developer's."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests import forking
 from tests.support import Project
@@ -16,6 +18,8 @@ settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+# Hypothesis also draws the literals of whatever modules are loaded, so examples would depend on which tests ran before.
+providers.constants_from_module = lambda module: providers.Constants()
 
 HOST_VARIABLES = ("CLAUDE", "ANTHROPIC_", "COPILOT_", "CODEX_", "GEMINI_", "OPENCODE", "PI_")
 SHARED = os.environ.get("BASECOAT_TEST_DATA")
@@ -40,6 +44,11 @@ ROOM_BYTES = 1_000_000_000
 def pytest_configure():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every process would compile basecoat again.
     _keep_scratch_files_in_memory()
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The tests themselves are never garbage.
 
 
 def pytest_collection_modifyitems(items):
@@ -59,8 +68,15 @@ def _keep_scratch_files_in_memory():
         os.environ["TMPDIR"] = tempfile.tempdir = MEMORY_DISK
 
 
+@pytest.fixture(scope="session")
+def leftovers(tmp_path_factory):
+    """The temporary folder of the programs that tests start, some of which leave files in it."""
+    return str(tmp_path_factory.mktemp("tmp"))
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, leftovers):
+    monkeypatch.setenv("TMPDIR", leftovers)
     folder = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     yield isolate(folder, monkeypatch)
     shutil.rmtree(folder, ignore_errors=True)

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 from tests import forking
@@ -68,7 +67,17 @@ class Project:
         return json.loads(self.run(*args, "--json", **options).stdout)
 
 
+def program():
+    """The start of a command line that runs basecoat, as a fork where there are forks."""
+    return [str(forking.runner().program)] if hasattr(os, "fork") else [sys.executable, "-m", "basecoat"]
+
+
+def path_with_basecoat():
+    """A value for PATH in which a shell finds that program, and the others of this Python environment."""
+    folders = [os.path.dirname(program()[0]), os.path.dirname(sys.executable), os.environ["PATH"]]
+    return os.pathsep.join(folders)
+
+
 def _needs_a_new_interpreter(env):
-    """Forks run one at a time, and cannot change what an interpreter reads as it starts."""
-    is_concurrent = threading.current_thread() is not threading.main_thread()
-    return not hasattr(os, "fork") or is_concurrent or any(name.startswith(("PYTHON", "LC_")) for name in env)
+    """A fork cannot change what an interpreter reads as it starts."""
+    return not hasattr(os, "fork") or any(name.startswith(("PYTHON", "LC_")) for name in env)

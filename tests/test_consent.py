@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from basecoat import caller, state
 from basecoat.authoring import pending
+from tests.support import program
 from tests.world import turns
 
 HELD = [
@@ -53,7 +53,7 @@ def on_terminal(world, variable, answer, *args):
     os.write(keyboard, answer)
     env = os.environ | {variable: "1", "BASECOAT_HOME": str(world.top / "home")}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    done = subprocess.run([sys.executable, "-m", "basecoat", *args], cwd=world.root, env=env, timeout=60, **streams)
+    done = subprocess.run([*program(), *args], cwd=world.root, env=env, timeout=60, **streams)
     os.close(keyboard)
     os.close(terminal)
     return done.returncode

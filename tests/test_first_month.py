@@ -6,7 +6,6 @@ Ada uses Claude Code and Ben uses Codex. Cy has no agent, and commits through pr
 import json
 import os
 import subprocess
-import sys
 import time
 import uuid
 from pathlib import Path
@@ -14,7 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 pytest.importorskip("pre_commit")
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="hooks and workflow steps are run by sh")
@@ -38,7 +37,7 @@ class Clone(Project):
         Project(home).git("clone", remote)
         self.host = host
         self.env = {key: value for key, value in os.environ.items() if not key.startswith("BASECOAT_")}
-        self.env |= {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", **env}
+        self.env |= {"HOME": str(home), "PATH": path_with_basecoat(), **env}
 
     def sh(self, script, code=0, stdin=""):
         """All that it prints. Whatever it leaves running in the background has ended when this returns."""

@@ -1,7 +1,6 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +12,7 @@ from basecoat.errors import BasecoatError, NotFoundError
 from basecoat.mcp import PAGE, Tools
 from basecoat.mcp_tools import INSTRUCTIONS, TOOLS
 from basecoat.model import tokens
-from tests.support import Project
+from tests.support import Project, program
 
 FACT = "Invoice totals are rounded half to even."
 ID = "billing:rounding"
@@ -45,7 +44,7 @@ def tracked(project):
 def converse(folder, *requests):
     """Speak to a real server process, as a host does."""
     start = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    argv = [sys.executable, "-m", "basecoat", "mcp", "--repo", folder]
+    argv = [*program(), "mcp", "--repo", folder]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as server:
         results = []
         for id, (method, params) in enumerate([("initialize", start), *requests]):

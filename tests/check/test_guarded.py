@@ -12,7 +12,7 @@ import yaml
 from basecoat import __version__
 from basecoat.installers.github_actions import WORKFLOW
 from tests.hooks.hosts import memory, rule
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
 OLD = "print('old')\nx = 1\ny = 2\nz = 3\n"
@@ -37,7 +37,7 @@ def found(project, **change):
 
 def commit(project, *messages, **variables):
     project.git("add", "--all")
-    env = os.environ | variables | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env = os.environ | variables | {"PATH": path_with_basecoat()}
     argv = ["git", "commit", *(f"-m{message}" for message in messages)]
     done = subprocess.run(argv, cwd=project.root, env=env, capture_output=True, text=True)
     return done.returncode, done.stderr
@@ -151,7 +151,7 @@ def test_the_workflow_annotates_a_pull_request_and_writes_a_summary_and_sarif(pr
     project.write("my [b].py", "print([1])\n")
     project.commit("feat: b")
     project.git("update-ref", "refs/remotes/origin/main", "main")
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env = os.environ | {"PATH": path_with_basecoat()}
     env |= {"GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(tmp_path)}
     env["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary")
     steps = yaml.safe_load(project.read(WORKFLOW))["jobs"]["check"]["steps"]

@@ -1,12 +1,13 @@
 """Drift, contradictions and expiry, as a user meets them."""
 
 import json
-import sys
+import shlex
 
 import pytest
 
 from basecoat import catalog, state
 from basecoat.errors import BasecoatError
+from tests.support import program
 
 BODY = "def charge_card(card):\n" + "".join(f"    step_{number}()\n" for number in range(9))
 
@@ -66,7 +67,7 @@ def test_a_memory_is_watched_without_a_citation(shop):
 def test_a_commit_hook_names_the_rename_and_judges_what_is_staged(shop):
     shop.write(".basecoat/config.yaml", "check.drift: error\n")
     shop.commit()
-    shop.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {sys.executable} -m basecoat check --staged\n").chmod(0o755)
+    shop.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(program())} check --staged\n").chmod(0o755)
     (shop.root / "src/pay.py").unlink()
     assert shop.ws.check(staged=True)["problems"] == []
     with pytest.raises(AssertionError, match=r"this removes a file that AGENTS\.md names, line 3"):

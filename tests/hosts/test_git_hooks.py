@@ -9,7 +9,7 @@ import pytest
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.repo import Repo
 from tests.ladder.support import HOT_INDEX, store, use
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
 MEMORY = ".basecoat/memories/t/a.md"
@@ -17,7 +17,7 @@ MEMORY = ".basecoat/memories/t/a.md"
 
 @pytest.fixture(autouse=True)
 def _set_up(project, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", path_with_basecoat())
     store(project, "t:a")
     project.write("code.txt", "one\n")
     project.commit()

@@ -1,8 +1,6 @@
 import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,7 +10,7 @@ from basecoat.installers import github_actions
 from basecoat.installers.github_actions import WORKFLOW
 from basecoat.repo import CONFIG, Repo
 from tests.ladder.support import HOT_INDEX, store, tree, use
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 GH = """#!/bin/sh
 echo "$1 $2" >> "$RUNNER_TEMP/calls"
@@ -83,7 +81,7 @@ def test_the_scheduled_job_opens_one_pull_request_from_the_teams_usage(project, 
     runner = Project(tmp_path / "runner")
     runner.write("gh", GH).chmod(0o755)
     runner.write("open", "")
-    path = os.pathsep.join([str(runner.root), str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join([str(runner.root), path_with_basecoat()])
     env = os.environ | {"PATH": path, "CI": "true", "RUNNER_TEMP": str(runner.root), "GITHUB_REF_NAME": "main"}
     env["GITHUB_STEP_SUMMARY"] = str(runner.root / "summary.md")
     for run in ("first", "second"):

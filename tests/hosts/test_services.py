@@ -4,8 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,7 +13,7 @@ from basecoat.installers import claude_cloud, source
 from basecoat.installers.copilot_cloud import WORKFLOW
 from basecoat.installers.gitlab import PIPELINE
 from tests.ladder.support import HOT_INDEX, store, tree, use
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 URL = "https://git.example.com/basecoat.git@v1"
 SERVICES = ["gitlab", "copilot-cloud", "claude-cloud"]
@@ -189,7 +187,7 @@ def test_gitlabs_jobs_check_a_branch_and_open_and_close_one_merge_request(projec
     project.git("remote", "add", "origin", remote.root)
     project.git("config", "--global", f"url.{remote.root}.insteadOf", "https://basecoat:token@gitlab.invalid/p.git")
     project.git("push", "-u", "origin", "main")
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "CI": "true"}
+    env = os.environ | {"PATH": path_with_basecoat(), "CI": "true"}
     env |= {"CI_DEFAULT_BRANCH": "main", "CI_PROJECT_URL": "https://gitlab.invalid/p", "BASECOAT_PUSH_TOKEN": "token"}
     env["GITLAB_USER_EMAIL"] = "owner@example.com"
 

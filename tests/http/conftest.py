@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import httpx
 import pytest
+
+from tests.support import program
 
 
 class Server:
@@ -16,7 +17,7 @@ class Server:
         self.log = log
         with open(log, "ab") as file:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "basecoat", "serve", "--port", "0", "--json", *args],
+                [*program(), "serve", "--port", "0", "--json", *args],
                 cwd=project.root,
                 env=os.environ | (env or {}),
                 stdout=subprocess.PIPE,
@@ -33,7 +34,8 @@ class Server:
     def _client(self, token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         limits = httpx.Limits(max_connections=200)
-        return httpx.Client(base_url=self.url, headers=headers, timeout=120, limits=limits, trust_env=False)
+        plain = {"trust_env": False, "verify": False}  # There is no TLS here, and certificates are slow to load.
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, limits=limits, **plain)
 
     def send(self, events):
         return self.owner.post("/api/v1/experience", json=events)

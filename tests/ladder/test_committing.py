@@ -1,11 +1,8 @@
 """The commit hook, run by real git."""
 
-import os
 import random
 import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +11,7 @@ from basecoat.ladder import commit_hook
 from basecoat.library import citations
 from basecoat.repo import Repo
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 CODE = "a = 1\nb = 2\nc = 3\n"
 REVIEWER = ".github/agents/reviewer.agent.md"
@@ -23,7 +20,7 @@ CONFIG = ".basecoat/config.yaml"
 
 @pytest.fixture(autouse=True)
 def _set_up(project, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", path_with_basecoat())
     project.write("api/pay.py", CODE)
     project.write("web/app.js", "one\n")
     project.write(REVIEWER, AGENT)

@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -11,6 +10,7 @@ from basecoat.errors import UsageError
 from basecoat.model import Item, tokens
 from basecoat.ranking import disclosure
 from basecoat.ranking.request import Match
+from tests.support import program
 
 
 def memory(project, subject, text, **header):
@@ -227,7 +227,7 @@ def test_text_cannot_pass_for_a_hit_or_steer_the_terminal(project):
 
 def test_batch_answers_each_line_before_the_next_is_sent(project):
     memory(project, "a:pnpm", "Use pnpm.")
-    command = [sys.executable, "-m", "basecoat", "lookup", "--batch"]
+    command = [*program(), "lookup", "--batch"]
     answers = []
     with subprocess.Popen(command, cwd=project.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
         for line in (b"\xef\xbb\xbfpnpm\r\n", b"\n", b"x" * 100_001 + b"\n", b"\xff pnpm\n"):

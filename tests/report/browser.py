@@ -69,5 +69,5 @@ class Browser:
                 self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text, windowsVirtualKeyCode=code)
 
     def close(self):
-        self.process.terminate()
-        self.process.communicate(timeout=60)
+        """Unlike a signal, this lets Chromium remove its temporary folder."""
+        self.process.communicate(b'{"id": 1, "method": "Browser.close"}\0', timeout=60)

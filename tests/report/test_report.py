@@ -3,10 +3,8 @@ import json
 import os
 import re
 import subprocess
-import sys
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -22,7 +20,7 @@ from basecoat.report import page
 from basecoat.report.page import percent
 from tests.hooks.hosts import Session, memory
 from tests.report import month
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 ALWAYS = "---\napplyTo: '**'\n---\n"
 
@@ -44,7 +42,7 @@ def task(session, *calls, host="bot", text="Fix the totals"):
 def paste(project, line, folder="sub"):
     """Run one of the report's commands in a shell, away from the repository's root."""
     (project.root / folder).mkdir(exist_ok=True)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = path_with_basecoat()
     done = subprocess.run(
         ["sh", "-c", line], cwd=project.root / folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )

@@ -1,13 +1,13 @@
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 
 from basecoat.authoring.views import MemoryView
 from basecoat.cli.commands import EVERYDAY
 from basecoat.report.status import Status
+from tests.support import program
 
 
 def rule(glob, words):
@@ -69,7 +69,7 @@ def test_memories_are_listed_when_their_usage_cannot_be_read(project, monkeypatc
 def init_on_a_terminal(project, answers):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "basecoat", "init"]
+    command = [*program(), "init"]
     (project.root / ".cursor").mkdir(exist_ok=True)
     with subprocess.Popen(command, cwd=project.root, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
