@@ -112,8 +112,7 @@ def _read_names(git: Git, commits: list[str]) -> dict[str, _Rows]:
 def _read_contents(git: Git, commits: list[str], *, symbols: bool) -> dict[str, _Rows]:
     stdin = "\n".join(commits) + "\n"
     listing = removals.parse_listing(git.run("diff-tree", "--stdin", *removals.LISTING, "-M", stdin=stdin))
-    printed = git.run("diff-tree", "--stdin", *removals.PATCH, "--", *removals.CODE, stdin=stdin) if symbols else ""
-    patches = removals.split_patches(printed)
+    lost = _removed_symbols(git, commits) if symbols else {}
     manifests = {commit: removals.script_files(listing[commit]) for commit in commits}
     ids = [id for entries in manifests.values() for entry in entries for id in (entry.before, entry.after)]
     texts = defaultdict(str, git.texts(id for id in ids if id.strip("0")))
@@ -121,8 +120,25 @@ def _read_contents(git: Git, commits: list[str], *, symbols: bool) -> dict[str, 
     for commit in commits:
         paths = removals.removed_paths(listing[commit])
         scripts = removals.removed_scripts(manifests[commit], lambda _, id: texts[id])
-        found[commit] = _rows([*paths, *scripts, *removals.removed_symbols(patches.get(commit, ""))])
+        found[commit] = _rows([*paths, *scripts, *lost.get(commit, [])])
     return found
+
+
+def _removed_symbols(git: Git, commits: list[str]) -> dict[str, list[Removal]]:
+    """Return the symbols that each commit removed. New files are most of a diff, so they are read only if any went."""
+    edits = _patches(git, commits, "--diff-filter=a")
+    lost = {commit: removals.removed_symbols(patch) for commit, patch in edits.items()}
+    losing = [commit for commit in lost if lost[commit]]
+    for commit, new_files in _patches(git, losing, "--diff-filter=A").items():
+        moved = removals.added_symbols(new_files)
+        lost[commit] = [removal for removal in lost[commit] if removal.name not in moved]
+    return lost
+
+
+def _patches(git: Git, commits: list[str], selection: str) -> dict[str, str]:
+    stdin = "".join(f"{commit}\n" for commit in commits)
+    printed = git.run("diff-tree", "--stdin", *removals.PATCH, selection, "--", *removals.CODE, stdin=stdin)
+    return removals.split_patches(printed)
 
 
 def _rows(found: Iterable[Removal]) -> _Rows:

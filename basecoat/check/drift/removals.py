@@ -140,6 +140,11 @@ def removed_symbols(patch: str) -> list[Removal]:
     return list(found.values())
 
 
+def added_symbols(patch: str) -> set[str]:
+    """Return the symbols that a patch's new lines define."""
+    return {name for _, _, new in _definitions(patch) for name in new}
+
+
 def defined_names(code: str) -> set[str]:
     """Return the symbols that some code defines."""
     return {"".join(names) for _, *names, _ in _DEFINITION.findall(f"\n{code}".replace("\n", "\n+"))}
