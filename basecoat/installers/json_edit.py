@@ -6,6 +6,7 @@ Comments and trailing commas are accepted, because several hosts accept them.
 import json
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from basecoat.errors import FormatError
@@ -89,10 +90,17 @@ class _Parser:
         return key
 
 
-def _find(text: str, keys: Keys) -> _Node:
+@lru_cache(maxsize=8)
+def _parse(text: str) -> _Node:
+    """Return the top value. A file is searched once for each of a host's entries, so the latest are remembered."""
     parser = _Parser(text)
     node = parser.node()
     parser.skip("", "the end of the file")
+    return node
+
+
+def _find(text: str, keys: Keys) -> _Node:
+    node = _parse(text)
     for key in keys:
         node = _child(node, key)
     return node
@@ -104,7 +112,8 @@ def _child(node: _Node, key: str | int) -> _Node:
 
 
 def load(text: str) -> Any:
-    return _find(text, ()).value if _Parser(text).token else {}
+    """Return the value of the text, which is shared between callers and must not be changed."""
+    return _parse(text).value if _Parser(text).token else {}
 
 
 def add(text: str, keys: Keys, value: Any) -> str:
@@ -114,7 +123,7 @@ def add(text: str, keys: Keys, value: Any) -> str:
         if text.lstrip("\ufeff") and not text.endswith("\n"):
             text += newline
         text += "{}" + newline
-    node, missing = _find(text, ()), list(keys)
+    node, missing = _parse(text), list(keys)
     while missing and any(child.key == missing[0] for child in node.children):
         node = _child(node, missing.pop(0))
     if not missing:

@@ -179,10 +179,11 @@ class SettingsFiles:
     def __init__(self, repo: Repo, site: Site = ROOT) -> None:
         self.repo, self.site = repo, site
         self.known: dict[str, SettingsFile] = {}
+        self._real_path = cache(lambda name: os.path.realpath(repo.root / name))
 
     def __getitem__(self, entry_file: str) -> SettingsFile:
         name = self.site.path(entry_file)
-        real = os.path.realpath(self.repo.root / name)
+        real = self._real_path(name)
         if real not in self.known:
             kind = _Plugin if entry_file.endswith(".js") else SettingsFile
             self.known[real] = kind(self.repo, name, entry_file)
