@@ -49,10 +49,15 @@ def adopt(
         raise UsageError("--skill and --add-cues adopt no file; give each by itself")
     if skill:
         path = ws.add_adopt_skill()
-        return output.data({"path": path}) if as_json else output.line(f"Wrote {path}. Ask your agent to use it.")
+        output.answer({"path": path}, f"Wrote {path}. Ask your agent to use it.", as_json=as_json)
+        return
     if add_cues:
         cued = ws.add_cues(dry_run=dry_run)
-        return output.data(cued) if as_json else _print_cued(cued, dry_run=dry_run)
+        if as_json:
+            output.data(cued)
+        else:
+            _print_cued(cued, dry_run=dry_run)
+        return
 
     run = partial(ws.adopt, paths or (), scope=scope, move=move, guards_only=guards_only, plan=plan, apply=apply)
     asks = bool(move or apply) and not (yes or dry_run or plan) and sys.stdin.isatty()
@@ -63,7 +68,10 @@ def adopt(
     result = run(dry_run=dry_run)
     if result["warning"] and not asks:
         output.note(result["warning"])
-    return output.data(result) if as_json else _print_adopted(result)
+    if as_json:
+        output.data(result)
+    else:
+        _print_adopted(result)
 
 
 def _print_adopted(result: "Adopted") -> None:
@@ -150,7 +158,10 @@ def eject(
         if not yes and sys.stdin.isatty():
             typer.confirm("Go on?", abort=True, err=True)
     result = ws.eject(purge=purge, dry_run=dry_run)
-    return output.data(result) if as_json else _print_ejected(result)
+    if as_json:
+        output.data(result)
+    else:
+        _print_ejected(result)
 
 
 def _print_ejected(result: "Ejected") -> None:

@@ -43,10 +43,12 @@ def context(
         if file or prompt or edit or command or agent or host:
             raise UsageError("--diff goes with no other option but --json")
         rules = workspace().context_diff(diff)
-        return output.data(rules) if as_json else output.line(rules["text"])
+        output.answer(rules, rules["text"], as_json=as_json)
+        return
     result = workspace().context(file or (), agent, host, prompt=prompt, edits=edit or (), commands=command or ())
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     output.line(result["text"])
     for arrival in result["cues"]:
         cue = f"{arrival['cue']}: {arrival['value']}" if arrival["value"] else f"its {arrival['cue']}"
@@ -54,7 +56,7 @@ def context(
     if result["named"]:
         output.note(f"{len(result['named']):,} more would follow with later steps", "dim")
     tiers = ", ".join(f"{tier} {cost:,}" for tier, cost in result["tiers"].items() if cost)
-    return output.note(f"{result['tokens']:,} tokens: {tiers}", "dim")
+    output.note(f"{result['tokens']:,} tokens: {tiers}", "dim")
 
 
 @app.command()
@@ -67,9 +69,7 @@ def pulse(
 ) -> None:
     """Write or print an agent's note on its session, which comes back after compaction and on resume."""
     result = workspace().pulse(goal, progress, next_steps, session)
-    if as_json:
-        return output.data(result)
-    return output.line("\n".join(lines(result)) or "This session has no pulse yet.")
+    output.answer(result, "\n".join(lines(result)) or "This session has no pulse yet.", as_json=as_json)
 
 
 @app.command(hidden=True)

@@ -95,11 +95,13 @@ def _print(result: "CheckResult", everything: bool) -> None:
             output.line(_annotation(problem))
         else:
             print_problem(problem)
-    if folded := [f"{count - SHOWN} {kind}" for kind, count in seen.items() if count > SHOWN]:
+    folded = [f"{count - SHOWN} {kind}" for kind, count in seen.items() if count > SHOWN]
+    if folded:
         output.line((f"Warnings not shown: {', '.join(folded)}. --all shows them.", "dim"))
     summary = f"{counted(result['files'], 'file')} checked: {counted(result['errors'], 'error')}, "
     summary += f"{counted(result['warnings'], 'warning')}."
-    if fixable := sum(problem["fixable"] for problem in result["problems"]):
+    fixable = sum(problem["fixable"] for problem in result["problems"])
+    if fixable:
         summary += f" `basecoat check --fix` repairs {fixable}."
     output.line(summary)
 

@@ -12,7 +12,12 @@ MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "Search": {"searching": ("lookup", "index"), "agents": ("context", "pulse", "maintain")},
     "Memories": {"memories": ("remember", "edit", "forget", "pin", "unpin"), "showing": ("show", "list")},
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
-    "Sessions and lessons": {"sessions": ("session",), "learning": ("learn",), "curating": ("review", "consolidate")},
+    "Sessions and lessons": {
+        "sessions": ("session",),
+        "learning": ("learn",),
+        "reviewing": ("review",),
+        "consolidating": ("consolidate",),
+    },
     "The team": {"org": ("org", "sync", "share")},
     "Health": {
         "overview": ("status",),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from basecoat.authoring.views import FLAGS
-from basecoat.cli import output, sessions
+from basecoat.cli import output
 from basecoat.library import fields
 from basecoat.model import counted, one_line
 
@@ -32,7 +32,8 @@ def _field(name: str, text: str, style: str = "") -> None:
 
 def item(view: Mapping[str, Any]) -> None:
     if view["tier"] == "L3" and "session" in view:
-        return sessions.show(dict(view))
+        _past(view)
+        return
     labels = [view["tier"], view.get("category") or view.get("kind"), *_flags(view)]
     output.line((view["id"], "bold cyan"), "  ", (" · ".join(filter(None, labels)), "dim"))
     output.line("\n", view["text"].strip(), "\n")
@@ -53,14 +54,58 @@ def item(view: Mapping[str, Any]) -> None:
     if view.get("history"):
         output.line()
         output.table(list(view["history"][0]), [list(entry.values()) for entry in view["history"]])
-    return None
+
+
+def _past(view: Mapping[str, Any]) -> None:
+    """Print a session, a unit or a turn."""
+    labels = [view["tier"], view["kind"], *map(view.get, ("host", "type", "category")), view.get("pinned") and "pinned"]
+    labels += [minute(view.get("started") or view.get("time") or "")]
+    output.line((view["id"], "bold cyan"), "  ", (" · ".join(filter(None, labels)), "dim"))
+    if view["kind"] == "turn":
+        output.line((f"in session {view['session']}", "dim"))
+        for turn in (*view["before"], view, *view["after"]):
+            _turn(turn, whole=turn is view)
+        return
+    if view["kind"] == "session":
+        for unit in view["units"]:
+            output.line("\n", (f"{unit['id']}  {unit['type']}", "dim"), "\n", unit["text"])
+    else:
+        output.line("\n", view["text"], "\n")
+        for key in ("session", "task", "memories", "result", "validation", "files", "refs", "quality"):
+            value = view.get(key)
+            if value:
+                output.line((f"{key:<12}", "dim"), ", ".join(value) if isinstance(value, list) else str(value))
+        for key in ("before", "after"):
+            for unit in view.get(key, ()):
+                output.line((f"{key:<12}", "dim"), f"{unit['id']}  {one_line(unit['text'], 80)}")
+    for turn in view.get("events", ()):
+        _turn(turn, whole=False)
+    more = view["turns"] - len(view["events"]) if view.get("events") else 0
+    if more > 0:
+        output.line("\n", (f"{counted(more, 'more turn')}: basecoat session export {view['session']}", "dim"))
+
+
+def _turn(turn: Mapping[str, Any], *, whole: bool) -> None:
+    who = turn["tool"] or turn["speaker"] or turn["role"]
+    if turn["ok"] is False:
+        who += " (failed)"
+    command = f"$ {turn['command']}" if turn["command"] else ""
+    text = "\n".join(filter(None, (command, turn["text"], " ".join(turn["files"]))))
+    output.line("\n", (("> " if whole else "") + who, "bold"), (f"  {turn['id']}", "dim"))
+    output.line(text if whole else one_line(text, 300))
+
+
+def minute(time: str) -> str:
+    """Return an ISO 8601 time as a date, an hour and a minute."""
+    return time[:16].replace("T", " ")
 
 
 def memories(rows: list["Row"]) -> None:
     if not rows:
-        return output.note('No memories. Store one with: basecoat remember "…"', "dim")
+        output.note('No memories. Store one with: basecoat remember "…"', "dim")
+        return
     cells = ((*row[:-1], one_line(row.pattern, 100)) for row in rows)
-    return output.table(("id", "tier", "heat", "uses", "flags", "memory"), cells)
+    output.table(("id", "tier", "heat", "uses", "flags", "memory"), cells)
 
 
 def status(data: "Status") -> None:
@@ -92,7 +137,8 @@ def status(data: "Status") -> None:
     if data["org"] and data["org"]["summary"]:
         output.line("\n", "\n".join(data["org"]["summary"]))
     offers = {"lesson": data["review"]["lessons"], "agent change": data["review"]["changes"]}
-    if waiting := [counted(number, noun) for noun, number in offers.items() if number]:
+    waiting = [counted(number, noun) for noun, number in offers.items() if number]
+    if waiting:
         output.line("\n", (f"{' and '.join(waiting)} to judge; run `basecoat review`", "yellow"))
     earned = [f"{move['id']} ({move['from']} → {move['to']})" for move in data["earned"]]
     _waiting(earned, "earned a move; run `basecoat promote`")

@@ -41,7 +41,8 @@ def init(
     if interview:
         _interview(ws)
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     _print_files(result)
     if is_interactive():
         output.note("Reading the instructions and the recent history…", "dim")
@@ -51,7 +52,7 @@ def init(
         _offer(ws, found)
     else:
         _print_steps(ws, found)
-    return _print_next_steps(ws, before)
+    _print_next_steps(ws, before)
 
 
 def _print_survey(found: "Survey") -> None:
@@ -71,7 +72,8 @@ def _print_survey(found: "Survey") -> None:
         _finding("Drift", "No instruction names what is gone, or contradicts another.")
     if found.errors:
         _finding("Errors", f"`basecoat check` finds {found.errors}.")
-    if rules := _checkable(found.adoption):
+    rules = _checkable(found.adoption)
+    if rules:
         _finding("Guards", f"{counted(len(rules), 'rule')} could be checked as agents work.")
         _examples(rules)
     if found.transcripts:
@@ -117,7 +119,8 @@ def _offer(ws: Workspace, found: "Survey") -> None:
         hosts.print_outcomes(ws.install(names), "installed", "already installed")
 
     installed = ws.hosts_installed()
-    if missing := [name for name in ws.hosts_found() if name not in installed]:
+    missing = [name for name in ws.hosts_found() if name not in installed]
+    if missing:
         _step(typer.confirm(f"Connect {', '.join(missing)}?", True), lambda: install(*missing))
     elif not ws.hosts_found():
         output.line("Found no agent client here; `basecoat install HOST` connects one.")
@@ -148,11 +151,11 @@ def _offer_adoption(ws: Workspace, preview: "Adopted") -> None:
     if preview["worth_moving"]:
         output.line(("Teammates and cloud agents without basecoat would have to look most moved rules up.", "dim"))
         if typer.confirm("Move rules out of the instruction files, to arrive when they apply?", False):
-            return _step(True, lambda: adopt(move=True))
+            _step(True, lambda: adopt(move=True))
+            return
     if _checkable(preview):
         wanted = typer.confirm("Make the guards? That copies their rules into memories, and leaves your files.", True)
         _step(wanted, lambda: adopt(move=False))
-    return None
 
 
 def _step(wanted: bool, work: Callable[[], object]) -> None:
@@ -174,7 +177,8 @@ def _print_next_steps(ws: Workspace, before: set[str]) -> None:
     if git.run(ws.repo.root, "remote") and ws.repo.settings["promote.writer"] == "local":
         output.line("  In a team, run `basecoat install github-actions` or `gitlab`: moves then get their own review.")
         output.line("  With any other CI, set `promote.writer: ci` and schedule `basecoat promote`.")
-    if paths := _to_commit(ws, before):
+    paths = _to_commit(ws, before)
+    if paths:
         output.line("  Commit the new files, so that your teammates get the same set-up:")
         output.line((f"    git add {shlex.join(paths)}", "bold"))
 

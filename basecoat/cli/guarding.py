@@ -36,15 +36,17 @@ def guard(
 ) -> None:
     """List the guards, or say which would fire on a command or a file, and why."""
     if commit_msg:
-        return _guard_commit(commit_msg, as_json)
+        _guard_commit(commit_msg, as_json)
+        return
     words = command or []
     line = words[0] if len(words) == 1 else shlex.join(words)
     result = workspace().guard(line, files=file or (), text=text)
     if as_json:
-        return output.data(result)
-    if words or file:
-        return _print_fired(result["fired"])
-    return _print_guards(result["guards"])
+        output.data(result)
+    elif words or file:
+        _print_fired(result["fired"])
+    else:
+        _print_guards(result["guards"])
 
 
 def _guard_commit(message_file: Path, as_json: bool) -> None:

@@ -33,7 +33,8 @@ def require_for_draft(writer: "Writer", draft: "Draft") -> None:
         return
     from basecoat.authoring import consent
 
-    if change := consent.held_draft(writer, draft):
+    change = consent.held_draft(writer, draft)
+    if change:
         _hold(writer.repo, change)
 
 

@@ -40,19 +40,19 @@ def feedback(
     elif id.lower().startswith("org/") and id.lower() in ws.catalog().hidden():
         holding.require_person(f"bring back {id}")
     result = ws.feedback(id, helpful=helpful, wrong=wrong, reason=reason or why, session=session)
-    if as_json:
-        return output.data(result)
     name = (result["id"], "bold cyan")
-    if helpful:
+    if as_json:
+        output.data(result)
+    elif wrong:
+        clear = f"Disputed, and out of the prompt until `basecoat edit {result['id']} --undispute`."
+        output.line(name, ": ", result.get("note") or clear)
+        for problem in result.get("problems", ()):
+            output.note(f"{problem['path']}: {problem['message']}")
+    elif result["counted"]:
         earned = f"; it has earned {result['earned']}: run `basecoat promote`" if result.get("earned") else ""
-        if not result["counted"]:
-            return output.line(name, ": not counted, as nothing is under CI=true.")
-        return output.line("Marked ", name, f" as helpful{earned}.")
-    clear = f"Disputed, and out of the prompt until `basecoat edit {result['id']} --undispute`."
-    output.line(name, ": ", result.get("note") or clear)
-    for problem in result.get("problems", ()):
-        output.note(f"{problem['path']}: {problem['message']}")
-    return None
+        output.line("Marked ", name, f" as helpful{earned}.")
+    else:
+        output.line(name, ": not counted, as nothing is under CI=true.")
 
 
 @app.command()
@@ -129,7 +129,8 @@ def compile_(
 def _print_staging(repo: Repo, result: "Judged") -> None:
     if not result["written"]:
         return
-    if command := staging_command(repo, result):
+    command = staging_command(repo, result)
+    if command:
         output.line(("Review these changes, stage them, and commit again:", "yellow"))
         output.line(f"  {command}")
     for path in result["partly_staged"]:

@@ -42,7 +42,8 @@ def learn(
     ws = workspace("Reading sessions")
     if skill:
         path = ws.add_learn_skill()
-        return output.data({"path": path}) if as_json else output.line(f"Wrote {path}. Ask your agent to use it.")
+        output.answer({"path": path}, f"Wrote {path}. Ask your agent to use it.", as_json=as_json)
+        return
     if file:
         taken = ws.learn_from(text_or_input("-") if str(file) == "-" else file)
         _report(taken, as_json)
@@ -50,9 +51,13 @@ def learn(
     if claude is None and ws.repo.settings["claude.enabled"] and not as_json:
         claude = _agrees_to_send()
     if claude:
-        return _report(ws.learn_with_claude(reviews=reviews, history=history, budget=budget, again=again), as_json)
+        _report(ws.learn_with_claude(reviews=reviews, history=history, budget=budget, again=again), as_json)
+        return
     shortlist = ws.learn(reviews=reviews, history=history, budget=budget, again=again)
-    return output.data(shortlist) if as_json else _show(shortlist)
+    if as_json:
+        output.data(shortlist)
+    else:
+        _show(shortlist)
 
 
 def _agrees_to_send() -> bool:
@@ -65,9 +70,10 @@ def _show(shortlist: "Shortlist") -> None:
     for trouble in shortlist["degraded"]:
         output.note(trouble)
     if not shortlist["passages"]:
-        return output.note("Nothing to judge. Passages come from sessions, `--reviews` and `--history`.", "dim")
+        output.note("Nothing to judge. Passages come from sessions, `--reviews` and `--history`.", "dim")
+        return
     output.line(passages.render(shortlist["passages"]))
-    return output.note(
+    output.note(
         f"{counted(len(shortlist['passages']), 'passage')}, and {shortlist['remaining']:,} more after them. "
         "An agent judges them with the skill of `basecoat learn --skill`, and answers with `basecoat learn --from`.",
         "dim",
@@ -76,9 +82,10 @@ def _show(shortlist: "Shortlist") -> None:
 
 def _report(taken: "Taken", as_json: bool) -> None:
     if as_json:
-        return output.data(taken)
+        output.data(taken)
+        return
     for trouble in taken["degraded"]:
         output.note(trouble)
     for refusal in taken["refused"]:
         output.note(f"Line {refusal['line']} was refused: {refusal['reason']}", "red")
-    return output.line(proposals.summary(taken))
+    output.line(proposals.summary(taken))

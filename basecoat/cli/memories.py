@@ -90,8 +90,9 @@ def remember(
         "screen": holding.require_for_draft,
     }
     if many is not None:
-        return _remember_many(many, options, as_json)
-    return _report(workspace().remember(text_or_input(text or ""), **options), as_json)
+        _remember_many(many, options, as_json)
+    else:
+        _report(workspace().remember(text_or_input(text or ""), **options), as_json)
 
 
 def _patterns(context: typer.Context) -> dict[str, list[str]]:
@@ -136,7 +137,8 @@ def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     _warn(memory["problems"])
     _warn_about(memory)
     if as_json:
-        return output.data(memory)
+        output.data(memory)
+        return
     words = {"created": "Remembered", "replaced": "Replaced", "updated": "Updated", "unchanged": "Already have"}
     scoped = f", for {', '.join(memory['apply_to'])}" if memory["apply_to"] else ""
     place = f"  {memory['tier']}{scoped}, in {memory['path']}"
@@ -146,7 +148,6 @@ def _report(memory: Stored, as_json: bool, done: str = "") -> None:
     if memory["inferred"]:
         keys = " and ".join(memory["inferred"])
         output.line((f"  Inferred {keys}; its words find it too. Cues given to `edit` replace these.", "dim"))
-    return None
 
 
 @app.command()
@@ -243,11 +244,11 @@ def forget(
     result = ws.forget(id, reason=reason)
     _warn(result.get("problems", ()))
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     output.line("Forgot ", (result["id"], "bold cyan"), (f"  {result['path']}", "dim"))
     for older in result.get("restored", ()):
         output.note(f"It superseded {older}, which is served again; forget that too if it is wrong.")
-    return None
 
 
 @app.command()
@@ -266,7 +267,7 @@ def _pin(id: str, pinned: bool, as_json: bool) -> None:
     done = "Pinned" if pinned else "Unpinned"
     ws = workspace()
     holding.require(ws, "pin" if pinned else "unpin", id)
-    if not id.startswith("unit/"):
-        return _report(ws.pin(id, pinned), as_json, done)
-    result = ws.session_pin(id, pinned)
-    return output.data(result) if as_json else output.line(f"{done} {id}")
+    if id.startswith("unit/"):
+        output.answer(ws.session_pin(id, pinned), f"{done} {id}", as_json=as_json)
+    else:
+        _report(ws.pin(id, pinned), as_json, done)

@@ -36,7 +36,8 @@ def init(
     """Scaffold an org memory repository. Files that exist are kept."""
     result = repository.init(directory, source)
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     for path in result["created"]:
         output.line("Created ", (str(directory / path), "bold"))
     if not result["created"]:
@@ -45,7 +46,6 @@ def init(
         for note in github_actions.notes(Repo(directory)):
             output.note(note, "dim")
         output.note("Commit and push it. Then, in each project: basecoat org connect URL", "dim")
-    return None
 
 
 @org.command()
@@ -58,9 +58,10 @@ def connect(
     if result["credentials_dropped"]:
         output.note("The credentials in the URL were left out, as the settings are committed; use a credential helper.")
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     output.line("Connected ", (result["url"], "bold cyan"), (f"  {result['path']}", "dim"))
-    return output.note("Commit that file. Each person then runs `basecoat sync` once.", "dim")
+    output.note("Commit that file. Each person then runs `basecoat sync` once.", "dim")
 
 
 @app.command()
@@ -95,14 +96,16 @@ def sync(
 
 
 def _print_sync(result: "Synced") -> None:
-    if usage := result["usage"]:
+    usage = result["usage"]
+    if usage:
         said = counted(usage["contributors"], "other contributor")
         if usage["pushed"]:
             said += ", yours pushed"
         if usage["pruned"]:
             said += f", {counted(usage['pruned'], 'old record')} removed"
         output.line("Usage ", (usage["url"], "bold"), f": {said}")
-    if pulled := result["org"]:
+    pulled = result["org"]
+    if pulled:
         said = f"{counted(pulled['changed'], 'file')} changed" if pulled["changed"] else "up to date"
         if pulled["pushed"]:
             said += ", your usage pushed"
@@ -153,7 +156,8 @@ def _print_proposal(proposed: "Proposal", aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
     facts = {"To": "url", "Branch": "branch", "Author": "author", "Commit": "title", "File": "path"}
     for label, key in facts.items():
-        if value := dict(proposed)[key]:
+        value = dict(proposed)[key]
+        if value:
             output.line((f"{label + ':':8}", "dim"), str(value), stream=stream)
     output.line("\n" + proposed["content"], stream=stream)
     if proposed["hot_index"]:

@@ -18,6 +18,7 @@ def data(value: object) -> None:
 
 
 def line(*parts: Part, stream: TextIO | None = None) -> None:
+    """Print the parts as one line, with control characters replaced."""
     stream = stream or sys.stdout
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     styled = [(text.translate(_CONTROLS), style) for text, style in styled]
@@ -27,6 +28,14 @@ def line(*parts: Part, stream: TextIO | None = None) -> None:
         print("".join(Style.parse(style).render(text) for text, style in styled), file=stream)
     else:
         print("".join(text for text, _ in styled), file=stream)
+
+
+def answer(value: object, *parts: Part, as_json: bool) -> None:
+    """Print a command's result: the value as JSON, or else one line."""
+    if as_json:
+        data(value)
+    else:
+        line(*parts)
 
 
 def note(text: str, style: str = "yellow") -> None:

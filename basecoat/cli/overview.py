@@ -13,4 +13,7 @@ app = typer.Typer()
 def status(as_json: Json = False) -> None:
     """Tokens by tier, the files that cost most on every request, and what waits for you."""
     data = workspace().status()
-    return output.data(data) if as_json else display.status(data)
+    if as_json:
+        output.data(data)
+    else:
+        display.status(data)

@@ -46,21 +46,23 @@ def report(
     data = ws.report(private=private)
     format = format or _implied_format(out, as_json)
     if not out and as_json:
-        return output.data(data)
+        output.data(data)
+        return
     text = page.render(data, format)
     if str(out) == "-" or (not out and format != Format.html):
         sys.stdout.write(text)
-        return None
+        return
     file = ws.repo.checked(out) if out else _usual_place(ws.repo, private)
     _write(file, text, private)
     if show:
         typer.launch(file.absolute().as_uri())
     if as_json:
-        return output.data(data)
+        output.data(data)
+        return
     output.line((f"{data['verdict']['headline']}. ", "bold"), data["verdict"]["detail"])
     for fix in [*data["setup"], *data["fixes"]]:
         output.line(f"  {fix['problem']}: ", (fix["command"], "cyan"))
-    return output.line("Wrote ", (str(file), "bold"))
+    output.line("Wrote ", (str(file), "bold"))
 
 
 def _implied_format(out: Path | None, as_json: bool) -> Format:

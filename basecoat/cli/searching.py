@@ -87,13 +87,13 @@ def index(
     """Bring the search indexes up to date. They keep themselves fresh, so this is mostly for --semantic."""
     result = workspace().index(semantic=semantic, model=model, rebuild=rebuild)
     if as_json:
-        return output.data(result)
+        output.data(result)
+        return
     output.line(f"{result['files']:,} files and {result['sessions']:,} turns and units can be searched.")
     if result["semantic"]:
         output.line(f"Search by meaning is on, with {result['model']}; {result['embedded']:,} new texts were embedded.")
     else:
         output.line(("Search is by keywords; `basecoat index --semantic` adds meaning.", "dim"))
-    return None
 
 
 def _answer_lines(search: Callable[[str], LookupResult]) -> None:

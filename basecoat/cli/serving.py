@@ -21,7 +21,8 @@ def serve(
     as_json: Json = False,
 ) -> None:
     """Serve the HTTP API, the live report and metrics, to this machine only."""
-    if missing := [name for name in ("fastapi", "uvicorn", "prometheus_client") if not find_spec(name)]:
+    missing = [name for name in ("fastapi", "uvicorn", "prometheus_client") if not find_spec(name)]
+    if missing:
         raise BasecoatError(
             f"`serve` needs the extra `server` ({', '.join(missing)} not found); install basecoat again with it, "
             'as in: pip install ".[server]" in its source folder'

@@ -4,18 +4,23 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from basecoat import files, state
-from basecoat.cli import holding, output
+from basecoat.cli import display, holding, output
 from basecoat.cli.common import workspace
 from basecoat.cli.options import Id, Json
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import counted, one_line
 from basecoat.sessions import journal
 from basecoat.workspace import Workspace
+
+if TYPE_CHECKING:
+    from basecoat.sessions.importing import Imported
+
+_SHOWN = 10
 
 app = typer.Typer()
 session = typer.Typer(no_args_is_help=True, help="Import, search, export and forget past sessions.")
@@ -28,18 +33,18 @@ Sessions = Annotated[
 
 @session.command()
 def start(
-    name: Annotated[str | None, typer.Argument(help="A name for it.", show_default=False)] = None, json: Json = False
+    name: Annotated[str | None, typer.Argument(help="A name for it.", show_default=False)] = None, as_json: Json = False
 ) -> None:
     """Count the lookups from here on as one session."""
     result = workspace().session_start(name)
-    output.data(result) if json else output.line(result["session"])
+    output.answer(result, result["session"], as_json=as_json)
 
 
 @session.command()
-def end(json: Json = False) -> None:
+def end(as_json: Json = False) -> None:
     """End the session that `session start` began."""
     result = workspace().session_end()
-    if json:
+    if as_json:
         output.data(result)
     elif result["session"]:
         idle = "" if result["counted"] else " It had no lookup, so it does not count as a session."
@@ -57,43 +62,46 @@ def import_(
     restore: Annotated[
         bool, typer.Option("--restore", help="Read the files whole again, and bring back forgotten sessions.")
     ] = False,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Import transcripts. With no path, find this repository's, from every host."""
     if restore:
         holding.require_person("bring back forgotten sessions")
     ws = workspace("Importing")
     result = ws.session_import(paths or (), restore=restore)
-    for problem in result["problems"][:10]:
-        output.note(f"{problem['path']}:{problem['line']}: {problem['message']}")
-    if result["malformed"]:
-        folder = state.REJECTED.folder(ws.repo)
-        output.note(f"Skipped {counted(result['malformed'], 'malformed line')}, set aside (redacted) in {folder}.")
-    if result["forgotten"]:
-        output.note(
-            f"Left out {counted(result['forgotten'], 'event')} of forgotten sessions; --restore brings them back."
-        )
-    for problem in result["skipped"][:10]:
-        output.note(f"Skipped {problem['path']}: it {problem['message']}.")
-    if len(result["skipped"]) > 10:
-        output.note(f"Skipped {len(result['skipped']) - 10} more files; --json names them.")
-    for problem in result["failed"]:
-        output.note(f"error: {problem['path']}: {problem['message']}", "red")
+    _print_troubles(ws, result)
     _warn(ws)
-    if json:
+    if as_json:
         output.data(result)
     elif result["files"] or result["unchanged"]:
         unchanged = f" ({result['unchanged']:,} more unchanged)" if result["unchanged"] else ""
         output.line(
             f"Imported {counted(result['events'], 'new event')} from {counted(result['files'], 'file')}{unchanged}."
         )
+    elif paths and not result["failed"]:
+        output.line("Found no transcripts there.")
     elif not result["failed"]:
-        output.line(
-            "Found no transcripts"
-            + (" there." if paths else " of this repository; `basecoat session import PATH` reads any others.")
-        )
+        output.line("Found no transcripts of this repository; `basecoat session import PATH` reads any others.")
     if result["failed"]:
         raise typer.Exit(1)
+
+
+def _print_troubles(ws: Workspace, result: "Imported") -> None:
+    """Say what an import has left out, and why."""
+    for problem in result["problems"][:_SHOWN]:
+        output.note(f"{problem['path']}:{problem['line']}: {problem['message']}")
+    if result["malformed"]:
+        folder = state.REJECTED.folder(ws.repo)
+        output.note(f"Skipped {counted(result['malformed'], 'malformed line')}, set aside (redacted) in {folder}.")
+    if result["forgotten"]:
+        events = counted(result["forgotten"], "event")
+        output.note(f"Left out {events} of forgotten sessions; --restore brings them back.")
+    for problem in result["skipped"][:_SHOWN]:
+        output.note(f"Skipped {problem['path']}: it {problem['message']}.")
+    if len(result["skipped"]) > _SHOWN:
+        output.note(f"Skipped {len(result['skipped']) - _SHOWN} more files; --json names them.")
+    for problem in result["failed"]:
+        output.note(f"error: {problem['path']}: {problem['message']}", "red")
 
 
 @session.command("list")
@@ -105,19 +113,19 @@ def list_(
         str | None, typer.Option(metavar="WHEN", help="Only those active since a date, or an age such as 7d.")
     ] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The most to list; 0 is all.")] = 0,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """List sessions, the latest first."""
     ws = workspace()
     found = ws.session_list(file=file, since=since, limit=limit)
     _warn(ws)
-    if json:
+    if as_json:
         output.data(found)
     elif found:
-        rows = [
-            (one["id"], one["host"] or "", _when(one["ended"]), one["turns"], one["units"], one_line(one["title"], 70))
-            for one in found
-        ]
+        rows = []
+        for one in found:
+            last_active, title = display.minute(one["ended"]), one_line(one["title"], 70)
+            rows.append((one["id"], one["host"] or "", last_active, one["turns"], one["units"], title))
         output.table(("id", "host", "last active (UTC)", "turns", "units", "first task"), rows)
     else:
         output.note("No session matches." if file or since else "No sessions. Run: basecoat session import", "dim")
@@ -130,7 +138,7 @@ def export(
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Replace git's authors, speakers and home folders.")
     ] = False,
-    json: Annotated[bool, typer.Option("--json", help="With --out, print the count as JSON.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --out, print the count as JSON.")] = False,
 ) -> None:
     """Write sessions in the neutral format, one event a line. This is also the backup."""
     ws = workspace()
@@ -146,17 +154,17 @@ def export(
                 result = ws.session_export(stream, sessions or (), anonymous=anonymous)
             if not result["events"] and out.is_file() and out.stat().st_size:
                 raise BasecoatError(f"there is nothing to export, so {out} was left as it is")
-        output.data(result) if json else output.line(f"Wrote {counted(result['events'], 'event')} to {out}.")
+        output.answer(result, f"Wrote {counted(result['events'], 'event')} to {out}.", as_json=as_json)
     _warn(ws)
 
 
 @session.command()
-def sql(query: Annotated[str, typer.Argument(help="One SELECT.", show_default=False)], json: Json = False) -> None:
+def sql(query: Annotated[str, typer.Argument(help="One SELECT.", show_default=False)], as_json: Json = False) -> None:
     """Query the tables `sessions`, `turns`, `files`, `refs` and `units`. Read-only, with no file or network access."""
     ws = workspace()
     rows = ws.session_sql(query)
     _warn(ws)
-    if json:
+    if as_json:
         output.data(rows)
     elif rows:
         output.table(list(rows[0]), [["" if cell is None else cell for cell in row.values()] for row in rows])
@@ -166,7 +174,7 @@ def sql(query: Annotated[str, typer.Argument(help="One SELECT.", show_default=Fa
 def forget(
     sessions: Sessions = None,
     everything: Annotated[bool, typer.Option("--all", help="Forget every session.")] = False,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Remove sessions from every file of ours, and never import them again."""
     if bool(sessions) == everything:
@@ -178,7 +186,7 @@ def forget(
         output.note(f"Deleted {file}.")
     for file in result["kept"]:
         output.note(f"{file} was set aside as damaged and may still hold the text; delete it if you do not need it.")
-    output.data(result) if json else output.line(f"Forgot {counted(len(result['forgotten']), 'session')}.")
+    output.answer(result, f"Forgot {counted(len(result['forgotten']), 'session')}.", as_json=as_json)
 
 
 def _may_delete(damaged: Path) -> bool:
@@ -191,76 +199,35 @@ def _may_delete(damaged: Path) -> bool:
 
 
 @session.command()
-def pin(id: Id, json: Json = False) -> None:
+def pin(id: Id, as_json: Json = False) -> None:
     """Keep a unit whatever the retention settings say."""
     ws = workspace()
     holding.require(ws, "pin", id)
     result = ws.session_pin(id)
-    output.data(result) if json else output.line(f"Pinned {id}.")
+    output.answer(result, f"Pinned {id}.", as_json=as_json)
 
 
 @session.command()
-def unpin(id: Id, json: Json = False) -> None:
+def unpin(id: Id, as_json: Json = False) -> None:
     """Let retention apply to a unit again."""
     ws = workspace()
     holding.require(ws, "unpin", id)
     result = ws.session_pin(id, pinned=False)
-    output.data(result) if json else output.line(f"Unpinned {id}.")
+    output.answer(result, f"Unpinned {id}.", as_json=as_json)
 
 
 @session.command()
-def prune(json: Json = False) -> None:
+def prune(as_json: Json = False) -> None:
     """Apply the retention settings now. By default they remove nothing."""
     result = workspace("Rewriting").session_prune()
     removed = f"Removed {counted(result['turns'], 'turn')} and {counted(result['units'], 'unit')}."
-    output.data(result) if json else output.line(removed)
-
-
-def show(view: dict[str, Any]) -> None:
-    """Print a session, a unit or a turn."""
-    labels = [view["tier"], view["kind"], *map(view.get, ("host", "type", "category")), view.get("pinned") and "pinned"]
-    labels += [_when(view.get("started") or view.get("time") or "")]
-    output.line((view["id"], "bold cyan"), "  ", (" · ".join(filter(None, labels)), "dim"))
-    if view["kind"] == "turn":
-        output.line((f"in session {view['session']}", "dim"))
-        for turn in (*view["before"], view, *view["after"]):
-            _turn(turn, whole=turn is view)
-        return
-    if view["kind"] == "session":
-        for unit in view["units"]:
-            output.line("\n", (f"{unit['id']}  {unit['type']}", "dim"), "\n", unit["text"])
-    else:
-        output.line("\n", view["text"], "\n")
-        for key in ("session", "task", "memories", "result", "validation", "files", "refs", "quality"):
-            if value := view.get(key):
-                output.line((f"{key:<12}", "dim"), ", ".join(value) if isinstance(value, list) else str(value))
-        for key in ("before", "after"):
-            for unit in view.get(key, ()):
-                output.line((f"{key:<12}", "dim"), f"{unit['id']}  {one_line(unit['text'], 80)}")
-    for turn in view.get("events", ()):
-        _turn(turn, whole=False)
-    more = view["turns"] - len(view["events"]) if view.get("events") else 0
-    if more > 0:
-        output.line("\n", (f"{counted(more, 'more turn')}: basecoat session export {view['session']}", "dim"))
-
-
-def _turn(turn: dict[str, Any], *, whole: bool) -> None:
-    who = turn["tool"] or turn["speaker"] or turn["role"]
-    if turn["ok"] is False:
-        who += " (failed)"
-    command = f"$ {turn['command']}" if turn["command"] else ""
-    text = "\n".join(filter(None, (command, turn["text"], " ".join(turn["files"]))))
-    output.line("\n", (("> " if whole else "") + who, "bold"), (f"  {turn['id']}", "dim"))
-    output.line(text if whole else one_line(text, 300))
+    output.answer(result, removed, as_json=as_json)
 
 
 def _warn(ws: Workspace) -> None:
     """Say why an answer may be incomplete."""
     for file in state.DAMAGED_STORES.paths(ws.repo):
         output.note(f"{file} {state.STORE_DAMAGED}.")
-    if waiting := journal.backlog(ws.repo):
+    waiting = journal.backlog(ws.repo)
+    if waiting:
         output.note(f"{counted(waiting, 'event')} still in the journal, to be stored when the database is free.")
-
-
-def _when(time: str) -> str:
-    return time[:16].replace("T", " ")

@@ -20,7 +20,10 @@ def show(
 ) -> None:
     """Show one memory, file, session, unit or turn."""
     shown = workspace().show(id, history=history, fetched=caller.is_agent())
-    return output.data(shown) if as_json else display.item(shown)
+    if as_json:
+        output.data(shown)
+    else:
+        display.item(shown)
 
 
 @app.command("list")
@@ -37,4 +40,7 @@ def list_memories(
     memories: Any = job(tiers=tier or (), scopes=scope or (), categories=category or (), stale=stale)
     for path, _, message in ws.skipped():
         output.note(f"{path}: {message}")
-    return output.data(memories) if as_json else display.memories(memories)
+    if as_json:
+        output.data(memories)
+    else:
+        display.memories(memories)

@@ -1,4 +1,4 @@
-"""`review` and `consolidate`."""
+"""`review`."""
 
 import json
 from typing import TYPE_CHECKING, Annotated
@@ -15,13 +15,11 @@ from basecoat.errors import BasecoatError, UsageError
 from basecoat.model import one_line
 
 if TYPE_CHECKING:
-    from basecoat.authoring.duplicates import Group, Proposals
     from basecoat.lessons.review_rows import Candidate, Verdict
     from basecoat.workspace import Workspace
 
 app = typer.Typer()
 
-_SHOWN = 20
 _KEYS = {
     "lesson": {"a": "accept for the project", "p": "personal", "e": "edit", "r": "reject", "s": "skip", "q": "quit"},
     "skill": {"a": "add the skill", "p": "personal", "e": "edit", "r": "reject", "s": "skip", "q": "quit"},
@@ -51,33 +49,35 @@ def review(
         raise UsageError("an id cannot be both accepted and rejected")
     if accept or reject:
         holding.require_person(f"give a verdict on {', '.join([*accept, *reject])}")
-    ws, verdicts = workspace("Reading sessions"), []
+    ws = workspace("Reading sessions")
+    verdicts = []
     for id in (*accept, *reject):
-        verdict = (
-            ws.accept(id, scope=scope or "", text=text, subject=subject, category=category)
-            if id in accept
-            else ws.reject(id)
-        )
-        verdicts.append(verdict)
+        if id in accept:
+            verdicts.append(ws.accept(id, scope=scope or "", text=text, subject=subject, category=category))
+        else:
+            verdicts.append(ws.reject(id))
         if not as_json:
-            _report(verdict)
+            _report(verdicts[-1])
     if as_json:
-        return output.data({**ws.review(), "reviewed": verdicts})
-    if verdicts:
-        return None
+        output.data({**ws.review(), "reviewed": verdicts})
+    elif not verdicts:
+        _show_waiting(ws, ask=not only_list and is_interactive() and not caller.is_agent())
+
+
+def _show_waiting(ws: "Workspace", *, ask: bool) -> None:
+    """List what waits, or with `ask`, take the person through it."""
     waiting = ws.review()
     for trouble in waiting["degraded"]:
         output.note(trouble)
     candidates = waiting["candidates"]
     if not candidates:
-        return output.note(
-            "Nothing to review. `basecoat learn` finds lessons in sessions, code review and history.", "dim"
-        )
-    if not only_list and is_interactive() and not caller.is_agent():
-        return _walk(ws, candidates)
-    rows = [(one["id"], one.get("action") or one["category"], one["evidence"], _gist(one)) for one in candidates]
-    output.table(("id", "category", "seen", "text"), rows)
-    return output.note("Decide with `basecoat review --accept ID` or `--reject ID`.", "dim")
+        output.note("Nothing to review. `basecoat learn` finds lessons in sessions, code review and history.", "dim")
+    elif ask:
+        _walk(ws, candidates)
+    else:
+        rows = [(one["id"], one.get("action") or one["category"], one["evidence"], _gist(one)) for one in candidates]
+        output.table(("id", "category", "seen", "text"), rows)
+        output.note("Decide with `basecoat review --accept ID` or `--reject ID`.", "dim")
 
 
 def _gist(candidate: "Candidate") -> str:
@@ -100,7 +100,9 @@ def _options(candidate: "Candidate") -> str:
 
 def _walk(ws: "Workspace", candidates: list["Candidate"]) -> None:
     for number, candidate in enumerate(candidates, 1):
-        _present(candidate, f"{number}/{len(candidates)}")
+        output.line()
+        present = {"change": _present_change, "guard": _present_guard}.get(candidate["kind"], _present_lesson)
+        present(candidate, f"{number}/{len(candidates)}")
         if not _decide(ws, candidate):
             return
 
@@ -127,6 +129,7 @@ def _decide(ws: "Workspace", candidate: "Candidate") -> bool:
 
 
 def _key(keys: dict[str, str]) -> str:
+    """Show the choices, and return the key that the person presses. Enter skips, and Escape quits."""
     output.line(*(part for key, does in keys.items() for part in ((f"  {key}", "bold cyan"), (f" {does}", "dim"))))
     while True:
         try:
@@ -138,21 +141,24 @@ def _key(keys: dict[str, str]) -> str:
             return key
 
 
-def _present(candidate: "Candidate", place: str) -> None:
-    output.line()
-    if candidate["kind"] == "change":
-        output.line((f"{place}  ", "dim"), "An agent asks to ", (candidate["request"], "bold cyan"))
-        if candidate["action"] in ("replace", "remove", "supersede"):
-            _quote(candidate["was"], "- ", "red")
-        elif candidate["was"]:
-            _quote(candidate["was"])
-        if candidate["text"] != candidate["was"]:
-            _quote(candidate["text"], "+ ", "green")
-        return output.line((f"  Its reason: {candidate['reason'] or 'none given'}", "dim"))
-    if candidate["kind"] == "guard":
-        output.line((f"{place}  ", "dim"), (candidate["memory"], "bold cyan"), f": {candidate['request']}")
-        _quote(candidate["text"])
-        return output.line((f"  {candidate['reason']}", "dim"))
+def _present_change(candidate: "Candidate", place: str) -> None:
+    output.line((f"{place}  ", "dim"), "An agent asks to ", (candidate["request"], "bold cyan"))
+    if candidate["action"] in ("replace", "remove", "supersede"):
+        _quote(candidate["was"], "- ", "red")
+    elif candidate["was"]:
+        _quote(candidate["was"])
+    if candidate["text"] != candidate["was"]:
+        _quote(candidate["text"], "+ ", "green")
+    output.line((f"  Its reason: {candidate['reason'] or 'none given'}", "dim"))
+
+
+def _present_guard(candidate: "Candidate", place: str) -> None:
+    output.line((f"{place}  ", "dim"), (candidate["memory"], "bold cyan"), f": {candidate['request']}")
+    _quote(candidate["text"])
+    output.line((f"  {candidate['reason']}", "dim"))
+
+
+def _present_lesson(candidate: "Candidate", place: str) -> None:
     labels = ["skill" if candidate["kind"] == "skill" else candidate["category"], *candidate["concepts"]]
     output.line((f"{place}  ", "dim"), (candidate["id"], "bold cyan"), (f"  {' · '.join(labels)}", "dim"))
     _quote(candidate["text"])
@@ -167,7 +173,7 @@ def _present(candidate: "Candidate", place: str) -> None:
         facts.append(f"last on {last['time'][:10]} in session {one_line(last['session'], 40)}")
     else:
         facts.append(f"from {candidate['source']}")
-    return output.line((f"  {' · '.join(facts)}", "dim"))
+    output.line((f"  {' · '.join(facts)}", "dim"))
 
 
 def _quote(text: str, mark: str = "", style: str = "bold") -> None:
@@ -176,62 +182,16 @@ def _quote(text: str, mark: str = "", style: str = "bold") -> None:
 
 def _report(verdict: "Verdict") -> None:
     if verdict["outcome"] == "rejected":
-        return output.line(f"Rejected {verdict['id']}.")
+        output.line(f"Rejected {verdict['id']}.")
+        return
     memory, path = verdict["memory"], verdict["path"]
     for conflict in verdict["conflicts"]:
         output.note(f"warning: {views.warning(memory or '', conflict)}")
     if verdict["id"].startswith("guard/"):
-        return output.line("Changed the guards of ", (memory or "", "bold cyan"), (f"  in {path}", "dim"))
-    if memory and path:
-        return output.line("Remembered ", (memory, "bold cyan"), (f"  in {path}", "dim"))
-    return output.line("Wrote " if path else "Made the agent's change to ", (path or memory or "", "bold cyan"))
-
-
-@app.command()
-def consolidate(
-    ids: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[KEEP OTHER…]", help="Merge these into the first.", show_default=False),
-    ] = None,
-    apply: Annotated[bool, typer.Option("--apply", help="Merge the memories that say the same.")] = False,
-    everything: Annotated[bool, typer.Option("--all", help=f"Show more than {_SHOWN} of each kind.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Find memories that say the same or may contradict each other, and merge duplicates."""
-    ws = workspace()
-    if ids:
-        holding.require(ws, "merge", ids[0], groups=[ids])
-        merged = ws.merge(ids)
-        kept = (merged["ids"][0], "bold cyan")
-        return (
-            output.data(merged) if as_json else output.line(f"Merged {', '.join(merged['ids'][1:])} into ", kept, ".")
-        )
-    if apply and caller.may_be_agent():
-        holding.require(ws, "merge", "duplicates", groups=[group["ids"] for group in ws.consolidate()["merges"]])
-    found = ws.consolidate(apply=apply)
-    return output.data(found) if as_json else _proposals(found, None if everything else _SHOWN)
-
-
-def _proposals(found: "Proposals", limit: int | None) -> None:
-    how = "each into its first" if found["applied"] else "`basecoat consolidate --apply` merges each into its first"
-    _groups("Merged" if found["applied"] else "Duplicates", found["merges"], how, limit)
-    _groups("Alike", found["similar"], "if one says it all: `basecoat consolidate KEEP OTHER`", limit)
-    _groups("May contradict", found["conflicts"], "`basecoat forget` or `edit` the wrong one", limit)
-    if stale := found["stale"]:
-        output.line(
-            (f"Stale ({len(stale):,})", "bold"), ("  if it still holds: `basecoat edit ID --revalidate`", "dim")
-        )
-        output.line("\n".join(f"  {id}" for id in stale[:limit]))
-    elif not (found["merges"] or found["similar"] or found["conflicts"]):
-        output.line("No duplicates, contradictions or stale memories.")
-
-
-def _groups(title: str, groups: list["Group"], hint: str, limit: int | None) -> None:
-    if groups:
-        output.line((f"{title} ({len(groups):,})", "bold"), (f"  {hint}", "dim"))
-    for group in groups[:limit]:
-        output.line((f"  {group['reason']}:", "dim"))
-        for memory in group["memories"][:limit]:
-            output.line("    ", (memory["id"], "cyan"), f"  {one_line(memory['text'])}")
-    if groups:
-        output.line("  … `--all` shows the rest\n" if limit and len(groups) > limit else "")
+        output.line("Changed the guards of ", (memory or "", "bold cyan"), (f"  in {path}", "dim"))
+    elif memory and path:
+        output.line("Remembered ", (memory, "bold cyan"), (f"  in {path}", "dim"))
+    elif path:
+        output.line("Wrote ", (path, "bold cyan"))
+    else:
+        output.line("Made the agent's change to ", (memory or "", "bold cyan"))
