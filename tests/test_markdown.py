@@ -14,7 +14,8 @@ from basecoat.adopt.propose import Context, propose
 from basecoat.delivery import copies
 from basecoat.git import GitError
 from basecoat.hosts.instructions import Tree
-from basecoat.lessons import from_reviews, statements
+from basecoat.lessons import classify, from_reviews, signals, statements
+from basecoat.library import sections
 from basecoat.model import Guard
 
 CODE = "Never run `npm install`.\n\n# Read @docs/a.md\n"
@@ -76,6 +77,8 @@ def test_sentences_end_where_a_reader_would_end_them(parts):
 @pytest.mark.parametrize("words", ["Never", "Do not", "Don't", "Don’t", "Dont", "You must not", "You shouldn’t"])
 def test_each_spelling_of_a_ban_gives_the_same_guards(words):
     assert re.search(prose.NEGATION, words.lower())
+    assert signals.prescribes(f"{words} force-push")
+    assert classify.label(f"{words} force-push").category == "anti-pattern"
     assert propose(f"{words} force-push.", Context()) == [Guard("forbid-command", "git push --force")]
     edit = propose(f"{words} edit the changelog.", Context(["CHANGELOG.md", "a.py"]))
     assert edit == [Guard("forbid-edit", "CHANGELOG.md")]
@@ -95,3 +98,8 @@ def test_the_log_keeps_commits_apart_whatever_they_hold(tmp_path):
     git("commit", "-q", "--allow-empty", "--allow-empty-message", "-m", "")
     found = [(commit.subject, commit.paths) for commit in commits.log(tmp_path, *commits.PATHS)]
     assert found == [("", []), ("One \x01 two", ["ä b.txt"])]
+
+
+def test_a_heading_loses_its_closing_marks_but_not_a_name():
+    found = sections.by_heading("# Style for C#\n\nA\n\n## Tests ##\r\n\nB\n")
+    assert found[-1].headings == ("Style for C#", "Tests")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from basecoat.adopt.bans import SPAN, Ban, Sentence, bans, sentences
 from basecoat.delivery.firing import forbids
@@ -63,25 +64,30 @@ _GIT_ORDERS = {
 }
 
 
-def command_guards(
-    text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]
-) -> list[Guard]:
-    """Return guards for the commands that a text forbids or requires in so many words.
+class Rule(NamedTuple):
+    """A rule's text, and what is known around it."""
 
-    `own` are the commands that the text shows as right, and `advised` those that its whole file does.
-    """
+    text: str
+    own: Sequence[Command]  # The commands that it shows as right.
+    advised: Sequence[Command]  # Those that its whole file does.
+    instructions: str  # The text of that file.
+    paths: Sequence[str]  # The repository's files.
+
+
+def command_guards(rule: Rule) -> list[Guard]:
+    """Return guards for the commands that a rule forbids or requires in so many words."""
     guards: list[Guard] = []
-    for sentence in sentences(text):
+    for sentence in sentences(rule.text):
         for ban in bans(_with_managers_quoted(sentence)):
-            guard = _forbidden(ban, advised)
+            guard = _forbidden(ban, rule.advised)
             if guard is None:
                 continue
             phrases = _STAGE_ALL if guard.pattern in _STAGE_ALL else (guard.pattern,)
             for phrase in phrases:
-                guards += _narrowed(guard._replace(pattern=phrase), own, advised)
+                guards += _narrowed(guard._replace(pattern=phrase), rule.own, rule.advised)
         guards += _git_bans(sentence)
         guards += _git_orders(sentence)
-        guards += _required_options(sentence, own, paths)
+        guards += _required_options(sentence, rule.own, rule.paths)
     return guards
 
 

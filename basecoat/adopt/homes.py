@@ -8,7 +8,7 @@ from itertools import count
 
 from basecoat import files, hosts
 from basecoat.library import citations, frontmatter, globs
-from basecoat.model import Memory, tokens
+from basecoat.model import Memory, line_end, tokens
 from basecoat.repo import Repo
 
 _COPILOTS = ("copilot", "vscode")
@@ -63,7 +63,7 @@ class Homes:
         """Add a section to a file, unless a run that was interrupted has."""
         file = self.repo.root / path
         text = self.texts[path] if path in self.texts else files.read_or_empty(file)
-        newline = "\r\n" if "\r\n" in text else "\n"
+        newline = line_end(text)
         section = section.replace("\n", newline)
         if section in text:
             return
@@ -128,7 +128,7 @@ def bullet(memory: Memory) -> str:
     """Return a memory as an item of a list, after the occasion that its cues name."""
     occasions = [_OCCASIONS[moment] for moment in memory.when if moment in _OCCASIONS]
     occasions += [f"running `{command}`" for command in memory.commands]
-    places = [found.place if (found := citations.parse(text)) else text for text in memory.citations]
+    places = list(map(citations.place_of, memory.citations))
     text = memory.text
     gap = "\n\n" if "\n" in text else " "
     if occasions and "start" not in memory.when:

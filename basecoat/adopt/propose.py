@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from basecoat.adopt.bans import bans, sentences, shown
 from basecoat.adopt.code_rules import forbidden_code
-from basecoat.adopt.command_rules import command_guards
+from basecoat.adopt.command_rules import Rule, command_guards
 from basecoat.adopt.file_rules import protected_files
 from basecoat.adopt.formats import format_guards, is_length_limit
 from basecoat.adopt.required_checks import required_checks
@@ -39,8 +39,8 @@ def propose(text: str, context: Context) -> list[Guard]:
         return []
     own = _commands_shown(text)
     advised = _commands_shown(context.instructions[:MAX_TEXT]) or own
-    guards = command_guards(text, own=own, advised=advised, paths=context.paths)
-    guards += implied_guards(text, own=own, advised=advised, paths=context.paths, instructions=context.instructions)
+    rule = Rule(text, own=own, advised=advised, instructions=context.instructions, paths=context.paths)
+    guards = command_guards(rule) + implied_guards(rule)
     guards += required_checks(text)
     guards += format_guards(text)
     earlier = None

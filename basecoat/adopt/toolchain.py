@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from basecoat.adopt.command_rules import HARMLESS, start_of, stops
+from basecoat.adopt.command_rules import HARMLESS, Rule, start_of, stops
 from basecoat.model import Guard
 from basecoat.project.file_kinds import kinds_of as file_kinds
 from basecoat.shell.command import Command
@@ -69,34 +69,26 @@ _ECOSYSTEMS = (
 _ANY_ECOSYSTEM = ("just", "make", "mise", "task")
 
 
-def implied_guards(
-    text: str, *, own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str], instructions: str
-) -> list[Guard]:
-    """Return guards against other ways to do what a text shows. None stops a command that its file shows anywhere."""
-    guards = [
-        *_other_managers(text, own, advised, instructions, paths),
-        *_bare_tools(text, own),
-        *_replaced_tools(text, instructions, paths),
-        *_usual_commands(own, advised, paths),
-    ]
-    unshown = [guard for guard in guards if not any(stops(guard, command) for command in (*own, *advised))]
-    return [*_standing_options(text, own, advised, instructions), *unshown]
+def implied_guards(rule: Rule) -> list[Guard]:
+    """Return guards against other ways to do what a rule shows. None stops a command that its file shows anywhere."""
+    guards = [*_other_managers(rule), *_bare_tools(rule), *_replaced_tools(rule), *_usual_commands(rule)]
+    unshown = [guard for guard in guards if not any(stops(guard, command) for command in (*rule.own, *rule.advised))]
+    return [*_standing_options(rule), *unshown]
 
 
-def _other_managers(
-    text: str, own: Sequence[Command], advised: Sequence[Command], instructions: str, paths: Sequence[str]
-) -> Iterator[Guard]:
+def _other_managers(rule: Rule) -> Iterator[Guard]:
     """Yield guards where a text names or uses the package manager that the lock files bear out.
 
     The text becomes the guard's reason, so one that only uses the manager leaves that to one that chooses it.
     """
     for manager, (locks, others) in _MANAGERS.items():
-        if not any(lock in paths for lock in locks):
+        if not any(lock in rule.paths for lock in locks):
             continue
-        is_used = any(command.program == manager for command in own)
-        if not _chooses(manager, text, own) and (not is_used or _chooses(manager, instructions, advised)):
+        is_used = any(command.program == manager for command in rule.own)
+        is_only_sign = is_used and not _chooses(manager, rule.instructions, rule.advised)
+        if not is_only_sign and not _chooses(manager, rule.text, rule.own):
             continue
-        if locks[0] in _JS_LOCKS and any(lock in paths for lock in _JS_LOCKS if lock not in locks):
+        if locks[0] in _JS_LOCKS and any(lock in rule.paths for lock in _JS_LOCKS if lock not in locks):
             continue
         for phrase in others:
             yield Guard("forbid-command", phrase, (manager,) if phrase == "pip install" else HARMLESS.get(phrase, ()))
@@ -110,9 +102,9 @@ def _chooses(manager: str, text: str, shown: Sequence[Command]) -> bool:
     return bool(re.search(chosen, text.replace("`", "").replace("*", "")))
 
 
-def _bare_tools(text: str, own: Sequence[Command]) -> Iterator[Guard]:
+def _bare_tools(rule: Rule) -> Iterator[Guard]:
     """Yield guards against a bare `pytest` where a text runs it as `uv run pytest`: it would miss the environment."""
-    for command in own:
+    for command in rule.own:
         is_tool = kinds_of(Command((command.program,))) & CHECKS or command.program in ("mkdocs", "pre-commit", "prek")
         if command.runner in _ENVIRONMENTS and is_tool:
             yield Guard("forbid-command", command.program)
@@ -120,24 +112,28 @@ def _bare_tools(text: str, own: Sequence[Command]) -> Iterator[Guard]:
             yield Guard("forbid-command", "python", ("-c", "--version"))
         elif command.words[0].rpartition("/")[2] in _WRAPPERS:
             yield Guard("forbid-command", command.program)
-    if re.search(r"(?:pdm|pipenv|poetry|uv) run (?:--[\w-]+ )*(?:<(?:tool|command|cmd)>|\.\.\.|…)", text):
+    if re.search(r"(?:pdm|pipenv|poetry|uv) run (?:--[\w-]+ )*(?:<(?:tool|command|cmd)>|\.\.\.|…)", rule.text):
         yield from (Guard("forbid-command", tool) for tool in _PYTHON_TOOLS)
 
 
-def _usual_commands(own: Sequence[Command], advised: Sequence[Command], paths: Sequence[str]) -> Iterator[Guard]:
+def _usual_commands(rule: Rule) -> Iterator[Guard]:
     """Yield guards against `go test` where a text says `make test`, and its file never runs the tests bare."""
-    for command in own:
+    for command in rule.own:
         way = " ".join(command.words[:3])
         runs_tests = len(command.words) > 1 and "test" in kinds_of(command)
         checks_types = re.search(r"\b(?:type-?check|check[:-]types)\b", way) is not None
-        ecosystem = _ecosystem(command, paths) if runs_tests or checks_types else None
+        ecosystem = _ecosystem(command, rule.paths) if runs_tests or checks_types else None
         if ecosystem is None:
             continue
         usual = ecosystem.types if checks_types else ecosystem.test
         for phrase in usual:
-            # `pnpm jest` and `uv run pytest` are the usual tool too.
-            if not any(other.words[1:] and (matches(phrase, other) or phrase == other.words[1]) for other in advised):
+            if not any(_runs(phrase, other) for other in rule.advised):
                 yield Guard("forbid-command", phrase)
+
+
+def _runs(phrase: str, command: Command) -> bool:
+    """Return whether a command runs a tool, also as `pnpm jest` does. The tool's name alone is only a mention."""
+    return len(command.words) > 1 and (matches(phrase, command) or phrase == command.words[1])
 
 
 def _ecosystem(command: Command, paths: Sequence[str]) -> _Ecosystem | None:
@@ -152,34 +148,32 @@ def _ecosystem(command: Command, paths: Sequence[str]) -> _Ecosystem | None:
     return next((ecosystem for ecosystem in _ECOSYSTEMS if main in ecosystem.suffixes.split()), None)
 
 
-def _replaced_tools(text: str, instructions: str, paths: Sequence[str]) -> Iterator[Guard]:
+def _replaced_tools(rule: Rule) -> Iterator[Guard]:
     """Yield guards against `black` where a text names `ruff`, and neither its file nor any settings name `black`."""
     for tool, others in _REPLACED.items():
-        if re.search(rf"(?i)\b{tool}\b", text) and re.search(r"(?i)test|lint|format|check", text):
-            settings = " ".join(path for path in paths if "/" not in path)
-            named = f"{text} {instructions} {settings}".lower()
+        if re.search(rf"(?i)\b{tool}\b", rule.text) and re.search(r"(?i)test|lint|format|check", rule.text):
+            settings = " ".join(path for path in rule.paths if "/" not in path)
+            named = f"{rule.text} {rule.instructions} {settings}".lower()
             yield from (Guard("forbid-command", other) for other in others if other not in named)
 
 
-def _standing_options(
-    text: str, own: Sequence[Command], advised: Sequence[Command], instructions: str
-) -> Iterator[Guard]:
+def _standing_options(rule: Rule) -> Iterator[Guard]:
     """Yield guards against a command without the option or variable that it is always shown with."""
-    for command in own:
+    for command in rule.own:
         if not kinds_of(command) & {*CHECKS, "commit", "pr"}:
             continue
         start = start_of(command)
-        showings = [
-            other for other in advised if matches(start, other) and other.before + other.words != tuple(start.split())
-        ]
+        bare = tuple(start.split())
+        showings = [other for other in rule.advised if matches(start, other) and other.before + other.words != bare]
         quoted = re.escape(" ".join(command.words))
-        insists = re.search(rf"(?i)\b(?:always|must)\b[^.`\n]{{0,40}}(?:\.\** Use )?`{quoted}`", text)
+        insists = re.search(rf"(?i)\b(?:always|must)\b[^.`\n]{{0,40}}(?:\.\** Use )?`{quoted}`", rule.text)
         if len(showings) < MIN_SHOWINGS and not insists:
             continue
         words = [word.partition("=")[0] for word in command.before if re.match(r"[A-Z_]+=", word)]
         words += [word.partition("=")[0] for word in command.words if re.match(r"--|-(?:s|race|tags)\b", word)]
-        standing = [w for w in words if w != "--" and not _CHOICES.match(w) and all(has_word(c, w) for c in showings)]
+        words = [word for word in words if word != "--" and not _CHOICES.match(word)]
+        standing = [word for word in words if all(has_word(other, word) for other in showings)]
         # In a sentence, the command's bare name is only a mention. As a line of its own, it is advice.
-        is_shown_bare = re.search(rf"(?m)^\s*(?:\$ )?{re.escape(start)}\s*(?:#|$)", instructions)
+        is_shown_bare = re.search(rf"(?m)^\s*(?:\$ )?{re.escape(start)}\s*(?:#|$)", rule.instructions)
         if standing and not is_shown_bare:
             yield Guard("forbid-command", start, (standing[0],))

@@ -7,9 +7,10 @@ can never be merged away. Each memory is compared with a bounded number of other
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
-from basecoat.authoring import inferring, meaning
+from basecoat.authoring import comparing, inferring, meaning
+from basecoat.authoring.comparing import Reading
 from basecoat.errors import BasecoatError
 from basecoat.ladder import usage_record
 from basecoat.library import fields, globs
@@ -19,19 +20,9 @@ from basecoat.repo import Repo
 _RARE_TERMS = 6
 _NEIGHBOURS = 16
 _PAIRS_EACH = 2
-_ALIKE = 0.65
-_ONE_WORD = "they differ in one word"
-_NEGATED = "one negates the other"  # Enough to stop a merge, but most such pairs are a rule and its exception.
+_WORTH_COMPARING = 0.25
 
-_OPPOSITES = """
-    enable/disable enabled/disabled allow/forbid allow/deny allowed/forbidden required/optional true/false before/after
-    include/exclude public/private sync/async synchronous/asynchronous min/max minimum/maximum add/remove first/last
-    tabs/spaces uppercase/lowercase increase/decrease safe/unsafe mutable/immutable above/below to/from </> <=/>=
-"""
-_OPPOSED = [frozenset(meaning.signed(pair.replace("/", " "))) for pair in _OPPOSITES.split()]
-_ORDERING = frozenset(meaning.signed("before after to from into over than except unless if only"))
 _CODE = re.compile(r"[`\"]([^`\"]{1,200})[`\"]|\b(?!ALWAYS|NEVER|NOT?\b|MUST|DON?\b|ONLY)([A-Z]{2,})\b")
-_NUMBER = re.compile(r"[v~^<>=$€£+-]*\d[\d.,:_]*[%a-z]{0,3}|m?s|min|hour|day|week|[kmgt]i?b")
 
 
 class Side(TypedDict):
@@ -55,22 +46,6 @@ class Proposals(TypedDict):
     applied: bool
 
 
-class _Reading(NamedTuple):
-    memory: Memory
-    terms: list[str]
-    topic: frozenset[str]
-    """The terms without numbers or negation."""
-
-
-def _read(memory: Memory) -> _Reading:
-    terms = meaning.signed(memory.text)
-    return _Reading(memory, terms, frozenset(term.lstrip("¬") for term in terms if not _is_number(term)))
-
-
-def _is_number(term: str) -> bool:
-    return bool(_NUMBER.fullmatch(term.lstrip("¬")))
-
-
 def home(repo: Repo, memory: Memory) -> str:
     """Return the place that a memory belongs to. Only memories of one place merge, the org's in its repository."""
     if memory.scope == "org":
@@ -91,31 +66,23 @@ def propose(
         return not memory.pinned, TIERS.index(memory.tier), -uses.get(memory.id, 0), memory.created or "~", memory.id
 
     stale = {memory.id for memory in memories if is_stale(memory)}
-    same: dict[object, list[_Reading]] = defaultdict(list)
-    for reading in map(_read, sorted(memories, key=rank)):
-        memory = reading.memory
-        place = home(repo, memory)
-        if place and reading.terms and not memory.disputed and memory.id not in stale:
-            same[place, _canonical(memory.text)].append(reading)
-        else:
-            same[memory.path + memory.id].append(reading)
+
     found: Proposals = {"merges": [], "similar": [], "conflicts": [], "stale": sorted(stale), "applied": False}
     found["conflicts"] += contradictions
     known = {frozenset(group["ids"]) for group in contradictions}
     distinct = []
-    for readings in same.values():
-        for group in _by_code(readings):
-            distinct.append(group[0])
-            if len(group) > 1:
-                found["merges"].append(describe([one.memory for one in group], "they say the same"))
+    for group in _same(repo, sorted(memories, key=rank), stale):
+        distinct.append(group[0])
+        if len(group) > 1:
+            found["merges"].append(describe([one.memory for one in group], "they say the same"))
     for first, second in _pairs(sorted(distinct, key=lambda reading: reading.memory.id)):
         if frozenset((first.memory.id, second.memory.id)) in known:
             continue
-        if reason := _difference(first, second):
+        if reason := comparing.difference(first, second):
             in_one_place = globs.may_overlap(first.memory.apply_to, second.memory.apply_to)
-            if reason != _NEGATED and _share_a_topic(first, second) and in_one_place:
+            if reason != comparing.NEGATED and comparing.share_a_topic(first, second) and in_one_place:
                 found["conflicts"].append(describe([first.memory, second.memory], reason))
-        elif _is_alike(first, second) and not _obstacle(repo, first, second):
+        elif comparing.is_alike(first, second) and not _obstacle(repo, first, second):
             fuller = sorted((first, second), key=lambda reading: -len(reading.terms))
             found["similar"].append(describe([one.memory for one in fuller], "most of their words are the same"))
     return found
@@ -124,6 +91,18 @@ def propose(
 def describe(memories: Sequence[Memory], reason: str) -> Group:
     sides: list[Side] = [{"id": memory.id, "text": memory.text} for memory in memories]
     return {"ids": [side["id"] for side in sides], "memories": sides, "reason": reason}
+
+
+def _same(repo: Repo, memories: list[Memory], stale: set[str]) -> list[list[Reading]]:
+    """Return the memories in groups that say the same and can merge. A stale or disputed one stands alone."""
+    same: dict[object, list[Reading]] = defaultdict(list)
+    for memory in memories:
+        reading, place = comparing.read(memory), home(repo, memory)
+        if place and reading.terms and not memory.disputed and memory.id not in stale:
+            same[place, _canonical(memory.text)].append(reading)
+        else:
+            same[memory.path + memory.id].append(reading)
+    return [group for readings in same.values() for group in _by_code(readings)]
 
 
 def _canonical(text: str) -> tuple[str, ...]:
@@ -141,11 +120,11 @@ def _can_join(first: Memory, second: Memory) -> bool:
     return _same_code(first.text, second.text) and _keep_their_reach(first, second)
 
 
-def _by_code(readings: list[_Reading]) -> list[list[_Reading]]:
+def _by_code(readings: list[Reading]) -> list[list[Reading]]:
     """Split readings into groups that can merge. Code must match exactly: `user` is not `users`."""
     if len(readings) == 1:
         return [readings]
-    groups: list[list[_Reading]] = []
+    groups: list[list[Reading]] = []
     for reading in readings:
         fitting = (group for group in groups[-_NEIGHBOURS:] if _can_join(group[0].memory, reading.memory))
         if group := next(fitting, None):
@@ -164,7 +143,7 @@ def _same_code(first: str, second: str) -> bool:
     )
 
 
-def _pairs(readings: list[_Reading]) -> Iterator[tuple[_Reading, _Reading]]:
+def _pairs(readings: list[Reading]) -> Iterator[tuple[Reading, Reading]]:
     """Yield each memory with the few earlier ones that are most like it."""
     frequency = Counter(term for reading in readings for term in reading.topic)
     holders: dict[str, list[int]] = defaultdict(list)
@@ -174,64 +153,15 @@ def _pairs(readings: list[_Reading]) -> Iterator[tuple[_Reading, _Reading]]:
         for _, term in shared[:_RARE_TERMS]:
             others.update(holders[term][-_NEIGHBOURS:])
             holders[term].append(at)
-        scored = sorted(((_likeness(reading.topic, readings[other].topic), other) for other in others), reverse=True)
-        yield from ((readings[other], reading) for score, other in scored[:_PAIRS_EACH] if score > 0.25)
-
-
-def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
-    """Return the share of their terms that two texts have in common."""
-    shared = len(first & second)
-    return shared / (len(first) + len(second) - shared or 1)
-
-
-def _is_alike(first: _Reading, second: _Reading) -> bool:
-    """Return whether two memories share most of their terms, numbers included."""
-    whole = _likeness(frozenset(first.terms), frozenset(second.terms))
-    return max(whole, _likeness(first.topic, second.topic)) >= _ALIKE
-
-
-def _difference(first: _Reading, second: _Reading) -> str:
-    """Return what sets two memories on one topic apart, although their words are alike."""
-    if not first.terms or not second.terms:
-        return ""
-    ours, theirs = set(first.terms), set(second.terms)
-    only_ours = first.topic - second.topic
-    only_theirs = second.topic - first.topic
-    shared = first.topic & second.topic
-    opposed = any(pair & only_ours and pair & only_theirs for pair in _OPPOSED)
-    if opposed and len(only_ours) + len(only_theirs) <= 2 + len(shared) // 2:
-        return "they use opposite words"
-    if _likeness(first.topic, second.topic) < 0.4 and only_ours and only_theirs:
-        return ""
-    numbers = [[term.lstrip("¬") for term in one.terms if _is_number(term)] for one in (first, second)]
-    swaps_one = len(only_ours) == len(only_theirs) == 1
-    # With a different subject, as in "billing uses Redis" and "search uses Redis", both can hold.
-    if first.terms[0].lstrip("¬") in only_ours and second.terms[0].lstrip("¬") in only_theirs:
-        return ""
-    if all(numbers) and numbers[0] != numbers[1] and not swaps_one:
-        return "their numbers differ"
-    flipped = [term for term in shared if (f"¬{term}" in ours) != (f"¬{term}" in theirs) and term != "use"]
-    if not swaps_one and any((term in ours) != (term in theirs) for term in flipped):
-        return _NEGATED
-    if only_ours | only_theirs == {"not"}:
-        return _NEGATED
-    in_place = len(first.terms) == len(second.terms) and sum(map(str.__ne__, first.terms, second.terms)) == 1
-    if in_place and not flipped and len(shared) > 1:
-        return _ONE_WORD
-    if ours == theirs and first.terms != second.terms and ours & _ORDERING:
-        return "their order differs"
-    return ""
-
-
-def _share_a_topic(first: _Reading, second: _Reading) -> bool:
-    """Return whether one has all the words of the other. With a word of its own each, they are about two things."""
-    ours, theirs = ({term.lower() for term in one.topic} for one in (first, second))
-    return ours <= theirs or theirs <= ours
+        scored = [(comparing.likeness(reading.topic, readings[other].topic), other) for other in others]
+        for score, other in sorted(scored, reverse=True)[:_PAIRS_EACH]:
+            if score > _WORTH_COMPARING:
+                yield readings[other], reading
 
 
 def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
     """Raise unless the memories that a person named can be merged."""
-    keep, *rest = map(_read, memories)
+    keep, *rest = map(comparing.read, memories)
     for other in rest:
         if reason := _obstacle(repo, keep, other):
             raise BasecoatError(
@@ -240,7 +170,7 @@ def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:
             )
 
 
-def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
+def _obstacle(repo: Repo, first: Reading, second: Reading) -> str:
     """Return why two memories cannot be merged, or nothing if they can."""
     if not home(repo, first.memory) or home(repo, first.memory) != home(repo, second.memory):
         return "they are not both the project's or both yours"
@@ -248,12 +178,12 @@ def _obstacle(repo: Repo, first: _Reading, second: _Reading) -> str:
         return "one is disputed"
     if not _keep_their_reach(first.memory, second.memory):
         return "their cues or guards are for different files"
-    if set(filter(_is_number, first.terms)) != set(filter(_is_number, second.terms)):
+    if set(first.numbers) != set(second.numbers):
         return "their numbers differ"
-    if any("¬" in term for term in first.terms) != any("¬" in term for term in second.terms):
+    if first.is_negated != second.is_negated:
         return "only one is negated"
     # One word may be a synonym, which a person can tell.
-    return _difference(first, second).removeprefix(_ONE_WORD)
+    return comparing.difference(first, second).removeprefix(comparing.ONE_WORD)
 
 
 def combined(memories: Sequence[Memory], uncovered: Sequence[str]) -> dict[str, object]:

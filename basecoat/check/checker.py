@@ -93,7 +93,8 @@ def fix(catalog: Catalog) -> list[str]:
         with suppress(BasecoatError, PermissionError):  # What could not be repaired is reported afterwards.
             file = files.inside(repo.root, path)
             text = files.read_text(file)
-            if _faults(text, sound[path]) and (repaired := frontmatter.repair(text)) != text:
+            repaired = frontmatter.repair(text) if _faults(text, sound[path]) else text
+            if repaired != text:
                 files.write_atomic(file, repaired)
                 fixed.append(path)
     for memory, places in _displaced(catalog, catalog.memories()):
@@ -105,13 +106,14 @@ def fix(catalog: Catalog) -> list[str]:
 
 
 def _reported(kind: str, path: str, severity: str, message: str) -> Issue:
+    """Return a problem whose message may begin with its line, as in "line 3 holds a secret"."""
     place = re.match(r"line (\d+):? ", message)
     line, message = (int(place[1]), message[place.end() :]) if place else (None, message)
     return issue(kind, path, message, line, error=severity == "error")
 
 
 def _sound_files(catalog: Catalog) -> dict[str, str]:
-    """The form of each file that is the user's own and has no error."""
+    """Return the form of each file that is the user's own and has no error."""
     broken = {path for path, severity, _ in catalog.problems() if severity == "error"}
     forms = catalog.forms().items()
     return {
@@ -171,7 +173,7 @@ def _faults(text: str, form: str) -> list[frontmatter.Fault]:
 
 
 def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
-    """Across folders a shared subject is an override, as of a memory for all projects by one for this project."""
+    """Yield an error for two memories with one subject. Across folders that is an override, and no fault."""
     first: dict[object, str] = {}
     counts = Counter(memory.id for memory in memories)
     for memory in (memory for memory in memories if counts[memory.id] > 1):
@@ -183,28 +185,29 @@ def _subjects(catalog: Catalog, memories: list[Memory]) -> Iterator[Issue]:
 
 
 def _displaced(catalog: Catalog, memories: list[Memory]) -> Iterator[tuple[Memory, dict[str, str | None]]]:
-    """Each memory whose cited code is no longer in its place, with where that is now, or None if it is gone."""
+    """Yield each memory whose cited code has left its place, with where that is now, or None if it is gone."""
     checker, hidden = citations.Checker(catalog.repo), catalog.hidden()
     for memory in memories:
         if memory.citations and memory.id not in hidden and citations.is_about_this_tree(catalog.repo, memory):
-            places = {old: now for old in memory.citations if (now := checker.locate(old)) != old}
+            located = {old: checker.locate(old) for old in memory.citations}
+            places = {old: now for old, now in located.items() if now != old}
             if places:
                 yield memory, places
 
 
 def _citations(catalog: Catalog, memories: list[Memory], sound: dict[str, str]) -> list[Issue]:
-    def place(citation: str) -> str:
-        return (citations.parse(citation) or citations.Citation(citation)).place
 
     stale, moved = [], []
     for memory, places in _displaced(catalog, memories):
-        if gone := [place(old) for old, now in places.items() if now is None]:
+        if gone := [citations.place_of(old) for old, now in places.items() if now is None]:
             message = (
                 f"is stale: {listed(gone)} changed or went; if it still holds, cite the code again with "
                 f"`basecoat edit {memory.id} --cite PATH:LINES`, or else `basecoat forget {memory.id}`"
             )
             stale.append(issue("citation", memory.path, message))
-        if moves := [f"{place(old)} is now {place(now)}" for old, now in places.items() if now]:
+        if moves := [
+            f"{citations.place_of(old)} is now {citations.place_of(now)}" for old, now in places.items() if now
+        ]:
             message = f"cites code that moved: {listed(moves)}; `basecoat check --fix` follows it"
             moved.append(issue("citation", memory.path, message, fixable=memory.path in sound))
     return stale + moved
@@ -220,6 +223,7 @@ def _expired(catalog: Catalog) -> Iterator[Issue]:
 
 
 def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
+    """Yield a warning for each file whose globs match nothing."""
     # A generated file has no text of its own, and its globs are reported with the memories that they come from.
     heads = catalog.items(kind="rule", mark=tags.HEAD)
     scopes = {head.path: head.globs for head in heads if head.text.strip() or catalog.text(head.path).strip()}

@@ -20,7 +20,7 @@ class Tree:
         self._joined: dict[str, str] = {}
 
     def unreached(self, written: Sequence[str]) -> str | None:
-        """What to say about globs that match no file.
+        """Return a message about the globs that match no file, or None if there is nothing to say.
 
         A spare file type beside globs that do match is ordinary, as in `*.ts,*.tsx`. A missing folder is more often
         a typing mistake or a move, so it is always named.
@@ -45,6 +45,7 @@ class Tree:
         return self._reached[glob]
 
     def _candidates(self, needle: str, pattern: Sequence[str]) -> Iterable[str]:
+        """Return the few paths that a pattern could match: those with its rarest name or ending."""
         keys = ["/", *filter(globs.is_name, pattern)]
         for segment in pattern:
             _, dot, ending = segment.rpartition(".")
@@ -71,4 +72,5 @@ class Tree:
 
 
 def listed(names: Sequence[str]) -> str:
+    """Return the first few names, and how many more there are."""
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

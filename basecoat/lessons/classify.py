@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from basecoat.prose import DO_NOT
+
 
 class Label(NamedTuple):
     category: str
@@ -31,7 +33,7 @@ _CATEGORIES = {
     "tool-quirk": r"\b(?:silently|quirk|gotcha|workaround|only works|despite)\b",
     "failure": r"\b(?:fail(?:s|ed)|crashe[sd]|broke)\b",
     "preference": r"\bi(?:'d| would)? (?:\w+ )?(?:prefer|like|want|rather|hate)\b|\bmy preference|^prefer\b",
-    "anti-pattern": r"^(?:(?:we|you|please)(?: should| must)? )?(?:never|don'?t|do not|avoid|stop|quit|no)\b",
+    "anti-pattern": rf"^(?:(?:we|you|please)(?: should| must)? )?(?:{DO_NOT}|avoid|stop|quit|no)\b",
     "pattern": r"^(?:when(?:ever)?|(?:each|every|any) time|to \w+ [^,]+,)",
     "insight": r"\b(?:turns out|root cause|the reason)\b",
     "convention": r"\b(?:always|never|must|should|convention|we (?:use|follow))\b|^(?:use|run|keep|put|write|only)\b"

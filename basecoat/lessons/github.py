@@ -53,7 +53,7 @@ def _comment(entry: Json) -> tuple[str, Json]:
         "in_team": entry.get("author_association") in _TEAM,
         "path": entry.get("path", ""),
         "parent": str(entry.get("in_reply_to_id") or ""),
-        "text": passages.clipped(safety.redact(entry["body"])),
+        "text": passages.clipped(safety.redact(entry.get("body") or "")),
         "code": safety.redact(entry.get("diff_hunk") or "")[-passages.MAX_BEFORE // 2 :],
     }
 

@@ -69,5 +69,5 @@ def wording(text: str) -> float:
 
 def prescribes(text: str) -> bool:
     """Return whether a text has a word of permanence or of duty."""
-    lower = text.lower()
+    lower = text.lower().replace("’", "'")
     return bool(_LASTING.search(lower) or _DUTY.search(lower))

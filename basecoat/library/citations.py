@@ -54,6 +54,12 @@ def parse(text: str) -> Citation | None:
     return Citation(found[1].removeprefix("./"), first, int(found[3] or first), found[4] or "")
 
 
+def place_of(text: str) -> str:
+    """Return a citation without its fingerprint. A URL or a remark stays as it is."""
+    citation = parse(text)
+    return citation.place if citation else text
+
+
 def cite(repo: Repo, given: str, *, from_root: bool = False) -> str:
     """Check and fingerprint a citation as a user typed it. Its path counts from the current folder, else the root."""
     if "://" in given:
@@ -117,10 +123,7 @@ class Checker:
         return any(not self._absent.is_foreign(citation.path) for citation in lost)
 
     def lost(self, memory: Memory) -> list[str]:
-        """Return the citations whose code changed or went.
-
-        Those of memories that span repositories cannot be judged.
-        """
+        """Return the citations whose code changed or went. Those about other repositories cannot be judged."""
         if not memory.citations or not is_about_this_tree(self.repo, memory):
             return []
         return [citation for citation in memory.citations if self.locate(citation) is None]
@@ -137,19 +140,35 @@ class Checker:
         exists = exists or self._absent.is_skipped(citation.path)
         if not exists and self._absent.is_foreign(citation.path):
             return text
-        if not citation.fingerprint:
-            if exists:
-                return text if not citation.first or citation.first <= len(self._file(citation.path)[0]) else None
-            renamed = next((path for path, is_rename, _ in self._relatives(citation.path) if is_rename), None)
-            return renamed and str(citation._replace(path=renamed))
-        if found := self._find(citation, citation.path):
-            return text if found == citation else str(found)
+        if citation.fingerprint:
+            found = self._find(citation, citation.path) or self._moved(citation, exists=exists)
+        elif not exists:
+            found = self._renamed(citation)
+        elif citation.first and citation.first > len(self._file(citation.path)[0]):
+            found = None
+        else:
+            found = citation
+        if found is None:
+            return None
+        return text if found == citation else str(found)
+
+    def _renamed(self, citation: Citation) -> Citation | None:
+        """Return a citation with its file's new name, if it has one."""
+        for path, is_rename, _ in self._relatives(citation.path):
+            if is_rename:
+                return citation._replace(path=path)
+        return None
+
+    def _moved(self, citation: Citation, *, exists: bool) -> Citation | None:
+        """Return where the cited code stands in another file. `exists` says whether its own is still there."""
         # A line or two can stand in another file by chance, so only a rename carries those.
         may_have_left = citation.last - citation.first >= 2 and not self._is_edited_in_place(citation)
-        for path, is_rename, before in self._relatives(citation.path) if may_have_left or not exists else ():
+        if exists and not may_have_left:
+            return None
+        for path, is_rename, before in self._relatives(citation.path):
             found = self._find(citation, path) if may_have_left or is_rename else None
             if found and (is_rename or self._arrived(found, citation, before)):
-                return str(found)
+                return found
         return None
 
     def _exists(self, path: str) -> bool:
@@ -168,6 +187,7 @@ class Checker:
         return block not in b"".join(map(bytes.strip, earlier.splitlines()))
 
     def _file(self, path: str) -> tuple[list[bytes], dict[int, list[int]]]:
+        """Return a file's stripped lines, and a table for `_starts` to fill: where each anchor stands."""
         if path not in self._files:
             self._files[path] = ([], {})
             with suppress(BasecoatError, OSError):
@@ -176,6 +196,7 @@ class Checker:
         return self._files[path]
 
     def _starts(self, citation: Citation, path: str) -> Iterator[int]:
+        """Yield the lines at which cited code may begin: its old place, then each line like its first."""
         lines, anchors = self._file(path)
         yield citation.first - 1
         if not anchors:
@@ -184,6 +205,7 @@ class Checker:
         yield from anchors.get(int(citation.fingerprint[:4], 16), ())
 
     def _find(self, citation: Citation, path: str) -> Citation | None:
+        """Return where the cited code stands in a file, or None."""
         lines = self._file(path)[0]
         wanted = int(citation.fingerprint[4:], 16)
         span = 2 * min(citation.last - citation.first, MAX_LINES) + 5
@@ -227,7 +249,7 @@ class Checker:
         if commit not in self._commits:
             root = self.repo.root
             others = ("--", ".", ":(exclude).basecoat")
-            command = ("show", "--format=", commit) if commit else ("diff", "HEAD")
+            command = ("show", "--no-show-signature", "--format=", commit) if commit else ("diff", "HEAD")
             fields = iter(filter(None, git.ask(root, *command, "-z", "-M", "--name-status", *others).split("\0")))
             changes = {}
             for status in fields:
@@ -251,4 +273,5 @@ def _split(data: bytes) -> list[bytes]:
 
 
 def _anchor(line: bytes) -> int:
+    """Return the part of a fingerprint that comes from the first line."""
     return zlib.crc32(line) & 0xFFFF

@@ -52,4 +52,5 @@ class FileHistory:
 
 
 def _log(path: str, revisions: str) -> list[str]:
-    return ["log", f"-{_COMMITS}", "--format=%H", "--diff-filter=MD", revisions, "--", f":(literal){path}"]
+    options = (f"-{_COMMITS}", "--no-show-signature", "--format=%H", "--diff-filter=MD")
+    return ["log", *options, revisions, "--", f":(literal){path}"]

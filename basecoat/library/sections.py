@@ -42,10 +42,18 @@ def by_heading(body: str, first_line: int = 1) -> list[Section]:
             require_few(len(found) + 1)
         if heading:
             level = len(heading[1])
-            trail = [*(step for step in trail if step[0] < level), (level, one_line(heading[2].rstrip("# "), 100))]
+            trail = [*(step for step in trail if step[0] < level), (level, _title(heading[2]))]
         part.append(line)
         size += len(line)
     return [*found, Section(start, tuple(title for _, title in trail), "".join(part))]
+
+
+def _title(heading: str) -> str:
+    """Return a heading's words without the `#` marks that may close it. That of "C#" is none."""
+    words = heading.split()
+    if not words[-1].strip("#"):
+        words.pop()
+    return one_line(" ".join(words), 100)
 
 
 def split(body: str, first_line: int = 1) -> list[Section]:

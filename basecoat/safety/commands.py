@@ -142,7 +142,7 @@ def find_in_answer(answer: str, question: str) -> Iterator[Span]:
 def is_lone_password(reply: str) -> bool:
     """Return whether a reply is one word that could be a password. A plain word is more often "continue"."""
     word = reply.strip().strip("\"'`")
-    return likeness(word) != Likeness.NONE or (word.isdecimal() and is_password(word, False))
+    return likeness(word) != Likeness.NONE or (word.isdecimal() and is_password(word, literal=False))
 
 
 def _is_secret_answer(word: str, question: str) -> bool:
@@ -151,7 +151,7 @@ def _is_secret_answer(word: str, question: str) -> bool:
         return True
     # What git prints alone is a hash or a branch.
     is_generated = "git " not in question and word.count("/") < 3 and is_token(word, 16) and "." not in word[-5:]
-    if not is_generated and not (like and is_password(word, False)):
+    if not is_generated and not (like and is_password(word, literal=False)):
         return False
     asked = question.replace(word, "").lower()
     return len(asked) <= _LONGEST_QUESTION and bool(pattern(_ASKS_FOR_SECRET).search(asked))

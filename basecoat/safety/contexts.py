@@ -187,7 +187,7 @@ class _Assignment:
         if len(self.noun) < 5 and not _is_short_password_name(self.qualifier, spelled_noun, self.separator):
             return self.assigned and not self.qualifier and _is_mixed_token(value)
         if self.separator == " " and not (self.flag or self.quoted):
-            return value.isalnum() and len(value) > 6 and is_password(value, False)
+            return value.isalnum() and len(value) > 6 and is_password(value, literal=False)
         return is_password(value, self.literal)
 
     def _is_token(self) -> bool:
@@ -200,7 +200,7 @@ class _Assignment:
         if noun in _TOKEN_NAMES or _is_secret_key(noun, owner, self.spelled):
             is_numbered_word = value.isalnum() and value[-2:].isdigit() and not value.isdigit()
             if self.literal and len(value) > 11 and is_numbered_word:
-                return is_password(value, True)
+                return is_password(value, literal=True)
             shortest = 8 if self.assigned or self.flag or noun == "bearer" else 16
             return is_token(value, shortest)
         if not self.assigned:
@@ -234,7 +234,7 @@ def _is_mixed_token(value: str) -> bool:
 def _in_urls(view: View) -> Iterator[Span]:
     """Yield the password in `scheme://user:password@host`, or a token in the user's place."""
     for match in matches_at(view.text, "://", _URL_USER):
-        if match[2] and is_password(match[2], True):
+        if match[2] and is_password(match[2], literal=True):
             yield *match.span(2), "password in a URL"
         elif is_token(match[1], 20) and not view.lower.endswith("ssh://", 0, match.start()):
             yield *match.span(1), "token in a URL"
@@ -247,7 +247,7 @@ def _in_urls(view: View) -> Iterator[Span]:
 def _in_data_sources(view: View) -> Iterator[Span]:
     """Yield the password in Go's `user:password@tcp(host)` and in Oracle's `user/password@host`."""
     for match in pattern(r"(?:\w:(?=\S{4,100}@tcp\()|:(?:thin|oci):\w{1,60}/)([^\s:]{4,100})@").finditer(view.text):
-        if is_password(match[1], True):
+        if is_password(match[1], literal=True):
             yield *match.span(1), "password in a URL"
 
 

@@ -35,7 +35,7 @@ def find(view: View, hints: list[Hint]) -> Iterator[Span]:
             continue
         start, end = found.span("word")
         word = view.text[start:end]
-        if word[1:].islower() and not is_description(word) and is_password(word, True):
+        if word[1:].islower() and not is_description(word) and is_password(word, literal=True):
             yield start, end, "password"
 
 

@@ -229,7 +229,7 @@ def likeness(word: str) -> Likeness:
         return Likeness.CERTAIN
     if not pattern(r"[\w!@#$%^&*?+~.-]+").fullmatch(word) or sum(map(str.isalpha, word)) < 3:
         return Likeness.NONE
-    if pattern(_TECHNICAL).fullmatch(word.lower()) or not is_password(word, True):
+    if pattern(_TECHNICAL).fullmatch(word.lower()) or not is_password(word, literal=True):
         return Likeness.NONE
     mixed_case = not word.islower() and not word.isupper()
     if not _has_digit(word):
@@ -251,7 +251,7 @@ def is_description(word: str) -> bool:
 def is_made_of_letters(word: str) -> bool:
     """Whether a word without digits was made up as a password: letters in random case, or words joined together."""
     if not word.isalpha():
-        return is_joined_passphrase(word) and is_password(word, True)
+        return is_joined_passphrase(word) and is_password(word, literal=True)
     return looks_random(word, 0.45) and not pattern(_CAMEL_CASE).fullmatch(word)
 
 

@@ -111,3 +111,17 @@ def test_a_quick_check_of_a_committed_change_does_not_search_the_working_tree(pr
     monkeypatch.setattr(git, "ask", lambda root, *args: commands.append(args[0]) or ask(root, *args))
     assert citations.Checker(Repo(project.root), quick=True).locate(cited) is None
     assert commands == ["rev-parse", "log", "status", "show"]
+
+
+def test_a_rename_is_followed_where_git_shows_signatures(project, cited, tmp_path):
+    signer = tmp_path / "signer"
+    signer.write_text(
+        "#!/bin/sh\ncat > /dev/null\nprintf 'gpg: Good signature\\n[GNUPG:] SIG_CREATED \\n' >&2\n"
+        "printf -- '-----BEGIN PGP SIGNATURE-----\\nx\\n-----END PGP SIGNATURE-----\\n'\n"
+    )
+    signer.chmod(0o755)
+    project.git("config", "gpg.program", str(signer))
+    project.git("config", "log.showSignature", "true")
+    project.git("mv", "src/pay.py", "src/billing.py")
+    project.git("commit", "-S", "-m", "Rename")
+    assert where(project, "src/pay.py") == "src/billing.py"

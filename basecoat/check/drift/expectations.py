@@ -10,7 +10,7 @@ _CODE = re.compile(r"`[^`]*`|\]\([^)]*\)|[\w.-]*/[\w./-]*|\w+\.\w+", re.ASCII)
 _PAST = re.compile(
     r"""(?ix)\b(?:removed|deleted|dropped|retired|renamed|replac(?:ed|es)|superseded|supersedes|deprecated|obsolete
     |former(?:ly)?|previously|legacy|old|gone|was|were|used\ to|no\ longer|any\ ?more|moved|migrated
-    |migration\ commit|extracted\ from|(?:does|do|did)\ ?n[o']t\ exist|historical(?:ly)?
+    |migration\ commit|extracted\ from|(?:does|do|did)\ ?n[o'’]t\ exist|historical(?:ly)?
     |still\ contains|git\ (?:log|show|history)|re-?introduce|re-?add|re-?create)\b
     |已删除|已移除|已废弃|不再|旧|削除|廃止"""
 )
@@ -61,7 +61,7 @@ def is_supposed(text: str, line: str, reference: Reference) -> bool:
     """Return whether the name is of something that may exist, or that the reader is to make."""
     before, after = _sentence(line, reference)
     is_output = reference.kind == "path" and bool(_PRODUCES.search(before[-80:]))
-    is_tested = re.search(rf"(?i)\bif `?{re.escape(reference.written)}`? (?:exists|does not|doesn't|is missing)", text)
+    is_tested = re.search(rf"(?i)\bif `?{re.escape(reference.written)}`? (?:exists|does not|doesn.t|is missing)", text)
     return is_output or bool(is_tested or _SUPPOSES.search(f"{before} {after}"))
 
 

@@ -10,12 +10,12 @@ from pathlib import PurePosixPath
 from basecoat.check.drift import removals
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.removals import Entry, Removal
+from basecoat.library.sources import OTHER_RULE_FILES
 from basecoat.project.scripts import MAX_BYTES, defines_scripts, parse_scripts
 
-_DOCUMENTS = """
-    *.md *.mdc *.mdx *.rst *.adoc *changelog* *llms*.txt *.jsonl .basecoat *.cursorrules *.windsurfrules *.clinerules
-"""
-_NOT_CODE = tuple(f":(exclude,icase){glob}" for glob in _DOCUMENTS.split())
+_DOCUMENTS = ("*.md", "*.mdc", "*.mdx", "*.rst", "*.adoc", "*changelog*", "*llms*.txt", "*.jsonl", ".basecoat")
+_RULES = tuple(f"*{name}" for name in OTHER_RULE_FILES)
+_NOT_CODE = tuple(f":(exclude,icase){glob}" for glob in _DOCUMENTS + _RULES)
 
 
 class Paths:
@@ -70,6 +70,7 @@ class Present:
         return Paths(path.rstrip("/") for path in listed if self._git.staged or path not in gone)
 
     def has_path(self, path: str) -> bool:
+        """Return whether a file or folder is there, or lies in a submodule, where nothing can be told."""
         if path in self.paths.all:
             return True
         if any(str(folder) in self._submodules for folder in PurePosixPath(path).parents):
