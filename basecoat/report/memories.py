@@ -59,7 +59,7 @@ def rows(mover: Mover, *, personal: bool) -> list[Row]:
     catalog = mover.tiered.catalog
     hidden = catalog.hidden()
     scopes = ["project", "org", "personal"] if personal else ["project", "org"]
-    items = [item for item in catalog.items(kind="memory", scope=scopes) if item.id not in hidden]
+    items = [item for item in catalog.memory_items() if item.scope in scopes and item.id not in hidden]
     describer = _Describer(mover, [item.memory for item in items if item.memory])
     found = [describer.row(item, item.memory) for item in items if item.memory]
     return sorted(found, key=lambda row: (min(TIERS.index(row["tier"]), len(LOADED)), -row["uses"], row["id"]))

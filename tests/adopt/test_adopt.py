@@ -204,6 +204,15 @@ def test_a_guard_that_the_projects_history_breaks_is_not_made(project):
     assert [memory["guards"] for memory in project.ws.memories()] == [[]]
 
 
+def test_a_folder_leaves_out_generated_files_whatever_the_others_are_called(project):
+    project.write(".github/instructions/memory-leaks.instructions.md", "---\napplyTo: '*.c'\n---\nFree each buffer.\n")
+    project.ws.remember("Name each handler after its route.", apply_to=["web/**"])
+    assert project.ws.compile()["changed"]
+    found = project.ws.adopt(".", dry_run=True)["files"]
+    assert [file["path"] for file in found] == [".github/instructions/memory-leaks.instructions.md"]
+    assert project.ws.survey().adoption["files"] == found
+
+
 def test_a_folder_includes_its_nested_files_and_each_keeps_its_scope(project):
     rule = "Name each handler after its route.\n"
     files = {

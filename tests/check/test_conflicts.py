@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from basecoat.check.conflicts.pairs import Source, find
+from basecoat.check.conflicts.pairs import Source, answers_in, contested, find
 
 CONTRADICTIONS = """
 Use asyncio, not anyio. | Use anyio, not asyncio.
@@ -135,3 +135,11 @@ def test_one_dissent_is_found_among_many_that_agree():
 @given(st.lists(st.sampled_from((CONTRADICTIONS + AGREEMENTS).replace("|", "").split()), max_size=10).map(" ".join))
 def test_no_text_trips_the_reader_or_contradicts_itself(text):
     assert find([Source("a.md", text, id="a:a")]) == []
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(CONTRADICTIONS.strip().replace(" | ", "\n").split("\n")), max_size=40))
+def test_leaving_out_the_texts_that_nothing_contests_changes_no_conflict(texts):
+    sources = [Source(f"{at}.md", text, id=f"a:{at}") for at, text in enumerate(texts)]
+    at_odds = contested(answer for text in texts for answer in answers_in(text))
+    assert find(source for source in sources if at_odds.intersection(answers_in(source.text))) == find(sources)

@@ -14,7 +14,7 @@ BODY = "".join(f"value_{number} = {number}\n" for number in range(20))
 
 
 def documents(project, *paths):
-    return [findings.Document(path, project.read(path)) for path in paths or ["AGENTS.md"]]
+    return [findings.at_hand(findings.Document(path, project.read(path))) for path in paths or ["AGENTS.md"]]
 
 
 def report(project, *paths):

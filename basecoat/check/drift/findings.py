@@ -4,6 +4,8 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +30,13 @@ class Document(NamedTuple):
     path: str
     text: str
     written: str = ""  # The date of its words, for a text that git may not know.
+
+
+class Unread(NamedTuple):
+    """A document by the kind and name of each of its references. It is read only if one of those has been removed."""
+
+    names: list[tuple[str, str]]
+    read: Callable[[], Document]
 
 
 class Finding(NamedTuple):
@@ -56,12 +65,19 @@ class _Suspect(NamedTuple):
     has_namesake: bool = False  # It may mean a file in a deeper folder, unless its very line is older.
 
 
-Reader = Callable[[str], list[Reference]]
+def names_in(text: str) -> list[tuple[str, str]]:
+    """Return the kind and name of each reference in a text."""
+    return sorted({(reference.kind, reference.name) for reference in references(text)})
 
 
-def in_history(repo: Repo, documents: Iterable[Document], read: Reader = references) -> Report:
+def at_hand(document: Document) -> Unread:
+    """Return a document whose text is known already in the form that the searches take."""
+    return Unread(names_in(document.text), lambda: document)
+
+
+def in_history(repo: Repo, documents: Iterable[Unread]) -> Report:
     """Return what the documents name that any commit, or the working tree's own changes, took away."""
-    named = [(document, found) for document in documents if (found := read(document.text))]
+    named = [document for document in documents if document.names]
     if not named:
         return Report([])
     git = Git(repo.root)
@@ -71,9 +87,7 @@ def in_history(repo: Repo, documents: Iterable[Document], read: Reader = referen
     return Report(judge.findings(named), past.limit)
 
 
-def in_change(
-    root: Path, documents: Iterable[Document], read: Reader = references, *, base: str = "HEAD", staged: bool = False
-) -> Report:
+def in_change(root: Path, documents: Iterable[Unread], *, base: str = "HEAD", staged: bool = False) -> Report:
     """Return what the documents name that went since the commit `base`, in the index or in the working tree.
 
     History is not read, and neither are the documents if nothing went.
@@ -83,8 +97,7 @@ def in_change(
     removed = present.removals()
     if not removed:
         return Report([])
-    named = [(document, found) for document in documents if (found := read(document.text))]
-    return Report(_Judge(git, present, Past(removed), base).findings(named))
+    return Report(_Judge(git, present, Past(removed), base).findings(documents))
 
 
 class _Judge:
@@ -94,8 +107,10 @@ class _Judge:
         self._past = past
         self._base = base
 
-    def findings(self, named: list[tuple[Document, list[Reference]]]) -> list[Finding]:
-        suspects = [suspect for document, found in named for suspect in self._suspects(document, found)]
+    def findings(self, unread: Iterable[Unread]) -> list[Finding]:
+        was_removed = cache(self._was_removed)
+        documents = [read() for names, read in unread if any(starmap(was_removed, names))]
+        suspects = [suspect for document in documents for suspect in self._suspects(document)]
         suspects = self._absent(suspects)
         commits = self._describe({suspect.removal.commit for suspect in suspects})
         earlier = self._earlier_texts(suspects)
@@ -110,13 +125,20 @@ class _Judge:
                 found.append(Finding(suspect.document.path, suspect.reference, removal, replacement, date, subject))
         return found
 
-    def _suspects(self, document: Document, found: list[Reference]) -> Iterator[_Suspect]:
+    def _was_removed(self, kind: str, name: str) -> bool:
+        """Return whether anything that a reference may mean has ever been removed."""
+        return bool(self._removed_paths(name) if kind in ("path", "link") else self._past.find(kind, name))
+
+    def _removed_paths(self, name: str) -> list[str]:
+        return self._past.paths.ending_in(posixpath.normpath(name).lstrip("/").rpartition("../")[2])
+
+    def _suspects(self, document: Document) -> Iterator[_Suspect]:
         if _is_sample(document):
             return
         lines = document.text.split("\n")
         examples = defined_names(document.text)
         is_portable = _is_portable(document)
-        for reference in found:
+        for reference in references(document.text):
             if is_portable and reference.doubtful:
                 continue
             line = lines[reference.line - 1]
@@ -134,10 +156,9 @@ class _Judge:
 
     def _path_suspect(self, document: Document, line: str, reference: Reference) -> Iterator[_Suspect]:
         """Yield the one removed path that a reference may mean, if it means no path of today."""
-        tail = posixpath.normpath(reference.name).lstrip("/")
-        removed = self._past.paths.ending_in(tail.rpartition("../")[2])
-        if not removed:
+        if not self._removed_paths(reference.name):
             return
+        tail = posixpath.normpath(reference.name).lstrip("/")
         places = {base: posixpath.normpath(posixpath.join(base, tail)) for base in _bases(document.path, reference)}
         if any(map(self._present.has_path, places.values())):
             return

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from basecoat import markdown
 from basecoat.check.drift.plumbing import Git
@@ -15,12 +15,11 @@ _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
 _PLAIN_FILE = "100"  # The start of the mode of what is neither a link nor a submodule.
 
 
-def read(git: Git, served: Mapping[str, str]) -> dict[str, str]:
-    """Return the text of each such file that git tracks, given the texts of the files that are served."""
+def read(git: Git, importers: Mapping[str, str], *, served: Container[str]) -> dict[str, str]:
+    """Return the text of each such file that git tracks and that is not `served`, given the folder rules' texts."""
     imported = {
         posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-        for path, text in served.items()
-        if sources.form(path) == "folder-rule"
+        for path, text in importers.items()
         for name in _IMPORT.findall(markdown.without_code(text))
     }
     pages = sorted(
