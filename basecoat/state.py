@@ -235,6 +235,8 @@ SESSION_PROPOSALS = Place(CLONE, "sessions/notes/*/proposals-1.jsonl", "lessons 
 DERIVED = Place(CLONE, "sessions/derived/", "what comes from many sessions", forgetting=CLEARED)
 UNFINISHED = Place(CLONE, "sessions/derived/unfinished-1.json", "the last unfinished task of each branch", REBUILT,
                    CLEARED)
+TALLY = Place(CLONE, "sessions/derived/tally-1.json", "the numbers of sessions and turns, and the lessons that wait",
+              REBUILT, CLEARED, sealed=True)
 MISSES = Place(CLONE, "sessions/derived/misses.jsonl", "lookups that found nothing", SKIPPED, CLEARED)
 NAMES = Place(CLONE, "sessions/derived/names-1.jsonl", "the names that `privacy.names` replaces", SKIPPED, CLEARED)
 PRIVATE_REPORT = Place(CLONE, "sessions/derived/report.html", "the last private report", forgetting=CLEARED)
@@ -266,7 +268,7 @@ FILE_INDEX = Place(WORKTREE, f"files-{INDEX_VERSION}/", "the search index of mem
                    lock=f"files-{INDEX_VERSION}.lock", version=INDEX_VERSION, extras=("files-*/", "files-*.lock"))
 FILE_VECTORS = Place(WORKTREE, "files.vectors", "their embeddings", REBUILT, lock="files-vectors.lock")
 GUARD_TABLE = Place(WORKTREE, "guards-1", "the guards in force, for the pre-tool hook", REBUILT)
-CHECKED = Place(WORKTREE, "checked/*.json", "what `check` has worked out from each text", REBUILT, sealed=True)
+CHECKED = Place(WORKTREE, "checked/*.json", "what `check` has worked out from each file", REBUILT, sealed=True)
 CHECKS_PASSED = Place(WORKTREE, "checks-1.json", "which required commands have passed since the last edit", EMPTY)
 STAGED = Place(WORKTREE, "staged/", "a sparse checkout of the coming commit", REBUILT, lock="staged.lock")
 

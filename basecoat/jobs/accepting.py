@@ -23,6 +23,7 @@ from basecoat.jobs import (
     sharing,
 )
 from basecoat.jobs.checkout import Checkout
+from basecoat.jobs.offers import GUARD_PREFIX
 from basecoat.lessons import skills
 from basecoat.lessons.extraction import Lesson
 from basecoat.lessons.review_rows import Verdict
@@ -43,13 +44,13 @@ def accept(
 
     An empty `scope` means the one that was proposed with the lesson, or else project.
     """
-    if id.startswith((pending.PREFIX, guard_review.PREFIX)) and (text, subject, category) != (None, None, None):
+    if id.startswith((pending.PREFIX, GUARD_PREFIX)) and (text, subject, category) != (None, None, None):
         raise UsageError("an agent's change or a guard is accepted as it is; edit the memory afterwards")
     if id.startswith(pending.PREFIX):
         changed = _allow(ws, id).memory
         conflicts = served.of_memory(ws.catalog(), changed)
         return {"id": id, "outcome": "accepted", "memory": changed, "path": None, "conflicts": conflicts}
-    if id.startswith(guard_review.PREFIX):
+    if id.startswith(GUARD_PREFIX):
         return guard_review.accept(ws, id)
     lesson = reviewing.find_lesson(ws, id)
     best = lesson.best

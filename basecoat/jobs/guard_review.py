@@ -1,57 +1,23 @@
 """Guards in `review`: those that a memory's text states, and those that agents usually override."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from basecoat import git, safety, state
 from basecoat.adopt import propose
-from basecoat.delivery import guard_table
 from basecoat.errors import NotFoundError
 from basecoat.jobs import remembering, trying
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder import outcomes
+from basecoat.jobs.offers import ADD, Proposal, is_own, overridden
 from basecoat.lessons.review_rows import Candidate, Verdict
 from basecoat.library import guards, trail
-from basecoat.model import Guard, Memory
 
-PREFIX = "guard/"
-ADD, DROP = "add", "drop"
 MAX_READ = 500
 """How many of the newest unguarded memories are read for guards."""
-
-
-class Proposal(NamedTuple):
-    """Guards to `ADD` to a memory or `DROP` from it."""
-
-    action: str
-    memory: Memory
-    guards: tuple[Guard, ...]
-    reason: str = ""
-
-    @property
-    def id(self) -> str:
-        return PREFIX + state.key(repr((self.action, self.memory.id, *map(str, self.guards))))[:10]
 
 
 def waiting(ws: Checkout) -> list[Proposal]:
     """Return the proposals that have no verdict."""
     return [*overridden(ws), *_stated(ws)]
-
-
-def overridden(ws: Checkout) -> list[Proposal]:
-    """Return the reminders after which agents usually repeat the call. The org's are judged in its own repository."""
-    memories = [memory for memory in guard_table.in_force(ws.catalog()) if _is_own(ws, memory)]
-    if not memories:
-        return []
-    counts, found = outcomes.of(ws.repo, memories), []
-    for memory in memories:
-        outcome = counts[memory.id]
-        if outcome.is_overridden:
-            reminders = tuple(guard for guard in memory.guards if not guard.block)
-            reason = f"agents repeated {outcome.repeated} of the {outcome.fired} calls that were stopped"
-            found.append(Proposal(DROP, memory, reminders, reason))
-    judged = state.VERDICTS.read(ws.repo) if found else {}
-    return [proposal for proposal in found if proposal.id not in judged]
 
 
 def accept(ws: Checkout, id: str) -> Verdict:
@@ -102,17 +68,13 @@ def _find(ws: Checkout, id: str) -> Proposal:
     raise NotFoundError(f"nothing with the id {id!r} is waiting; `basecoat review --list` shows what is")
 
 
-def _is_own(ws: Checkout, memory: Memory) -> bool:
-    return memory.scope != "org" or ws.repo.is_org
-
-
 def _stated(ws: Checkout) -> Iterator[Proposal]:
     """Yield the guards that unguarded memories state, if nothing else covers them and the project keeps to them."""
     catalog = ws.catalog()
     hidden = catalog.hidden()
     live = [memory for memory in catalog.memories() if memory.id not in hidden and not memory.disputed]
     live.sort(key=lambda memory: memory.created, reverse=True)
-    unguarded = [memory for memory in live if not memory.guards and _is_own(ws, memory)][:MAX_READ]
+    unguarded = [memory for memory in live if not memory.guards and is_own(ws, memory)][:MAX_READ]
     if not unguarded:
         return
     texts = [item.text for item in catalog.items(kind="rule")] + [memory.text for memory in live]

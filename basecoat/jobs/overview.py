@@ -5,8 +5,9 @@ from contextlib import suppress
 from basecoat.authoring import pending
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
-from basecoat.jobs import guard_review, listing, moving, past_sessions, reviewing, syncing
+from basecoat.jobs import listing, moving, offers, recording, syncing
 from basecoat.jobs.checkout import Checkout
+from basecoat.lessons import tally
 from basecoat.library import following
 from basecoat.library.citations import Checker
 from basecoat.model import SCOPES
@@ -41,7 +42,7 @@ def _status(ws: Checkout, catalog: Catalog) -> Status:
         "stale": [memory.id for memory in live if checker.lost(memory)],
         "behind": [memory.id for memory in catalog.behind()],
         "without_cues": [memory.id for memory in following.without_cues(memories)],
-        "overridden": [proposal.memory.id for proposal in guard_review.overridden(ws)],
+        "overridden": [proposal.memory.id for proposal in offers.overridden(ws)],
         "disputed": [memory.id for memory in live if memory.disputed],
         "skipped": [{"path": path, "message": message} for path, _, message in listing.skipped(ws)],
         "org": org,
@@ -70,11 +71,11 @@ def _past(ws: Checkout) -> tuple[Past, Waiting, list[str]]:
     waiting: Waiting = {"lessons": 0, "changes": 0}
     try:
         waiting["changes"] = len(pending.waiting(ws.repo))
-        sessions = past_sessions.session_list(ws)
-        past = {"sessions": len(sessions), "turns": sum(session["turns"] for session in sessions)}
-        texts = [lesson.best.text for lesson in reviewing.waiting_lessons(ws)]
-        known = reviewing.already_said(ws, texts)
-        waiting["lessons"] = sum(text not in known for text in texts)
+        counted = tally.Tally(sessions=0, turns=0, lessons=[])
+        if recording.has_sessions(ws):
+            counted = tally.read(ws.repo) or recording.read_sessions(ws, tally.count)
+        past = {"sessions": counted.sessions, "turns": counted.turns}
+        waiting["lessons"] = offers.count_lessons(ws, counted)
     except (BasecoatError, OSError) as error:
         return past, waiting, [f"L3: not counted: {error}"]
     return past, waiting, []

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from basecoat import state
-from basecoat.errors import BusyError
+from basecoat.errors import BusyError, FormatError
 from basecoat.events import Event, parse
 from basecoat.jobs import counting
 from basecoat.jobs.checkout import Checkout
-from basecoat.lessons import extraction
+from basecoat.lessons import extraction, tally
 from basecoat.model import Problem, Several, several
 from basecoat.sessions import database, draining, importing, ingest, journal, privacy, purging, unfinished
 from basecoat.sessions.database import Store
@@ -47,18 +47,23 @@ def drain(ws: Checkout, wait: bool = False) -> Drained:
     If the store is in use, the events stay `waiting`. With `wait`, another basecoat process is waited for.
     """
 
-    def job(opened: Store) -> None:
+    def job(opened: Store) -> tally.Tally | None:
         added.append(ingest.ingest(opened, ws.progress))
         added.append(update_store(ws, opened))
         # A backlog by now is from writers whose own drain found the store in use.
         if any(purging.retain(opened, partial(used_units, ws)).values()) or journal.backlog(ws.repo):
             added.append(update_store(ws, opened))
+        with suppress(FormatError):  # Damaged verdicts must not stop a drain; `review` reports them.
+            return tally.count(opened)
+        return None
 
     importing.follow(ws.repo)
     added: list[int] = []
     if has_sessions(ws):
-        with suppress(BusyError):
-            database.run(ws.repo, job, wait=database.PATIENCE if wait else 0)
+        with suppress(BusyError), state.STORE.locked(ws.repo, database.PATIENCE if wait else 0):
+            premises = tally.premises(ws.repo)
+            if counted := database.run(ws.repo, job):
+                tally.note(ws.repo, counted, premises)
     return {"events": sum(added), "waiting": journal.backlog(ws.repo)}
 
 
@@ -83,7 +88,8 @@ def session_import(ws: Checkout, paths: Several = (), *, restore: bool = False) 
 
 def read_sessions(ws: Checkout, job: Callable[[Store], T]) -> T:
     """Drain, then do a job with the store open read-only. The job sees text as it was stored."""
-    drain(ws, wait=True)
+    if not tally.read(ws.repo):
+        drain(ws, wait=True)
     return database.run(ws.repo, job, read_only=True)
 
 

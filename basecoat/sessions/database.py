@@ -186,6 +186,8 @@ def run(repo: Repo, job: Callable[[Store], T], *, wait: float = PATIENCE, read_o
     """
     path = state.STORE.path(repo)
     with state.STORE.locked(repo, wait):
+        if not read_only:
+            state.TALLY.path(repo).unlink(missing_ok=True)
         try:
             return _attempt(repo, path, job, read_only)
         except _DamagedError:

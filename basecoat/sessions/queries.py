@@ -72,6 +72,12 @@ def sessions(store: Store, file: str | None, since: int | None, limit: int) -> l
     return _screened(store, f"{_SESSIONS} {where} ORDER BY ended DESC, id LIMIT $3", file, since, limit or None)
 
 
+def totals(store: Store) -> tuple[int, int]:
+    """Return how many sessions are listed, and how many turns those have."""
+    sessions, turns = store.rows(f"SELECT count(*), coalesce(sum(turns), 0) FROM ({_SESSIONS})")[0]
+    return sessions, turns
+
+
 def session_id(store: Store, given: str) -> str:
     """Return the session with this id, or the only one whose id starts with these eight or more characters."""
     name = privacy.name(given)

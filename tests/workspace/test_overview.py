@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from basecoat import state
 from basecoat.authoring.views import MemoryView
 from basecoat.cli.commands import EVERYDAY
 from basecoat.report.status import Status
@@ -47,6 +48,48 @@ def test_status_names_all_that_waits_for_a_person(project):
     printed = project.run("status").stdout
     for part in ("1 session with 1 turn", "1 agent change to judge", "1 stale", "a:limit", "a/broken.md"):
         assert part in printed
+
+
+def test_status_opens_the_sessions_only_if_something_has_changed_since_the_last_drain(project, monkeypatch):
+    def counts():
+        status = project.ws.status()
+        return status["history"]["turns"], status["review"]["lessons"]
+
+    def say(session, text):
+        project.ws.record({"session": session, "id": "1", "role": "user", "text": text, "time": "2026-01-05T10:00:00Z"})
+
+    say("one", "No, never use npm here.")
+    project.ws.drain()
+    with monkeypatch.context() as patch:
+        patch.delattr("basecoat.sessions.database.run")
+        assert counts() == (1, 1)
+    say("two", "No, never deploy on Fridays.")
+    assert counts() == (2, 2)
+    monkeypatch.setenv("BASECOAT_PRIVACY", "block")
+    assert counts() == (2, 0)
+    monkeypatch.delenv("BASECOAT_PRIVACY")
+    project.ws.session_forget("one")
+    assert counts() == (1, 1)
+    state.VERDICTS.update(project.ws.repo, {project.ws.review()["candidates"][0]["id"]: "rejected"})
+    assert counts() == (1, 0)
+    monkeypatch.setenv("BASECOAT_RETENTION_DELETE_DAYS", "1")
+    assert counts() == (0, 0)
+
+
+def test_the_table_of_memories_says_what_their_views_say(project):
+    project.write("a.py", "limit = 3\n")
+    ws = project.ws
+    ws.remember("The limit is three", subject="a:limit", cite=["a.py:1"])
+    ws.remember("Deploy on Fridays", subject="a:old", until="2020-01-01", pin=True)
+    ws.remember("Use pnpm", subject="a:used")
+    for _ in range(3):
+        ws.lookup("use pnpm")
+    project.write("a.py", "limit = 4\n")
+    assert [(row.id, row.heat, row.uses) for row in ws.memory_rows()] == [
+        (view["id"], view["heat"], view["uses"]) for view in ws.memories()
+    ]
+    assert [row.flags for row in ws.memory_rows()] == ["stale", "pinned,expired,hidden", ""]
+    assert [row.id for row in ws.memory_rows(stale=True)] == ["a:limit"]
 
 
 def test_a_memory_is_shown_with_the_keys_that_its_type_has(project):
