@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import TypedDict
 
 from basecoat import files, git, state
-from basecoat.adopt import homes, neighbours, records, restoring, upgrading
+from basecoat.adopt import homes, neighbours, originals, records, restoring, upgrading
 from basecoat.adopt.restoring import Move
-from basecoat.adopt.scopes import scope_of
+from basecoat.adopt.scopes import Scopes
 from basecoat.catalog import Catalog
 from basecoat.errors import BasecoatError
 from basecoat.ladder.layout import Layout
@@ -44,6 +44,7 @@ class Ejection:
         usable = [one for one in catalog.memories(scope=["project", "personal"]) if one.path not in self._left]
         self.memories = [one for one in usable if one.scope == "project"]
         self.cleaned = dict(_without_blocks(self.repo, layout.places()))
+        self._scopes = Scopes(self.repo.root, originals.listed(self.repo))
         self.restored: list[str] = []
         self.tokens = 0
         self._texts = {path: text or "" for path, text in self.cleaned.items()}
@@ -117,7 +118,7 @@ class Ejection:
                 text = restoring.restore(move, {restoring.FILE: text} | parts)
         self._texts[path] = text
         self.restored.append(path)
-        if not scope_of(path, text).globs:
+        if not self._scopes.of(path, text).globs:
             self.tokens += tokens(text) - tokens(before)
 
     def _body(self, memory: Memory) -> str:
@@ -132,7 +133,7 @@ class Ejection:
         path = following.origin(memory)
         if not self._is_instruction_file(path):
             return False
-        return bool(scope_of(path, files.read_text(self.repo.root / path)).fixed)
+        return bool(self._scopes.of(path, files.read_text(self.repo.root / path)).fixed)
 
     def _require_committed(self) -> None:
         """Raise if the team's memories would turn into files that git ignores."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from basecoat import files, git
-from basecoat.adopt.scopes import Scope, scope_of
+from basecoat.adopt.scopes import Scope, Scopes
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.library import blocks, following, local_install, memory, sources
 from basecoat.repo import MEMORIES, Repo
@@ -53,7 +53,7 @@ def find(repo: Repo, paths: Sequence[str]) -> list[Path]:
     return list(dict.fromkeys(file for given in paths for file in _files(repo, given)))
 
 
-def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool) -> Original:
+def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool, scopes: Scopes) -> Original:
     """Read a file to adopt. Its memories get the scope `owner`, or else that of the people who share the file."""
     is_inside = file.is_relative_to(repo.root)
     name = file.relative_to(repo.root).as_posix() if is_inside else file.as_posix()
@@ -66,7 +66,7 @@ def read(repo: Repo, file: Path, owner: str | None, *, is_private: bool) -> Orig
         text = blocks.take_apart(on_disk).written or ""
         is_store = _is_store(file)
         path = name if is_inside else file.name
-        scope = Scope() if is_store else scope_of(path, text)
+        scope = Scope() if is_store else scopes.of(path, text)
     owner = owner or ("personal" if is_store or is_private else local_install.scope(repo, "project"))
     is_about_user = is_store and file.name.lower() == "user.md"
     is_user_wide = any(file.is_relative_to((Path.home() / place).resolve()) for place in _USER_WIDE)

@@ -1,9 +1,14 @@
 """When its own host loads an instruction file. What is adopted from the file never reaches further."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from basecoat.errors import BasecoatError
+from basecoat.hosts.instructions import Tree
 from basecoat.library import frontmatter, globs, sources
 
 _FOLDER_FILES = (*sources.FOLDER_RULES, "claude.local.md", ".cursorrules")
@@ -23,6 +28,31 @@ class Scope(NamedTuple):
     is_on_request: bool = False
 
 
+class Scopes:
+    """The scopes of a repository's files. One that an instruction file links to or imports loads wherever that does."""
+
+    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+        tree = Tree(root)
+        self._borrowed: dict[str, list[Scope]] = defaultdict(list)
+        for path in filter(sources.is_instruction_file, paths):
+            others = {tree.real(loaded) for loaded in tree.with_imports([path])} - {path}
+            with suppress(BasecoatError):  # A file with a broken header lends no scope.
+                for other in others:
+                    self._borrowed[other].append(scope_of(path, tree.text(path)))
+
+    def of(self, path: str, text: str) -> Scope:
+        """Return the widest scope in which any host loads a file, unless its own header sets one."""
+        own = scope_of(path, text)
+        loading = [scope for scope in self._borrowed.get(path, ()) if not scope.fixed]
+        if not loading or _has_scope_header(text):
+            return own
+        if sources.is_instruction_file(path) and not own.fixed:
+            loading.append(own)
+        if not all(scope.globs for scope in loading):
+            return Scope()
+        return Scope(tuple(dict.fromkeys(glob for scope in loading for glob in scope.globs)))
+
+
 def scope_of(path: str, text: str) -> Scope:
     """Return the scope of the file at a repository-relative path, from its place and its header."""
     header = frontmatter.parse(text).data
@@ -38,6 +68,11 @@ def scope_of(path: str, text: str) -> Scope:
     if base:
         listed = tuple(_under(base, glob) for glob in listed or ("**",))
     return Scope(listed, "its header keeps it from some agents" if header.get("excludeagent") else "")
+
+
+def _has_scope_header(text: str) -> bool:
+    header = frontmatter.parse(text).data
+    return bool(_globs(header) or header.get("excludeagent"))
 
 
 def _globs(header: Mapping[str, Any]) -> tuple[str, ...]:

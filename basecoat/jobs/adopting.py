@@ -11,6 +11,7 @@ from basecoat.adopt.ejection import Ejected
 from basecoat.adopt.originals import Original
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.results import Adopted, AdoptedFile
+from basecoat.adopt.scopes import Scopes
 from basecoat.adopt.trial import History
 from basecoat.authoring.storing import Writer
 from basecoat.authoring.views import Contradiction
@@ -57,8 +58,8 @@ def adopt(
     with compiling.changing(ws) as (catalog, touched):
         planned_files = _read_plan(repo, apply) if apply else {}
         chosen = list(planned_files) or originals.find(repo, several(paths))
-        private = originals.private(repo, chosen)
-        found = [originals.read(repo, file, scope, is_private=file in private) for file in chosen]
+        private, scopes = originals.private(repo, chosen), Scopes(repo.root, evidence.paths)
+        found = [originals.read(repo, file, scope, is_private=file in private, scopes=scopes) for file in chosen]
         if move:
             for original in found:
                 originals.require_movable(repo, original)
@@ -98,9 +99,11 @@ def savings(ws: Checkout, paths: Sequence[str]) -> dict[str, int]:
     tasks = replay.recent_tasks(repo.root) or replay.stand_ins(evidence.paths)
     catalog, saved = ws.catalog(), {}
     private = originals.private(repo, [repo.root / path for path in paths])
+    scopes = Scopes(repo.root, evidence.paths)
     for path in paths:
         with suppress(BasecoatError, OSError):
-            original = originals.read(repo, repo.root / path, None, is_private=repo.root / path in private)
+            is_private = repo.root / path in private
+            original = originals.read(repo, repo.root / path, None, is_private=is_private, scopes=scopes)
             originals.require_movable(repo, original)
             adoption = Adoption(catalog, original)
             file = results.of_file(adoption, adoption.propose(evidence, history, []), tasks, move=True)
@@ -150,6 +153,7 @@ def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejecte
             if hosts:
                 installing.take_out(ws, hosts)
             plan.apply()
+            remains = [one for one in remains if (ws.repo.root / one["path"]).exists()]
     return {
         "memories": len(plan.memories),
         "restored": plan.restored,
