@@ -2,7 +2,10 @@
 
 import re
 
-SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<! \.)(?!(?<=\betc\.) [a-z(])[*_]*+\s+|(?<=[。！？])"
+SENTENCE_END = (
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bca\.)(?<!\bapprox\.)(?<! \.)"
+    r"(?!(?:(?<=\betc\.)|(?<=\.\.\.)) [a-z(])[*_]*+\s+|(?<=[。！？])"
+)
 """The gap after a sentence. An abbreviation ends none, nor does the dot of `git add .`."""
 CLAUSE_END = rf"{SENTENCE_END}|;[*_]*+\s+|；"
 
@@ -11,9 +14,15 @@ DO_NOT = r"(?:never|(?:do|must|should)(?:\snot|n['’]?t))"
 NEGATION = r"(?:\b(?:not|no|never|avoid|dont)\b|\b\w+n['’]t\b)"
 
 
-def sentences(text: str) -> list[str]:
-    """Return the sentences of a paragraph."""
-    return list(filter(None, re.split(SENTENCE_END, text)))
+def sentences(text: str, quoted: str = r"`[^`]+`") -> list[str]:
+    """Return the sentences of a paragraph. None ends inside a match of `quoted`, which is a code span unless given."""
+    masked = re.sub(quoted, lambda match: "x" * len(match[0]), text)
+    found, start = [], 0
+    for gap in re.finditer(SENTENCE_END, masked):
+        found.append(text[start : gap.start()].strip())
+        start = gap.end()
+    found.append(text[start:].strip())
+    return list(filter(None, found))
 
 
 def ends_in_colon(text: str) -> bool:

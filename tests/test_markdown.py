@@ -67,6 +67,7 @@ def test_tildes_at_the_end_of_a_word_open_no_block_in_a_message():
         ["Use a lock, e.g. flock.", "Then write."],
         ["Tabs vs. spaces, etc. are settled.", "Lint, test, etc.", "Never push."],
         ["Run git add . first!", "pnpm is next."],
+        ["Use `raise ... from e`, or `a ? b. c`.", "Wait... then retry."],
         ["先测试。", "再提交。"],
     ],
 )

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from basecoat import markdown
 from basecoat.model import normalised
-from basecoat.prose import SENTENCE_END
+from basecoat.prose import sentences as split_sentences
 
 MAX_MESSAGE = 6000
 """Of a longer message, only the first paragraph is read: the rest is nearly always pasted."""
@@ -44,7 +44,6 @@ _QUOTING = re.compile(
     rf"|(?:{_SOURCE}|following)(?: [\w.-]+){{0,4}}:(?:\s|$)|(?:^|from |on |source: )https?://)"
 )
 _QUOTED = re.compile(r"(?<!\w)(?:\"[^\"\n]{1,600}\"|“[^”\n]{1,600}”|'[^'\n]{1,600}'(?!\w)|`[^`\n]{1,600}`)")
-_END = re.compile(SENTENCE_END)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
@@ -82,11 +81,7 @@ def prose(message: str) -> Iterator[str]:
         paragraphs = [paragraphs[0][:1000]]
     for paragraph in paragraphs:
         for line in _lines(paragraph):
-            start, hidden = 0, masked(line)
-            for end in (*(found.end() for found in _END.finditer(hidden)), len(line)):
-                if sentence := line[start:end].strip():
-                    yield sentence
-                start = end
+            yield from split_sentences(line, _QUOTED.pattern)
 
 
 def _lines(paragraph: str) -> list[str]:

@@ -101,6 +101,8 @@ def in_change(root: Path, documents: Iterable[Unread], *, base: str = "HEAD", st
 
 
 class _Judge:
+    """Weighs references against what was removed and what is there now."""
+
     def __init__(self, git: Git, present: Present, past: Past, base: str) -> None:
         self._git = git
         self._present = present
@@ -209,6 +211,7 @@ class _Judge:
         return absent
 
     def _followed(self, removal: Removal) -> Removal:
+        """Return a removal with today's name as its successor, if it has one."""
         if removal.is_path:
             return self._past.follow(removal, self._present.has_path)
         if removal.kind == "symbol":
@@ -300,9 +303,9 @@ def _is_expected(suspect: _Suspect, before: str, *, renamed: bool) -> bool:
         return False
     if suspect.removal.kind == "folder" and expectations.is_destination(line, reference):
         return False
-    return not expectations.is_forbidden(line, reference) and not expectations.is_supposed(
-        document.text, line, reference
-    )
+    if expectations.is_forbidden(line, reference):
+        return False
+    return not expectations.is_supposed(document.text, line, reference)
 
 
 def _replacement(suspect: _Suspect, successor: str) -> str:
@@ -317,4 +320,5 @@ def _replacement(suspect: _Suspect, successor: str) -> str:
     if " " in successor:
         return successor.replace(" ", "%20") if reference.kind == "link" else ""
     lead = next((lead for lead in ("./", "/") if reference.name.startswith(lead) and successor[:3] != "../"), "")
-    return lead + successor + "/" * reference.name.endswith("/")
+    slash = "/" if reference.name.endswith("/") else ""
+    return lead + successor + slash

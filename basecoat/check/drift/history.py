@@ -13,13 +13,14 @@ from basecoat.check.drift import removals
 from basecoat.check.drift.plumbing import Git
 from basecoat.check.drift.removals import Removal
 from basecoat.git import GitError
+from basecoat.library import sources
 from basecoat.repo import Repo
 
 MAX_COMMITS = 20_000
 RECENT_COMMITS = 1000
 _INSTRUCTIONS = (
-    "AGENTS.md", "CLAUDE.md", "GEMINI.md", ".basecoat", ".claude", ".cursor", ".cursorrules", "instructions",
-    ".github/copilot-instructions.md", ".github/instructions",
+    "AGENTS.md", "CLAUDE.md", "GEMINI.md", ".basecoat", ".claude", ".cursor", "instructions",
+    ".github/copilot-instructions.md", ".github/instructions", *sources.OTHER_RULE_FILES, *sources.OTHER_RULE_FOLDERS,
 )  # fmt: skip
 _COMMITS_A_CALL = 250
 _MAX_WORKERS = 4
