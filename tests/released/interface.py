@@ -14,7 +14,7 @@ from basecoat.cli.commands import build
 from basecoat.mcp_tools import TOOLS
 from basecoat.settings import SETTINGS
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python-api.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 # Run in this order in a furnished world. Each prints JSON.
 COMMANDS = [
@@ -83,7 +83,8 @@ def tools():
 
 def signatures():
     """Each parameter of each documented method, with its position if it has one, and its default."""
-    table = "".join(re.findall(r"(?m)^\|.*", MANUAL.read_text("utf-8")))
+    section = MANUAL.read_text("utf-8").partition("## Python")[2].partition("\n## ")[0]
+    table = "".join(re.findall(r"(?m)^\|.*", section))
     for name in re.findall(r"`(\w+)`", table):
         yield name
         _, *parameters = inspect.signature(getattr(Workspace, name)).parameters.values()
