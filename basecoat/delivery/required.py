@@ -20,6 +20,9 @@ from basecoat.shell.paths import written
 from basecoat.shell.phrases import matches, may_hold
 from basecoat.shell.purposes import commands_run, script_calls
 
+_OWN_FILES = ".basecoat/"
+"""Edits there outdate no check, unless it is required for those very files."""
+
 
 def note_edits(repo: Repo, memories: Sequence[Memory], paths: Sequence[str]) -> None:
     """Forget the checks that edits of these files outdate."""
@@ -48,7 +51,11 @@ def with_checks(repo: Repo, memories: Sequence[Memory], action: Action) -> Actio
     if not required or not may_hold("git commit", action.line):
         return action
     known = state.CHECKS_PASSED.read(repo)
-    changed = _changed_files(repo) if any(scope or phrase in known for phrase, scope in required) else []
+    changed = []
+    if any(scope for _, scope in required):
+        changed = _changed_files(repo)
+    elif any(phrase in known for phrase, _ in required):
+        changed = _changed_files(repo, f":!{_OWN_FILES}")
     # A script or a person may have edited a file, of which no hook hears.
     sources = [path for path in changed if kinds_of(path)]
     passed = []
@@ -84,7 +91,7 @@ def _outdated(memories: Sequence[Memory], paths: Sequence[str]) -> list[str]:
 
 
 def _concerns(scope: Sequence[str], path: str) -> bool:
-    return bool(globs.match(scope, path)) if scope else not path.startswith(".basecoat/")
+    return bool(globs.match(scope, path)) if scope else not path.startswith(_OWN_FILES)
 
 
 def _scripts(repo: Repo, line: str) -> list[Script]:
@@ -92,8 +99,9 @@ def _scripts(repo: Repo, line: str) -> list[Script]:
     return [script for folder, runner in sorted(calls) for script in load_scripts(repo.cwd / folder, runner)]
 
 
-def _changed_files(repo: Repo) -> list[str]:
-    listing = git.ask(repo.root, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=all")
+def _changed_files(repo: Repo, *pathspecs: str) -> list[str]:
+    flags = ("--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=all")
+    listing = git.ask(repo.root, "status", *flags, "--", *pathspecs)
     return [entry[3:] for entry in listing.split("\0") if entry]
 
 
