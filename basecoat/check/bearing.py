@@ -7,9 +7,9 @@ from basecoat import markdown
 from basecoat.catalog import Catalog
 from basecoat.check import guarded
 from basecoat.check.change import Change
-from basecoat.delivery import guard_table, verdicts
+from basecoat.delivery import guard_table
 from basecoat.delivery.cues import holds
-from basecoat.delivery.firing import Action
+from basecoat.delivery.firing import Action, breaches
 from basecoat.library import globs
 from basecoat.model import Item, counted, tokens
 from basecoat.project.file_kinds import kinds_of
@@ -44,8 +44,8 @@ def on(catalog: Catalog, change: Change) -> Bearing:
     files = guarded.changed(change, whole=True)
     paths = [file.path for file in files]
     added = "\n".join(line.text for file in files for line in file.lines if line.added)[:MAX_ADDED]
-    breaches = verdicts.breaches(guard_table.in_force(catalog), Action(changes=files))
-    reasons = {breach.memory.id: f"its guard fires in {breach.firings[0].path}" for breach in breaches}
+    found = breaches(guard_table.in_force(catalog), Action(changes=files))
+    reasons = {breach.memory.id: f"its guard fires in {breach.firings[0].path}" for breach in found}
     items = _servable(catalog) if paths else ()
     rules = []
     for item in items:

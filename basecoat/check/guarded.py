@@ -9,8 +9,8 @@ from basecoat import git, safety
 from basecoat.check.change import Change
 from basecoat.check.issues import Issue, issue
 from basecoat.commits import Commit, log
-from basecoat.delivery import changes, verdicts
-from basecoat.delivery.firing import Action, Firing
+from basecoat.delivery import changes
+from basecoat.delivery.firing import Action, Firing, breaches
 from basecoat.errors import BasecoatError
 from basecoat.files import MAX_FILE_BYTES
 from basecoat.library import sources, staged
@@ -108,7 +108,7 @@ def _reads_syntax(memories: Sequence[Memory]) -> bool:
 def _findings(memories: Sequence[Memory], files: list[changes.Change]) -> list[Finding]:
     # Instructions quote what they forbid.
     files = [file if sources.form(file.path) in (None, "doc") else file._replace(lines=()) for file in files]
-    found = verdicts.breaches(memories, Action(changes=files))
+    found = breaches(memories, Action(changes=files))
     findings = [Finding(breach.memory, firing) for breach in found for firing in breach.firings]
     return [one for one in findings if not (one.firing.number and _names(one.firing.found, LINE_EXCUSE, one.memory))]
 
@@ -152,7 +152,7 @@ def _without_excused(change: Change, found: list[Finding], commits: list[Commit]
 
 def _subject_problems(commit: Commit, memories: Sequence[Memory]) -> Iterator[Issue]:
     binding = [memory for memory in memories if not _excuses(commit, memory)]
-    for breach in verdicts.breaches(binding, Action(subject=commit.subject)):
+    for breach in breaches(binding, Action(subject=commit.subject)):
         for firing in breach.firings:
             yield _issue(Finding(breach.memory, firing), f"Commit {commit.id[:9]}: " if commit.id else "")
 

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from basecoat.delivery import guard_patterns
 from basecoat.delivery.changes import Change, Line, from_diff, from_edit, from_patch
 from basecoat.errors import FormatError
 from basecoat.library import globs
-from basecoat.model import Guard
+from basecoat.model import Guard, Memory
 from basecoat.project.scripts import Script
 from basecoat.shell.command import Command
 from basecoat.shell.parse import commands
@@ -61,6 +61,27 @@ class Firing(NamedTuple):
             "title-format": f'The pull request\'s title "{found}" does not match `{pattern}`.',
         }
         return sentences.get(self.guard.kind, f"`{found}` in {self.path} matches `{pattern}`, which is ruled out.")
+
+
+class Breach(NamedTuple):
+    """A memory, and each place where an action fires its guards."""
+
+    memory: Memory
+    firings: list[Firing]
+
+    @property
+    def blocks(self) -> bool:
+        return any(found.guard.block for found in self.firings)
+
+
+def breaches(memories: Iterable[Memory], action: Action, *, deadline: float = float("inf")) -> list[Breach]:
+    """Return the memories whose guards an action fires, those that block first."""
+    found = []
+    for memory in memories:
+        firings = fired(memory.guards, action, apply_to=memory.apply_to, deadline=deadline)
+        if firings:
+            found.append(Breach(memory, firings))
+    return sorted(found, key=lambda breach: not breach.blocks)
 
 
 def fired(

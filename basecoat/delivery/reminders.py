@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from basecoat import state
-from basecoat.delivery.verdicts import Breach
+from basecoat.delivery.firing import Breach
 from basecoat.repo import Repo
 
 STANDS_SECONDS = 3600

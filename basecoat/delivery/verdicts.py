@@ -1,13 +1,13 @@
-"""Which memories an action goes against, and how that is put to an agent."""
+"""How the rules that an action goes against are put to an agent."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from basecoat.delivery import copies, firing, wording
+from basecoat.delivery import copies, wording
 from basecoat.delivery.fence import defuse
-from basecoat.delivery.firing import Action, Firing
-from basecoat.model import Memory, byte_size, one_line
+from basecoat.delivery.firing import Breach
+from basecoat.model import byte_size, one_line
 
 MAX_FINDINGS = 3
 """How many of the places that break one rule a denial names."""
@@ -20,32 +20,11 @@ _BLOCK = "This is always refused, so do it another way, or ask the user."
 _FORMAT_WORDS = {"commit-format": "commit", "title-format": "title"}
 
 
-class Breach(NamedTuple):
-    """A memory, and each place where an action fires its guards."""
-
-    memory: Memory
-    firings: list[Firing]
-
-    @property
-    def blocks(self) -> bool:
-        return any(found.guard.block for found in self.firings)
-
-
 class Denial(NamedTuple):
     """The reason for a denial, and the ids of the memories that it gives whole for the first time."""
 
     text: str
     quoted: list[str]
-
-
-def breaches(memories: Iterable[Memory], action: Action, *, deadline: float = float("inf")) -> list[Breach]:
-    """Return the memories whose guards an action fires, those that block first."""
-    found = []
-    for memory in memories:
-        firings = firing.fired(memory.guards, action, apply_to=memory.apply_to, deadline=deadline)
-        if firings:
-            found.append(Breach(memory, firings))
-    return sorted(found, key=lambda breach: not breach.blocks)
 
 
 def denial(found: Sequence[Breach], cap: int, given: Collection[str]) -> Denial:

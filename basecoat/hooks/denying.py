@@ -1,27 +1,18 @@
-"""Runs guards on a call that is about to be made, and decides whether it is denied this time."""
-
-import time
+"""Decides whether a call that has fired guards is denied this time, and with what reason."""
 
 from basecoat.delivery import verdicts
-from basecoat.delivery.firing import Action
-from basecoat.delivery.verdicts import Breach
+from basecoat.delivery.firing import Breach
+from basecoat.delivery.reminders import Reminders
 from basecoat.hooks import complain
 from basecoat.hooks.intents import Intent
 from basecoat.hooks.payload import Call
-from basecoat.model import Memory
+from basecoat.ladder import usage_log
 from basecoat.repo import Repo
+from basecoat.sessions.hook_log import Log
 
-SEARCH_SECONDS = 1
 
-
-def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list[Memory]) -> str:
-    """Return why these memories' guards deny a call, or nothing if they do not."""
-    action = Action(intent.line, intent.changes(), root=str(repo.root), cwd=intent.cwd)
-    if "commit" in intent.line:
-        from basecoat.delivery import required
-
-        action = required.with_checks(repo, memories, action)
-    found = verdicts.breaches(memories, action, deadline=time.monotonic() + SEARCH_SECONDS)
+def reason(repo: Repo, call: Call, *, route: str, intent: Intent, found: list[Breach]) -> str:
+    """Return why these breaches deny a call, or nothing if they do not."""
     stopping = []
     fired: set[tuple[str, str]] = set()
     for breach in found:
@@ -32,8 +23,6 @@ def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list
         fired |= guards
     if not stopping:
         return ""
-    from basecoat.sessions.hook_log import Log
-
     log = Log(repo, call.session, call.subagent)
     log.read()
     denial = verdicts.denial(stopping, call.host.cap, log.given())
@@ -44,9 +33,6 @@ def reason(repo: Repo, call: Call, *, route: str, intent: Intent, memories: list
 
 def _stops(repo: Repo, call: Call, *, route: str, breach: Breach, intent: Intent, is_counted: bool) -> bool:
     """Return whether a breach denies the call this time, and count what came of its guard."""
-    from basecoat.delivery.reminders import Reminders
-    from basecoat.ladder import usage_log
-
     reminders = Reminders(repo, call.session, call.subagent, route)
     try:
         if not breach.blocks and reminders.is_open(breach):

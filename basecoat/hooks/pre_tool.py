@@ -3,6 +3,8 @@
 The agent waits for it on every such call, so with nothing to stop it loads neither the index nor a parser.
 """
 
+import time
+
 from basecoat.delivery import guard_table
 from basecoat.hooks import guards_in_force, intents
 from basecoat.hooks.payload import Call
@@ -10,6 +12,8 @@ from basecoat.hosts import Json
 from basecoat.model import Memory
 from basecoat.repo import Repo
 from basecoat.shell.paths import may_patch, may_write
+
+SEARCH_SECONDS = 1
 
 
 def answer(repo: Repo, call: Call, payload: Json, route: str) -> Json:
@@ -23,9 +27,19 @@ def answer(repo: Repo, call: Call, payload: Json, route: str) -> Json:
     memories = [memory for memory in guards_in_force.table(repo).under(keys) if _binds(memory, call.agent)]
     if not memories:
         return {}
+    from basecoat.delivery import firing
+
+    action = firing.Action(intent.line, intent.changes(), root=str(repo.root), cwd=intent.cwd)
+    if "commit" in intent.line:
+        from basecoat.delivery import required
+
+        action = required.with_checks(repo, memories, action)
+    found = firing.breaches(memories, action, deadline=time.monotonic() + SEARCH_SECONDS)
+    if not found:
+        return {}
     from basecoat.hooks import denying
 
-    reason = denying.reason(repo, call, route=route, intent=intent, memories=memories)
+    reason = denying.reason(repo, call, route=route, intent=intent, found=found)
     return call.host.deny(reason) if reason else {}
 
 

@@ -29,7 +29,7 @@ _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
 _SYNTHETIC = "<synthetic>"
 """The model of a reply that the host wrote itself."""
 _INTERRUPTED = "[Request interrupted by user]"
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_SLASH_COMMAND = r"/[\w:-]+(?:\s|$)"
 _REASON = ("the user said:\n", "provided the following reason for the rejection:")
 
 
@@ -155,7 +155,7 @@ class _Queue:
     def apply(self, record: Record) -> str:
         """Follow one operation, and return the message that it gave to the agent, if any."""
         operation, text = record.get("operation"), text_of(record.get("content") or record.get("message"))
-        if operation == "enqueue" and prompts.typed(text) and not _SLASH_COMMAND.match(text):
+        if operation == "enqueue" and prompts.typed(text) and not re.match(_SLASH_COMMAND, text):
             self._waiting.append(text)
         elif operation == "dequeue" and self._waiting:
             self._dequeued = self._waiting[0]

@@ -6,8 +6,8 @@ from typing import TypedDict
 from basecoat import caller, git
 from basecoat.check import guarded
 from basecoat.check.issues import Issue
-from basecoat.delivery import changes, guard_table, required, verdicts
-from basecoat.delivery.firing import Action
+from basecoat.delivery import changes, guard_table, required
+from basecoat.delivery.firing import Action, breaches
 from basecoat.errors import UsageError
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import outcomes
@@ -73,7 +73,7 @@ def guard(ws: Checkout, command: str = "", *, files: Several = (), text: str | N
             why=firing.explain(),
             text=memory.text,
         )
-        for memory, firings in verdicts.breaches(memories, required.with_checks(ws.repo, memories, action))
+        for memory, firings in breaches(memories, required.with_checks(ws.repo, memories, action))
         for firing in firings
     ]
     return Guards(guards=_views(ws, memories), fired=fired)
