@@ -13,6 +13,7 @@ them then there these they this those to us ve was we were what when where which
 your
 """.split()  # noqa: SIM905
 
+_ASCII = bytes(range(128))
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z][a-z])")
 _CAMEL = re.compile(r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*")
@@ -51,7 +52,8 @@ def expand(text: str) -> str:
     if text.isascii():
         return text
     text = fold(composed(text))
-    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in set(text)):
+    unusual = set(text.encode().translate(None, _ASCII).decode())
+    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in unusual):
         text = re.sub(_UNSPACED, _pairs, text)
     return text
 

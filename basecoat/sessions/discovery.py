@@ -21,6 +21,8 @@ COMPRESSED = ".zst"
 UNREADABLE = (FormatError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """What a record of an unexpected shape makes a reader raise."""
 
+_BUFFER_BYTES = 1 << 16
+"""Lines are long, and the default buffer reads them three times as slowly."""
 _DOCUMENT = re.compile(rb'\{\r?\n +"sessionId"')
 _DOUBTFUL = "is from {folder}, which is gone; if that was a worktree of this clone, import the file by name"
 _START_LINES = 200
@@ -52,7 +54,7 @@ def opened(path: Path, records: int | None = None) -> Iterator[IO[bytes]]:
             yield io.BytesIO(b"".join(json.dumps(one).encode() + b"\n" for one in islice(reader.stored(path), records)))
             return
     try:
-        file = open(path, "rb")  # noqa: SIM115
+        file = open(path, "rb", _BUFFER_BYTES)  # noqa: SIM115
     except OSError as error:
         raise FormatError(f"cannot be read: {error.strerror}") from None
     with file:
