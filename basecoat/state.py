@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -75,7 +76,7 @@ class Place(NamedTuple):
 
     def under(self, root: Path, *keys: str) -> Path:
         """Return the path, given the folder that `self.root` stands for."""
-        return root / self.name.replace("*", "{}").format(*keys)
+        return _joined(root, self.name.replace("*", "{}").format(*keys))
 
     def path(self, repo: Roots, *keys: str) -> Path:
         """Return the path. Nothing is created."""
@@ -217,6 +218,8 @@ DAMAGED_STORES = Place(CLONE, "sessions/damaged-*.duckdb", "stores that were set
 STORE_SPILL = Place(CLONE, "sessions/sessions.duckdb.tmp/", "DuckDB's temporary files", forgetting=CLEARED)
 TURN_INDEX = Place(CLONE, f"sessions/index-{INDEX_VERSION}/", "the search index of turns and units", REBUILT,
                    REWRITTEN, lock="sessions/lock", version=INDEX_VERSION, extras=("sessions/index-*/",))
+PREVIOUS_TURN_INDEX = Place(CLONE, "sessions/previous-index/", "for a moment, the index from before a forgetting",
+                            forgetting=CLEARED, lock="sessions/lock")
 JOURNAL = Place(CLONE, "sessions/journal/*", "events that wait for the store", SET_ASIDE, "emptied into the store")
 FOLLOWED = Place(CLONE, "sessions/follow/*", "the paths of transcripts that wait to be read", SKIPPED)
 CURSORS = Place(CLONE, "sessions/imported.json", "how far each transcript has been read", REBUILT)
@@ -355,6 +358,12 @@ def clear_shared(repo: Roots) -> None:
     for place in places():
         if place.forgetting == CLEARED:
             place.delete(repo)
+
+
+@lru_cache(256)
+def _joined(root: Path, name: str) -> Path:
+    """Return `root / name`. Building the same few paths again would be a twentieth of a search in a server."""
+    return root / name
 
 
 def _root(repo: Roots, root: str) -> Path:

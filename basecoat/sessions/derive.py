@@ -12,7 +12,7 @@ from basecoat.model import Item, Progress
 from basecoat.search.index import Index, between, both, where
 from basecoat.search.refs import keys
 from basecoat.search.tags import UNREDACTED, spelled
-from basecoat.sessions import privacy, units
+from basecoat.sessions import privacy, turn_index, units
 from basecoat.sessions.database import Store
 from basecoat.sessions.turns import COLUMNS, Turn, ref_keys, refs_in
 from basecoat.sessions.units import Unit
@@ -21,8 +21,6 @@ ROUND_TURNS = 200_000
 """Each round is one commit. Fewer, larger ones spare the index its merges, which take more memory than the rest."""
 _EARLIEST = -(2**62)
 _BUFFER_ROWS = 5_000
-_BURST_TEXT = 300_000
-_SHORT, _COMMIT_EXCESS = 1000, 24_000_000
 
 # The index knows times to the second, so a task that began in the second in which the last one ended is no start.
 _WIDEN = """
@@ -116,30 +114,8 @@ def _round(store: Store, search: Index, sessions: list[_Session], advance: Calla
         store.rows(_FILES)
         turns = store.turns(COLUMNS, _TURNS, sessions[0].number, sessions[-1].number)
         items = chain(_kept_items(store), _items(store, map(Turn._make, turns), orders, advance))
-        while (first := next(items, None)) or stale:
-            search.write(_one_commit(chain([first], items)) if first else (), *stale)
-            stale = []
+        turn_index.write(search, items, stale)
         store.rows(_FINISH)
-
-
-def _one_commit(items: Iterator[Item]) -> Iterator[Item]:
-    """Yield as many items as the index can take at once. It queues 10,000 of any size, and only a commit waits.
-
-    They come in bursts, because waking the indexing thread for each item costs more than the item.
-    """
-    burst, size, excess = [], 0, 0
-    for item in items:
-        burst.append(item)
-        length = len(item.text)
-        size += length
-        if length > _SHORT:
-            excess += (length if item.text.isascii() else 4 * length) - _SHORT
-        if excess >= _COMMIT_EXCESS:
-            break
-        if size >= _BURST_TEXT or len(burst) >= _BUFFER_ROWS:
-            yield from burst
-            burst, size = [], 0
-    yield from burst
 
 
 def _kept_items(store: Store) -> Iterator[Item]:

@@ -30,6 +30,7 @@ _EXPIRED = """
         turns > 0 OR id IN (SELECT session FROM files)
         OR id IN (SELECT session FROM units WHERE id NOT IN (FROM chosen UNION ALL SELECT unit FROM pins)))
 """
+_INDEXED = "SELECT id FROM sessions WHERE NOT dirty AND id NOT IN (FROM chosen) ORDER BY number"
 
 
 def mark(repo: Repo, sessions: Iterable[str]) -> None:
@@ -41,13 +42,14 @@ def mark(repo: Repo, sessions: Iterable[str]) -> None:
 
 
 def purge(store: Store) -> None:
-    """Finish what `mark` and `retain` began. The index is left empty, and every session dirty."""
+    """Finish what `mark` and `retain` began. A session that is left out of the index is dirty."""
     repo = store.repo
     markers = state.PURGING.paths(repo)
     if not markers:
         return
     gone = state.forgotten(repo, [session for (session,) in store.rows("SELECT id FROM sessions")])
     store.select(gone)
+    indexed = [session for (session,) in store.rows(_INDEXED)]
     with store.transaction():
         # Only ids are kept, so that a fork of the conversation does not bring its words back.
         store.rows(f"""
@@ -55,7 +57,9 @@ def purge(store: Store) -> None:
             WHERE source = '{TRANSCRIPT}' AND session IN (FROM chosen)""")
         _delete_chosen(store)
         store.rows("DELETE FROM sessions WHERE id IN (FROM chosen); UPDATE sessions SET dirty = true")
-    turn_index.create(repo)
+    if turn_index.keep_only(repo, indexed):
+        store.select(indexed)
+        store.rows("UPDATE sessions SET dirty = false WHERE id IN (FROM chosen)")
     store.rewrite()
     _sweep(repo, gone)
     for marker in markers:

@@ -1,12 +1,13 @@
 import json
 import shutil
+import sys
 
 import pytest
 
 from basecoat import state
 from basecoat.errors import NotFoundError
 from basecoat.jobs import past_sessions
-from basecoat.sessions import database, journal, pulse, purging
+from basecoat.sessions import journal, pulse, purging
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 
 
@@ -43,15 +44,31 @@ def test_an_unknown_id_forgets_nothing(project):
     assert "flaky" not in everything(project)
 
 
-def test_a_forget_that_was_killed_is_finished_by_the_next_drain(project, monkeypatch):
+@pytest.mark.parametrize("step", ["database.Store.rewrite", "turn_index.write"])
+def test_a_forget_that_was_killed_is_finished_by_the_next_drain(project, monkeypatch, step):
     load(project, fix("gone", "walrus") + fix())
     purging.mark(project.ws.repo, ["gone"])
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(database.Store, "rewrite", lambda _: 1 / 0)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(f"basecoat.sessions.{step}", lambda *_: sys.exit())
         project.ws.drain()
     project.ws.drain()
     assert "walrus" not in everything(project)
     assert len(indexed(project, session="s1")) == 8
+
+
+@pytest.mark.parametrize("damaged", [None, "meta.json", "*.store"])
+def test_forgetting_leaves_the_other_sessions_as_they_were_indexed(project, damaged):
+    events = fix("gone", "walrus") + fix() + fix("s2", "cache")
+    load(project, events[::2])
+    load(project, events[1::2], "more.jsonl")
+    before = indexed(project, session=["s1", "s2"])
+    for file in state.TURN_INDEX.path(project.ws.repo).glob(damaged) if damaged else ():
+        file.write_bytes(file.read_bytes()[::-1])
+
+    project.ws.session_forget("gone")
+    assert "walrus" not in everything(project)
+    assert sorted(indexed(project)) == sorted(before)
+    assert not state.PREVIOUS_TURN_INDEX.exists(project.ws.repo)
 
 
 def test_by_default_nothing_is_removed(project):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from basecoat import state
 from basecoat.errors import BasecoatError
-from basecoat.sessions import database, derive, discovery
+from basecoat.sessions import database, discovery, turn_index
 from tests.sessions.support import column, event, everything, exported, fix, indexed, jsonl, load, texts
 from tests.support import Project
 
@@ -121,8 +121,8 @@ def test_half_a_surrogate_pair_loses_no_event(project):
 
 def test_sessions_come_out_whole_however_small_the_pages_and_commits(project, monkeypatch):
     monkeypatch.setattr(database, "PAGE_BYTES", 2500)
-    monkeypatch.setattr(derive, "_SHORT", 10)
-    monkeypatch.setattr(derive, "_COMMIT_EXCESS", 300)
+    monkeypatch.setattr(turn_index, "_SHORT", 10)
+    monkeypatch.setattr(turn_index, "_COMMIT_EXCESS", 300)
     mixed = [one for pair in zip(fix("a"), fix("b"), strict=True) for one in pair]
     load(project, mixed[::-1])
     events = [json.loads(line) for line in exported(project).splitlines()]
