@@ -25,7 +25,8 @@ class Cued(TypedDict):
 
 def still_in_file(repo: Repo, adopted: Memory) -> str:
     """Return a memory's text as its file still has it, under its headings, or nothing if it has left."""
-    source = following.source_text(repo.root, following.origin(adopted), is_personal=False)
+    origin = following.origin(adopted)
+    source = origin and following.source_text(repo.root, origin, is_personal=False)
     if not source:
         return ""
     if following.holds(source, adopted.text):

@@ -242,7 +242,11 @@ class Checker:
         return self._related[path]
 
     def _has_uncommitted_changes(self, path: str) -> bool:
-        return bool(git.ask(self.repo.root, "status", "--porcelain", "-uall", "--", f":(literal){path}"))
+        """Return whether a file differs from HEAD's. `git status` would read the whole index to say so."""
+        if not os.path.lexists(self.repo.root / path) and self._absent.is_skipped(path):
+            return False
+        committed = git.ask(self.repo.root, "rev-parse", "-q", "--verify", f"HEAD:./{path}")
+        return committed != git.ask(self.repo.root, "hash-object", "--", path)
 
     def _changes(self, commit: str) -> dict[str, str]:
         """Return new file names by old, in a commit or else the working tree. An untracked file's old folder is `?`."""

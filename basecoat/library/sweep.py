@@ -39,6 +39,11 @@ def empty_snapshot() -> Snapshot:
     return Snapshot(places=[], stamps={}, ignored=set(), copied={}, rules={})
 
 
+def _parent(path: str) -> str:
+    folder = path.rstrip("/").rpartition("/")[0]
+    return f"{folder}/" if folder else ROOT
+
+
 def _checksum(path: str) -> int:
     """Return the checksum of a plain file. A link, or a file that cannot be read, has its stamp instead."""
     with suppress(OSError):
@@ -159,14 +164,16 @@ class Sweep:
     def advance(self, old: Snapshot, changed: list[str]) -> tuple[Snapshot, list[str], list[str]]:
         """Return the new snapshot, the source files to read, and the paths whose items are out of date."""
         moved = old.places != self.places
-        new = None if moved else self._walk(old, changed)
         linked: set[str] = set()
-        if new is None:
-            # Whether a link may be followed depends on the ignore rules too.
-            linked = {path for path in old.stamps if not os.path.isabs(path) and self.is_linked(path)}
+        if moved:
             tops = [place for place in self.places if place.endswith("/")]
             new = self._walk(empty_snapshot(), [*tops, self.excludes])
-            assert new is not None
+        else:
+            new = self._walk(old, changed)
+            if folders := self._with_other_rules(old, new):
+                # Whether a link may be followed depends on the ignore rules too.
+                linked = set(filter(self._is_linked_source, new.stamps))
+                new = self._ignoring_afresh(new, folders, linked)
         before = old.stamps | old.copied
         after = new.stamps | new.copied
         fresh = [path for path, found in after.items() if moved or before.get(path) != found or path in linked]
@@ -186,8 +193,30 @@ class Sweep:
     def _sets_ignores(self, path: str) -> bool:
         return path == self.excludes or path.rpartition("/")[2] == ".gitignore"
 
-    def _walk(self, old: Snapshot, changed: list[str]) -> Snapshot | None:
-        """Apply the changes to a snapshot. None means that the ignore rules may have changed, so start again."""
+    def _with_other_rules(self, old: Snapshot, new: Snapshot) -> set[str]:
+        """Return the known folders of the working tree in which an ignore file came, went or changed."""
+        differing = {path for path, _ in old.rules.items() ^ new.rules.items() if not os.path.isabs(path)}
+        folders = {ROOT if path == self.excludes else _parent(path) for path in differing}
+        return folders & old.stamps.keys()
+
+    def _is_linked_source(self, path: str) -> bool:
+        is_source = sources.is_source_folder(path) if path.endswith("/") else self.locate(path)
+        return bool(is_source) and not os.path.isabs(path) and self.is_linked(path)
+
+    def _ignoring_afresh(self, known: Snapshot, folders: set[str], linked: set[str]) -> Snapshot:
+        """Ask git again what it ignores in these folders. Links, and what it now judges otherwise, are found anew."""
+        is_whole = ROOT in folders
+        before = {path for path in known.ignored if is_whole or path.startswith(tuple(folders))}
+        now = set(self._ignored([] if is_whole else sorted(folders)))
+        doubtful = (before ^ now) | linked
+        below = tuple(path for path in doubtful if path.endswith("/"))
+        stamps = {path: at for path, at in known.stamps.items() if path not in doubtful and not path.startswith(below)}
+        rules = {path: checksum for path, checksum in known.rules.items() if path in stamps}
+        rest = known._replace(stamps=stamps, ignored=(known.ignored - before) | now, rules=rules)
+        return self._walk(rest, sorted(stamps.keys() & map(_parent, doubtful)))
+
+    def _walk(self, old: Snapshot, changed: list[str]) -> Snapshot:
+        """Apply the changes to a snapshot. Only what is new to it is held against the ignore rules."""
         stamps = dict(old.stamps)
         ignored = set(old.ignored)
         copied = old.copied
@@ -199,16 +228,13 @@ class Sweep:
                 stamps[path] = _settled_stamp(self.full(path))
                 if self._sets_ignores(path):
                     rules[path] = _checksum(self.full(path))
-                    if old.stamps and (stamps[path] == MISSING or rules[path] != old.rules.get(path)):
-                        return None
                 elif path == self.org:
                     copied = dict(self._copied(path))
                 elif path.endswith("/"):
                     found += [entry for entry in self._list(path) if entry not in stamps and entry not in ignored]
                 if path not in self.places and path != self.excludes and not self._exists(path, stamps[path]):
                     del stamps[path]
-            if old.stamps and any(map(self._sets_ignores, found)):
-                return None
+                    rules.pop(path, None)
             unknown = [path for path in found if not os.path.isabs(path) and not path.startswith(self._never_ignored)]
             if unknown and not asked:
                 ignored.update(self._ignored(unknown if old.stamps else []))

@@ -45,15 +45,15 @@ def test_after_any_changes_the_index_is_what_git_lists(project, seed):
     folders = ["docs", "docs/a", "docs/a/b", "docs/build", "docs/é x"]
     for step in range(40):
         folder = rng.choice(folders)
-        path = f"{folder}/{rng.choice(['x.md', 'y.md', 'z.txt'])}"
+        path = f"{folder}/{rng.choice(['x.md', 'y.md', 'z.txt', '.gitignore'])}"
         match rng.randrange(8):
             case 0:
                 shutil.rmtree(project.root / folder, ignore_errors=True)
             case 1:
                 (project.root / path).unlink(missing_ok=True)
             case 2:
-                rules = rng.choice([".gitignore", "docs/.gitignore", ".git/info/exclude"])
-                project.write(rules, rng.choice(["", "build/", "y.md", "a/*\n!a/b", "*.txt"]))
+                rules = rng.choice([".gitignore", f"{folder}/.gitignore", ".git/info/exclude"])
+                project.write(rules, rng.choice(["", "build/", "y.md", "a/*\n!a/b", "*.txt", "*", "b/"]))
             case 3:
                 (project.root / folder).mkdir(parents=True, exist_ok=True)
             case _:
@@ -77,6 +77,28 @@ def test_an_ignore_file_saved_unchanged_costs_one_comparison_and_no_listing(proj
     assert (len(compared), listed) == (1, [])
     file.write_text("b.md")
     assert served(project.ws) == {"docs/a.md": "a"}
+
+
+def test_a_changed_ignore_file_lists_only_the_folders_in_which_it_makes_a_difference(project, monkeypatch):
+    for path in ("docs/a/x.md", "docs/b/y.md", "src/deep/main.py"):
+        project.write(path, "text")
+    rules = project.write(".gitignore", "x.md")
+    assert list(served(project.ws)) == ["docs/b/y.md"]
+    rules.write_text("y.md")
+    listed, entries = [], Sweep._list
+    monkeypatch.setattr(Sweep, "_list", lambda self, folder: listed.append(folder) or entries(self, folder))
+    assert list(served(project.ws)) == ["docs/a/x.md"]
+    assert listed == ["docs/a/", "docs/b/"]
+
+
+def test_the_rules_of_a_deleted_folder_go_with_it(project):
+    project.write("docs/.gitignore", "build/")
+    project.write("docs/build/a.md", "a")
+    assert served(project.ws) == {}
+    shutil.rmtree(project.root / "docs")
+    assert served(project.ws) == {}
+    project.write("docs/build/a.md", "a")
+    assert served(project.ws) == {"docs/build/a.md": "a"}
 
 
 def test_a_tracked_file_is_read_even_if_a_rule_would_ignore_it(project):

@@ -110,7 +110,7 @@ def test_a_quick_check_of_a_committed_change_does_not_search_the_working_tree(pr
     commands, ask = [], git.ask
     monkeypatch.setattr(git, "ask", lambda root, *args: commands.append(args[0]) or ask(root, *args))
     assert citations.Checker(Repo(project.root), quick=True).locate(cited) is None
-    assert commands == ["rev-parse", "log", "status", "show"]
+    assert commands == ["rev-parse", "log", "rev-parse", "hash-object", "show"]
 
 
 def test_a_rename_is_followed_where_git_shows_signatures(project, cited, tmp_path):
