@@ -10,6 +10,8 @@ from basecoat import hosts, safety
 from basecoat.catalog import Catalog
 from basecoat.delivery import copies
 from basecoat.hosts.instructions import Tree
+from basecoat.ladder import generated
+from basecoat.ladder.generated import FALLBACK_FOLDER, TOP_FOLDER, Content
 from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audience
 from basecoat.ladder.whole_text import passage
 from basecoat.library import absent, formatters, lines, sources
@@ -22,12 +24,7 @@ from basecoat.templating import render
 _REGISTRIES = {"": "agents/registry.md", ".github/": ".github/agent-registry.md"}
 _OWN_AGENT = "agents/team.agent.md"
 _AGENT_FILE = r"(?i)(\.github/)?agents/.*\.agent\.md"
-# A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder.
-_ON_TOP = "instructions/"
-_FALLBACK_FOLDER = hosts.get(FALLBACK).rules
-_REVIEW_ONLY = 'excludeAgent: "cloud-agent"'
-_FOLDERS = (_ON_TOP, *(place for place in PLACES if place.endswith("/")))
-_KIND_NAMES = {",".join(sorted(scope)): kind for kind, scope in file_kinds.GLOBS.items()}
+_FOLDERS = (TOP_FOLDER, *(place for place in PLACES if place.endswith("/")))
 _FILES = tuple(place for place in PLACES if not place.endswith("/"))
 
 # The files and folders that compiling reads or writes, in a project and in an org repository.
@@ -35,14 +32,6 @@ INPUTS = (
     CONFIG, MEMORIES, "agents", ".github/agents", _REGISTRIES[".github/"], ORG_HOT_INDEX, "memories",
     *EVIDENCE, *(folder.rstrip("/") for folder in _FOLDERS),
 )  # fmt: skip
-
-
-class Content(NamedTuple):
-    """A file's block and promoted invariants, and how the file begins if we have to make it."""
-
-    block: Sequence[str] = ()
-    invariants: Sequence[str] = ()
-    head: str = ""
 
 
 class Layout:
@@ -70,7 +59,7 @@ class Layout:
             if not place.endswith("/"):
                 by_target.setdefault(target, place)
                 continue
-            for file in root.glob(_rule_file(place, "*")):
+            for file in root.glob(generated.rule_file(place, "*")):
                 if not file.is_symlink():
                     by_target.setdefault(os.path.join(target, file.name), place + file.name)
         return sorted({*by_target.values(), *self.agents, *_REGISTRIES.values()})
@@ -79,12 +68,12 @@ class Layout:
         """Return what each file should be given of these memories, by path."""
         if not self.audience.awaits_upgrade:
             return self._contents(memories, made_by_us)
-        contents = self._contents([_as_first_release(memory) for memory in memories], made_by_us)
-        return {path: content._replace(block=_unprotected(content.block)) for path, content in contents.items()}
+        contents = self._contents([generated.as_first_release(memory) for memory in memories], made_by_us)
+        return {path: content._replace(block=generated.unprotected(content.block)) for path, content in contents.items()}
 
     def _contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
         if self.repo.is_org:
-            return {ORG_HOT_INDEX: Content(_block(rows=[lines.row(memory) for memory in memories]))}
+            return {ORG_HOT_INDEX: Content(generated.block_of(rows=[lines.row(memory) for memory in memories]))}
         agents = {path: self._names(path) for path in self.agents if path not in made_by_us}
         compiled = [memory for memory in memories if not memory.follows]
         unscoped = [memory for memory in compiled if lines.is_for_every_request(memory)]
@@ -93,10 +82,10 @@ class Layout:
         for_some_agents = set(invariants).difference(general)
         contents = dict(self._rule_files([memory for memory in compiled if memory not in for_some_agents]))
         if agents:
-            contents[_REGISTRIES[self.base]] = _made("registry", self._registry(made_by_us))
+            contents[_REGISTRIES[self.base]] = generated.with_head("registry", self._registry(made_by_us))
         else:
             own_agent = self._agent("", general)
-            contents[self.base + _OWN_AGENT] = _made("agent", own_agent.block)._replace(invariants=own_agent.invariants)
+            contents[self.base + _OWN_AGENT] = generated.with_head("agent", own_agent.block)._replace(invariants=own_agent.invariants)
         chosen = {name.lower() for name in self.repo.settings["compile.agents"]}
         for path, names in agents.items():
             own = [memory for memory in invariants if names & {name.lower() for name in memory.agents}]
@@ -105,8 +94,8 @@ class Layout:
 
     def _rule_files(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
         """Yield the path and content of each file that a host loads by itself."""
-        scoped = [memory for memory in memories if _is_scoped(memory)]
-        always = [memory for memory in memories if lines.is_for_every_request(memory) and not _is_scoped(memory)]
+        scoped = [memory for memory in memories if generated.is_scoped(memory)]
+        always = [memory for memory in memories if lines.is_for_every_request(memory) and not generated.is_scoped(memory)]
         # This setting asks for the promoted rules of every scope, each under the globs that it is for.
         promoted = [memory for memory in scoped if memory.tier in LOADED and self.repo.settings["compile.agents_md"]]
         for place in self._placed(self.audience.for_every_request):
@@ -116,25 +105,25 @@ class Layout:
             lacking = self._not_held(folder, scoped)
             if promoted and self.audience.shares_a_reader(folder, AGENTS_MD):
                 lacking = [memory for memory in lacking if memory not in promoted]
-            yield from _scope_files(folder, lacking)
+            yield from generated.scope_files(folder, lacking)
         if self.audience.leaves_out_review(self.audience.for_every_request):
-            yield from _for_review(self._for_every_request(_FALLBACK_FOLDER, self._not_held(_FALLBACK_FOLDER, always)))
+            yield from generated.for_review(self._for_every_request(FALLBACK_FOLDER, self._not_held(FALLBACK_FOLDER, always)))
         if self.audience.leaves_out_review(self.audience.for_paths):
-            lacking = [memory for memory in self._not_held(_FALLBACK_FOLDER, scoped) if memory not in promoted]
-            yield from _for_review(_scope_files(_FALLBACK_FOLDER, lacking))
+            lacking = [memory for memory in self._not_held(FALLBACK_FOLDER, scoped) if memory not in promoted]
+            yield from generated.for_review(generated.scope_files(FALLBACK_FOLDER, lacking))
 
     def _for_every_request(self, place: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
-        scoped = [memory for memory in memories if memory.tier == "L1" or _is_scoped(memory)]
+        scoped = [memory for memory in memories if memory.tier == "L1" or generated.is_scoped(memory)]
         others = [memory for memory in memories if memory not in scoped]
         invariants = [lines.bullet(memory) for memory in others if memory.tier == "L0"]
         rows = [lines.row(memory) for memory in others if memory.tier == "L2"]
         if not place.endswith("/"):
-            yield place, _made("instructions", _block(invariants, _by_scope(scoped), rows, name_scopes=True))
+            yield place, generated.with_head("instructions", generated.block_of(invariants, generated.by_scope(scoped), rows, name_scopes=True))
             return
-        yield from _scope_files(place, scoped)
+        yield from generated.scope_files(place, scoped)
         yield (
             self._hot_index(place),
-            _in_folder(place, "**", "The team's most used memories.", _block(invariants, rows=rows)),
+            generated.in_folder(place, "**", "The team's most used memories.", generated.block_of(invariants, rows=rows)),
         )
 
     def _placed(self, places: Sequence[str]) -> list[str]:
@@ -142,9 +131,9 @@ class Layout:
         if self.base:
             return list(places)
         tree = Tree(self.repo.root)
-        others = [place for place in places if place != _FALLBACK_FOLDER and tree.real(place) != _ON_TOP]
-        is_loaded_twice = tree.real(_FALLBACK_FOLDER) == _ON_TOP and _FALLBACK_FOLDER not in places
-        return others if is_loaded_twice else [_ON_TOP, *others]
+        others = [place for place in places if place != FALLBACK_FOLDER and tree.real(place) != TOP_FOLDER]
+        is_loaded_twice = tree.real(FALLBACK_FOLDER) == TOP_FOLDER and FALLBACK_FOLDER not in places
+        return others if is_loaded_twice else [TOP_FOLDER, *others]
 
     def _not_held(self, place: str, memories: Sequence[Memory]) -> list[Memory]:
         """Return the memories that the readers of a place do not get from an instruction file already."""
@@ -168,7 +157,7 @@ class Layout:
 
     def _agent(self, path: str, promoted: list[Memory]) -> Content:
         stated = [item for item in self._agent_items if item.path == path and tags.INVARIANT in item.tags]
-        block = _block([*self._safe(stated, [item.text for item in stated]), *map(lines.bullet, promoted)])
+        block = generated.block_of([*self._safe(stated, [item.text for item in stated]), *map(lines.bullet, promoted)])
         return Content(block, [lines.inline(lines.rule(memory)) for memory in promoted])
 
     def _registry(self, made_by_us: set[str]) -> list[str]:
@@ -190,9 +179,9 @@ class Layout:
 
     def _hot_index(self, folder: str) -> str:
         """Return the path of a folder's hot index. The fallback host's stays in whichever of its two folders it is."""
-        twins = (_ON_TOP, _FALLBACK_FOLDER)
-        paths = [_rule_file(place, "index") for place in ((folder, *twins) if folder in twins else (folder,))]
-        is_alone = _FALLBACK_FOLDER in self.audience.for_every_request
+        twins = (TOP_FOLDER, FALLBACK_FOLDER)
+        paths = [generated.rule_file(place, "index") for place in ((folder, *twins) if folder in twins else (folder,))]
+        is_alone = FALLBACK_FOLDER in self.audience.for_every_request
         return next((path for path in paths if is_alone and (self.repo.root / path).is_file()), paths[0])
 
     def _is_link(self, path: str) -> bool:
@@ -206,55 +195,11 @@ def left_out_of_checkout(repo: Repo) -> list[str]:
         if repo.is_org:
             return bool(sources.org_form(path))
         is_ours = path in (CONFIG, *EVIDENCE, *_REGISTRIES.values()) or sources.form(path) == "memory"
-        is_generated = any(fnmatchcase(path, _rule_file(folder, "*")) for folder in _FOLDERS)
-        is_on_top = path.startswith(_ON_TOP) and path.endswith(".instructions.md")
+        is_generated = any(fnmatchcase(path, generated.rule_file(folder, "*")) for folder in _FOLDERS)
+        is_on_top = path.startswith(TOP_FOLDER) and path.endswith(".instructions.md")
         return is_ours or is_generated or is_on_top or bool(re.fullmatch(_AGENT_FILE, path))
 
     return [path for path in absent.left_out(repo) if is_needed(path)]
-
-
-def _as_first_release(memory: Memory) -> Memory:
-    """Return a memory that compiles to what 0.1.0 makes of this one: one line, placed by its tier alone."""
-    is_shortened = memory.tier == "L2" or re.search(r"(?m)^#{1,6} ", memory.text)
-    return memory._replace(
-        text=memory.pattern if is_shortened else one_line(memory.text, lines.MAX_RULE),
-        apply_to=memory.apply_to if memory.tier == "L1" else (),
-        triggers=memory.triggers or memory.apply_to,
-        when=(),
-        commands=(),
-        inferred=(),
-        follows="",
-        until="",
-    )
-
-
-def _block(
-    invariants: Sequence[str] = (),
-    scopes: dict[str, list[str]] | None = None,
-    rows: Sequence[str] = (),
-    name_scopes: bool = False,
-) -> list[str]:
-    if not (invariants or scopes or rows):
-        return []
-    named = {lines.inline(scope): bullets for scope, bullets in (scopes or {}).items()}
-    table = [*lines.TABLE, *rows] if rows else []
-    text = render("ladder/block.md.j2", invariants=invariants, scopes=named, rows=table, name_scopes=name_scopes)
-    block = text.strip().split("\n")
-    has_passages = any(line.startswith("  ") for line in block)
-    if has_passages or any(map(formatters.is_fragile, block)):
-        return [formatters.KEEP_START, *block, "", formatters.KEEP_END]
-    return block
-
-
-def _unprotected(block: Sequence[str]) -> Sequence[str]:
-    """Return a block without the lines that keep formatters out."""
-    return block[1:-2] if formatters.KEEP_START in block[:1] else block
-
-
-def _made(kind: str, block: Sequence[str], **values: str) -> Content:
-    if not block:
-        return Content()
-    return Content(block, head=render("ladder/head.md.j2", kind=kind, **values))
 
 
 def _is_held(memory: Memory, instructions: str) -> bool:
@@ -264,42 +209,3 @@ def _is_held(memory: Memory, instructions: str) -> bool:
     return is_pointed_to or copies.holds(instructions, memory.text)
 
 
-def _is_scoped(memory: Memory) -> bool:
-    """Return whether a memory belongs in the rule file of a scope that is narrower than every file."""
-    if lines.is_for_every_request(memory):
-        return memory.tier == "L1" and lines.scope(memory) != "**"
-    return lines.has_paths(memory) or bool(lines.globs_of_kinds(memory))
-
-
-def _by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
-    """Return the lines for each scope. A memory that no request is given unasked is there whole."""
-    scopes: dict[str, list[str]] = {}
-    for memory in sorted(memories, key=lambda memory: (lines.scope(memory), memory.id)):
-        text = passage(memory) if _is_scoped(memory) else [lines.bullet(memory)]
-        scopes.setdefault(lines.scope(memory), []).extend(text)
-    return scopes
-
-
-def _scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
-    for scope, text in _by_scope(memories).items():
-        content = _in_folder(folder, scope, "Rules from the team's memories.", _block(scopes={scope: text}))
-        yield _rule_file(folder, _KIND_NAMES.get(scope) or lines.scope_name(scope)), content
-
-
-def _for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Content]]:
-    """The same files, with the line in their headers that keeps them from every reader but Copilot's code review."""
-    for path, content in files:
-        yield path, content._replace(head=content.head.replace("\n---", f"\n{_REVIEW_ONLY}\n---", 1))
-
-
-def _in_folder(folder: str, scope: str, description: str, block: Sequence[str]) -> Content:
-    """Return a rule file's content, with the header by which the folder's host knows its scope."""
-    return _made("rules", block, header="\n".join(_owner(folder).rule_header(scope, description)))
-
-
-def _rule_file(folder: str, name: str) -> str:
-    return lines.rule_file(folder, name, _owner(folder).rule_suffix)
-
-
-def _owner(folder: str) -> hosts.Host:
-    return hosts.owner_of(_FALLBACK_FOLDER if folder == _ON_TOP else folder)
