@@ -1,6 +1,5 @@
 """Listing memories."""
 
-from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple, cast
 
@@ -11,7 +10,7 @@ from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import tier_status
 from basecoat.ladder.tier_status import TierStatus
 from basecoat.library.citations import Checker
-from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choice, several
+from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choices
 
 
 class Row(NamedTuple):
@@ -62,9 +61,9 @@ def memory_rows(
 
 def _selected(ws: Checkout, tiers: Several, scopes: Several, categories: Several) -> list[Memory]:
     found = ws.catalog().memories(
-        tier=_chosen("tier", tiers, TIERS),
-        scope=_chosen("scope", scopes, SCOPES),
-        category=_chosen("category", categories, CATEGORIES),
+        tier=choices("tier", tiers, TIERS) or None,
+        scope=choices("scope", scopes, SCOPES) or None,
+        category=choices("category", categories, CATEGORIES) or None,
     )
     return sorted(found, key=lambda memory: (TIERS.index(memory.tier), memory.id))
 
@@ -99,8 +98,3 @@ def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -
         standing = {memory.id: unknown for memory in memories}
     checker = Checker(ws.repo)
     return [cast("MemoryView", {**views.of_memory(one, checker, hidden), **standing[one.id]}) for one in memories]
-
-
-def _chosen(name: str, given: Several, known: Sequence[str]) -> list[str] | None:
-    """Return the known values that were meant, or None if none was given."""
-    return [choice(name, part.strip(), known) for value in several(given) for part in value.split(",")] or None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from basecoat import files, git
 from basecoat.catalog import Catalog
 from basecoat.errors import UnsafeError
-from basecoat.ladder import compiler, layout, rules
+from basecoat.ladder import compiler, layout
 from basecoat.ladder.mover import Mover, Promoted, record
 from basecoat.ladder.rules import Move
 from basecoat.ladder.tiered import TieredMemories
@@ -20,7 +20,7 @@ _UNDER_WAY = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 class Judged(Promoted):
-    """`partly_staged` are the changed files that also hold unstaged work. Unless `written`, nothing was changed."""
+    """What the commit hook did, or unless `written`, would do. `partly_staged` files also hold unstaged work."""
 
     partly_staged: list[str]
     written: bool
@@ -78,9 +78,7 @@ def _default_branch(repo: Repo, current: str) -> str | None:
     for remote in sorted(git.ask(repo.root, "remote").split(), key=lambda name: name != "origin"):
         if head := git.ask(repo.root, "symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD"):
             return head.removeprefix(f"refs/remotes/{remote}/")
-    local = git.ask(repo.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
-    fetched = git.ask(repo.root, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split()
-    branches = {current, *local, *fetched}
+    branches = {current, *git.branch_names(repo.root)}
     if len(branches) == 1:
         return current
     names = (git.ask(repo.root, "config", "init.defaultBranch"), *_USUAL_DEFAULTS)
@@ -90,7 +88,7 @@ def _default_branch(repo: Repo, current: str) -> str | None:
 def _unhindered(moves: list[Move], repo: Repo, commit: Repo) -> list[Move]:
     """Return the moves that can be made now. A memory with unstaged edits waits, and if it was to go down, all do."""
     waiting = [move for move in moves if _lines(repo, move.memory.path) != _lines(commit, move.memory.path)]
-    if any(rules.rung(move.moved) < rules.rung(move.memory) for move in waiting):
+    if any(not move.climbs for move in waiting):
         return []
     return [move for move in moves if move not in waiting]
 

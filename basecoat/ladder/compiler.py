@@ -8,7 +8,8 @@ from typing import NamedTuple, TypedDict
 from basecoat import files
 from basecoat.errors import FormatError, UnsafeError
 from basecoat.ladder import layout, merge_conflicts, rules
-from basecoat.ladder.layout import Content, Layout
+from basecoat.ladder.generated import Content
+from basecoat.ladder.layout import Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
 from basecoat.library.sweep import Sweep
@@ -24,7 +25,10 @@ class Fault(TypedDict):
 
 
 class Compiled(TypedDict):
-    """`changed` files were written or `removed` (in a check, would be). `left_out` gives the reason by memory id."""
+    """What compiling did, or in a check would do.
+
+    `changed` are the files that were written or `removed`. `left_out` says, by id, why a memory was not compiled.
+    """
 
     changed: list[str]
     removed: list[str]
@@ -55,7 +59,9 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
     compiler = Compiler(tiered)
     if not write and not compiler.in_use():
         compiler.scoped = []  # Nobody has asked for rule files yet, so none is missing.
-    result = compiler.run(write=write, force=force) if compiler.in_use() or not if_used else nothing()
+    result = nothing()
+    if compiler.in_use() or not if_used:
+        result = compiler.run(write=write, force=force)
     result["changed"] = [*sorted(settled), *result["changed"]]
     if write and compiler.had_conflicts:
         # An agent's own invariants and triggers can be read only now that its header is whole again.
@@ -67,7 +73,7 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
 
 
 def carry(tiered: TieredMemories, paths: list[str], root: Path) -> list[Fault]:
-    """Give these files of another working tree the tiered's generated text. A person's text there stays."""
+    """Write the generated text of these files into another working tree, at `root`. A person's text there stays."""
     contents, faults = Compiler(tiered).contents, []
     for path in paths:
         source = tiered.repo.root / path
@@ -123,6 +129,8 @@ class _File(NamedTuple):
 
 
 class Compiler:
+    """Reads the files that may hold generated text, and rewrites those that differ from the layout."""
+
     def __init__(self, tiered: TieredMemories) -> None:
         self.tiered, self.root = tiered, tiered.repo.root
         self.layout = Layout(tiered.catalog)
@@ -147,9 +155,8 @@ class Compiler:
             return []
         found = self.tiered.scoped()
         if len(found) > MAX_SCOPED:
-            message = (
-                f"is among {len(found) - MAX_SCOPED:,} memories for paths past the {MAX_SCOPED} that rule files hold"
-            )
+            extra = len(found) - MAX_SCOPED
+            message = f"is among {extra:,} memories for paths past the {MAX_SCOPED} that rule files hold"
             self._problems.append((found[MAX_SCOPED].path, "warning", f"{message}; only hooks deliver those"))
         return found[:MAX_SCOPED]
 
@@ -190,6 +197,7 @@ class Compiler:
                 self._problems.append((path, "warning", f"{cause}; move the block, with both markers, to the top"))
 
     def _compiled(self, path: str, file: _File, content: Content, force: bool) -> str | None:
+        """Return a file's new text, or None if it is to go. Hand edits in its generated part are noted as problems."""
         parts = file.parts._replace(foreign=blocks.foreign(file.parts, content.block))
         for line in parts.foreign:
             said = repr(one_line(line, 80))
@@ -200,9 +208,8 @@ class Compiler:
                 self._problems.append((path, "error", f"has a hand edit inside the generated block, {said}; {fix}"))
         for entry in parts.edited_entries:
             fix = "remove its `# basecoat` tag to keep it as your own, or delete it"
-            self._problems.append(
-                (path, "error", f"has a hand edit in a generated invariant, {one_line(entry, 80)}; {fix}")
-            )
+            message = f"has a hand edit in a generated invariant, {one_line(entry, 80)}; {fix}"
+            self._problems.append((path, "error", message))
         kept = parts._replace(foreign=()) if force else parts
         text = blocks.put_together(file.text or "", kept, content.block, content.invariants, content.head)
         # Undoing a formatter's work would only make it do that again.

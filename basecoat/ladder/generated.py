@@ -12,8 +12,8 @@ from basecoat.model import Memory, one_line
 from basecoat.project import file_kinds
 from basecoat.templating import render
 
-# A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder.
 TOP_FOLDER = "instructions/"
+"""A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder."""
 FALLBACK_FOLDER = hosts.get(FALLBACK).rules
 _REVIEW_ONLY = 'excludeAgent: "cloud-agent"'
 _KIND_NAMES = {",".join(sorted(scope)): kind for kind, scope in file_kinds.GLOBS.items()}
@@ -33,6 +33,7 @@ def block_of(
     rows: Sequence[str] = (),
     name_scopes: bool = False,
 ) -> list[str]:
+    """Return the lines of a generated block. It is marked for formatters to skip if they would damage it."""
     if not (invariants or scopes or rows):
         return []
     named = {lines.inline(scope): bullets for scope, bullets in (scopes or {}).items()}
@@ -51,6 +52,7 @@ def unprotected(block: Sequence[str]) -> Sequence[str]:
 
 
 def with_head(kind: str, block: Sequence[str], **values: str) -> Content:
+    """Return a block with the head for this `kind` of file. An empty block needs no file."""
     if not block:
         return Content()
     return Content(block, head=render("ladder/head.md.j2", kind=kind, **values))
@@ -73,13 +75,14 @@ def by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
 
 
 def scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
+    """Yield the path and content of a rule file in this folder for each scope of these memories."""
     for scope, text in by_scope(memories).items():
         content = in_folder(folder, scope, "Rules from the team's memories.", block_of(scopes={scope: text}))
         yield rule_file(folder, _KIND_NAMES.get(scope) or lines.scope_name(scope)), content
 
 
 def for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Content]]:
-    """The same files, with the line in their headers that keeps them from every reader but Copilot's code review."""
+    """Yield the files with the header line that keeps them from every reader but Copilot's code review."""
     for path, content in files:
         yield path, content._replace(head=content.head.replace("\n---", f"\n{_REVIEW_ONLY}\n---", 1))
 
@@ -110,5 +113,3 @@ def as_first_release(memory: Memory) -> Memory:
         follows="",
         until="",
     )
-
-

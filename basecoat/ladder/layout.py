@@ -4,22 +4,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from basecoat import hosts, safety
+from basecoat import safety
 from basecoat.catalog import Catalog
 from basecoat.delivery import copies
 from basecoat.hosts.instructions import Tree
 from basecoat.ladder import generated
+from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, PLACES, Audience
 from basecoat.ladder.generated import FALLBACK_FOLDER, TOP_FOLDER, Content
-from basecoat.ladder.audience import AGENTS_MD, EVIDENCE, FALLBACK, PLACES, Audience
-from basecoat.ladder.whole_text import passage
-from basecoat.library import absent, formatters, lines, sources
+from basecoat.library import absent, lines, sources
 from basecoat.model import LOADED, Item, Memory, Problem, one_line
-from basecoat.project import file_kinds
 from basecoat.repo import CONFIG, MEMORIES, ORG_HOT_INDEX, Repo
 from basecoat.search import tags
-from basecoat.templating import render
 
 _REGISTRIES = {"": "agents/registry.md", ".github/": ".github/agent-registry.md"}
 _OWN_AGENT = "agents/team.agent.md"
@@ -35,17 +31,19 @@ INPUTS = (
 
 
 class Layout:
+    """Decides which files get generated text. `base` is the folder above the agents' files: ".github/" or the root."""
+
     def __init__(self, catalog: Catalog) -> None:
         self.repo = catalog.repo
         self.audience = Audience(self.repo)
         self.problems: list[Problem] = []
         self._agent_items = catalog.items(kind="agent", scope="project", mark=[tags.HEAD, tags.INVARIANT])
         known = {item.path for item in self._agent_items} | {path for path, _, _ in catalog.problems()}
-        self.agents = sorted(path for path in known if re.fullmatch(_AGENT_FILE, path) and not self._is_link(path))
-        kept_on_top = any(path.startswith("agents/") for path in self.agents) or any(
-            (self.repo.root / "instructions").rglob("*.instructions.md")
-        )
-        self.base = "" if kept_on_top else ".github/"
+        agents = [path for path in known if re.fullmatch(_AGENT_FILE, path)]
+        self.agents = sorted(path for path in agents if not (self.repo.root / path).is_symlink())
+        has_top_agents = any(path.startswith("agents/") for path in self.agents)
+        uses_top = has_top_agents or any((self.repo.root / TOP_FOLDER).rglob("*.instructions.md"))
+        self.base = "" if uses_top else ".github/"
 
     def places(self) -> list[str]:
         """Return every file in which generated text may be. One that links give several names is listed under one."""
@@ -69,7 +67,9 @@ class Layout:
         if not self.audience.awaits_upgrade:
             return self._contents(memories, made_by_us)
         contents = self._contents([generated.as_first_release(memory) for memory in memories], made_by_us)
-        return {path: content._replace(block=generated.unprotected(content.block)) for path, content in contents.items()}
+        return {
+            path: content._replace(block=generated.unprotected(content.block)) for path, content in contents.items()
+        }
 
     def _contents(self, memories: Sequence[Memory], made_by_us: set[str]) -> dict[str, Content]:
         if self.repo.is_org:
@@ -78,24 +78,28 @@ class Layout:
         compiled = [memory for memory in memories if not memory.follows]
         unscoped = [memory for memory in compiled if lines.is_for_every_request(memory)]
         invariants = [memory for memory in unscoped if memory.tier == "L0"]
-        general = [memory for memory in invariants if not self._named_agents(memory, agents)]
+        general = [memory for memory in invariants if not self._names_an_agent(memory, agents)]
         for_some_agents = set(invariants).difference(general)
         contents = dict(self._rule_files([memory for memory in compiled if memory not in for_some_agents]))
         if agents:
             contents[_REGISTRIES[self.base]] = generated.with_head("registry", self._registry(made_by_us))
         else:
             own_agent = self._agent("", general)
-            contents[self.base + _OWN_AGENT] = generated.with_head("agent", own_agent.block)._replace(invariants=own_agent.invariants)
+            content = generated.with_head("agent", own_agent.block)
+            contents[self.base + _OWN_AGENT] = content._replace(invariants=own_agent.invariants)
         chosen = {name.lower() for name in self.repo.settings["compile.agents"]}
         for path, names in agents.items():
             own = [memory for memory in invariants if names & {name.lower() for name in memory.agents}]
-            contents[path] = self._agent(path, sorted(own + general) if names & chosen or not chosen else own)
+            gets_general = not chosen or names & chosen
+            contents[path] = self._agent(path, sorted(own + general) if gets_general else own)
         return contents
 
     def _rule_files(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:
         """Yield the path and content of each file that a host loads by itself."""
         scoped = [memory for memory in memories if generated.is_scoped(memory)]
-        always = [memory for memory in memories if lines.is_for_every_request(memory) and not generated.is_scoped(memory)]
+        always = [
+            memory for memory in memories if lines.is_for_every_request(memory) and not generated.is_scoped(memory)
+        ]
         # This setting asks for the promoted rules of every scope, each under the globs that it is for.
         promoted = [memory for memory in scoped if memory.tier in LOADED and self.repo.settings["compile.agents_md"]]
         for place in self._placed(self.audience.for_every_request):
@@ -107,7 +111,8 @@ class Layout:
                 lacking = [memory for memory in lacking if memory not in promoted]
             yield from generated.scope_files(folder, lacking)
         if self.audience.leaves_out_review(self.audience.for_every_request):
-            yield from generated.for_review(self._for_every_request(FALLBACK_FOLDER, self._not_held(FALLBACK_FOLDER, always)))
+            lacking = self._not_held(FALLBACK_FOLDER, always)
+            yield from generated.for_review(self._for_every_request(FALLBACK_FOLDER, lacking))
         if self.audience.leaves_out_review(self.audience.for_paths):
             lacking = [memory for memory in self._not_held(FALLBACK_FOLDER, scoped) if memory not in promoted]
             yield from generated.for_review(generated.scope_files(FALLBACK_FOLDER, lacking))
@@ -118,16 +123,15 @@ class Layout:
         invariants = [lines.bullet(memory) for memory in others if memory.tier == "L0"]
         rows = [lines.row(memory) for memory in others if memory.tier == "L2"]
         if not place.endswith("/"):
-            yield place, generated.with_head("instructions", generated.block_of(invariants, generated.by_scope(scoped), rows, name_scopes=True))
+            block = generated.block_of(invariants, generated.by_scope(scoped), rows, name_scopes=True)
+            yield place, generated.with_head("instructions", block)
             return
         yield from generated.scope_files(place, scoped)
-        yield (
-            self._hot_index(place),
-            generated.in_folder(place, "**", "The team's most used memories.", generated.block_of(invariants, rows=rows)),
-        )
+        block = generated.block_of(invariants, rows=rows)
+        yield self._hot_index(place), generated.in_folder(place, "**", "The team's most used memories.", block)
 
     def _placed(self, places: Sequence[str]) -> list[str]:
-        """Return the places, with the folder on top if the repository keeps its files there."""
+        """Return the places, with `TOP_FOLDER` for the fallback host's if the repository keeps its files there."""
         if self.base:
             return list(places)
         tree = Tree(self.repo.root)
@@ -147,7 +151,8 @@ class Layout:
         stated = {name for item in self._agent_items if item.path == path for name in item.agents}
         return {name.lower() for name in (*stated, path.rpartition("/")[2][: -len(".agent.md")])}
 
-    def _named_agents(self, memory: Memory, agents: dict[str, set[str]]) -> bool:
+    def _names_an_agent(self, memory: Memory, agents: dict[str, set[str]]) -> bool:
+        """Return whether a memory is for an agent that has a file. If it names only others, note a warning."""
         named = {name.lower() for name in memory.agents}
         found = any(named & names for names in agents.values())
         if named and not found:
@@ -163,29 +168,25 @@ class Layout:
     def _registry(self, made_by_us: set[str]) -> list[str]:
         heads = [item for item in self._agent_items if tags.HEAD in item.tags and item.path not in made_by_us]
         cues = [one_line(", ".join(head.triggers) or head.summary, 160) for head in heads]
-        return self._safe(
-            heads, [f"{head.agents[0]}: {cue} (`{head.path}`)" for head, cue in zip(heads, cues, strict=True)]
-        )
+        entries = [f"{head.agents[0]}: {cue} (`{head.path}`)" for head, cue in zip(heads, cues, strict=True)]
+        return self._safe(heads, entries)
 
     def _safe(self, items: list[Item], texts: list[str]) -> list[str]:
         """Return bullets for text from headers, leaving out what is unsafe. Hosts never show a model the original."""
         bullets = [f"- {lines.inline(text)}" for text in texts]
         findings = {finding.line - 1: finding.label for finding in safety.scan("\n".join(bullets))} if bullets else {}
         for at, label in findings.items():
-            self.problems.append(
-                (items[at].path, "warning", f"its header holds unsafe text ({label}), which is not compiled")
-            )
+            message = f"its header holds unsafe text ({label}), which is not compiled"
+            self.problems.append((items[at].path, "warning", message))
         return [bullet for at, bullet in enumerate(bullets) if at not in findings]
 
     def _hot_index(self, folder: str) -> str:
         """Return the path of a folder's hot index. The fallback host's stays in whichever of its two folders it is."""
         twins = (TOP_FOLDER, FALLBACK_FOLDER)
-        paths = [generated.rule_file(place, "index") for place in ((folder, *twins) if folder in twins else (folder,))]
+        places = (folder, *twins) if folder in twins else (folder,)
+        paths = [generated.rule_file(place, "index") for place in places]
         is_alone = FALLBACK_FOLDER in self.audience.for_every_request
         return next((path for path in paths if is_alone and (self.repo.root / path).is_file()), paths[0])
-
-    def _is_link(self, path: str) -> bool:
-        return (self.repo.root / path).is_symlink()
 
 
 def left_out_of_checkout(repo: Repo) -> list[str]:
@@ -207,5 +208,3 @@ def _is_held(memory: Memory, instructions: str) -> bool:
     folder, _, name = memory.path.rpartition("/")
     is_pointed_to = memory.tier not in LOADED and f"`{folder}/`" in instructions and f"`{name}`" in instructions
     return is_pointed_to or copies.holds(instructions, memory.text)
-
-
