@@ -206,7 +206,7 @@ def _attempt(repo: Repo, path: Path, job: Callable[[Store], T], read_only: bool)
     def once(memory: str) -> T:
         store = Store(repo, engine.connect(path, read_only=read_only, config=CONFIG | {"memory_limit": memory}))
         try:
-            _migrate(store, path)
+            _migrate(store, _version(store, path))
             return job(store)
         finally:
             store.db.close()
@@ -247,7 +247,7 @@ def _create(repo: Repo, path: Path) -> None:
         stale.unlink(missing_ok=True)
     fresh = _scratch(repo)
     with engine.connect(fresh, config=CONFIG) as db:
-        _migrate(Store(repo, db), fresh)
+        _migrate(Store(repo, db), version=0)
     files.rename(fresh, path)
 
 
@@ -256,10 +256,17 @@ def _scratch(repo: Repo) -> Path:
     return state.NEXT_STORE.path(repo)
 
 
-def _migrate(store: Store, path: Path) -> None:
-    known = store.rows("SELECT 1 FROM duckdb_tables() WHERE table_name = 'migrations'")
-    version = store.rows("SELECT coalesce(max(version), 0) FROM migrations")[0][0] if known else 0
+def _version(store: Store, path: Path) -> int:
+    """Return how many migrations the store has had. One that a later release wrote is refused."""
+    try:
+        version: int = store.rows("SELECT coalesce(max(version), 0) FROM migrations")[0][0]
+    except engine.CatalogException:
+        return 0
     state.require_version(path, version, len(MIGRATIONS))
+    return version
+
+
+def _migrate(store: Store, version: int) -> None:
     for number, change in enumerate(MIGRATIONS[version:], version + 1):
         with store.transaction():
             store.rows("CREATE TABLE IF NOT EXISTS migrations (version INTEGER)")
