@@ -33,7 +33,18 @@ RELAY = f"sys.path.append({str(TESTS)!r}); import relay"
 SHORT_FOLDER = tempfile.gettempdir()
 """A socket's path has a limit of about 100 bytes, which a test's own folder may pass."""
 CHANGES = ("os.rename", "os.remove", "os.link")
-LAZY_LIBRARIES = ("duckdb", "filelock", "jinja2", "markdown_it", "platformdirs", "psutil", "re2", "tree_sitter", "yaml")
+LAZY_LIBRARIES = (
+    "duckdb",
+    "filelock",
+    "git",
+    "jinja2",
+    "markdown_it",
+    "platformdirs",
+    "psutil",
+    "re2",
+    "tree_sitter",
+    "yaml",
+)
 HEAVY = {"serve": "basecoat.http.server", "mcp": "basecoat.mcp_server"}
 """Modules that the warm process loads only when their command is first run."""
 PATIENCE_SECONDS = 300
@@ -154,8 +165,11 @@ def _become(*, cwd, args, env, fault=None, at=0, skew=0, capped=False):
 
 def _warm_up():
     """Do once what each run would do again, whatever its repository."""
+    import typer
+
     import basecoat
     from basecoat import templating
+    from basecoat.cli import commands
     from basecoat.delivery import topic_words
 
     for module in pkgutil.walk_packages(basecoat.__path__, "basecoat."):
@@ -165,6 +179,7 @@ def _warm_up():
         importlib.import_module(name)
     for name in templating._environment().list_templates(["j2"]):
         templating._environment().get_template(name)
+    typer.main.get_command(commands.build("show")).make_context("basecoat", ["show"])
     topic_words.of_heading("")
     topic_words.of_sentences("")
 

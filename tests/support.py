@@ -1,9 +1,14 @@
 """A real git repository to run basecoat in."""
 
+import glob
 import json
 import os
 import subprocess
 import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tests import forking
@@ -16,9 +21,12 @@ class Project:
     @classmethod
     def create(cls, root):
         root.mkdir(parents=True, exist_ok=True)
-        project = cls(root)
-        project.git("init", "-q")
-        return project
+        for name, content in _new_repository().items():
+            if content is None:
+                os.mkdir(f"{root}/{name}")
+            else:
+                Path(root, name).write_bytes(content)
+        return cls(root)
 
     @property
     def ws(self):
@@ -65,6 +73,38 @@ class Project:
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
+
+
+@cache
+def _new_repository():
+    """What `git init` makes, without its sample hooks: each file's bytes, and None for each folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        Project(folder).git("init", "-q", "--initial-branch=main")
+        paths = sorted(path for path in Path(folder).rglob("*") if path.suffix != ".sample")
+        return {path.relative_to(folder): path.read_bytes() if path.is_file() else None for path in paths}
+
+
+def until(condition):
+    """Wait for other processes to make a condition true, and return its value."""
+    deadline = time.monotonic() + forking.PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "what was waited for did not happen"
+        time.sleep(0.02)
+    return result
+
+
+def running_in(folder):
+    """The command lines of the processes in a folder or below it. Only Linux tells."""
+    found = []
+    # A process may start another and end while the list is read. Then a second look finds the new one.
+    for _ in range(2):
+        for process in glob.glob("/proc/[0-9]*"):
+            with suppress(OSError):
+                if f"{os.readlink(f'{process}/cwd')}/".startswith(f"{folder}/"):
+                    found.append(Path(process, "cmdline").read_bytes())
+        if found:
+            break
+    return found
 
 
 def program():

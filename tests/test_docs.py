@@ -18,7 +18,7 @@ from markdown_it import MarkdownIt
 
 from basecoat import Workspace
 from basecoat.cli.commands import build
-from tests.support import Project
+from tests.support import Project, path_with_basecoat
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -181,7 +181,9 @@ def reader(page, project, home, monkeypatch):
     project.commit()
     project.git("clone", "--bare", ".", "../origin")
     project.git("remote", "add", "--fetch", "origin", project.root.parent / "origin")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", path_with_basecoat())
+    if page.name in ("README.md", "getting-started.md"):  # These start the installed program anew for each line.
+        monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("BASECOAT_SESSION", "reading")
     monkeypatch.setenv("BROWSER", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(home / "summary.md"))

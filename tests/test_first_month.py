@@ -6,14 +6,13 @@ Ada uses Claude Code and Ben uses Codex. Cy has no agent, and commits through pr
 import json
 import os
 import subprocess
-import time
 import uuid
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support import Project, path_with_basecoat
+from tests.support import Project, path_with_basecoat, running_in, until
 
 pytest.importorskip("pre_commit")
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="hooks and workflow steps are run by sh")
@@ -44,18 +43,8 @@ class Clone(Project):
         options = {"cwd": self.root, "env": self.env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(["sh", "-ec", script], input=stdin, encoding="utf-8", timeout=120, **options)
         assert done.returncode == code, done.stdout
-        until(lambda: not self._is_busy())
+        until(lambda: not running_in(self.root))
         return done.stdout
-
-    def _is_busy(self):
-        """Only Linux tells. Elsewhere the story waits for results, with `until`."""
-        for process in Path("/proc").glob("[0-9]*"):
-            try:
-                if (process / "cwd").readlink() == self.root:
-                    return True
-            except OSError:
-                continue
-        return False
 
     def data(self, command):
         return json.loads(self.sh(f"basecoat {command} --json"))
@@ -76,14 +65,6 @@ class Clone(Project):
     def ask(self, prompt, sessions=1):
         """What a prompt recalls, in each of so many new sessions."""
         return [self.hook("UserPromptSubmit", str(uuid.uuid4()), prompt=prompt) for _ in range(sessions)]
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the background process did not finish"
-        time.sleep(0.05)
-    return result
 
 
 def remote(folder, name):

@@ -5,8 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ import pytest
 
 from tests.e2e import stub_model
 from tests.e2e.clients import CLIENTS
-from tests.support import Project
+from tests.support import Project, running_in, until
 
 HOSTS_DIR = os.environ.get("BASECOAT_HOSTS_DIR")
 SECONDS = 240
@@ -75,21 +73,8 @@ class Rig:
             code = subprocess.run(offline, cwd=self.project.root / cwd, stdout=log, stderr=log).returncode
         printed = job.with_suffix(".log").read_text()
         assert code == 0, printed[-3000:]
-        assert not self.outliving(), "a process outlived the client"
+        # None of our processes may outlive the client for long.
+        until(lambda: not any(b"basecoat" in command for command in running_in(self.project.root)))
         requests = json.loads(job.with_suffix(".requests").read_text())
         assert len(requests) == len(steps), printed[-3000:]
         return Run([json.dumps(request, ensure_ascii=False) for request in requests], printed)
-
-    def outliving(self):
-        """Our processes in this project that have not ended by themselves in good time."""
-        deadline = time.monotonic() + 60
-        while (found := list(self._processes())) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        return found
-
-    def _processes(self):
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                is_here = (process / "cwd").readlink().is_relative_to(self.project.root)
-                if is_here and b"basecoat" in (command := (process / "cmdline").read_bytes()):
-                    yield command

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 
 import pytest
 
@@ -12,7 +13,7 @@ from basecoat.cli import learning
 from basecoat.errors import BasecoatError
 from tests.lessons.conversations import talk, waiting
 
-pytest.importorskip("anthropic")
+pytestmark = pytest.mark.skipif(not find_spec("anthropic"), reason="needs the SDK")
 
 SAID = "the schema is a snapshot, mail ada.lovelace@fastmail.com"
 

@@ -1,10 +1,10 @@
 import json
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from basecoat.ladder import usage_record, usage_store
 from tests.org.team import USAGE, Bare, Person
+from tests.support import running_in, until
 
 
 def pushed(remote, person):
@@ -221,10 +221,9 @@ def test_the_hook_returns_before_the_sync_and_never_enters_itself(team, home, mo
     done = ann.run("sync", "--hook", env={"BASECOAT_BACKGROUND": "true"})
     assert (done.stdout, done.stderr, team.remote.refs()) == ("", "", [])
     gate.touch()
-    deadline = time.monotonic() + 60
-    while not team.remote.refs() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert team.remote.refs() == [ann.ref] and not log.exists()
+    assert until(team.remote.refs) == [ann.ref]
+    until(lambda: not running_in(ann.root))
+    assert not log.exists()
 
 
 def test_the_hook_never_fails(team):

@@ -13,6 +13,7 @@ from basecoat.errors import BasecoatError, BusyError
 from basecoat.jobs import recording
 from basecoat.sessions import database, journal, turn_index
 from tests.sessions.support import column, event, everything, fix, indexed, jsonl, load, store_file, texts
+from tests.support import until
 
 
 def test_the_storage_version_is_pinned_also_after_a_rewrite(project):
@@ -149,6 +150,7 @@ def test_no_acknowledged_event_is_lost_or_doubled_when_processes_are_killed(proj
                     running[at].kill()
                     running[at].wait()
                     running[at] = start(jobs[at])
+            until((tmp_path / "acks").read_text)
         finally:
             for process in running:
                 process.kill()
