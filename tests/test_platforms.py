@@ -38,6 +38,7 @@ def test_a_file_is_replaced_while_a_reader_has_it_open(tmp_path):
 def test_without_proc_a_server_follows_its_own_host(project, monkeypatch):
     monkeypatch.setattr(processes, "HAS_PROC", False)
     monkeypatch.setattr(processes, "above", processes.above.__wrapped__)
+    monkeypatch.setattr(processes, "host", os.getppid)  # The tests may have only shells above them.
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "before")
     repo = project.ws.repo
     conversation.fired(repo, "claude", "before", "start")

@@ -44,6 +44,5 @@ def add_agents(ws: Checkout) -> Written:
             if is_new:
                 files.write_atomic(files.inside(ws.repo.root, path), template.read_bytes())
             result["created" if is_new else "kept"].append(path)
-        if result["created"]:
-            compiling.recompile(ws)
+        compiling.recompile(ws)
     return result
