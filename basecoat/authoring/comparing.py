@@ -1,6 +1,7 @@
 """Comparing two memories by their terms: how alike they are, and what sets alike ones apart."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from basecoat.authoring import meaning
@@ -103,6 +104,7 @@ def _differ_in_one_place(first: list[str], second: list[str]) -> bool:
     return len(first) == len(second) and sum(one != other for one, other in zip(first, second, strict=True)) == 1
 
 
+@lru_cache(50_000)
 def _is_number(term: str) -> bool:
     return bool(_NUMBER.fullmatch(_unsigned(term)))
 

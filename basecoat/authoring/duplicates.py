@@ -58,7 +58,7 @@ def propose(
     memories: list[Memory],
     uses: Mapping[str, int],
     is_stale: Callable[[Memory], bool],
-    contradictions: Sequence[Group],
+    contradictions: Mapping[tuple[str, str], str],
 ) -> Proposals:
     """Return what could be merged or settled. Near twins with a telling difference join the `contradictions`."""
 
@@ -68,8 +68,9 @@ def propose(
     stale = {memory.id for memory in memories if is_stale(memory)}
 
     found: Proposals = {"merges": [], "similar": [], "conflicts": [], "stale": sorted(stale), "applied": False}
-    found["conflicts"] += contradictions
-    known = {frozenset(group["ids"]) for group in contradictions}
+    by_id = {memory.id: memory for memory in memories}
+    found["conflicts"] += [describe([by_id[id] for id in ids], reason) for ids, reason in contradictions.items()]
+    known = set(map(frozenset, contradictions))
     distinct = []
     for group in _same(repo, sorted(memories, key=rank), stale):
         distinct.append(group[0])
@@ -153,10 +154,10 @@ def _pairs(readings: list[Reading]) -> Iterator[tuple[Reading, Reading]]:
         for _, term in shared[:_RARE_TERMS]:
             others.update(holders[term][-_NEIGHBOURS:])
             holders[term].append(at)
-        scored = [(comparing.likeness(reading.topic, readings[other].topic), other) for other in others]
-        for score, other in sorted(scored, reverse=True)[:_PAIRS_EACH]:
-            if score > _WORTH_COMPARING:
-                yield readings[other], reading
+        scored = ((comparing.likeness(reading.topic, readings[other].topic), other) for other in others)
+        near = [(score, other) for score, other in scored if score > _WORTH_COMPARING]
+        for _, other in sorted(near, reverse=True)[:_PAIRS_EACH]:
+            yield readings[other], reading
 
 
 def require_mergeable(repo: Repo, memories: Sequence[Memory]) -> None:

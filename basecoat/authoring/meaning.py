@@ -100,7 +100,12 @@ def _stem(word: str) -> str:
 
 def signed(text: str) -> list[str]:
     """Return the terms in order, each negated one with `¬` in front."""
-    return ["¬" * negated + term for negated, terms in clauses(text) for term in terms]
+    return list(_signed(text))
+
+
+@lru_cache(1000)
+def _signed(text: str) -> tuple[str, ...]:
+    return tuple("¬" * negated + term for negated, terms in clauses(text) for term in terms)
 
 
 _REASON = re.compile(r"(?i)\b(?:because|since|so that)\b.*|[,;] (?:it|they|that)\b.*")

@@ -52,8 +52,8 @@ def _live(catalog: Catalog) -> dict[str, Memory]:
 def _propose(ws: Checkout, live: dict[str, Memory]) -> Proposals:
     memories = list(live.values())
     # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
-    uses = {id: standing["uses"] for id, standing in moving.standing(ws, memories).items()}
-    return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(memories))
+    uses = moving.mover(ws, sweep=False).uses(memories)
+    return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(ws.repo, memories))
 
 
 def _merge(ws: Checkout, catalog: Catalog, memories: list[Memory]) -> list[Memory]:

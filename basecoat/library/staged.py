@@ -11,8 +11,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from basecoat import files, git, state
 from basecoat.repo import Repo
 
@@ -68,6 +66,8 @@ def _is_amending() -> bool:
     """Whether we run under `git commit --amend`. Git does not tell its hooks, so its command line is read."""
     if "GIT_INDEX_FILE" not in os.environ:
         return False
+    import psutil  # Slow to import, and needed only in a git hook.
+
     with suppress(psutil.Error):
         for process in psutil.Process().parents():
             if process.name() in ("git", "git.exe"):

@@ -11,7 +11,8 @@ from basecoat.repo import Repo
 
 def kinds(project, *texts):
     memories = [Memory(f"a:m{at}", "project", f"m{at}.md", f"a:m{at}", text, text) for at, text in enumerate(texts)]
-    found = duplicates.propose(Repo(project.root), memories, {}, lambda _: False, served.among(memories))
+    repo = Repo(project.root)
+    found = duplicates.propose(repo, memories, {}, lambda _: False, served.among(repo, memories))
     return [kind for kind in ("merges", "similar", "conflicts") if found[kind]]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain, groupby
 
-from basecoat.authoring.duplicates import Group, describe
 from basecoat.authoring.views import Contradiction
 from basecoat.catalog import Catalog
 from basecoat.check import memo
@@ -61,12 +60,11 @@ def _at_odds(repo: Repo, sources: list[Source]) -> list[Source]:
     return [source for source, own in zip(sources, answers, strict=True) if not contested.isdisjoint(own)]
 
 
-def among(memories: Sequence[Memory]) -> list[Group]:
-    """Return the pairs of these memories that contradict each other."""
-    by_id = {memory.id: memory for memory in memories}
+def among(repo: Repo, memories: Sequence[Memory]) -> dict[tuple[str, str], str]:
+    """Return the reason for each pair of these memories that contradict each other, by their ids."""
     sources = [Source(one.path, one.text, id=one.id, globs=one.apply_to, agents=one.agents) for one in memories]
-    reasons = {(earlier.source.id, later.source.id): reason for earlier, later, reason in pairs.find(sources)}
-    return [describe([by_id[id] for id in ids], reason) for ids, reason in reasons.items()]
+    found = pairs.find(_at_odds(repo, sources))
+    return {(earlier.source.id, later.source.id): reason for earlier, later, reason in found}
 
 
 def of_memory(catalog: Catalog, id: str) -> list[Contradiction]:
