@@ -11,7 +11,7 @@ _COMMITS = 3
 
 
 class FileHistory:
-    """It reads HEAD once, so make a new one for each job."""
+    """The history of single files. It reads HEAD once, so make a new one for each job."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo

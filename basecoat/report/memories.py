@@ -109,7 +109,7 @@ class _Describer:
             falling=self._is_falling(memory),
             due=memory.id in self.due,
             pinned=memory.pinned,
-            stale=[citation.partition("#")[0] for citation in lost],
+            stale=list(map(citations.place_of, lost)),
             disputed=memory.disputed,
             recent=self._recent(memory),
             history=self.history.get(memory.id, []),
@@ -140,7 +140,7 @@ class _Describer:
             citations.renewed(self.repo, memory)
         except BasecoatError:
             located = filter(None, map(self.checker.locate, memory.citations))
-            left = [citation if "://" in citation else citation.partition("#")[0] for citation in located]
+            left = list(map(citations.place_of, located))
             return "If it still holds, drop the citations of what is gone", commands.cite_only(memory.id, left)
         return "If it still holds, confirm that", command("edit", memory.id, "--revalidate")
 

@@ -48,16 +48,13 @@ def _tree(line: str, deadline: float) -> Node | None:
     """Return the root of the syntax tree, or None if parsing goes on past a deadline in processor time."""
     source = line.encode(errors="replace")
     try:
-        return (
-            _parser()
-            .parse(
-                lambda offset, _: source[offset : offset + _CHUNK],
-                progress_callback=lambda *_: time.thread_time() > deadline,
-            )
-            .root_node
+        tree = _parser().parse(
+            lambda offset, _: source[offset : offset + _CHUNK],
+            progress_callback=lambda *_: time.thread_time() > deadline,
         )
     except ValueError:
         return None
+    return tree.root_node
 
 
 def _without_here_documents(script: str) -> str:
@@ -167,9 +164,8 @@ class Walker:
                     files.append(Redirect(operator, targets[0]))
                 # The grammar takes the words after `> file` for more destinations.
                 words += targets[1:]
-            elif part.type in ("command_name", "simple_expansion", "expansion") and "$" in _text(part)[:1]:
-                word = self._word(part)
-                words += word.split()
+            elif part.type in ("command_name", "simple_expansion", "expansion") and _text(part).startswith("$"):
+                words += self._word(part).split()
             elif part.type != "comment":
                 words.append(self._word(part))
         command = Command(

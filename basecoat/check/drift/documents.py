@@ -12,8 +12,9 @@ from basecoat.catalog import Catalog
 from basecoat.check import memo
 from basecoat.check.change import Change
 from basecoat.check.drift import findings, messages, other_files
-from basecoat.check.drift.findings import Document, Finding, Unread
+from basecoat.check.drift.findings import Finding, Unread
 from basecoat.check.drift.plumbing import Git
+from basecoat.check.drift.suspects import Document
 from basecoat.check.issues import Issue, issue
 from basecoat.errors import BasecoatError
 from basecoat.library import blocks, citations, store
