@@ -90,8 +90,8 @@ def rare_commands(program: Program) -> Rows:
     stores.commit(root)
     stores.git(root, "clone", "-q", "--bare", ".", root.parent / "origin.git")
     stores.git(root, "remote", "add", "origin", root.parent / "origin.git")
+    yield "show, the largest session", program.repeat("show", session)
     jobs = {
-        "show, the largest session": ["show", session],
         "session start": ["session", "start"],
         "pulse": ["pulse", "--goal", "Fix the service.", "--session", session],
         "session end": ["session", "end"],
