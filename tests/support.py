@@ -113,9 +113,12 @@ def program():
 
 
 def path_with_basecoat():
-    """A value for PATH in which a shell finds that program, and the others of this Python environment."""
-    folders = [os.path.dirname(program()[0]), os.path.dirname(sys.executable), os.environ["PATH"]]
-    return os.pathsep.join(folders)
+    """A value for PATH in which a shell finds that program. A fork does not see its caller among its parents."""
+    return os.pathsep.join([os.path.dirname(program()[0]), path_with_installed_basecoat()])
+
+
+def path_with_installed_basecoat():
+    return os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
 
 
 def _needs_a_new_interpreter(env):

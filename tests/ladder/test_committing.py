@@ -1,5 +1,6 @@
 """The commit hook, run by real git."""
 
+import os
 import random
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from basecoat.ladder import commit_hook
 from basecoat.library import citations
 from basecoat.repo import Repo
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
-from tests.support import Project, path_with_basecoat
+from tests.support import Project, path_with_basecoat, path_with_installed_basecoat
 
 CODE = "a = 1\nb = 2\nc = 3\n"
 REVIEWER = ".github/agents/reviewer.agent.md"
@@ -39,7 +40,10 @@ def hook(project):
 
 
 def attempt(project, *args):
-    return subprocess.run(["git", *args], cwd=project.root, capture_output=True, encoding="utf-8")
+    env = dict(os.environ)
+    if "--amend" in args:  # The hook reads that from its parents' command lines.
+        env["PATH"] = path_with_installed_basecoat()
+    return subprocess.run(["git", *args], cwd=project.root, env=env, capture_output=True, encoding="utf-8")
 
 
 def assert_sound(project, folder):
