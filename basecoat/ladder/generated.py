@@ -10,13 +10,18 @@ from basecoat.ladder.whole_text import passage
 from basecoat.library import formatters, lines
 from basecoat.model import Memory, one_line
 from basecoat.project import file_kinds
-from basecoat.templating import render
 
 TOP_FOLDER = "instructions/"
 """A repository may keep the fallback host's files here, where no host looks, in place of that host's own folder."""
 FALLBACK_FOLDER = hosts.get(FALLBACK).rules
 _REVIEW_ONLY = 'excludeAgent: "cloud-agent"'
 _KIND_NAMES = {",".join(sorted(scope)): kind for kind, scope in file_kinds.GLOBS.items()}
+
+# How each file that we make begins. Some hosts send the header to the model, so every word costs.
+AGENT_HEAD = "---\nname: team\ndescription: General work in this repository, under the team's invariants.\n---\n"
+REGISTRY_HEAD = "# Agents\n\nLoad an agent's file only when a trigger or `basecoat lookup` points to it.\n"
+INSTRUCTIONS_HEAD = "# Instructions for agents\n"
+_RULES_HEAD = "# The team's memory\n"
 
 
 class Content(NamedTuple):
@@ -36,10 +41,16 @@ def block_of(
     """Return the lines of a generated block. It is marked for formatters to skip if they would damage it."""
     if not (invariants or scopes or rows):
         return []
-    named = {lines.inline(scope): bullets for scope, bullets in (scopes or {}).items()}
-    table = [*lines.TABLE, *rows] if rows else []
-    text = render("ladder/block.md.j2", invariants=invariants, scopes=named, rows=table, name_scopes=name_scopes)
-    block = text.strip().split("\n")
+    paragraphs: list[Sequence[str]] = [["Invariants, which always hold:"], invariants] if invariants else []
+    for scope, rules in (scopes or {}).items():
+        if name_scopes:
+            paragraphs.append(
+                ["For every file:" if scope == "**" else f"For files that match `{lines.inline(scope)}`:"]
+            )
+        paragraphs.append(rules)
+    if rows:
+        paragraphs += [["`basecoat show ID` gives a memory in full."], [*lines.TABLE, *rows]]
+    block = "\n\n".join(map("\n".join, paragraphs)).strip().split("\n")
     has_passages = any(line.startswith("  ") for line in block)
     if has_passages or any(map(formatters.is_fragile, block)):
         return [formatters.KEEP_START, *block, "", formatters.KEEP_END]
@@ -51,11 +62,9 @@ def unprotected(block: Sequence[str]) -> Sequence[str]:
     return block[1:-2] if formatters.KEEP_START in block[:1] else block
 
 
-def with_head(kind: str, block: Sequence[str], **values: str) -> Content:
-    """Return a block with the head for this `kind` of file. An empty block needs no file."""
-    if not block:
-        return Content()
-    return Content(block, head=render("ladder/head.md.j2", kind=kind, **values))
+def with_head(head: str, block: Sequence[str]) -> Content:
+    """Return a block with the head of its file. An empty block needs no file."""
+    return Content(block, head=head) if block else Content()
 
 
 def is_scoped(memory: Memory) -> bool:
@@ -89,7 +98,8 @@ def for_review(files: Iterator[tuple[str, Content]]) -> Iterator[tuple[str, Cont
 
 def in_folder(folder: str, scope: str, description: str, block: Sequence[str]) -> Content:
     """Return a rule file's content, with the header by which the folder's host knows its scope."""
-    return with_head("rules", block, header="\n".join(_owner(folder).rule_header(scope, description)))
+    header = "\n".join(_owner(folder).rule_header(scope, description))
+    return with_head(f"---\n{header}\n---\n" if header else _RULES_HEAD, block)
 
 
 def rule_file(folder: str, name: str) -> str:

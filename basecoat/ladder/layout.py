@@ -82,10 +82,10 @@ class Layout:
         for_some_agents = set(invariants).difference(general)
         contents = dict(self._rule_files([memory for memory in compiled if memory not in for_some_agents]))
         if agents:
-            contents[_REGISTRIES[self.base]] = generated.with_head("registry", self._registry(made_by_us))
+            contents[_REGISTRIES[self.base]] = generated.with_head(generated.REGISTRY_HEAD, self._registry(made_by_us))
         else:
             own_agent = self._agent("", general)
-            content = generated.with_head("agent", own_agent.block)
+            content = generated.with_head(generated.AGENT_HEAD, own_agent.block)
             contents[self.base + _OWN_AGENT] = content._replace(invariants=own_agent.invariants)
         chosen = {name.lower() for name in self.repo.settings["compile.agents"]}
         for path, names in agents.items():
@@ -124,7 +124,7 @@ class Layout:
         rows = [lines.row(memory) for memory in others if memory.tier == "L2"]
         if not place.endswith("/"):
             block = generated.block_of(invariants, generated.by_scope(scoped), rows, name_scopes=True)
-            yield place, generated.with_head("instructions", block)
+            yield place, generated.with_head(generated.INSTRUCTIONS_HEAD, block)
             return
         yield from generated.scope_files(place, scoped)
         block = generated.block_of(invariants, rows=rows)
