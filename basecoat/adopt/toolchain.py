@@ -82,11 +82,11 @@ def _other_managers(rule: Rule) -> Iterator[Guard]:
     The text becomes the guard's reason, so one that only uses the manager leaves that to one that chooses it.
     """
     for manager, (locks, others) in _MANAGERS.items():
-        if not any(lock in rule.paths for lock in locks):
-            continue
         is_used = any(command.program == manager for command in rule.own)
-        is_only_sign = is_used and not _chooses(manager, rule.instructions, rule.advised)
-        if not is_only_sign and not _chooses(manager, rule.text, rule.own):
+        is_chosen = _chooses(manager, rule.text, rule.own)
+        if not (is_used or is_chosen) or not any(lock in rule.paths for lock in locks):
+            continue
+        if not is_chosen and _chooses(manager, rule.instructions, rule.advised):
             continue
         if locks[0] in _JS_LOCKS and any(lock in rule.paths for lock in _JS_LOCKS if lock not in locks):
             continue

@@ -7,6 +7,7 @@ paths that git tracks, and words from the fixed lists below.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from basecoat import git
@@ -192,10 +193,9 @@ def _failed_calls(store: "Store") -> list[tuple[str, list[_FailedCall]]]:
 def _error_line(text: str) -> str:
     """Return the line that best says what went wrong. A summary such as "1 failed" would lump faults together."""
     lines = [line for line in text.splitlines()[-60:] if not re.match(_SUMMARY, line)]
-    telling = [line for line in lines if re.search(_TELLING, line)]
-    with_cause = [line for line in telling if _cause(line)]
-    best = with_cause[-1:] or telling[:1] or lines[-1:]
-    return one_line("".join(best), 160)
+    with_cause = filter(_cause, reversed(lines)) if _cause(text) else ()
+    telling = (line for line in chain(with_cause, lines) if re.search(_TELLING, line))
+    return one_line(next(telling, "".join(lines[-1:])), 160)
 
 
 def _cause(line: str) -> str:
