@@ -32,6 +32,8 @@ TESTS = Path(__file__).parent
 RELAY = f"sys.path.append({str(TESTS)!r}); import relay"
 SHORT_FOLDER = tempfile.gettempdir()
 """A socket's path has a limit of about 100 bytes, which a test's own folder may pass."""
+FIRST_PATH = os.environ["PATH"]
+"""The test that happens to start the warm process may have taken git off PATH."""
 CHANGES = ("os.rename", "os.remove", "os.link")
 LAZY_LIBRARIES = (
     "duckdb",
@@ -78,8 +80,9 @@ class Runner:
         self.program.chmod(0o755)
         with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
             command = [sys.executable, "-m", __name__, str(listener.fileno())]
+            env = os.environ | {"PATH": FIRST_PATH}
             self.process = subprocess.Popen(
-                command, cwd=TESTS.parent, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
+                command, cwd=TESTS.parent, env=env, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
             )
 
     def __call__(self, cwd, *args, stdin="", env=None, **options):
