@@ -125,9 +125,9 @@ def bans(sentence: Sentence) -> list[Ban]:
         trail = _TRAIL.match(after)
         for span in sentence.spans[start:end]:
             if lead and _is_order(lead):
-                found.append(Ban(span, sentence, _verb(lead), before[: lead.start()], after))
+                found.append(Ban(span, sentence, _verb(lead), before=before[: lead.start()], after=after))
             elif trail:
-                found.append(Ban(span, sentence, "run", before, after[trail.end() :]))
+                found.append(Ban(span, sentence, "run", before, after=after[trail.end() :]))
         start = end
     return found
 

@@ -58,19 +58,19 @@ def held_draft(writer: Writer, draft: Draft, reason: str = "") -> Change | None:
     relied_on = list(filter(is_relied_on, hidden))
 
     if known and plan.replaces and _is_protected(catalog, known, "replace"):
-        return Change("replace", known.id, known.text, plan.text, reason, given)
+        return Change("replace", known.id, known.text, plan.text, reason, options=given)
     if relied_on:
-        return Change("supersede", relied_on[0].id, relied_on[0].text, plan.text, reason, given)
+        return Change("supersede", relied_on[0].id, relied_on[0].text, plan.text, reason, options=given)
     if known:
         values = plan.values if plan.replaces else writer.evidence(known, plan.values)
         is_held = draft.pin or _is_protected(catalog, known, "edit") or _needs_person(known, values)
         if is_held and (plan.replaces or values):
-            return Change("remember", known.id, known.text, plan.text, reason, given)
+            return Change("remember", known.id, known.text, plan.text, reason, options=given)
     elif draft.pin or _is_forceful(plan.values):
         name = PREFIXES[plan.scope] + plan.subject if plan.subject else "a new memory"
         # By the time that it is accepted, the subject may hold text that nobody asked to replace.
         given.pop("replace", None)
-        return Change("remember", name, "", plan.text, reason, given)
+        return Change("remember", name, "", plan.text, reason, options=given)
     return None
 
 

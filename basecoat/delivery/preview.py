@@ -55,7 +55,7 @@ def deeds(repo: Repo, prompt: str, read: Sequence[str], edited: Sequence[str], l
     if edited:
         found.append(Deed(Step("edit", paths=tuple(map(repo.relative, edited))), ToolUse("edit", edits=True)))
     for line in lines:
-        step = steps.of_tool(repo, Event("", "", "", "tool", "", command=line), failed=False)
+        step = steps.of_tool(repo, Event(session="", id="", time="", role="tool", text="", command=line), failed=False)
         found.append(Deed(step, ToolUse("shell", line, edits=step.kind == "edit")))
     return found
 

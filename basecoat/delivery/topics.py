@@ -96,7 +96,8 @@ def read(text: str, evidence: Evidence, headings: Sequence[str] = ()) -> Reading
             title, topics = heading, found
     says = topic_words.of_sentences(_CODE_OR_ADDRESS.sub("``", named.prose) + named.comments)
     gives_orders = "order" in says or topics == {"rules"}
-    return Reading(title, topics, says, named, tuple(headings), tokens(text), _is_listing(text, gives_orders))
+    is_listing = _is_listing(text, gives_orders)
+    return Reading(title, topics, says, named, headings=tuple(headings), tokens=tokens(text), is_listing=is_listing)
 
 
 def _is_recipe(topics: set[str]) -> bool:

@@ -57,7 +57,8 @@ def _reverts(commits: Sequence[Commit]) -> Iterator[Passage]:
             before += f": {safety.redact(_TRAILER.sub('', original.message))}"
         before = passages.clipped(before, passages.MAX_BEFORE)
         id = passages.name(HISTORY, commit.id)
-        yield Passage(id, HISTORY, text, before, signals.wording(reason), commit.time, f"commit {commit.id[:10]}")
+        score = signals.wording(reason)
+        yield Passage(id, HISTORY, text, before, score, time=commit.time, source=f"commit {commit.id[:10]}")
 
 
 def _is_revert(commit: Commit) -> bool:
@@ -95,9 +96,8 @@ def _companions(repo: Repo, commits: Sequence[Commit]) -> Iterator[Passage]:
             named[_NAMED_FILES:] = [f"{len(named) - _NAMED_FILES} more files"]
         text = passages.clipped(f"Of {total} commits that changed {path}, nearly all also changed {', '.join(named)}.")
         before = passages.clipped(safety.redact(latest[path].subject), passages.MAX_BEFORE)
-        yield Passage(
-            passages.name(HISTORY, path), HISTORY, text, before, log2(total) / 2, latest[path].time, "git log"
-        )
+        id = passages.name(HISTORY, path)
+        yield Passage(id, HISTORY, text, before, score=log2(total) / 2, time=latest[path].time, source="git log")
 
 
 def _is_lock_file(path: str) -> bool:

@@ -46,6 +46,6 @@ def read(repo: Repo) -> list[Passage]:
         place = f"{comment['path']}: {answered}" if comment["path"] else ""
         before = passages.clipped(place, passages.MAX_BEFORE)
         source = f"pull request {comment['pull']}"
-        name = passages.name(REVIEW, id)
-        found.append(Passage(name, REVIEW, comment["text"], before, score, comment["time"], source, repeats=count))
+        name, text = passages.name(REVIEW, id), comment["text"]
+        found.append(Passage(name, REVIEW, text, before, score, time=comment["time"], source=source, repeats=count))
     return found

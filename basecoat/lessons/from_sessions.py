@@ -88,7 +88,8 @@ def _of_session(rows: Sequence[_Row]) -> Iterator[Passage]:
             score += _RULE_EDITED
         text = passages.clipped(_readable(row))
         id = passages.name(SESSION, text, before)
-        yield Passage(id, SESSION, text, passages.clipped(before), score, row.time, "", row.session, row.event)
+        before = passages.clipped(before)
+        yield Passage(id, SESSION, text, before, score, time=row.time, session=row.session, event=row.event)
 
 
 def _readable(row: _Row) -> str:

@@ -125,7 +125,9 @@ def lessons(proposed: Iterable[Proposal]) -> list[Lesson]:
         last = same[-1]
         places = {(one.session, one.event, one.source): one for one in same}
         seen = [
-            Sighting(id, one.session, one.event, one.time * 10**6, "proposal", last.text, False, [])
+            Sighting(
+                id, one.session, one.event, time=one.time * 10**6, kind="proposal", text=last.text, own=False, files=[]
+            )
             for one in places.values()
         ]
         label = classify.label(last.text, last.options.get("category", ""))

@@ -134,14 +134,16 @@ def _fix(task: Sequence[Turn], failure: Run, success: Run, between: list[str]) -
             return None
         after = f" after {' and '.join(steps)}" if steps else ""
         text = f"{start}; `{success.command}` passed{after}."
-        return Fix(success.turn, text, "\n".join([failure.command, *remedies, success.command]), [], is_setup)
+        key = "\n".join([failure.command, *remedies, success.command])
+        return Fix(success.turn, text, key, files=[], is_setup=is_setup)
     # An edit that turns a test green is just the day's work, unless it was to the set-up.
     if not all(map(_SETUP_FILE.search, changed)) or not (steps or changed):
         return None
     if changed:
         steps.append(f"a change to {', '.join(changed)}")
     text = f"{start}, then passed after {' and '.join(steps)}."
-    return Fix(success.turn, text, "\n".join([failure.command, *remedies, *changed]), changed, is_setup)
+    key = "\n".join([failure.command, *remedies, *changed])
+    return Fix(success.turn, text, key, files=changed, is_setup=is_setup)
 
 
 def _changes_environment(step: str) -> bool:

@@ -170,7 +170,9 @@ def _take_apart(text: str, whole: str) -> Parts:
     inner = [line.rstrip("\r") for block in pieces[1::2] for line in block.split("\n")]
     foreign = tuple(_unknown(inner, known))
     after = "".join(pieces[2::2])
-    return Parts(None if made == _digest(written, 6) else written, written != text, foreign, edited, made, after)
+    parts = Parts(written, generated=written != text, foreign=foreign, edited_entries=edited, made=made, after=after)
+    is_all_ours = made == _digest(written, 6)
+    return parts._replace(written=None) if is_all_ours else parts
 
 
 def _unknown(lines: list[str], known: set[str]) -> Iterator[str]:

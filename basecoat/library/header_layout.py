@@ -62,7 +62,7 @@ def locate(lines: list[str]) -> Layout | None:
     if closing >= body_end or _runs_into_body(block):
         raise FormatError(f"the header that starts on line {opening + 1} is never closed; add a --- line after it")
     check_size(block)
-    return Layout(opening, closing, body_end, fence is not None, _entries(lines, opening + 1, closing))
+    return Layout(opening, closing, body_end, fenced=fence is not None, entries=_entries(lines, opening + 1, closing))
 
 
 def check_size(block: list[str]) -> None:
@@ -163,7 +163,7 @@ def _entries(lines: list[str], at: int, closing: int) -> list[Entry]:
             first = rest.strip(" \t")
             if first.startswith(("'", '"')) and (len(first) < 2 or first[-1] != first[0]):
                 end += _quoted_lines(first, lines, end, closing)
-            entries.append(Entry(key, indent, first, at, end, rest[:1] in ("", " ", "\t")))
+            entries.append(Entry(key, indent, first, start=at, end=end, spaced=rest[:1] in ("", " ", "\t")))
         elif entries and (not is_filler(line) or _may_be_text(entries[-1], line)):
             entries[-1] = entries[-1]._replace(end=end)
         at = end

@@ -31,7 +31,7 @@ def items(path: str, form: sources.Form, scope: str, header: frontmatter.Header)
         marks = (*marks, tags.REVIEW_ONLY)
     agents = (name,) if kind == "agent" else ()
     key = "org/hot-index.md" if os.path.isabs(path) else path
-    base = Item(key, kind, tier, scope, "", path=path, globs=scoped, agents=agents, tags=marks)
+    base = Item(key, kind, tier, scope, text="", path=path, globs=scoped, agents=agents, tags=marks)
     for number, section in enumerate(sections.split(header.body, header.body_line)):
         title = " › ".join([name, *section.headings])
         item = base._replace(

@@ -74,7 +74,7 @@ def _in_prose(line: str, number: int) -> Iterator[Reference]:
     for link in _LINK.finditer(line):
         target = link[1] or link[2]
         if ":" not in target:
-            yield Reference("link", unquote(target), number, link.start(link.lastindex or 0), target)
+            yield Reference("link", unquote(target), number, start=link.start(link.lastindex or 0), written=target)
     line = _LINK.sub(_blank, line).replace("**", "  ")
     yield from _paths(_PROSE_PATH, line, number, 0)
     for call in _PROSE_CALL.finditer(line):
@@ -101,7 +101,7 @@ def _in_tree(branch: re.Match[str], number: int, folders: list[tuple[int, str]])
     folders.append((depth, branch[2].rstrip("/")))
     path = "/".join([*above, branch[2]])
     if not _PLACEHOLDER.search(path):
-        yield Reference("path", path, number, branch.start(2), branch[2], doubtful=True)
+        yield Reference("path", path, number, start=branch.start(2), written=branch[2], doubtful=True)
 
 
 def _paths(pattern: re.Pattern[str], text: str, number: int, offset: int) -> Iterator[Reference]:
@@ -121,7 +121,7 @@ def _paths(pattern: re.Pattern[str], text: str, number: int, offset: int) -> Ite
         if path.strip("./") and (is_file or "/" in path):
             is_quoted = pattern is _CODE_PATH and text[match.start() - 1 : match.start()] in ("'", '"')
             is_plain = (is_file or path.endswith("/") or pattern is _CODE_PATH) and not is_quoted
-            yield Reference("path", path, number, start, path, doubtful=path.startswith("/") or not is_plain)
+            yield Reference("path", path, number, start, written=path, doubtful=path.startswith("/") or not is_plain)
 
 
 def _scripts(code: str, number: int, offset: int) -> Iterator[Reference]:
@@ -129,7 +129,7 @@ def _scripts(code: str, number: int, offset: int) -> Iterator[Reference]:
         for runner, name in script_calls(command):
             place = re.search(rf"{re.escape(command.program)} (?:.*? )??({re.escape(name)})(?![\w:-])", code)
             if place:
-                yield Reference(runner, name, number, offset + place.start(1), name)
+                yield Reference(runner, name, number, start=offset + place.start(1), written=name)
 
 
 def _symbols(text: str, number: int, offset: int, *, doubtful: bool) -> Iterator[Reference]:
@@ -141,4 +141,5 @@ def _symbols(text: str, number: int, offset: int, *, doubtful: bool) -> Iterator
         is_call = text.startswith("(", match.end())
         is_class = name == text and name.istitle()
         if is_compound or (not doubtful and (is_call or is_class)):
-            yield Reference("symbol", name, number, offset + match.start(), name, doubtful or not is_compound)
+            start = offset + match.start()
+            yield Reference("symbol", name, number, start, written=name, doubtful=doubtful or not is_compound)

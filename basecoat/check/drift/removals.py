@@ -74,7 +74,7 @@ def parse_listing(printed: str) -> dict[str, list[Entry]]:
             current = commit
         else:
             new = "" if status == "D" else path
-            entries[current].append(Entry(renamed or path, new, before, after, int(likeness or 0)))
+            entries[current].append(Entry(renamed or path, new, before, after, likeness=int(likeness or 0)))
     return entries
 
 
@@ -95,7 +95,7 @@ def removed_paths(entries: list[Entry]) -> Iterator[Removal]:
             is_sure = is_alike and copies[entry.after] <= 1 and not is_empty
             yield Removal("file", entry.old, successor=entry.new, sure=is_sure)
             if task := _mise_task(entry.old):
-                yield Removal("mise", task, entry.old, _mise_task(entry.new), is_sure)
+                yield Removal("mise", task, entry.old, successor=_mise_task(entry.new), sure=is_sure)
 
 
 def _mise_task(path: str) -> str:
@@ -118,7 +118,8 @@ def removed_scripts(entries: list[Entry], read: Callable[[str, str], str]) -> It
         for script in _only_in(before, after):
             twins = [new.name for new in added if (new.runs, new.needs) == (script.runs, script.needs)]
             is_rename = len(twins) == 1 and bool(script.runs or script.needs)
-            yield Removal(script.runner, script.name, entry.old, twins[0] if is_rename else "", is_rename)
+            successor = twins[0] if is_rename else ""
+            yield Removal(script.runner, script.name, entry.old, successor, sure=is_rename)
 
 
 def _only_in(scripts: list[Script], others: list[Script]) -> list[Script]:

@@ -97,7 +97,8 @@ class Suspects:
             if removal.kind == "folder" and not removal.successor and is_portable(document):
                 return
             is_common = is_bare and (removal.kind == "folder" or is_portable(document))
-            yield Suspect(document, line, reference, removal, base, reference.doubtful or is_common, bool(namesakes))
+            doubtful = reference.doubtful or is_common
+            yield Suspect(document, line, reference, removal, base, doubtful, has_namesake=bool(namesakes))
             return
         is_partial = reference.kind == "path" and not reference.name.startswith("/") and not tail.startswith("../")
         if is_partial and not namesakes and not is_portable(document):
@@ -110,7 +111,8 @@ class Suspects:
         folder = removed[0].removesuffix(tail).rstrip("/")
         if removal and not _SAMPLES.search(folder):
             only_base = folder if len(removed) == 1 else None
-            yield Suspect(document, line, reference, removal, only_base, reference.doubtful or "/" not in tail)
+            doubtful = reference.doubtful or "/" not in tail
+            yield Suspect(document, line, reference, removal, base=only_base, doubtful=doubtful)
 
 
 def is_portable(document: Document) -> bool:
