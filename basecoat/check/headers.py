@@ -19,7 +19,8 @@ def problems(catalog: Catalog, sound: dict[str, str]) -> list[Issue]:
     """Return the faults in the headers of these files, which are given with their forms."""
 
     def read(path: str, text: str) -> memo.Rows:
-        has_guards = sound[path] in ("memory", "org-memory") and "guards" in text.lower()
+        may_have_guards = sound[path] in ("memory", "org-memory") and "guards" in text.lower()
+        has_guards = may_have_guards and "guards" in frontmatter.parse(text).data
         faults = _issues(path, sound[path], text)
         return [has_guards, faults] if has_guards or faults else []
 

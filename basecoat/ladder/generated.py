@@ -44,9 +44,8 @@ def block_of(
     paragraphs: list[Sequence[str]] = [["Invariants, which always hold:"], invariants] if invariants else []
     for scope, rules in (scopes or {}).items():
         if name_scopes:
-            paragraphs.append(
-                ["For every file:" if scope == "**" else f"For files that match `{lines.inline(scope)}`:"]
-            )
+            files = "every file" if scope == "**" else f"files that match `{lines.inline(scope)}`"
+            paragraphs.append([f"For {files}:"])
         paragraphs.append(rules)
     if rows:
         paragraphs += [["`basecoat show ID` gives a memory in full."], [*lines.TABLE, *rows]]
