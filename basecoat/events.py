@@ -17,8 +17,9 @@ MAX_NAME = 500
 
 
 class Event(NamedTuple):
-    """`session` and `id` together name an event, so sending one again is harmless. An empty `time` means now.
+    """One thing that was said or done in a conversation.
 
+    `session` and `id` together name an event, so sending one again is harmless. An empty `time` means now.
     For a tool call, `text` is the output, and `changed` the part of `files` that it wrote. A hook's events have the
     `source` LIVE; when the transcript brings one again, the two become one turn, whose other id is its `twin`.
     `mark` is one of MARKS, or empty.
@@ -55,22 +56,9 @@ def parse(record: object) -> Event:
     found: dict[str, Any] = {"time": ""}
     for key, value in record.items():
         if key in _STRINGS and type(value) is str:
-            pass
-        elif value is None or key not in Event._fields:
-            continue
-        elif key in _LISTS:
-            value = [value] if isinstance(value, str) else value
-            if not isinstance(value, list | tuple) or not all(isinstance(part, str) for part in value):
-                raise FormatError(f"`{key}` must be a list of strings")
-            value = tuple(value)
-        elif key == "ok":
-            if not isinstance(value, bool):
-                raise FormatError("`ok` must be true or false")
-        elif type(value) is int and key in ("session", "id"):
-            value = str(value)
-        else:
-            raise FormatError(f"`{key}` must be a string")
-        found[key] = value
+            found[key] = value
+        elif value is not None and key in Event._fields:
+            found[key] = _converted(key, value)
     for key in ("session", "id"):
         if not 0 < len(found.get(key, "")) <= MAX_NAME:
             raise FormatError(f"needs `{key}`, a string of 1 to {MAX_NAME} characters")
@@ -81,6 +69,22 @@ def parse(record: object) -> Event:
         found["mark"] = ""
     found["time"] = utc(found["time"])
     return Event(**found)
+
+
+def _converted(key: str, value: object) -> object:
+    """Return a value that is not plain text as its field of `Event` holds it."""
+    if key in _LISTS:
+        parts = [value] if isinstance(value, str) else value
+        if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+            raise FormatError(f"`{key}` must be a list of strings")
+        return tuple(parts)
+    if key == "ok":
+        if not isinstance(value, bool):
+            raise FormatError("`ok` must be true or false")
+        return value
+    if type(value) is int and key in ("session", "id"):
+        return str(value)
+    raise FormatError(f"`{key}` must be a string")
 
 
 def _one_of(value: str, key: str, choices: tuple[str, ...]) -> str:

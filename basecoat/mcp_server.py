@@ -22,9 +22,6 @@ def serve(path: Path) -> None:
     """Answer on standard input and output until the host closes them."""
     tools = Tools(path)
 
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
-
     # Calls run one at a time on the event loop: most take less than a hand-over to a thread would.
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -36,35 +33,15 @@ def serve(path: Path) -> None:
         text = text.encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    async def list_prompts(context: object, params: object) -> types.ListPromptsResult:
-        source = types.PromptArgument(name="source", description="sessions, reviews or history")
-        about = "Propose lessons from past sessions, code review or git history."
-        return types.ListPromptsResult(prompts=[types.Prompt(name="learn", description=about, arguments=[source])])
-
-    async def get_prompt(context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        id = f"learn/{(params.arguments or {}).get('source', '').strip().lower()}"
-        text = f"Call basecoat's memory_get with the id `{id if id in BATCHES else 'learn'}`, and do as it says."
-        content = types.TextContent(type="text", text=text)
-        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
-
-    class Replies(anyio.AsyncFile[str]):
-        """Writes at once. The SDK hands each write and flush to a thread, which takes a fifth of a search's time."""
-
-        async def write(self, text: Any) -> int:
-            return self.wrapped.write(text)
-
-        async def flush(self) -> None:
-            self.wrapped.flush()
-
-    async def run(replies: Replies) -> None:
+    async def run(replies: anyio.AsyncFile[str]) -> None:
         server = Server(
             "basecoat",
             version=__version__,
             instructions=INSTRUCTIONS,
-            on_list_tools=list_tools,
+            on_list_tools=_list_tools,
             on_call_tool=call_tool,
-            on_list_prompts=list_prompts,
-            on_get_prompt=get_prompt,
+            on_list_prompts=_list_prompts,
+            on_get_prompt=_get_prompt,
         )
         server.middleware.clear()  # By default the SDK opens a telemetry span for every message.
         async with stdio_server(stdout=replies) as (incoming, outgoing):
@@ -72,4 +49,29 @@ def serve(path: Path) -> None:
 
     with suppress(KeyboardInterrupt), open(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
         os.dup2(2, 1)  # Whatever else is printed must miss the wire.
-        anyio.run(run, Replies(wire))
+        anyio.run(run, _Replies(wire))
+
+
+async def _list_tools(context: object, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
+
+async def _list_prompts(context: object, params: object) -> types.ListPromptsResult:
+    source = types.PromptArgument(name="source", description="sessions, reviews or history")
+    about = "Propose lessons from past sessions, code review or git history."
+    return types.ListPromptsResult(prompts=[types.Prompt(name="learn", description=about, arguments=[source])])
+
+async def _get_prompt(context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    id = f"learn/{(params.arguments or {}).get('source', '').strip().lower()}"
+    text = f"Call basecoat's memory_get with the id `{id if id in BATCHES else 'learn'}`, and do as it says."
+    content = types.TextContent(type="text", text=text)
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+class _Replies(anyio.AsyncFile[str]):
+    """Writes at once. The SDK hands each write and flush to a thread, which takes a fifth of a search's time."""
+
+    async def write(self, text: Any) -> int:
+        return self.wrapped.write(text)
+
+    async def flush(self) -> None:
+        self.wrapped.flush()
+

@@ -92,8 +92,10 @@ def _examples(lines: list[str]) -> None:
 
 def _checkable(adoption: "Adopted | None") -> list[str]:
     """Return a line for each passage that would get guards: its place, and the first of them."""
+    if not adoption:
+        return []
     lines = []
-    for file in adoption["files"] if adoption else ():
+    for file in adoption["files"]:
         for passage in file["passages"]:
             if passage.get("guards"):
                 kind, pattern = next(iter(passage["guards"][0].items()))

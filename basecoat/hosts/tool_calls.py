@@ -70,7 +70,7 @@ def text_of(content: object) -> str:
 
 
 def tool_event(
-    session: str, id: str, time: str, tool: str, arguments: Any, output: str, ok: bool | None = None, cwd: str = ""
+    session: str, id: str, time: str, tool: str, arguments: Any, output: str, *, ok: bool | None = None, cwd: str = ""
 ) -> Event:
     """Return a call's event. An exit code in a command's output outranks `ok`: some hosts call every run a success.
 
@@ -80,7 +80,7 @@ def tool_event(
     tool = tool.removeprefix("mcp__acp__")  # Editors such as Zed stand in for the host's own tools.
     mark = "" if ok else _how_stopped(output)
     if mark:
-        return stopped(tool_event(session, id, time, tool, arguments, "", False, cwd), mark)
+        return stopped(tool_event(session, id, time, tool, arguments, "", ok=False, cwd=cwd), mark)
     kind = "view" if arguments.get("command") == "view" else tool.lower()
     if kind in FILE_TOOLS:
         files = tuple(os.path.join(cwd, path) for path in _paths(arguments))

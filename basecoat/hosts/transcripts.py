@@ -89,7 +89,7 @@ class Reader:
         tool, arguments = self._calls.pop(call, ("unknown", None))
         # Without the call, nothing says that the output is not a sensitive file.
         text = "" if arguments is None else tool_calls.text_of(output)
-        event = self._stamped(tool_calls.tool_event(self.session, id, time, tool, arguments, text, ok, self.cwd))
+        event = self._stamped(tool_calls.tool_event(self.session, id, time, tool, arguments, text, ok=ok, cwd=self.cwd))
         has_ended = not event.mark and not tool_calls.is_still_running(text)
         return event._replace(ok=ok) if sure and has_ended else event
 

@@ -1,6 +1,7 @@
 """The routes, and the OpenAPI document that describes them."""
 
 import asyncio
+import codecs
 import json
 import time
 from collections.abc import AsyncIterator, Callable
@@ -83,7 +84,8 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
     async def context(request: Request) -> Response:
         """Search every tier, as `basecoat lookup` does."""
         with tracing.span("retrieval", request):
-            asked = schemas.Question.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
+            body = await request.body()
+            asked = schemas.Question.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
             role, started = request.scope["role"], time.perf_counter()
             with metrics.retrieval.time():
                 if role == "full" and asked.privacy != "block":
@@ -116,11 +118,15 @@ def create(root: Path, tokens: Tokens, max_backlog: int) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, ValidationError, BasecoatError, OSError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Gate, tokens, metrics, {getattr(route, "path", "") for route in app.routes})
-    document = app.openapi()
+    _complete(app.openapi())
+    return app
+
+
+def _complete(document: dict[str, Any]) -> None:
+    """Add to the OpenAPI document what FastAPI cannot see: the tokens, and the form of an event."""
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["components"]["schemas"]["Event"] = schemas.Event.model_json_schema()
     document["security"] = [{"token": []}]
-    return app
 
 
 def _experience_body() -> dict[str, Any]:

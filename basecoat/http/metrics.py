@@ -6,6 +6,8 @@ _SECONDS = (0.001, 0.002, 0.004, 0.008, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 
 
 
 class Metrics:
+    """One server's counters, gauges and histograms, in a registry of their own."""
+
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
 

@@ -23,6 +23,8 @@ _STATS_TOKENS = 28
 
 
 class _StrictRepo(Repo):
+    """A working tree whose `privacy` setting is `floor` or stricter."""
+
     floor = "allow"
 
     @cached_property

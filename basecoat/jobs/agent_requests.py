@@ -83,8 +83,8 @@ def agent_remember(
     options: dict[str, Any] = {"cite": list(cite), "category": category, "scope": scope, "source": AGENT, **cues}
     options["subject" if ":" in subject else "domain"] = subject
     with compiling.changing(ws) as (catalog, _):
-        name = memory.clean_subject(subject) if ":" in subject else ""
-        own = catalog.get(memory.PREFIXES["org" if ws.repo.is_org else scope] + name) if name else None
+        prefix = memory.PREFIXES["org" if ws.repo.is_org else scope]
+        own = catalog.get(prefix + memory.clean_subject(subject)) if ":" in subject else None
         if own and memory.essence(own.text) != memory.essence(text):
             raise BasecoatError(f"{own.id} already says {own.summary!r}; replace it, or choose another subject")
         for twin in catalog.memories(same=memory.digest(text)):
@@ -142,4 +142,4 @@ def agent_request(ws: Checkout, action: str, id: str, *, text: str, reason: str,
     values = field_values(ws.repo, options)
     if values.get("guards"):
         require_sound(values["guards"], values.get("apply_to", ws.catalog().memory(id).apply_to))
-    return pending.Change(action, id, was, text, reason, options)
+    return pending.Change(action, id, was=was, text=text, reason=reason, options=options)

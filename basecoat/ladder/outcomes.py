@@ -11,6 +11,8 @@ MIN_REPEATS = 3
 
 
 class Outcome(NamedTuple):
+    """How many calls a memory's guards stopped, and how many of those the agent then made again."""
+
     fired: int = 0
     repeated: int = 0
 

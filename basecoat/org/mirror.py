@@ -98,13 +98,13 @@ class Mirror:
         return Listing(branch, refs.get(f"refs/heads/{branch}", ""), refs)
 
     def fetch(self, *refspecs: str) -> None:
-        flags = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
+        command = ("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", _NAME, *refspecs)
         try:
-            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, *refspecs)
+            self._network("fetch from", self.patience.transfer, *command)
         except RemoteError:
             # A killed fetch leaves locks behind, and a ref may have moved on while we asked for it.
             self._start_again()
-            self._network("fetch from", self.patience.transfer, "fetch", *flags, _NAME, *refspecs)
+            self._network("fetch from", self.patience.transfer, *command)
 
     def push(self, *refspecs: str) -> None:
         flags = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")

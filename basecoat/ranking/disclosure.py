@@ -14,7 +14,7 @@ _SHORTEST_LINE = 24
 
 
 class Hit(TypedDict):
-    """`text` is whole unless `more` is set. `summary` is its one line, where that differs from it."""
+    """One match as a caller sees it. `text` is whole unless `more` is set. `summary` is its one line, if that differs."""
 
     id: str
     tier: str
@@ -38,7 +38,7 @@ class Hit(TypedDict):
 
 
 class LookupResult(TypedDict):
-    """`tokens` is the cost of all that is printed. `omitted` counts the hits that the budget had no room for."""
+    """A lookup's answer. `tokens` is the cost of all that is printed, and `omitted` counts the hits over budget."""
 
     hits: list[Hit]
     tokens: int

@@ -58,7 +58,7 @@ def guarded() -> Iterator[None]:
 
 
 class Index:
-    """`folder=None` keeps the index in memory. Only one process at a time may write: callers hold a lock."""
+    """An index in a folder, or with None, in memory. Only one process at a time may write: callers hold a lock."""
 
     def __init__(self, folder: Path | None, *, create: bool = False) -> None:
         with guarded():

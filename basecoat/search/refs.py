@@ -24,7 +24,7 @@ _ANY_HASH = r"\b[0-9a-f]{7,40}\b"
 
 
 class Ref(NamedTuple):
-    """`kind` is commit, pr, issue, `NUMBER` or other."""
+    """Something that a text names. `kind` is commit, pr, issue, `NUMBER` or other."""
 
     kind: str
     value: str

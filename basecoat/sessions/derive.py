@@ -13,7 +13,7 @@ from basecoat.search.index import Index, between, both, where
 from basecoat.search.refs import keys
 from basecoat.search.tags import UNREDACTED, spelled
 from basecoat.sessions import privacy, turn_index, units
-from basecoat.sessions.database import Store
+from basecoat.sessions.database import Store, in_batches
 from basecoat.sessions.turns import COLUMNS, Turn, ref_keys, refs_in
 from basecoat.sessions.units import Unit
 

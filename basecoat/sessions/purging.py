@@ -105,8 +105,9 @@ def restore_pins(store: Store) -> None:
                 wanted.remove(name)
                 (folder / name).unlink()
         # Until the journal is empty, the rest may be on their way.
-        for name in () if journal.backlog(store.repo) else wanted:
-            (folder / name).unlink()
+        if not journal.backlog(store.repo):
+            for name in wanted:
+                (folder / name).unlink()
 
 
 def retain(store: Store, used: Callable[[], Iterable[str]], *, now: bool = False) -> Pruned:
