@@ -6,7 +6,7 @@ from basecoat import hosts
 
 
 def session() -> str | None:
-    """The id of the agent's conversation, if its host names it."""
+    """Return the id of the agent's conversation, if its host names it."""
     for host in hosts.every():
         if host.session_variable and os.environ.get(host.session_variable):
             return os.environ[host.session_variable]
@@ -14,7 +14,7 @@ def session() -> str | None:
 
 
 def is_agent() -> bool:
-    """Whether a coding agent is running this process."""
+    """Return whether a coding agent is running this process."""
     # Several agents give their commands a terminal, so only a shared variable needs that second test.
     if session() or any(os.environ.get(name) for host in hosts.every() for name in host.agent_variables):
         return True
@@ -22,7 +22,7 @@ def is_agent() -> bool:
 
 
 def may_be_agent() -> bool:
-    """Whether this is an agent, or a terminal that cannot be told from an agent's without asking."""
+    """Return whether this is an agent, or a terminal that cannot be told from an agent's without asking."""
     return is_agent() or _has_shared_variable()
 
 

@@ -102,7 +102,8 @@ def utc(time: str) -> str:
 
     try:
         moment = datetime.datetime.fromisoformat(time.strip().upper())
-        if offset := moment.utcoffset():
+        offset = moment.utcoffset()
+        if offset:
             moment -= offset
     except (ValueError, OverflowError):
         raise FormatError("`time` must be ISO 8601, such as 2026-03-04T10:11:12Z") from None

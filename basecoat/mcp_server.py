@@ -55,16 +55,19 @@ def serve(path: Path) -> None:
 async def _list_tools(context: object, params: object) -> types.ListToolsResult:
     return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
 
+
 async def _list_prompts(context: object, params: object) -> types.ListPromptsResult:
     source = types.PromptArgument(name="source", description="sessions, reviews or history")
     about = "Propose lessons from past sessions, code review or git history."
     return types.ListPromptsResult(prompts=[types.Prompt(name="learn", description=about, arguments=[source])])
+
 
 async def _get_prompt(context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
     id = f"learn/{(params.arguments or {}).get('source', '').strip().lower()}"
     text = f"Call basecoat's memory_get with the id `{id if id in BATCHES else 'learn'}`, and do as it says."
     content = types.TextContent(type="text", text=text)
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
 
 class _Replies(anyio.AsyncFile[str]):
     """Writes at once. The SDK hands each write and flush to a thread, which takes a fifth of a search's time."""
@@ -74,4 +77,3 @@ class _Replies(anyio.AsyncFile[str]):
 
     async def flush(self) -> None:
         self.wrapped.flush()
-

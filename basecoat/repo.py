@@ -161,7 +161,7 @@ class Repo:
         return state.EVERYWHERE.path(self)
 
     def is_everywhere(self, path: str) -> bool:
-        """Whether a memory's path is among those for all projects."""
+        """Return whether a memory's path is among those for all projects."""
         return os.path.isabs(path) and path.startswith(f"{self.everywhere.as_posix()}/")
 
     @cached_property

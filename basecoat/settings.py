@@ -97,7 +97,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def in_ci() -> bool:
-    """Whether this is a CI job or a cloud agent's machine. Nobody is there to be told, and the disk is thrown away."""
+    """Return whether this is a CI job or a cloud agent's machine, where no user is and the disk is thrown away."""
     return any(os.environ.get(name, "").lower() in ("true", "1") for name in ("CI", "CLAUDE_CODE_REMOTE"))
 
 

@@ -14,7 +14,8 @@ def read(index: Index) -> frozenset[str]:
 def note(index: Index) -> None:
     """Bring up to date what `read` returns."""
     ids = set(index.live_values("supersedes"))
-    if shared := index.live_values("id", "org/"):
+    shared = index.live_values("id", "org/")
+    if shared:
         own = set(index.live_values("id"))
         ids.update(id for id in shared if id.removeprefix("org/") in own)
     if ids != read(index):

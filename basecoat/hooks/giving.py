@@ -122,9 +122,11 @@ class Giver:
 
         A command that was only inferred is a guess, and would lift its memory into every request.
         """
-        if ran := [one.id for one in found if one.cue.key == "commands"]:
+        ran = [one.id for one in found if one.cue.key == "commands"]
+        if ran:
             items = self.courier.chooser().servable(self.catalog.items(kind="memory", id=ran))
-            if stated := [item for item in items if item.memory and "commands" not in item.memory.inferred]:
+            stated = [item for item in items if item.memory and "commands" not in item.memory.inferred]
+            if stated:
                 self._count(stated)
         changed = steps.inside(self.repo, self.call.turn.changed) if step.kind == "edit" else ()
         if changed and (cited := self.catalog.items(kind="memory", file=changed)):

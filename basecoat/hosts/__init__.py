@@ -13,24 +13,24 @@ __all__ = ["NAMES", "Host", "Json", "event_kind", "every", "get", "owner_of", "s
 
 
 def get(name: str) -> Host:
-    """The record of a host that basecoat can be installed in."""
+    """Return the record of a host that basecoat can be installed in."""
     if name not in NAMES:
         raise UsageError(f"{name!r} is not a host; use one of {', '.join(NAMES)}")
     return _load(name)
 
 
 def every() -> list[Host]:
-    """All records."""
+    """Return all records."""
     return [_load(name) for name in NAMES]
 
 
 def owner_of(rules: str) -> Host:
-    """The first host whose own place for rules is this file or `folder/`."""
+    """Return the first host whose own place for rules is this file or `folder/`."""
     return next(host for host in every() if host.rules == rules)
 
 
 def sender(route: str, payload: Json) -> Host:
-    """The host that sent a payload to the hook installed for `route`. Some hosts also run the hooks of others."""
+    """Return the host that sent a payload to the hook installed for `route`. Some also run the hooks of others."""
     installed_for = get(route)
     if installed_for.sent(route, payload):
         return installed_for
@@ -38,7 +38,7 @@ def sender(route: str, payload: Json) -> Host:
 
 
 def event_kind(host: Host, event: str) -> str:
-    """The kind of an event, or "" for one that we have no use for. A host may use another's name for it."""
+    """Return the kind of an event, or "" for one that we have no use for. A host may use another's name for it."""
     if event in host.events:
         return host.events[event]
     kinds = {name.lower(): kind for other in every() for name, kind in other.events.items()}

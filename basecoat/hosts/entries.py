@@ -41,68 +41,68 @@ class Entry(NamedTuple):
 
 
 def plugin(file: str, host: str) -> Entry:
-    """The entry for a whole file, made from the host's template in `templates/plugins/`."""
+    """Return the entry for a whole file, made from the host's template in `templates/plugins/`."""
     return Entry(file, ("plugin", host), None, {})
 
 
 def is_marked(text: str) -> bool:
-    """Whether a file's text holds something that `install` wrote."""
+    """Return whether a file's text holds something that `install` wrote."""
     return FIND_PROGRAM in text or PLUGIN_MARK in text
 
 
 def is_from_first_release(text: str) -> bool:
-    """Whether a file's text holds hooks as 0.1.0 wrote them, without one before tools."""
+    """Return whether a file's text holds hooks as 0.1.0 wrote them, without one before tools."""
     return FIND_PROGRAM in text and "&& basecoat hook" not in text
 
 
 def hook_command(*arguments: str) -> str:
-    """The line of sh that runs `basecoat hook` with these arguments."""
+    """Return the line of sh that runs `basecoat hook` with these arguments."""
     return f"{FIND_PROGRAM} >/dev/null && exec basecoat hook {' '.join(arguments)} || true"
 
 
 def pre_tool_command(*arguments: str) -> str:
-    """The line of sh for a pre-tool hook. It succeeds even if basecoat crashes, or some hosts would deny the tool."""
+    """Return the line of sh for a pre-tool hook. It always succeeds, since some hosts deny the tool on a failure."""
     return f"{FIND_PROGRAM} >/dev/null && basecoat hook {' '.join(arguments)} || true"
 
 
 def never_failing(command: str) -> str:
-    """A line of sh in a form that PowerShell can run too, and that succeeds even if git is missing or fails."""
+    """Return a line of sh in a form that PowerShell can run too, and that succeeds even if git is missing or fails."""
     return f"{in_any_shell(command)}; exit 0"
 
 
 def in_any_shell(command: str) -> str:
-    """A line of sh in a form that PowerShell and cmd can run too: git runs an alias in sh on every system."""
+    """Return a line of sh in a form that PowerShell and cmd can run too: git runs an alias in sh on every system."""
     return f'git -c "alias.basecoat-hook=!{command}" basecoat-hook'
 
 
 def handler(command: str, seconds: int = SECONDS) -> dict[str, Any]:
-    """A hook in the form that most hosts take."""
+    """Return a hook in the form that most hosts take."""
     return {"type": "command", "command": command, "timeout": seconds}
 
 
 def hook(file: str, event: str, value: dict[str, Any], **skeleton: Any) -> Entry:
-    """The entry that appends one hook to an event's list."""
+    """Return the entry that appends one hook to an event's list."""
     return Entry(file, ("hooks", event), [value], skeleton)
 
 
 def server() -> dict[str, Any]:
-    """The MCP server, for a host that starts it unasked."""
+    """Return the MCP server, for a host that starts it unasked."""
     alias = f"alias.basecoat-mcp=!{FIND_PROGRAM} >/dev/null && exec basecoat mcp || {stand_in()}"
     return {"command": "git", "args": ["-c", alias, "basecoat-mcp"]}
 
 
 def editor_server() -> dict[str, Any]:
-    """The MCP server, for an editor. It starts one only if the user agrees, and not always in the project's folder."""
+    """Return the MCP server for an editor, which asks before it starts one, and may start it in another folder."""
     return {"type": "stdio", "command": "basecoat", "args": ["mcp", "--repo", "${workspaceFolder}"]}
 
 
 def mcp_json() -> Entry:
-    """The server's entry in `.mcp.json`, which several hosts share."""
+    """Return the server's entry in `.mcp.json`, which several hosts share."""
     return Entry(".mcp.json", ("mcpServers", "basecoat"), server() | {"alwaysLoad": True}, {})
 
 
 def stand_in() -> str:
-    """One line of sh that serves MCP with no tools, because a host reports a server that it cannot start.
+    """Return one line of sh that serves MCP with no tools, because a host reports a server that it cannot start.
 
     Its variables have long names, as some hosts expand `$NAME`.
     """

@@ -138,7 +138,7 @@ def command_of(arguments: dict[str, Any]) -> str:
 
 
 def folder_of(arguments: dict[str, Any]) -> str:
-    """The folder in which a call's line of shell starts, if its arguments name one."""
+    """Return the folder in which a call's line of shell starts, if its arguments name one."""
     return next((arguments[key] for key in _FOLDER_KEYS if isinstance(arguments.get(key), str)), "")
 
 

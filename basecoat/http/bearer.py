@@ -41,7 +41,8 @@ class Tokens:
 
 
 def _load(repo: Repo, variable: str, name: str) -> Token:
-    if given := os.environ.get(variable, "").strip():
+    given = os.environ.get(variable, "").strip()
+    if given:
         return _checked(Token(given, variable))
     file = state.TOKENS.path(repo, name)
     with state.TOKENS.locked(repo), files.naming(file):

@@ -51,7 +51,8 @@ class Pipeline:
             paths = self._paths(one)
             self.is_whole &= bool(paths)
             for path in paths:
-                if included := self._read(path):
+                included = self._read(path)
+                if included:
                     yield from self._includes(included)
                     yield included
 

@@ -58,7 +58,8 @@ def install(repo: Repo, file: Path, commands: Mapping[str, str]) -> None:
 
 
 def uninstall(repo: Repo, file: Path) -> None:
-    if rest := _PASSAGE.sub("", _read(repo, file)):
+    rest = _PASSAGE.sub("", _read(repo, file))
+    if rest:
         files.write_atomic(file, rest)
     else:
         file.unlink()
@@ -73,9 +74,11 @@ def _with_command(text: str, hook: str, run: str) -> str:
     """Splice our command in below the deepest of its keys that is already there."""
     keys = [f"{hook}:", "commands:", "basecoat:", f"run: {run}"]
     at, margin = len(text) - len(text.lstrip("\ufeff")), ""
-    if start := re.search(r"(?m)^\ufeff?---[ \t]*\r?\n", text):
+    start = re.search(r"(?m)^\ufeff?---[ \t]*\r?\n", text)
+    if start:
         at = start.end()
-    if section := re.search(rf"(?m)^\ufeff?{hook}{_KEY_END}{_NEXT_MARGIN}", text):
+    section = re.search(rf"(?m)^\ufeff?{hook}{_KEY_END}{_NEXT_MARGIN}", text)
+    if section:
         keys, at, margin = keys[1:], section.end(), section[1]
         below = re.compile(rf"(?:[ #\r].*\n|\n)*?{margin}commands{_KEY_END}{_NEXT_MARGIN}").match(text, at)
         if below:

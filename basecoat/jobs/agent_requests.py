@@ -93,7 +93,8 @@ def agent_remember(
         options["supersedes"] = [catalog.memory(id).id for id in supersedes]
         store.require_storable(None, {"reason": reason}, scope)
         draft = storing.Draft(text, **options)
-        if change := consent.held_draft(storing.Writer(ws.repo, catalog), draft, reason):
+        change = consent.held_draft(storing.Writer(ws.repo, catalog), draft, reason)
+        if change:
             return {"id": change.memory, "outcome": "waiting", "change": pending.add(ws.repo, change)}
         with trail.because(reason, AGENT):
             stored = remembering.remember(ws, text, **options)

@@ -121,7 +121,8 @@ def _check_files(ws: Checkout) -> Findings:
     else:
         yield "ok", f"{len(catalog.paths())} indexed"
     memories = catalog.memories()
-    if added := store.keep_from_formatters(ws.repo, memories):
+    added = store.keep_from_formatters(ws.repo, memories)
+    if added:
         yield "repaired", f"added {added}, as Prettier would change what a memory says; commit it"
     for path, severity, message in ignoring.problems(ws.repo, memories):
         yield severity, f"{path}: {message}"

@@ -49,6 +49,7 @@ def embed(ws: Checkout, most: int | None = 1000, wait: float = 0) -> int:
     # The second round drops the vectors of whatever was forgotten during the first.
     for _ in range(2):
         added += update("files", ws.catalog().index)
-        if sessions := open_index(ws.repo):
+        sessions = open_index(ws.repo)
+        if sessions:
             added += update("sessions", sessions)
     return added

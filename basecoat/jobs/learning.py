@@ -86,7 +86,8 @@ def learn_with_claude(
         result["proposals"] += taken["proposals"]
         result["refused"] += taken["refused"]
         result["judged"] += len(ids)
-    if left := len(found.keys() - asked) + sum(map(len, parts)):
+    left = len(found.keys() - asked) + sum(map(len, parts))
+    if left:
         notes.append(f"`claude.max_calls` was reached with {counted(left, 'passage')} left")
     return result
 

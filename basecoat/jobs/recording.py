@@ -62,7 +62,8 @@ def drain(ws: Checkout, wait: bool = False) -> Drained:
     if has_sessions(ws):
         with suppress(BusyError), state.STORE.locked(ws.repo, database.PATIENCE if wait else 0):
             premises = tally.premises(ws.repo)
-            if counted := database.run(ws.repo, job):
+            counted = database.run(ws.repo, job)
+            if counted:
                 tally.note(ws.repo, counted, premises)
     return {"events": sum(added), "waiting": journal.backlog(ws.repo)}
 

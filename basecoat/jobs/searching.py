@@ -116,7 +116,8 @@ def _relative(ws: Checkout, files: Several) -> tuple[str, ...]:
 
 def _hits(ws: Checkout, matches: Sequence[Match]) -> list[Hit]:
     stale = set()
-    if citing := [match.item.memory for match in matches if match.item.memory and match.item.memory.citations]:
+    citing = [match.item.memory for match in matches if match.item.memory and match.item.memory.citations]
+    if citing:
         stale = {memory.id for memory in filter(Checker(ws.repo, quick=True).stale, citing)}
     objected = objections.against(ws.repo, [match.item for match in matches])
     return [as_hit(match, stale=match.item.id in stale, objection=objected.get(match.item.id, "")) for match in matches]

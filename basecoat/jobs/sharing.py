@@ -60,7 +60,8 @@ def _pull_to_share(ws: Checkout, org: Org) -> None:
     if not (remotes.is_allowed(org) or remotes.is_named(ws.repo, org.remote)):
         fix = "if you trust it, run `basecoat sync` first"
         raise BasecoatError(f"this repository names {org.remote.shown}, which you have not synced with yet; {fix}")
-    if errors := syncing.indexed(ws, Sync(ws.files).refresh())["errors"]:
+    errors = syncing.indexed(ws, Sync(ws.files).refresh())["errors"]
+    if errors:
         raise BasecoatError(errors[0])
 
 

@@ -83,7 +83,7 @@ class Audience:
         return [place for place in places if place.endswith("/")]
 
     def leaves_out_review(self, places: Sequence[str]) -> bool:
-        """Whether Copilot's agents get these places' text from another host's folder, which its code review ignores."""
+        """Return whether Copilot's agents get this text from another host's folder, which its code review ignores."""
         fallback = hosts.get(FALLBACK)
         # VS Code is not known to pass over a file that is marked as for the review alone.
         if fallback not in self._readers or hosts.get("vscode") in self.named:

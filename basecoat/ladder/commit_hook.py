@@ -76,7 +76,8 @@ def staging_command(repo: Repo, result: Judged) -> str:
 def _default_branch(repo: Repo, current: str) -> str | None:
     """Return the one that the remote names, else one with a usual name, else the only one."""
     for remote in sorted(git.ask(repo.root, "remote").split(), key=lambda name: name != "origin"):
-        if head := git.ask(repo.root, "symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD"):
+        head = git.ask(repo.root, "symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD")
+        if head:
             return head.removeprefix(f"refs/remotes/{remote}/")
     branches = {current, *git.branch_names(repo.root)}
     if len(branches) == 1:

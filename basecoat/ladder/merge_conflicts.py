@@ -20,7 +20,8 @@ def settled(catalog: Catalog) -> dict[str, str]:
     for path, _, _ in catalog.problems(skipped=True):
         if path.startswith(folder) and sources.is_memory_file(path):
             with suppress(BasecoatError, OSError):
-                if text := winner(files.read_text(files.inside(repo.root, path)), repo.shared_scope):
+                text = winner(files.read_text(files.inside(repo.root, path)), repo.shared_scope)
+                if text:
                     texts[path] = text
     return texts
 

@@ -149,7 +149,8 @@ class Mover:
             return [Move(memory, tiers[target], "by hand")] if is_needed else []
         if memory in self.tiered.catalog.expired():
             raise BasecoatError(f"{memory.id} has expired; renew it with `basecoat edit {memory.id} --until DATE`")
-        if reason := self.tiered.barred(memory):
+        reason = self.tiered.barred(memory)
+        if reason:
             raise BasecoatError(
                 f"{memory.id} is {reason}, so it cannot be in the prompt; see `basecoat show {memory.id}`"
             )

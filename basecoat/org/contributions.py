@@ -47,9 +47,11 @@ def contribution(
         faults.append("has a guard for folders of this repository; give it globs that fit any, such as **/*.py")
     if entry.disputed:
         faults.append(f"is disputed ({entry.disputed}); settle that first")
-    if places := policy.pointers(repo, content):
+    places = policy.pointers(repo, content)
+    if places:
         faults.append(f"points into this repository ({', '.join(places[:5])}); reword it for other teams")
-    if twin := policy.duplicate(shared, others):
+    twin = policy.duplicate(shared, others)
+    if twin:
         faults.append(f"duplicates {twin.id}: {twin.pattern}")
     elif path in paths or (repo.root / ("" if repo.is_org else ORG_FOLDER) / path).exists():
         faults.append(f"duplicates the org's {path}")
@@ -70,7 +72,8 @@ def _body(text: str, subject: str, evidence: Sequence[str]) -> str:
         if rest and not rest.startswith("## "):
             rest = f"## Details\n\n{rest}"
         text = f"{title}\n\n## Pattern\n\n{pattern}\n\n{rest}".rstrip()
-    if lines := "".join(f"- {' '.join(line.split())}\n" for line in evidence):
+    lines = "".join(f"- {' '.join(line.split())}\n" for line in evidence)
+    if lines:
         stated = re.search(r"(?im)^##[ \t]+evidence[ \t:]*$\n*", text)
         head, tail = (text[: stated.start()], text[stated.end() :]) if stated else (f"{text}\n\n", "")
         gap = "" if tail.startswith("- ") else "\n"

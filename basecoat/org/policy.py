@@ -91,7 +91,8 @@ def _words(entry: Memory) -> set[str]:
 def pointers(repo: Repo, text: str) -> list[str]:
     """Return what in a text points into this repository: its address, its files and its issue numbers."""
     names = [str(repo.root)]
-    if remote := remotes.of_project(repo):
+    remote = remotes.of_project(repo)
+    if remote:
         names.append("/".join(re.split(r"[/:\\]", remote.shown.rstrip("/").removesuffix(".git"))[-2:]))
     found = [name for name in names if re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", text)]
     found += re.findall(_ISSUE_NUMBER, text) + re.findall(_RELATIVE_LINK, text)

@@ -87,7 +87,8 @@ def submit(org: Org, proposed: Proposal, base: str) -> Proposal:
     opened, trouble = _open_pull_request(org, proposed, listing.branch)
     how = f"Open a pull request from `{proposed['branch']}` into `{listing.branch}`"
     place = _hosted(org)
-    if page := _NEW_REQUEST_PAGES.get(place.partition(".")[0]):
+    page = _NEW_REQUEST_PAGES.get(place.partition(".")[0])
+    if page:
         how += f": https://{place}/{page}{proposed['branch']}"
     return {**proposed, "pushed": True, "pull_request": opened, "next": "" if opened else f"{trouble}{how}"}
 
@@ -120,6 +121,7 @@ def _open_pull_request(org: Org, proposed: Proposal, base: str) -> tuple[str, st
         return "", f"{error}. "
     # For a branch that has a pull request, gh fails and names it.
     answer = done.stderr if done.returncode and "already exists" in done.stderr else done.stdout
-    if urls := re.findall(r"https?://\S+", answer):
+    urls = re.findall(r"https?://\S+", answer)
+    if urls:
         return urls[-1], ""
     return "", f"gh did not open it ({one_line(safety.mask(done.stderr))}). "

@@ -74,17 +74,20 @@ class Sync:
     def refresh(self) -> Synced:
         """Pull the org's files, and push nothing."""
         with self._noting_errors():
-            if org := remotes.of_org(self.repo):
+            org = remotes.of_org(self.repo)
+            if org:
                 self._pull(org, joined=False)
         return self.result
 
     def leave(self) -> Synced:
         """Remove this clone's usage from both remotes, and stop pushing it."""
         with self._noting_errors():
-            if remote := remotes.of_project(self.repo):
+            remote = remotes.of_project(self.repo)
+            if remote:
                 self._leave(self._mirror(remote))
         with self._noting_errors():
-            if org := remotes.of_org(self.repo):
+            org = remotes.of_org(self.repo)
+            if org:
                 self._leave(cache.mirror(org, self.patience))
         return self.result
 

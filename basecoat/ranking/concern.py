@@ -36,7 +36,7 @@ class Concern:
         self._stretches = [{term: worths[term] for term in terms[start : start + _STRETCH]} for start in starts]
 
     def among(self, items: Sequence[Item]) -> list[Item]:
-        """The items that the prompt is surely about, the surest first."""
+        """Return the items that the prompt is surely about, the surest first."""
         if not items:
             return []
         concerns = sorted(((self.of(item), item) for item in items), key=lambda pair: -pair[0])
@@ -44,14 +44,14 @@ class Concern:
         return [item for concern, item in concerns if concern >= needed and not is_disputed(item)]
 
     def of(self, item: Item) -> float:
-        """How surely the prompt is about the item."""
+        """Return how surely the prompt is about the item."""
         sums = [weights.total(weights.CONCERN, features) for features in self.features(item)]
         if sums and self.reader.is_triggered(item):
             sums.append(_TRIGGERED)
         return max(sums, default=0)
 
     def features(self, item: Item) -> list[weights.Features]:
-        """The item's features in each stretch of the prompt with which it shares a term."""
+        """Return the item's features in each stretch of the prompt with which it shares a term."""
         reader, keywords = self.reader, self.reader.keywords
         _, held, distinct = reader.read(item)
         if not held:

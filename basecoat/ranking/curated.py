@@ -36,13 +36,13 @@ class Curated:
         self.filters = request.filters(FILE_KINDS)
 
     def search(self, keywords: Keywords) -> list[Match]:
-        """The best matches in order, and a few more than were asked for."""
+        """Return the best matches in order, and a few more than were asked for."""
         scored = [self._scored(score, item) for score, item in self._candidates(keywords)]
         matches = _linked(_spread(sorted(scored, key=Match.rank)))
         return sorted(matches + self._unasked(matches), key=Match.rank)
 
     def listing(self) -> list[Match]:
-        """With no query: what applies, narrowest first. A score of 1 marks what is aimed at the file or agent."""
+        """Return what applies, narrowest first. A score of 1 marks what is aimed at the file or agent."""
         if not (self.request.files or self.request.agent):
             return self._listing(where(tier=tier) for tier in TIERS)
         everywhere = [where(glob=scope) for scope in self.scopes if _is_always(scope)]
@@ -74,7 +74,7 @@ class Curated:
         return either(*parts) if parts else None
 
     def _candidates(self, keywords: Keywords) -> Iterable[tuple[float, Item]]:
-        """The best matches overall and the best of those that are aimed, each with its keyword score."""
+        """Return the best matches overall and the best of those that are aimed, each with its keyword score."""
         depth = 8 * self.request.limit + len(self.hidden) + 100
         found = self._read(keywords.find(depth, *self.filters, without=self._foreign))
         if self._aims:
@@ -82,7 +82,7 @@ class Curated:
         return found.values()
 
     def _read(self, found: Found) -> dict[str, tuple[float, Item]]:
-        """Items by id, until enough different files are among them that the rest cannot reach the top."""
+        """Return items by id, until enough different files are among them that the rest cannot reach the top."""
         items: dict[str, tuple[float, Item]] = {}
         paths: set[str] = set()
         for score, address in found:
@@ -107,7 +107,7 @@ class Curated:
         return Match(score, item, reason=reason)
 
     def _fit(self, item: Item) -> tuple[str, str]:
-        """The feature that says how an item bears on the files and the agent in play, and the reason to show."""
+        """Return the feature that says how an item bears on the files and the agent in play, and the reason to show."""
         if self.request.agent and self.request.agent in map(str.lower, item.agents):
             return "aimed", f"for the agent {self.request.agent}"
         if not self.request.files:
@@ -125,7 +125,7 @@ class Curated:
         return _aim(glob), f"for {glob}"
 
     def _unasked(self, matches: list[Match]) -> list[Match]:
-        """What is aimed at the files or the agent but did not match, to stand in the place of weak matches."""
+        """Return what is aimed at the files or the agent but did not match, to stand in the place of weak matches."""
         floor = _UNASKED * (matches[0].score if matches else 1)
         if not self._aims or sum(match.score > floor for match in matches) >= self.request.limit:
             return []
@@ -144,7 +144,7 @@ class Curated:
         return list(matches.values())
 
     def _listed(self, filters: Iterable[Query]) -> Iterator[Item]:
-        """For each filter in turn: invariants, files as their first section, then memories with the hottest first."""
+        """Yield, for each filter: invariants, files as their first section, then memories with the hottest first."""
         depth = self.request.limit + len(self.hidden)
         groups = [
             where(mark=tags.INVARIANT),
@@ -164,14 +164,14 @@ def _is_always(scope: str) -> bool:
 
 
 def _is_for_every_file(item: Item) -> bool:
-    """Whether a memory at L0 or L1 is loaded whatever the file and the agent."""
+    """Return whether a memory at L0 or L1 is loaded whatever the file and the agent."""
     if item.tier == "L0":
         return not item.agents
     return not (item.globs or item.files)
 
 
 def _aim(glob: str) -> str:
-    """The feature for a glob that matches. One for a folder is surer than one for a type, or a long list of types."""
+    """Return the feature for a glob that matches. One for a folder is surer than one for a type, or many types."""
     if not glob.removeprefix("**/").startswith("*"):
         return "aimed"
     return "of_its_type" if glob.count(",") < _MANY_TYPES else "everywhere"

@@ -14,7 +14,7 @@ _SHORTEST_LINE = 24
 
 
 class Hit(TypedDict):
-    """One match as a caller sees it. `text` is whole unless `more` is set. `summary` is its one line, if that differs."""
+    """A match as callers see it. `text` is whole unless `more` is set. `summary` is its one line, if that differs."""
 
     id: str
     tier: str
@@ -94,7 +94,7 @@ def folded(hits: Sequence[Hit]) -> list[Hit]:
 
 
 def disclose(hits: Sequence[Hit], degraded: Sequence[str], budget: int, *, plain: bool = False) -> LookupResult:
-    """The result that fits `budget` tokens (0 for no limit) when printed as JSON, or if `plain` by `render`."""
+    """Return the result that fits `budget` tokens (0 for no limit) when printed as JSON, or if `plain` by `render`."""
     size = _plain_size if plain else _json_size
     measure = _plain_total if plain else _json_total
     result = LookupResult(hits=list(hits), tokens=budget, degraded=list(degraded))
@@ -112,7 +112,7 @@ def disclose(hits: Sequence[Hit], degraded: Sequence[str], budget: int, *, plain
 
 
 def _fitted(hits: Sequence[Hit], room: int, size: Callable[[Hit], int]) -> list[Hit]:
-    """As many hits as fit in `room` bytes as one line each, with the first ones then made whole."""
+    """Return as many hits as fit in `room` bytes as one line each, with the first ones then made whole."""
     shown: list[Hit] = []
     for hit in hits:
         brief = _brief(hit)
@@ -132,7 +132,7 @@ def _fitted(hits: Sequence[Hit], room: int, size: Callable[[Hit], int]) -> list[
 
 
 def _brief(hit: Hit) -> Hit:
-    """The hit as its one line."""
+    """Return the hit as its one line."""
     brief = hit.copy()
     if "summary" in brief:
         brief["text"], brief["more"] = brief.pop("summary"), True
@@ -140,7 +140,7 @@ def _brief(hit: Hit) -> Hit:
 
 
 def _cut(hit: Hit, room: int, size: Callable[[Hit], int]) -> Hit:
-    """As much of the hit's text as fits."""
+    """Return as much of the hit's text as fits."""
     text = hit["text"]
     while text and (excess := size(hit) - room) > 0:
         text = text[: min(len(text) - 1, len(text) * room // (room + excess))] if room > 0 else ""
@@ -149,7 +149,7 @@ def _cut(hit: Hit, room: int, size: Callable[[Hit], int]) -> Hit:
 
 
 def _abridged(notes: Sequence[str], budget: int) -> list[str]:
-    """As many of the notes as fit in a quarter of the budget, and a count of the rest."""
+    """Return as many of the notes as fit in a quarter of the budget, and a count of the rest."""
     kept: list[str] = []
     room = budget // 4 - 6
     for note in notes:
@@ -167,15 +167,16 @@ def _abridged(notes: Sequence[str], budget: int) -> list[str]:
 
 
 def lines(result: LookupResult) -> Iterator[Line]:
-    """The hits for a reader."""
+    """Yield the hits for a reader."""
     for hit in result["hits"]:
         yield from _lines(hit)
-    if omitted := result.get("omitted"):
+    omitted = result.get("omitted")
+    if omitted:
         yield [(f"({omitted} over budget)", "dim")]
 
 
 def render(result: LookupResult) -> str:
-    """The result as plain text."""
+    """Return the result as plain text."""
     return "\n".join([*map(_joined, lines(result)), *(f"note: {note}" for note in result["degraded"])])
 
 

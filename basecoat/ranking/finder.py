@@ -41,7 +41,7 @@ class Finder:
         self.mode = self._mode()
 
     def matches(self, cache: Cache) -> list[Match]:
-        """The best matches in order. `cache` keeps the latest complete results, under a key that any write changes."""
+        """Return the best matches in order. `cache` keeps recent whole results, under a key that any write changes."""
         sessions = None
         if self.request.wants_sessions:
             sessions = self._tier("L3", lambda: self._repairing(lambda index: index))
@@ -85,7 +85,7 @@ class Finder:
         return (wanted or "hybrid") if has_time else "keyword"
 
     def _tier(self, name: str, search: Callable[[], T]) -> T | None:
-        """The result of one tier's search, or None after noting why it failed."""
+        """Return the result of one tier's search, or None after noting why it failed."""
         try:
             return search()
         except (BasecoatError, OSError) as error:
@@ -154,12 +154,12 @@ class Finder:
 
 
 def _by_odds(match: Match) -> Match:
-    """The match with its score adjusted by its odds, as BM25 does not see whether the words are together."""
+    """Return the match with its score adjusted by its odds, as BM25 does not see whether the words are together."""
     return match._replace(score=match.score * (_AT_EVEN_ODDS + _BY_ODDS * tanh(match.odds / _ODDS_SCALE)))
 
 
 def _below_answers(history: list[Match], curated: list[Match]) -> list[Match]:
-    """The turns, scored below the files that answer. Talk repeats a question's words better than its answer does."""
+    """Return the turns, scored below the files that answer: talk repeats a question's words more than answers do."""
     if not history:
         return []
     needed = _AS_FULL * max(match.share for match in history)

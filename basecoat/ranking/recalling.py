@@ -14,7 +14,7 @@ _ENDS = 1500
 
 
 def recall(catalog: Catalog, request: Request) -> list[Item]:
-    """The items that the request's text is surely about, the surest first."""
+    """Return the items that the request's text is surely about, the surest first."""
     text = request.query
     if len(text) > 2 * _ENDS:
         text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"

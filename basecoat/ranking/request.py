@@ -31,7 +31,7 @@ class Match(NamedTuple):
     """What brought it in besides its words."""
 
     def rank(self) -> tuple[float, int, int, str]:
-        """The sort key: by score, then the hotter tier, then the later item."""
+        """Return the sort key: by score, then the hotter tier, then the later item."""
         return -round(self.score, 5), TIERS.index(self.item.tier), -self.item.time, self.item.id
 
 
@@ -51,7 +51,7 @@ class Request(NamedTuple):
     refs: tuple[str, ...] = ()
 
     def checked(self) -> "Request":
-        """The request with its filters spelled as the index has them."""
+        """Return the request with its filters spelled as the index has them."""
         if len(self.query) > MAX_QUERY:
             raise UsageError(f"the query has {len(self.query):,} characters; the limit is {MAX_QUERY:,}")
         if not 1 <= self.limit <= MAX_LIMIT:
@@ -70,7 +70,7 @@ class Request(NamedTuple):
         )
 
     def filters(self, held: Sequence[str]) -> list[Query]:
-        """The filters, for an index that holds these kinds. One that excludes nothing would only slow the search."""
+        """Return the filters for an index that holds these kinds, without any that would exclude nothing."""
         filters = []
         if self.tiers:
             filters.append(where(tier=self.tiers))

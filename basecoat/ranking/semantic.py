@@ -78,7 +78,7 @@ class Semantic:
             self._path(name).with_suffix(".done").unlink(missing_ok=True)
 
     def model(self) -> "Model":
-        """The model of the settings. Raises ModelError if it is missing."""
+        """Return the model of the settings. Raises ModelError if it is missing."""
         from basecoat.search import embedding
 
         model = embedding.Model(embedding.place(self.repo.settings["semantic.model"], self.repo.home))
@@ -88,7 +88,7 @@ class Semantic:
         return self._model[1]
 
     def is_behind(self, name: str, index: Index) -> bool:
-        """Whether the index of "files" or "sessions" has changed since its vectors were complete."""
+        """Return whether the index of "files" or "sessions" has changed since its vectors were complete."""
         with suppress(OSError):
             return self._path(name).with_suffix(".done").read_text("utf-8") != self._state(name, index)
         return True
@@ -122,7 +122,7 @@ class Semantic:
                 path.unlink(missing_ok=True)
 
     def keywords(self, name: str, index: Index, query: str, mode: str) -> Keywords:
-        """A query weighed by words and meaning. A few new memories are embedded at once, so that they can be found."""
+        """Return a query weighed by words and meaning. A few new memories are embedded first, so as to be found."""
         model = self.model()
         model.load()
         from basecoat.search import hybrid, vectors
@@ -139,7 +139,7 @@ class Semantic:
         return hybrid.Hybrid(index, query, model=model, vectors=stored, uses_words=mode != "semantic")
 
     def version(self, name: str) -> int:
-        """A number that changes with the vectors of "files" or "sessions"."""
+        """Return a number that changes with the vectors of "files" or "sessions"."""
         return stamp(str(self._path(name)))
 
     def _state(self, name: str, index: Index) -> str:

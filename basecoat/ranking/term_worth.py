@@ -61,7 +61,7 @@ class Reader:
         return Reading(of_domain + terms, held, distinct)
 
     def held(self, terms: set[str]) -> Worths:
-        """The query's terms that are among these, and what each is worth there."""
+        """Return the query's terms that are among these, and what each is worth there."""
         held: Worths = {}
         for form in terms.intersection(self.keywords.forms):
             term = form if form in self.known else self.keywords.forms[form]
@@ -73,7 +73,7 @@ class Reader:
         return held
 
     def is_triggered(self, item: Item) -> bool:
-        """Whether the query holds one of a memory's own trigger phrases."""
+        """Return whether the query holds one of a memory's own trigger phrases."""
         if item.kind != "memory":
             return False
         least = vocabulary.GENERAL if item.memory else _TELLING_PHRASE
@@ -95,5 +95,5 @@ def is_disputed(item: Item) -> bool:
 
 
 def excess(count: int, usual: int) -> float:
-    """The logarithm of how many times the usual a count is; 0 if it is no more than that."""
+    """Return the logarithm of how many times the usual a count is; 0 if it is no more than that."""
     return log(max(count, usual) / usual)

@@ -38,7 +38,7 @@ _FORMS = (
 
 
 def find(query: str, today: date | None = None) -> tuple[list[Period], str]:
-    """The periods that a query's date could mean ("in March" is any March), and the words that say so."""
+    """Return the periods that a query's date could mean ("in March" is any March), and the words that say so."""
     words = re.findall(r"\w+", query.lower())
     if _CUES.isdisjoint(words) and not any(len(word) == 4 and word.isdecimal() for word in words):
         return [], ""
@@ -56,9 +56,10 @@ def find(query: str, today: date | None = None) -> tuple[list[Period], str]:
 
 
 def since(text: str) -> int:
-    """The second that `--since` means."""
+    """Return the second that `--since` means."""
     text = text.strip()
-    if found := re.fullmatch(r"([0-9]{1,5}) ?(h|d|w|mo|y|hour|day|week|month|year)s?(?: ago)?", text.lower()):
+    found = re.fullmatch(r"([0-9]{1,5}) ?(h|d|w|mo|y|hour|day|week|month|year)s?(?: ago)?", text.lower())
+    if found:
         hours = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}[found[2][0]]
         return int(datetime.now().timestamp()) - int(found[1]) * hours * 3600
     with suppress(ValueError, OverflowError, OSError):
@@ -70,8 +71,9 @@ def since(text: str) -> int:
 
 
 def _spans(parts: dict[str, str], today: date) -> list[tuple[date, date]]:
-    """Each span's first day and the day after its last, the latest span first."""
-    if named := parts.get("named"):
+    """Return each span's first day and the day after its last, the latest span first."""
+    named = parts.get("named")
+    if named:
         back = int(named in ("yesterday", "last night"))
         weekday = named.split()[-1]
         if weekday in _WEEKDAYS:
@@ -120,7 +122,7 @@ def _relative(parts: dict[str, str], today: date) -> tuple[date, date]:
 
 
 def _count(word: str) -> int:
-    """The number that a word such as "3", "three" or "few" stands for; 1 for any other."""
+    """Return the number that a word such as "3", "three" or "few" stands for; 1 for any other."""
     if word.isdecimal():
         return max(int(word), 1)
     if word in _COUNTS:

@@ -34,12 +34,12 @@ class ModelError(BasecoatError):
 
 
 def is_folder(name: str) -> bool:
-    """Whether a model's name is a path. A relative one would let a cloned repository supply the model."""
+    """Return whether a model's name is a path. A relative one would let a cloned repository supply the model."""
     return os.path.isabs(os.path.expanduser(name))
 
 
 def place(name: str, home: Path) -> Path:
-    """The folder that holds the model, or will once it is downloaded."""
+    """Return the folder that holds the model, or will once it is downloaded."""
     return Path(name).expanduser() if is_folder(name) else state.MODELS.under(home, folder_name(name))
 
 
@@ -104,7 +104,7 @@ class Model:
             _ = self._parts
 
     def embed(self, text: str) -> "Vector":
-        """A unit vector. Texts go one at a time: a quantised model's result depends on the rest of its batch."""
+        """Return a unit vector. Texts go one at a time: a quantised model's result depends on the rest of its batch."""
         with _failing(f"the model in {self.folder} cannot be run", _FIX):
             tokenizer, session, names = self._parts
             import numpy as np

@@ -95,7 +95,7 @@ class Index:
             self.searcher = self._index.searcher()
 
     def _version(self) -> int:
-        """Changes with every commit. It is read before the index is, so it is never the newer of the two."""
+        """Return a number that changes with every commit. It is read first, so it is never newer than the index."""
         with suppress(OSError):
             if self._folder:
                 return zlib.crc32((self._folder / "meta.json").read_bytes())
@@ -106,7 +106,8 @@ class Index:
         with guarded():
             writer = self._index.writer(128_000_000, 1)
             try:
-                if dropped := tags.spelled(**drop):
+                dropped = tags.spelled(**drop)
+                if dropped:
                     writer.delete_documents_by_query(Query.term_set_query(SCHEMA, "tags", dropped))
                 for query in outdated:
                     writer.delete_documents_by_query(query)
@@ -132,12 +133,12 @@ class Index:
         return int(found.count)
 
     def numbers(self, field: str, hits: Sequence[tuple[float, DocAddress]]) -> list[int]:
-        """A numeric field of each hit, far quicker than reading the items."""
+        """Return a numeric field of each hit, far quicker than reading the items."""
         values: Any = self.searcher.fast_field_values(field, [address for _, address in hits])
         return values  # type: ignore[no-any-return]
 
     def items(self, *queries: Query, **conditions: Unpack[Where]) -> list[Item]:
-        """The items that meet all the queries and conditions, in file order."""
+        """Return the items that meet all the queries and conditions, in file order."""
         with guarded():
             most = min(map(self._carrying, tags.groups(**conditions)), default=self.searcher.num_docs)
             hits = self.search(both(where(**conditions), *queries), most) if most else []
@@ -145,38 +146,38 @@ class Index:
         return sorted(items, key=attrgetter("path", "line", "order"))
 
     def _carrying(self, group: Sequence[str]) -> int:
-        """How many items have one of these tags, at most."""
+        """Return how many items have one of these tags, at most."""
         return sum(self.searcher.doc_freq("tags", tag) for tag in group)
 
     def values(self, name: str) -> list[str]:
-        """The distinct values of one kind of tag. Some may belong to items that were just removed."""
+        """Return the distinct values of one kind of tag. Some may belong to items that were just removed."""
         with guarded():
             return [tag[len(name) + 1 :] for tag, _ in self.searcher.terms_with_prefix("tags", f"{name}:")]
 
     def live_values(self, name: str, prefix: str = "") -> list[str]:
-        """The distinct values of one kind of tag that begin with `prefix` and that an item still has."""
+        """Return the distinct values of one kind of tag that begin with `prefix` and that an item still has."""
         with guarded():
             found = self.searcher.terms_with_prefix("tags", f"{name}:{prefix}", Query.all_query())
         return [tag[len(name) + 1 :] for tag, _ in found]
 
     def frequency(self, **condition: Unpack[Where]) -> int:
-        """How many items meet one condition, without a search. Some may just have been removed."""
+        """Return how many items meet one condition, without a search. Some may just have been removed."""
         return self._carrying(tags.spelled(**condition))
 
 
 def either(*queries: Query) -> Query:
-    """A filter for the items that pass any of these filters."""
+    """Return a filter for the items that pass any of these filters."""
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
 def where(**conditions: Unpack[Where]) -> Query:
-    """A filter for the items that meet all the conditions. It adds nothing to a score."""
+    """Return a filter for the items that meet all the conditions. It adds nothing to a score."""
     clauses = [(Occur.Must, one_of("tags", group)) for group in tags.groups(**conditions)]
     return Query.const_score_query(Query.boolean_query(clauses) if clauses else Query.all_query(), 0)
 
 
 def one_of(field: str, values: Sequence[str] | Sequence[int]) -> Query:
-    """A query for any of these values of a field."""
+    """Return a query for any of these values of a field."""
     # A set query starts by building an automaton, which takes longer than a whole search for a few terms.
     if len(values) > 500:
         return Query.term_set_query(SCHEMA, field, values)
@@ -184,28 +185,28 @@ def one_of(field: str, values: Sequence[str] | Sequence[int]) -> Query:
 
 
 def between(start: int, end: int = 2**62) -> Query:
-    """A filter on the time of an item, in seconds."""
+    """Return a filter on the time of an item, in seconds."""
     return Query.const_score_query(Query.range_query(SCHEMA, "time", FieldType.Integer, start, end), 0)
 
 
 def both(query: Query, *filters: Query | None, without: Query | None = None) -> Query:
-    """The query, kept to the items that pass all the filters and do not pass `without`."""
+    """Return the query, kept to the items that pass all the filters and do not pass `without`."""
     clauses = [(Occur.Must, part) for part in filters if part] + ([(Occur.MustNot, without)] if without else [])
     return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
 
 def wording(item: Item) -> str:
-    """All that is searched of an item."""
+    """Return all that is searched of an item."""
     return "\n".join([item.title, *item.triggers, item.text])
 
 
 def is_talk(item: Item) -> bool:
-    """Whether an item is a turn in which somebody speaks, as opposed to a tool's output."""
+    """Return whether an item is a turn in which somebody speaks, as opposed to a tool's output."""
     return item.kind == "turn" and shape.TOOL_TAG not in item.tags
 
 
 def languages_of(item: Item) -> list[str]:
-    """The languages besides English in which an item is stemmed. A tool's output is seldom prose, and has none."""
+    """Return the languages besides English in which an item is stemmed. A tool's output, seldom prose, has none."""
     if item.kind == "turn" and not is_talk(item):
         return []
     # Each language of an index costs every lookup time, and among many texts a sign or two is often chance.
@@ -213,19 +214,19 @@ def languages_of(item: Item) -> list[str]:
 
 
 def heading(item: Item) -> str:
-    """What an item is called."""
+    """Return what an item is called."""
     return f"{item.title}\n{_opening(item)}"
 
 
 def digest(item: Item) -> int:
-    """A stable hash of what an item's vector is made from. For talk that is also where it stands."""
+    """Return a stable hash of what an item's vector is made from. For talk that is also where it stands."""
     place = f"{item.id}\n" if is_talk(item) else ""
     data = (place + wording(item)).encode(errors="replace")
     return zlib.crc32(data) << 31 ^ zlib.crc32(data[::-1])
 
 
 def _opening(item: Item) -> str:
-    """The first line of a page without a heading. It stands in for one, so it counts twice as a heading does."""
+    """Return the first line of a page without a heading. It stands in for one, so it counts twice as a heading does."""
     if item.kind != "doc":
         return ""
     line, more, _ = item.text.lstrip().partition("\n")
@@ -233,7 +234,7 @@ def _opening(item: Item) -> str:
 
 
 def _day_of(memory: Memory) -> int:
-    """The last second of the day on which a memory was written or last checked; 0 if it does not say."""
+    """Return the last second of the day on which a memory was written or last checked; 0 if it does not say."""
     with suppress(ValueError, OverflowError, OSError):
         return int(datetime.fromisoformat(max(memory.created, memory.last_validated)[:10]).timestamp()) + 86399
     return 0

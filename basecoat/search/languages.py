@@ -126,7 +126,7 @@ _LANGUAGES = {
 
 
 def detect(words: str, least: int = 1) -> list[str]:
-    """The languages besides English that a text seems to be in. A short text may fit several.
+    """Return the languages besides English that a text seems to be in. A short text may fit several.
 
     A language of the Latin script needs `least` more signs than English has.
     """
@@ -138,17 +138,17 @@ def detect(words: str, least: int = 1) -> list[str]:
 
 
 def is_english(words: str) -> bool:
-    """Whether a short text holds one of the function words that only English has."""
+    """Return whether a short text holds one of the function words that only English has."""
     return not _ENGLISH.isdisjoint(words.lower().split())
 
 
 def words_of(words: str) -> list[str]:
-    """A text's words, cut at spaces and punctuation. `\\w` would also cut them at the vowel signs of Tamil."""
+    """Return a text's words, cut at spaces and punctuation. `\\w` would also cut them at the vowel signs of Tamil."""
     return re.findall(r"[^\s!-@\[-`{-¿،؟‐-…]+", words)
 
 
 def stemmed(words: str, language: str) -> str:
-    """The marked stems of a text's words in this language, without its function words, ready for `text.analyzer`."""
+    """Return the marked stems of a text in this language, without its function words, for `text.analyzer`."""
     if language == "turkish":
         words = words.replace("İ", "i").replace("I", "ı")
     words = text.composed(words).lower().replace("ё", "е")
@@ -157,12 +157,12 @@ def stemmed(words: str, language: str) -> str:
 
 
 def stems(words: str, language: str) -> list[str]:
-    """The terms that an index holds for the stems of a text in this language."""
+    """Return the terms that an index holds for the stems of a text in this language."""
     return text.analyzer().analyze(stemmed(words, language))
 
 
 def kin(stem: str, with_prefix: Callable[[str], Iterable[str]]) -> list[str]:
-    """A stem and those of the index that differ from it only by an ending. `with_prefix` lists the index's terms.
+    """Return a stem and those of the index that differ only by an ending. `with_prefix` lists the index's terms.
 
     Stemmers often cut the forms of one word at different places: işlemler becomes işlem, but işlem becomes işle.
     """
@@ -181,12 +181,12 @@ def kin(stem: str, with_prefix: Callable[[str], Iterable[str]]) -> list[str]:
 
 @cache
 def function_terms(language: str) -> frozenset[str]:
-    """The terms of a language's articles, pronouns and the like."""
+    """Return the terms of a language's articles, pronouns and the like."""
     return frozenset(text.terms(_LANGUAGES[language].words))
 
 
 def _of_latin_script(sample: str, least: int) -> list[str]:
-    """The languages with the most signs in lower-case text, if that is at least so many more than English has."""
+    """Return the languages with the most signs in lower-case text, if they have `least` more than English."""
     words = set(sample.split())
     english = len(words & _ENGLISH)
     if english > len(words & _all_function_words()):

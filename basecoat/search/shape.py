@@ -33,7 +33,7 @@ _TIMES = frozenset(b"ago last month next recently today tomorrow week weekend ye
 
 
 def of(item: Item) -> int:
-    """An item's length, and for a turn its other traits too."""
+    """Return an item's length, and for a turn its other traits too."""
     shape = min(len(item.text), LENGTH)
     if item.kind != "turn":
         return shape
@@ -54,6 +54,6 @@ def of(item: Item) -> int:
 
 
 def voice(speaker: str) -> int:
-    """The `VOICE` bits for a speaker. They are equal for speakers of one first name."""
+    """Return the `VOICE` bits for a speaker. They are equal for speakers of one first name."""
     first_name = speaker.lower().partition(" ")[0]
     return zlib.crc32(first_name.encode(errors="replace")) << _VOICE_SHIFT & VOICE

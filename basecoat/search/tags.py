@@ -86,18 +86,18 @@ def groups(**where: Unpack[Where]) -> list[list[str]]:
 
 
 def spelled(**where: Unpack[Where]) -> tuple[str, ...]:
-    """The tags by which an item meets these conditions."""
+    """Return the tags by which an item meets these conditions."""
     return tuple(tag for group in groups(**where) for tag in group)
 
 
 def value_of(item: Item, name: str) -> str:
-    """The value of one of an item's own tags, such as its `role`, or "" if it has none."""
+    """Return the value of one of an item's own tags, such as its `role`, or "" if it has none."""
     prefix = f"{name}:"
     return next((tag.removeprefix(prefix) for tag in item.tags if tag.startswith(prefix)), "")
 
 
 def joined(globs: Collection[str]) -> str:
-    """An item's globs as one value. They belong together, since some may exclude what others include."""
+    """Return an item's globs as one value. They belong together, since some may exclude what others include."""
     return "\n".join(globs)
 
 

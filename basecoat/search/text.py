@@ -29,7 +29,7 @@ _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 
 @cache
 def analyzer() -> TextAnalyzer:
-    """The tokenizer of every index: lower case, no accents, no English stop words, English stems."""
+    """Return the tokenizer of every index: lower case, no accents, no English stop words, English stems."""
     builder = TextAnalyzerBuilder(Tokenizer.simple())
     for step in (
         Filter.remove_long(80),
@@ -43,7 +43,7 @@ def analyzer() -> TextAnalyzer:
 
 
 def expand(text: str) -> str:
-    """The text as the analyzer should get it: with names split and spelled out, and other scripts made searchable."""
+    """Return the text for the analyzer: with names split and spelled out, and other scripts made searchable."""
     text = _with_name_parts(text)
     if "++" in text:
         text = re.sub(_PLUS_PLUS, "pp ", text)
@@ -59,19 +59,19 @@ def expand(text: str) -> str:
 
 
 def composed(text: str) -> str:
-    """The text with one spelling for each character, and no lone surrogates."""
+    """Return the text with one spelling for each character, and no lone surrogates."""
     return normalize("NFKC", text.encode(errors="replace").decode())
 
 
 def fold(text: str) -> str:
-    """The text without the differences of case and accent that the analyzer keeps, such as İ, ς, ά and ё."""
+    """Return the text without the differences of case and accent that the analyzer keeps, such as İ, ς, ά and ё."""
     if text.isascii() or not re.search(_NEEDS_FOLDING, text):
         return text
     return normalize("NFC", re.sub(_MARKS, "", normalize("NFD", text.casefold())))
 
 
 def _with_name_parts(text: str) -> str:
-    """The text with each camelCase name followed by its words."""
+    """Return the text with each camelCase name followed by its words."""
     pieces: list[str] = []
     done = 0
     # A hump is found several times faster than the name around it.
@@ -85,18 +85,18 @@ def _with_name_parts(text: str) -> str:
 
 
 def _pairs(match: re.Match[str]) -> str:
-    """A run of a script without spaces, as its characters and their pairs."""
+    """Return a run of a script without spaces, as its characters and their pairs."""
     run = match[0]
     return f" {' '.join(run)} {' '.join(run[at : at + 2] for at in range(len(run) - 1))} "
 
 
 def terms(text: str) -> list[str]:
-    """The search terms of a text, in order."""
+    """Return the search terms of a text, in order."""
     return analyzer().analyze(expand(text))
 
 
 def parts(text: str) -> dict[str, tuple[str, float]]:
-    """The terms that occur only inside camelCase names, each with the name's own term and its share of that name."""
+    """Return the terms that occur only inside camelCase names, each with its name's term and its share of that."""
     if not _HUMP.search(text):
         return {}
     analyze = analyzer().analyze

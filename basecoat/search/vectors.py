@@ -41,7 +41,7 @@ class Vectors:
         self.digests = self.rows["digest"][self._order]
 
     def cosines(self, vector: Array) -> Array:
-        """The similarity of a unit vector to each row, in the order of `digests`."""
+        """Return the similarity of a unit vector to each row, in the order of `digests`."""
         values, products = self.rows["values"], np.empty(len(self.rows), np.float32)
         for start in range(0, len(values), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
@@ -88,7 +88,7 @@ def _keep(path: Path, digests: Sequence[int]) -> None:
 
 
 def _live(index: Index) -> dict[int, DocAddress]:
-    """An item for each digest: memories first, then other files, or the latest turns first."""
+    """Return an item for each digest: memories first, then other files, or the latest turns first."""
     with guarded():
         size = index.searcher.num_docs
         found = index.search(where(mark=WORDED, kind="memory"), size)
@@ -106,7 +106,7 @@ def _embedded(model: Model, index: Index, wanted: Sequence[tuple[int, DocAddress
 
 
 def _readable(index: Index, item: Item) -> str:
-    """The text that the model reads for an item. A reply says little alone, so it gets the end of the turn before."""
+    """Return what the model reads of an item. A reply says little alone, so it gets the end of the turn before."""
     # A serial number in a file's name means nothing, and would pull the vector away from the text.
     title = " ".join(word for word in re.findall(r"\w+", item.title) if word.isalpha())
     words = wording(item._replace(title=title))

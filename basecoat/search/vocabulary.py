@@ -109,7 +109,7 @@ def _weights() -> dict[str, float]:
 
 @cache
 def programming_languages() -> frozenset[str]:
-    """The terms that name one."""
+    """Return the terms that name a programming language."""
     return frozenset(analyzer().analyze(_LANGUAGES))
 
 
@@ -129,7 +129,7 @@ def _relations() -> dict[str, set[str]]:
 
 
 def weight(term: str) -> float:
-    """How much a term says about a topic: 1 for any that is not known to be common."""
+    """Return how much a term says about a topic: 1 for any that is not known to be common."""
     if term.isascii():
         return _weights().get(term, GENERAL if len(term) <= 1 + term.isdigit() else 1)
     if term[0] < "\u0e00":
@@ -141,7 +141,7 @@ def weight(term: str) -> float:
 
 
 def emphasis(term: str) -> float:
-    """How much a term counts in ranking. Everyday words count nearly in full, as most questions are made of them.
+    """Return how much a term counts in ranking. Everyday words count nearly in full, as questions are made of them.
 
     The name of a language is seldom the subject of a question, and code hardly ever says which language it is in.
     """
@@ -151,10 +151,10 @@ def emphasis(term: str) -> float:
 
 
 def variants(term: str) -> tuple[str, ...]:
-    """The term's abbreviations, spellings and irregular forms, itself among them."""
+    """Return the term's abbreviations, spellings and irregular forms, itself among them."""
     return _groups().get(term, (term,))
 
 
 def related(term: str) -> set[str]:
-    """Words that people often choose in place of this one, though they may mean something else."""
+    """Return words that people often choose in place of this one, though they may mean something else."""
     return _relations().get(term, set())

@@ -26,7 +26,8 @@ def note(repo: Repo, session: str) -> None:
 
 def of_session(repo: Repo, session: str, time: int) -> str:
     """Return a session's branch, or "". For an imported one that is the branch of that time, given one worktree."""
-    if noted := state.BRANCH.read(repo, state.key(session)):
+    noted = state.BRANCH.read(repo, state.key(session))
+    if noted:
         return str(noted.get("branch", ""))
     if (repo.common_dir / "worktrees").exists():
         return ""

@@ -76,7 +76,7 @@ def verdict(calls: Sequence[Turn]) -> Verdict:
 
 
 def is_check(line: str) -> bool:
-    """Whether a shell line runs a test, a lint or a build."""
+    """Return whether a shell line runs a test, a lint or a build."""
     return bool(_line(line).checks)
 
 
@@ -108,7 +108,7 @@ def _note_checks(call: Turn, line: _Line, latest: dict[str, tuple[bool, str]], *
 
 
 def _edits_code(line: str) -> bool:
-    """Whether a shell line writes to a file of code, as `sed -i` does."""
+    """Return whether a shell line writes to a file of code, as `sed -i` does."""
     if not paths.may_write(line):
         return False
     written = (write.path for write in paths.written(parse.commands(line)))
@@ -116,7 +116,7 @@ def _edits_code(line: str) -> bool:
 
 
 def _is_checked(path: str) -> bool:
-    """Whether a change to a file calls for the checks to be run again. One outside the repository is a note."""
+    """Return whether a change to a file calls for the checks to be run again. One outside the repository is a note."""
     is_outside = path.startswith(("/", "..")) or path[1:3] == ":/"
     return not is_outside and file_kinds.kinds_of(path) != ("docs",)
 

@@ -36,23 +36,25 @@ def ended(repo: Repo, session: str) -> None:
 
 
 def last_fired(repo: Repo, host: str) -> float | None:
-    """When a hook last ran for a host, in seconds since the epoch."""
+    """Return when a hook last ran for a host, in seconds since the epoch."""
     with suppress(OSError):
         return state.CONVERSATIONS.path(repo, f"host-{host}").stat().st_mtime
     return None
 
 
 def current(repo: Repo, *, agent: bool = False) -> str | None:
-    """The conversation on whose behalf this process runs, or None in a person's terminal.
+    """Return the conversation on whose behalf this process runs, or None in a person's terminal.
 
     `agent` says that the caller is surely an agent, so the working tree's latest conversation is a fair last guess.
     """
     folder = state.CONVERSATIONS.folder(repo)
     # The process comes first: a server keeps the variables that it started with after its host has moved on.
     for pid, _ in processes.above(os.getppid()):
-        if session := _session_in(f"{folder}/process-{pid}"):
+        session = _session_in(f"{folder}/process-{pid}")
+        if session:
             return session
-    if named := caller.session():
+    named = caller.session()
+    if named:
         return named
     if agent or caller.is_agent():
         return _session_in(f"{folder}/tree-{checksum(str(repo.root))}") or None
@@ -60,7 +62,7 @@ def current(repo: Repo, *, agent: bool = False) -> str | None:
 
 
 def untold(repo: Repo) -> bool:
-    """Whether the user has yet to hear that sessions are recorded."""
+    """Return whether the user has yet to hear that sessions are recorded."""
     return bool(repo.settings["record"]) and not state.TOLD.exists(repo)
 
 

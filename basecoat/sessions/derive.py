@@ -87,13 +87,8 @@ def derive(store: Store, search: Index, progress: Progress | None = None) -> Non
         if progress and done < total:
             progress(done, total)
 
-    batch, pending = [], 0
-    for session in outdated:
-        batch.append(session)
-        pending += session.turns
-        if pending >= ROUND_TURNS or session is outdated[-1]:
-            _round(store, search, batch, advance)
-            batch, pending = [], 0
+    for batch in in_batches(outdated, lambda session: session.turns, ROUND_TURNS):
+        _round(store, search, batch, advance)
     if progress:
         progress(total, total)
 
@@ -120,12 +115,13 @@ def _round(store: Store, search: Index, sessions: list[_Session], advance: Calla
 
 def _kept_items(store: Store) -> Iterator[Item]:
     """Yield the search items of lessons, and of units whose turns retention has removed."""
-    for *row, refs in store.rows(_KEPT_UNITS):
-        if row[4]:
-            yield _unit_item(*row)._replace(tags=spelled(ref=keys("", refs or ())))
+    for id, session, event, time, text, task, type, files, refs in store.rows(_KEPT_UNITS):
+        if text:
+            item = _unit_item(id, text, session=session, event=event, time=time // 10**6, files=files)
+            yield item._replace(summary=task or "", category=type, tags=spelled(ref=keys("", refs or ())))
     for id, session, event, time, title, text, category, files, tags in store.rows(_ENTRIES):
-        entry = _unit_item(id, session, event or "", time * 10**6, text, "", category or "", files)
-        yield entry._replace(title=title or "", tags=tuple(tags))
+        item = _unit_item(id, text, session=session, event=event or "", time=time, files=files)
+        yield item._replace(title=title or "", category=category or "", tags=tuple(tags))
 
 
 def _items(
@@ -144,10 +140,9 @@ def _items(
             refs += mentioned
             # A question and its answer are found as turns; their unit would only say it again.
             if unit.text and (unit.files or unit.validation or unit.type != "discovery"):
-                item = _unit_item(
-                    unit.id, session, unit.event, unit.started, unit.text, unit.task, unit.type, unit.files
-                )
-                yield item._replace(task=first, tags=spelled(ref=keys("", unit.refs)))
+                time, tags = unit.started // 10**6, spelled(ref=keys("", unit.refs))
+                item = _unit_item(unit.id, unit.text, session=session, event=unit.event, time=time, files=unit.files)
+                yield item._replace(summary=unit.task, category=unit.type, task=first, tags=tags)
             for turn in task:
                 if turn.text or (turn.command and not privacy.is_ours(turn.tool, turn.command)):
                     yield _turn_item(turn, order, first)
@@ -161,20 +156,8 @@ def _items(
     store.insert("refs", refs)
 
 
-def _unit_item(id: str, session: str, event: str, time: int, text: str, task: str, type: str, files: list[str]) -> Item:
-    return Item(
-        id,
-        "unit",
-        "L3",
-        "personal",
-        text,
-        summary=task or "",
-        files=tuple(files),
-        category=type,
-        session=session,
-        event=event,
-        time=time // 10**6,
-    )
+def _unit_item(id: str, text: str, *, session: str, event: str, time: int, files: list[str]) -> Item:
+    return Item(id, "unit", "L3", "personal", text, files=tuple(files), session=session, event=event, time=time)
 
 
 def _turn_item(turn: Turn, order: int, task: int) -> Item:

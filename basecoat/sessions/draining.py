@@ -104,7 +104,7 @@ def repair(repo: Repo, progress: Progress | None = None) -> list[Problem]:
 
 
 def _index_is_sound(opened: Store) -> bool:
-    """Whether it opens, and gives back the oldest and the newest session."""
+    """Return whether the index opens, and gives back the oldest and the newest session."""
     ends = opened.rows("SELECT arg_min(session, n), arg_max(session, n) FROM turns WHERE text IS NOT NULL")[0]
     with suppress(DamagedError):
         search = Index(turn_index.folder(opened.repo))

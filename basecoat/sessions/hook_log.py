@@ -55,7 +55,7 @@ class Log:
             self._text = self.path.read_bytes().decode(errors="surrogateescape")
 
     def given(self) -> set[str]:
-        """The keys of what is in the context."""
+        """Return the keys of what is in the context."""
         return self._held(self._text)
 
     def claim(self, keys: Sequence[str], *, lent: bool = False) -> set[str]:
@@ -73,7 +73,7 @@ class Log:
         return [key for key in keys if key not in before]
 
     def owed(self) -> list[str]:
-        """The keys that were owed and have not been given, oldest first."""
+        """Return the keys that were owed and have not been given, oldest first."""
         if self._owed_in is not self._text:  # A hook asks several times, and thousands may wait.
             owed = dict.fromkeys(self._keys("owe", self._text))
             given = self.given() if owed else set()
@@ -81,7 +81,7 @@ class Log:
         return list(self._owed)
 
     def progress(self) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
-        """The moments that the agent has reached, its files, and whether it has edited. Compaction changes none."""
+        """Return the moments that the agent has reached, its files, and whether it has edited, across compactions."""
         return self._progress(self._text)
 
     def advance(self, moments: Sequence[str], files: Sequence[str], *, has_edited: bool) -> None:
@@ -94,7 +94,7 @@ class Log:
             self._append("edit", self.context)
 
     def has_just_edited(self) -> bool:
-        """Whether the agent has edited a file since it last answered."""
+        """Return whether the agent has edited a file since it last answered."""
         return f"\nedit\t{self.context}\t" in self._text.rpartition("\nanswered\t")[2]
 
     def note_request(self) -> None:

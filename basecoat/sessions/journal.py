@@ -28,7 +28,8 @@ def append(repo: Repo, events: Iterable[Event]) -> list[Event]:
         cleaned = privacy.clean(event, mode, root)
         if cleaned.text or not event.text or cleaned.role == "tool" or cleaned.privacy == "block":
             kept.append(cleaned)
-    if gone := state.forgotten(repo, {event.session for event in kept}):
+    gone = state.forgotten(repo, {event.session for event in kept})
+    if gone:
         kept = [event for event in kept if event.session not in gone]
     if kept and repo.settings["privacy.names"] == "replace":
         from basecoat.sessions import people  # Most hooks need not load it.

@@ -140,7 +140,7 @@ def name(given: str) -> str:
 
 
 def _is_plain_id(given: str) -> bool:
-    """Whether an id has a form that hosts generate, or is too short to hold a secret, so that it needs no scan."""
+    """Return whether an id needs no scan: it has a form that hosts generate, or is too short to hold a secret."""
     if len(given) < 16:
         return given.replace("-", "").isalnum()
     prefix, _, rest = given.partition("_")
@@ -173,7 +173,7 @@ def _labels(texts: tuple[str, ...], personal: bool) -> tuple[str, ...]:
 
 
 def _may_be_personal(name: str) -> bool:
-    """Whether an id or a path may hold an address or a private tag. Its digits are never a phone or a card."""
+    """Return whether an id or a path may hold an address or a private tag. Its digits are never a phone or a card."""
     return "@" in name or "<" in name
 
 
@@ -199,7 +199,7 @@ def _clip(text: str, limit: int) -> str:
 
 
 def is_ours(tool: str, command: str) -> bool:
-    """Whether a call asked basecoat itself, so that its output is only what we already know."""
+    """Return whether a call asked basecoat itself, so that its output is only what we already know."""
     if "basecoat" in tool.lower() or tool in _CURSOR_TOOLS:
         return True
     return "basecoat" in command and bool(re.search(_OURS, command))

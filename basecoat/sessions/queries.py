@@ -106,10 +106,12 @@ def show(store: Store, id: str) -> Record:
             "before": units[max(at - 1, 0) : at],
             "after": units[at + 1 : at + 2],
         }
-    if entry := _screened(store, "SELECT id, session, event, title, text, category FROM entries WHERE id = ?", id):
+    entry = _screened(store, "SELECT id, session, event, title, text, category FROM entries WHERE id = ?", id)
+    if entry:
         return entry[0] | {"kind": "lesson", "tier": "L3"}
     session = session_id(store, id)
-    if not (overview := _screened(store, f"{_SESSIONS} AND id = ?", session)):
+    overview = _screened(store, f"{_SESSIONS} AND id = ?", session)
+    if not overview:
         raise NotFoundError(f"the session {id} was deleted by `retention.delete_days`")
     units = _screened(store, f"{_UNITS} WHERE session = ? ORDER BY started, rowid", session)
     return overview[0] | {

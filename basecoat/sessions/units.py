@@ -230,7 +230,8 @@ def _request(text: str) -> str:
 
 def _type(asked: str, said: str, changed: bool, worked: bool) -> str:
     asked = asked[:400].lower()
-    if kind := _request(asked):
+    kind = _request(asked)
+    if kind:
         return kind
     if changed:
         return "bugfix" if _has(asked, _TROUBLE) else "feature"

@@ -24,7 +24,7 @@ class Worktrees:
         """The deepest first."""
 
     def hold(self, folder: str) -> bool:
-        """Whether a folder is in one of the working trees, and not in another repository inside it."""
+        """Return whether a folder is in one of the working trees, and not in another repository inside it."""
         if not os.path.isabs(folder) or "\0" in folder:
             return False
         path = Path(os.path.realpath(folder))

@@ -213,7 +213,7 @@ def test_output_whose_call_was_on_a_damaged_line_is_not_kept(project):
 def live(project, time=""):
     events = [
         Event(PARENT, "live-1", time, "user", PROMPT + "\n", memories=("py:add",)),
-        tool_event(PARENT, "live-2", time, "Edit", {"file_path": "src/app.py"}, "", True, str(project.root)),
+        tool_event(PARENT, "live-2", time, "Edit", {"file_path": "src/app.py"}, "", ok=True, cwd=str(project.root)),
         tool_event(PARENT, "live-3", time, "Bash", {"command": FAILING}, "Traceback"),
         Event(PARENT, "live-4", time, "assistant", "Calling Agent.\nFixed add()."),
         Event(PARENT, "live-5", time, "user", "Not in the transcript yet"),
