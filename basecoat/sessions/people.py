@@ -97,7 +97,8 @@ def _in_git(repo: Repo, commits: int) -> list[Person]:
     user = (git.ask(repo.root, "config", key) for key in ("user.name", "user.email"))
     people = [Person(*(value.strip() for value in user)), Person(Path.home().name)]
     form = "--format=%aN <%aE>%n%an <%ae>%n%(trailers:key=Co-authored-by,valueonly)"
-    for line in dict.fromkeys(git.ask(repo.root, "log", "--all", f"-{commits}", form).split("\n")):
+    printed = git.ask(repo.root, "log", "--all", "--no-show-signature", f"-{commits}", form)
+    for line in dict.fromkeys(printed.split("\n")):
         name, _, email = line.partition("<")
         people.append(Person(name.strip(), email.strip("> ")))
     return [person for person in people if names.is_person(*person)]
