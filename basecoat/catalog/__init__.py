@@ -1,5 +1,6 @@
 """What the files of one working tree hold: memories, rules, agents, skills and docs, and what is wrong in them."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -31,13 +32,13 @@ class Catalog(FreshIndex):
 
         Of files that share an id, the nearest wins: the working tree's, then this project's, then all projects'.
         """
-        found = self.items(id=[id, id.lower()]) if id else []
+        found = self.items(id={id, id.lower()}) if id else []
         if not found and self.repo.is_org:
             found = self.items(id=f"org/{id.lower()}")
         return min(found, key=self._distance) if found else None
 
     def _distance(self, item: Item) -> tuple[bool, bool]:
-        is_far = Path(item.path).is_absolute()
+        is_far = os.path.isabs(item.path)
         return is_far, is_far and Path(item.path).is_relative_to(self.repo.everywhere)
 
     def memory(self, id: str) -> Memory:
@@ -100,7 +101,7 @@ class Catalog(FreshIndex):
 
     def current(self, item: Item) -> Item | None:
         """Return the item as its file has it now, for callers that did not sweep."""
-        now = stamp(str(self.repo.root / item.path))
+        now = stamp(os.path.join(self.repo.root, item.path))
         # Files of the org's copy have no stamp: they are only ever replaced, and indexed, by a sync.
         if not item.path or now == item.stamp or (now and not item.stamp):
             return item

@@ -16,15 +16,18 @@ class Held:
 
     def __init__(self, text: str = "") -> None:
         self._keys: set[str] = set()
-        self.add(text)
+        self._unread = list(_passages(text))
 
     def add(self, text: str) -> None:
-        self._keys.update(map(_key, _passages(text)))
+        self._unread += _passages(text)
 
     def unseen(self, text: str, *, is_copy: bool = False) -> str:
         """Return what to send of a text: all of it, or of a copy the passages that differ, under their headings."""
         passages = list(_passages(text))
-        is_new = [_key(passage) not in self._keys for passage in passages]
+        # The first key loads every host's record, so none is made until there is something to compare.
+        self._keys.update(map(_key, self._unread))
+        self._unread = []
+        is_new = [not self._keys or _key(passage) not in self._keys for passage in passages]
         new_size = sum(len(passage) for passage, new in zip(passages, is_new, strict=True) if new)
         if not is_copy and new_size > (1 - COPY_SHARE) * sum(map(len, passages)):
             return text
