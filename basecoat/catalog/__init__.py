@@ -17,7 +17,7 @@ from basecoat.library import following, globs, sources
 from basecoat.library.sweep import ROOT, Sweep, empty_snapshot
 from basecoat.model import Item, Memory, Problem, today
 from basecoat.search.index import both, where
-from basecoat.search.tags import FOLLOWER, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
+from basecoat.search.tags import FOLLOWER, GUARDED, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 
 
 class Catalog(FreshIndex):
@@ -64,6 +64,10 @@ class Catalog(FreshIndex):
     def memory_items(self) -> Sequence[Item]:
         """Return the item of every memory, in file order. They are read once for each state of the index."""
         return self.derived("memories", lambda: self.index.items(kind="memory"))
+
+    def guarded(self) -> list[Memory]:
+        """Return the memories that have guards, in force or not."""
+        return self.memories(mark=GUARDED)
 
     def hidden(self) -> frozenset[str]:
         """Return the ids never to serve: those that are replaced, have expired, or differ from the file they follow."""

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from basecoat import __version__, files, state
 from basecoat.model import Guard, Memory, today
 from basecoat.repo import CONFIG, MEMORIES, ORG_FOLDER, Repo
-from basecoat.search import tags
 from basecoat.shell.command import program_name
 from basecoat.shell.phrases import words_in
 
@@ -47,7 +46,7 @@ def in_force(catalog: "Catalog") -> list[Memory]:
     """Return the memories whose guards can fire. An agent can dispute a memory, so that lifts only its reminders."""
     hidden = catalog.hidden()
     found = []
-    for memory in catalog.memories(mark=tags.GUARDED):
+    for memory in catalog.guarded():
         guards = tuple(guard for guard in memory.guards if guard.block or not memory.disputed)
         if guards and memory.id not in hidden and catalog.memory(memory.id).path == memory.path:
             found.append(memory._replace(guards=guards))
@@ -73,7 +72,7 @@ def rebuild(catalog: "Catalog") -> Table:
     watched = folders | _stamps(repo, [CONFIG, state.USER_SETTINGS.path(repo), state.HIDDEN.path(repo)])
     catalog.without_waiting(sweep=True)
     watched |= _stamps(repo, [state.FILE_INDEX.path(repo) / "meta.json"])
-    followed = {memory.follows for memory in catalog.memories(mark=tags.GUARDED) if memory.follows}
+    followed = {memory.follows for memory in catalog.guarded() if memory.follows}
     watched |= _stamps(repo, map(os.path.expanduser, followed))
     memories = in_force(catalog)
     guarded = {str(repo.root / memory.path) for memory in memories}

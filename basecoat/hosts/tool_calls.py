@@ -91,10 +91,10 @@ def tool_event(
     command = command_of(arguments)
     if command:
         own = output.partition("<hook_context>")[0]
-        codes = re.findall(_EXIT, own[:300] + "\n" + own[-300:])
+        codes = [] if ok is False else re.findall(_EXIT, own[:300] + "\n" + own[-300:])
         if is_still_running(output):
             ok = None
-        elif ok is not False and codes:
+        elif codes:
             ok = codes[-1] == "0"
         return Event(session, id, time, "tool", output, tool=tool, ok=ok, command=command)
     # Paths come first, where the check for sensitive files looks.

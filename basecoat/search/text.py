@@ -14,17 +14,17 @@ your
 """.split()  # noqa: SIM905
 
 _ASCII = bytes(range(128))
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z][a-z])")
-_CAMEL = re.compile(r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*")
 # These are compiled on first use, which spares a hook the time.
+_HUMP = r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z][a-z])"
+_CAMEL = r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*"
+_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*"
 _PLUS_PLUS = r"\+\+(?<=\b[cCgG]\+\+)"
 _SHARP = r"#(?<=\b[cCfF]#)(?![a-zA-Z])"
-_NEEDS_FOLDING = "[İ\u0300-\u0bff\u1f00-\u1fff]"
 _MARKS = "[\u0300-\u036f\u0640\u064b-\u0655\u093c\u094d\u0bcd]"
 """Accents, Arabic vowel signs, and the Indic signs at which the tokenizer would cut a word."""
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 """Thai, Japanese, Chinese and Korean."""
+_pattern = cache(re.compile)
 
 
 @cache
@@ -52,8 +52,7 @@ def expand(text: str) -> str:
     if text.isascii():
         return text
     text = fold(composed(text))
-    unusual = set(text.encode().translate(None, _ASCII).decode())
-    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in unusual):
+    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in _beyond_ascii(text)):
         text = re.sub(_UNSPACED, _pairs, text)
     return text
 
@@ -65,9 +64,18 @@ def composed(text: str) -> str:
 
 def fold(text: str) -> str:
     """Return the text without the differences of case and accent that the analyzer keeps, such as İ, ς, ά and ё."""
-    if text.isascii() or not re.search(_NEEDS_FOLDING, text):
+    if text.isascii() or not any(map(_needs_folding, _beyond_ascii(text))):
         return text
     return normalize("NFC", re.sub(_MARKS, "", normalize("NFD", text.casefold())))
+
+
+def _beyond_ascii(text: str) -> set[str]:
+    """Return a text's characters that are not ASCII. A pattern for wide ranges is slow to compile, and to search."""
+    return set(text.encode(errors="replace").translate(None, _ASCII).decode())
+
+
+def _needs_folding(mark: str) -> bool:
+    return mark == "İ" or "\u0300" <= mark <= "\u0bff" or "\u1f00" <= mark <= "\u1fff"
 
 
 def _with_name_parts(text: str) -> str:
@@ -75,11 +83,11 @@ def _with_name_parts(text: str) -> str:
     pieces: list[str] = []
     done = 0
     # A hump is found several times faster than the name around it.
-    while hump := _HUMP.search(text, done):
-        name = _CAMEL.search(text, max(done, text.rfind(" ", done, hump.start())))
+    while hump := _pattern(_HUMP).search(text, done):
+        name = _pattern(_CAMEL).search(text, max(done, text.rfind(" ", done, hump.start())))
         if not name:
             break
-        pieces += text[done : name.end()], " ", " ".join(_PART.findall(name[0]))
+        pieces += text[done : name.end()], " ", " ".join(_pattern(_PART).findall(name[0]))
         done = name.end()
     return "".join(pieces) + text[done:]
 
@@ -97,13 +105,13 @@ def terms(text: str) -> list[str]:
 
 def parts(text: str) -> dict[str, tuple[str, float]]:
     """Return the terms that occur only inside camelCase names, each with its name's term and its share of that."""
-    if not _HUMP.search(text):
+    if not re.search(_HUMP, text):
         return {}
     analyze = analyzer().analyze
     whole = set(analyze(text))
     found: dict[str, tuple[str, float]] = {}
-    for name in _CAMEL.findall(text):
+    for name in re.findall(_CAMEL, text):
         own_term = "".join(analyze(name)[-1:])
-        inside = analyze(" ".join(_PART.findall(name)))
+        inside = analyze(" ".join(_pattern(_PART).findall(name)))
         found |= {term: (own_term, 1 / len(inside)) for term in inside if term not in whole}
     return found
