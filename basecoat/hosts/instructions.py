@@ -1,15 +1,13 @@
 """A working tree's instruction files and settings, as a host finds them."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from basecoat import files, markdown
-from basecoat.errors import BasecoatError
+from basecoat.errors import BasecoatError, FormatError
 
 IMPORT_DEPTH = 5
 
@@ -76,11 +74,13 @@ def listed_in(settings: str, *keys: str) -> list[str]:
     """Return the string or strings under these keys of a JSON settings file. Anything malformed gives none."""
     if keys[-1] not in settings:
         return []
+    from basecoat import jsonc  # Few settings have these keys, and every hook loads this module.
+
     try:
-        value: Any = json.loads(settings.removeprefix("\ufeff"))
+        value = jsonc.load(settings)
         for key in keys:
             value = value[key]
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (FormatError, KeyError, TypeError):
         return []
     values = value if isinstance(value, list) else [value]
     return [one for one in values if isinstance(one, str)]

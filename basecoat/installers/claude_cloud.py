@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from basecoat import files
+from basecoat import files, jsonc
 from basecoat.errors import BasecoatError
 from basecoat.hosts import entries
-from basecoat.installers import json_edit, source
+from basecoat.installers import source
 from basecoat.installers.settings_files import MAX_BYTES, SettingsFile
 from basecoat.repo import Repo
 
@@ -41,7 +41,7 @@ def install(repo: Repo, given: str = "") -> list[str]:
     url = source.choose(given, written)
     if not written:
         entry = _entry(url)
-        file.text = json_edit.add(before, entry.keys, entry.value)
+        file.text = jsonc.add(before, entry.keys, entry.value)
     elif old_url:
         file.text = before.replace(written, written.replace(old_url, url))
     elif given:
@@ -54,7 +54,7 @@ def uninstall(repo: Repo) -> list[str]:
     if file.text and _written(file.text):
         for keys, hook in reversed(file.find(_entry(""))):
             if _written(str(hook)):
-                file.text = json_edit.remove(file.text, keys)
+                file.text = jsonc.remove(file.text, keys)
     return _save(file)
 
 

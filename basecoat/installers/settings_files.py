@@ -11,13 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from basecoat import files, hosts, state, templating
+from basecoat import files, hosts, jsonc, state, templating
 from basecoat.errors import BasecoatError, FormatError, UnsafeError
 from basecoat.hosts import NAMES
 from basecoat.hosts.entries import FIND_PROGRAM, PLUGIN_MARK, PRE_TOOL_SECONDS, SECONDS, Entry, in_any_shell, stand_in
-from basecoat.installers import json_edit, toml_edit
-from basecoat.installers.json_edit import Keys
+from basecoat.installers import toml_edit
 from basecoat.installers.sites import ROOT, Site
+from basecoat.jsonc import Keys
 from basecoat.repo import Repo
 
 MAX_BYTES = 1_000_000
@@ -46,7 +46,7 @@ class SettingsFile:
         self.path = files.inside(repo.root, name)
         self.entry_file = entry_file
         """The `Entry.file` that this stands for. It differs from `name` in a subfolder and in a local install."""
-        self._format = toml_edit if name.endswith(".toml") else json_edit
+        self._format = toml_edit if name.endswith(".toml") else jsonc
         with files.naming(name):
             self.before = files.read_text(self.path, MAX_BYTES) if self.path.exists() else None
         self.text = self.before
@@ -81,7 +81,7 @@ class SettingsFile:
         with files.naming(self.name):
             for key, value in entry.skeleton.items():
                 if key not in self.load():
-                    self.text = json_edit.add(self.text or "", [key], value)
+                    self.text = jsonc.add(self.text or "", [key], value)
             self.text = self._format.add(self.text or "", entry.keys, entry.value)
 
     def renew(self, entry: Entry) -> None:
@@ -94,9 +94,9 @@ class SettingsFile:
                 continue
             portable = in_any_shell(str(handler.get("command")))
             if portable == wanted.get("command"):
-                self.text = json_edit.replace(self.text or "", (*keys, "command"), portable)
+                self.text = jsonc.replace(self.text or "", (*keys, "command"), portable)
             elif portable == wanted.get("powershell") and "powershell" not in handler:
-                self.text = json_edit.add(self.text or "", (*keys, "powershell"), portable)
+                self.text = jsonc.add(self.text or "", (*keys, "powershell"), portable)
 
     def remove(self, entry: Entry) -> None:
         while self.text and (found := self.ours(entry)):
@@ -104,8 +104,8 @@ class SettingsFile:
                 with files.naming(self.name):
                     self.text = toml_edit.remove(self.text, entry.keys) or None
                 continue
-            self.text = json_edit.remove(self.text, found[-1], _is_spare)
-            if self.load() in ({}, entry.skeleton) and not json_edit.has_comment(self.text):
+            self.text = jsonc.remove(self.text, found[-1], _is_spare)
+            if self.load() in ({}, entry.skeleton) and not jsonc.has_comment(self.text):
                 self.text = None
 
     def inline_stand_in(self) -> None:

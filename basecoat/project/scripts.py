@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from basecoat.errors import FormatError
 from basecoat.model import normalised
 
 MAX_BYTES = 1_000_000
@@ -32,7 +33,7 @@ def parse_scripts(path: str, text: str) -> list[Script]:
         return []
     try:
         return list(reader(normalised(text)))
-    except (ValueError, RecursionError):
+    except (ValueError, FormatError, RecursionError):
         return []
 
 
@@ -109,7 +110,9 @@ def _composer(text: str) -> Iterator[Script]:
 
 
 def _deno(text: str) -> Iterator[Script]:
-    return _tasks("deno", _table(json.loads(re.sub(r"(?m)^[ \t]*//.*", "", text)), "tasks"))
+    from basecoat import jsonc  # As for tomllib.
+
+    return _tasks("deno", _table(jsonc.load(text), "tasks"))
 
 
 def _mise(text: str) -> Iterator[Script]:

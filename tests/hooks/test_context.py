@@ -83,6 +83,7 @@ def test_each_host_is_sent_exactly_the_files_that_it_does_not_load(project):
         ("codex", {"AGENTS.override.md": "Other."}, False),
         ("gemini", {}, True),
         ("gemini", {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, False),
+        ("gemini", {".gemini/settings.json": '{"context": {"fileName": "AGENTS.md" // Shared\r\n}}'}, False),
     ],
 )
 def test_whether_agents_md_reaches_a_host_by_itself(project, host, files, sent):

@@ -8,11 +8,10 @@ import sys
 
 import pytest
 
-from basecoat import hosts
+from basecoat import hosts, jsonc
 from basecoat.errors import BasecoatError, UsageError
 from basecoat.hosts import NAMES
 from basecoat.hosts.entries import hook_command, in_any_shell, stand_in
-from basecoat.installers import json_edit
 from basecoat.installers.settings_files import OLD_SCRIPT
 from tests.support import Project
 
@@ -116,9 +115,7 @@ def test_a_hook_that_a_person_put_beside_ours_survives(project):
     written["hooks"]["Stop"][0]["hooks"].append({"command": "lint"})
     project.write(".claude/settings.json", json.dumps(written))
     project.ws.uninstall(["claude"])
-    assert json_edit.load(project.read(".claude/settings.json")) == {
-        "hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}
-    }
+    assert jsonc.load(project.read(".claude/settings.json")) == {"hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}}
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from basecoat import jsonc
 from basecoat.errors import FormatError
-from basecoat.installers import json_edit, toml_edit
+from basecoat.installers import toml_edit
 
 
 def objects(inner):
@@ -38,14 +39,14 @@ def is_subsequence(short, long):
 def test_adding_only_inserts_and_removing_keeps_every_value_and_comment(data, rest, hooks):
     value = rest | ({"hooks": {"Stop": hooks}} if hooks else {})
     before = data.draw(st.sampled_from(["", "\ufeff"])) + spell(data.draw, value) + data.draw(gaps)
-    assert json_edit.load(before) == value
+    assert jsonc.load(before) == value
 
-    after = json_edit.add(before, ["hooks", "Stop"], [{"ours": [1]}])
-    assert json_edit.load(after) == rest | {"hooks": {"Stop": [*(hooks or []), {"ours": [1]}]}}
+    after = jsonc.add(before, ["hooks", "Stop"], [{"ours": [1]}])
+    assert jsonc.load(after) == rest | {"hooks": {"Stop": [*(hooks or []), {"ours": [1]}]}}
     assert is_subsequence(before, after)
 
-    back = json_edit.remove(after, ["hooks", "Stop", len(hooks or [])])
-    assert json_edit.load(back) == value
+    back = jsonc.remove(after, ["hooks", "Stop", len(hooks or [])])
+    assert jsonc.load(back) == value
     assert "".join(back.split()) == "".join(before.split())
 
 
@@ -53,8 +54,8 @@ def test_adding_only_inserts_and_removing_keeps_every_value_and_comment(data, re
 @given(st.data(), st.lists(values, min_size=2, max_size=4))
 def test_any_member_can_be_removed_from_any_layout(data, items):
     index = data.draw(st.integers(0, len(items) - 1))
-    text = json_edit.remove(spell(data.draw, {"list": items}), ["list", index])
-    assert json_edit.load(text) == {"list": items[:index] + items[index + 1 :]}
+    text = jsonc.remove(spell(data.draw, {"list": items}), ["list", index])
+    assert jsonc.load(text) == {"list": items[:index] + items[index + 1 :]}
 
 
 @given(st.text('{}[]",:/*\\ \n1a-', max_size=12))
@@ -63,11 +64,11 @@ def test_any_text_is_read_as_json_reads_it_or_refused_clearly(text):
         expected = json.loads(text)
     except ValueError:
         try:
-            json_edit.load(text)
+            jsonc.load(text)
         except FormatError as error:
             assert "line" in str(error)
     else:
-        assert json_edit.load(text) == expected
+        assert jsonc.load(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -80,14 +81,14 @@ def test_any_text_is_read_as_json_reads_it_or_refused_clearly(text):
     ],
 )
 def test_an_addition_follows_the_files_own_style(before, after):
-    assert json_edit.add(before, ["s", "b"], 2) == after
-    assert json_edit.remove(after, ["s", "b"]) == before
+    assert jsonc.add(before, ["s", "b"], 2) == after
+    assert jsonc.remove(after, ["s", "b"]) == before
 
 
 @pytest.mark.parametrize("text", ["[" * 100_000, "/* " * 300_000, '"' + "\\" * 900_001])
 def test_hostile_json_is_refused(text):
     with pytest.raises(FormatError, match="line 1"):
-        json_edit.load(text)
+        jsonc.load(text)
 
 
 def test_a_table_in_the_middle_of_a_file_goes_without_its_neighbours_comments():

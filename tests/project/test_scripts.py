@@ -7,7 +7,7 @@ from basecoat.project.scripts import Script, defines_scripts, load_scripts, pars
 FILES = {
     "web/package.json": ('{"scripts": {"go": "vitest"}}', [Script("npm", "go", "vitest")]),
     "composer.json": ('{"scripts": {"go": ["a", "b"]}}', [Script("composer", "go", "a\nb")]),
-    "deno.jsonc": ('{\n// tasks\n"tasks": {"go": {"command": "a"}}}', [Script("deno", "go", "a")]),
+    "deno.jsonc": ('{\n// tasks\n"tasks": {"go": {"command": "a"}, /* b */} // c\n}', [Script("deno", "go", "a")]),
     "Makefile": (
         ".PHONY: all\nURL := http://a\nX = a:b\nall go: lint | out ## Help\n\t@a \\\n\t  b\n\nlint: ; $(MAKE) vet\n",
         [

@@ -1,6 +1,6 @@
-"""Adding values to a JSON file and taking them out again, as splices that leave every other byte alone.
+"""JSON with comments and trailing commas, which several hosts and Deno accept in their settings.
 
-Comments and trailing commas are accepted, because several hosts accept them.
+Values are added and taken out as splices that leave every other byte alone.
 """
 
 import json
