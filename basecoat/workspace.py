@@ -78,7 +78,7 @@ class Workspace(Checkout):
     context_diff = _job(lambda: jobs.checking.context_diff)
     adopt = _job(lambda: jobs.adopting.adopt)
     add_cues = _job(lambda: jobs.adopting.add_cues)
-    eject = _job(lambda: jobs.adopting.eject)
+    eject = _job(lambda: jobs.ejecting.eject)
     doctor = _job(lambda: jobs.diagnosing.doctor)
 
     # These serve basecoat's own interfaces, and may change.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         compiling,
         counting,
         diagnosing,
+        ejecting,
         erasing,
         forgetting,
         guarding,

@@ -1,13 +1,12 @@
-"""Moving existing instructions in, and everything out."""
+"""Moving existing instructions into memories."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from basecoat import caller, files, templating
-from basecoat.adopt import catching_up, ejection, originals, plan_file, replay, results, stores, upgrading
+from basecoat.adopt import catching_up, originals, plan_file, replay, results, stores, upgrading
 from basecoat.adopt.adoption import Adoption
-from basecoat.adopt.ejection import Ejected
 from basecoat.adopt.originals import Original
 from basecoat.adopt.planning import Entry
 from basecoat.adopt.results import Adopted, AdoptedFile
@@ -20,8 +19,7 @@ from basecoat.check.conflicts import served
 from basecoat.delivery import message
 from basecoat.delivery.evidence import Evidence
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.installers.git_hooks import GitHooks
-from basecoat.jobs import compiling, installing, trying
+from basecoat.jobs import compiling, trying
 from basecoat.jobs.checkout import Checkout
 from basecoat.lessons import skills
 from basecoat.library.following import origin, without_cues
@@ -132,39 +130,6 @@ def add_adopt_skill(ws: Checkout) -> str:
     """Write the skill with which an agent improves a plan, and return its path."""
     with ws.repo.writing():
         return skills.write(ws.repo, files.read_text(templating.FOLDER / "skills/basecoat-adopt/SKILL.md"))
-
-
-def eject(ws: Checkout, *, purge: bool = False, dry_run: bool = False) -> Ejected:
-    """Put moved passages back, turn the project's other memories into instructions, and remove our blocks and hooks.
-
-    `purge` also removes the clone's private state. Personal memories stay, unless they return to a file here.
-    """
-    if ws.repo.is_org:
-        raise UsageError("an org repository is plain Markdown already; run eject in each project")
-    with compiling.changing(ws) as (catalog, _):
-        hosts = installing.hosts_installed(ws)
-        plan = ejection.Ejection(catalog, hosts)
-        remains, hooks = plan.remains(purge), GitHooks(ws.repo)
-        if "git" in hosts and hooks.is_shared:
-            hosts.remove("git")
-            what = "git hooks that other repositories share; `basecoat uninstall git` removes them"
-            remains.append({"path": str(hooks.folder), "what": what})
-        if not dry_run:
-            if hosts:
-                installing.take_out(ws, hosts)
-            plan.apply()
-            remains = [one for one in remains if (ws.repo.root / one["path"]).exists()]
-    return {
-        "memories": len(plan.memories),
-        "restored": plan.restored,
-        "written": plan.written,
-        "cleaned": list(plan.cleaned),
-        "uninstalled": hosts,
-        "purged": ejection.purge(ws.repo, dry_run) if purge else [],
-        "remains": remains,
-        "tokens": plan.tokens,
-        "dry_run": dry_run,
-    }
 
 
 def _check_options(paths: list[str], *, scope: str | None, plan: object, apply: object) -> None:

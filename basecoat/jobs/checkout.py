@@ -26,6 +26,7 @@ class Checkout:
         self.repo = Repo(path)
         self.progress = progress
         self.files = Catalog(self.repo, max_age, progress)
+        """The catalog as it was last refreshed. `catalog()` refreshes it first."""
         self._kept: dict[object, Any] = {}
 
     def catalog(self) -> Catalog:
