@@ -37,7 +37,7 @@ def mempalace(path: Path, folder: Path, texts: list[str], queries: list[str]) ->
     program = _with_notes(path, folder, texts)
     # Put its default model where Chroma looks for it, since it may not download.
     model = folder / "HOME/.cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx"
-    model.mkdir(parents=True)
+    model.mkdir(parents=True, exist_ok=True)
     texts_of_model = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt")
     for name in ("onnx/model.onnx", *texts_of_model):
         shutil.copy(hf_hub_download("Xenova/all-MiniLM-L6-v2", name), model / Path(name).name)

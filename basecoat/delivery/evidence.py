@@ -12,6 +12,7 @@ from basecoat.project.scripts import Script
 MAX_NAMESAKES = 3
 """A bare name that more files or folders have, such as `index.ts`, points to none of them."""
 
+_SEPARATORS = re.compile(r"[\W_]+")
 _PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{},/]*\}|\$\{?\w+\}?|\.\.\.|…")
 
 
@@ -28,32 +29,39 @@ class Evidence:
         if "*" in name:
             return self._pattern(name)
         plain = name.rstrip("/").lower()
-        if plain in self._files:
+        if self.namesakes(plain):
             return globs.literal(name)
-        if plain in self._folders:
+        if self._is_folder(plain):
             return f"{globs.literal(name.rstrip('/'))}/**"
         # A new or deleted file still says which folder is meant.
         folder = name.rstrip("/").rpartition("/")[0]
-        return f"{globs.literal(folder)}/**" if "/" in folder and folder.lower() in self._folders else None
+        return f"{globs.literal(folder)}/**" if "/" in folder and self._is_folder(folder.lower()) else None
 
     def named_after(self, word: str) -> str | None:
         """Return the glob for the few files or folders that a word such as `UserStore` or "Billing" is the name of."""
-        found = self._stems.get(_squeezed(word), set())
+        found = {globs.literal(name) + rest for name, rest in self._stems.get(_squeezed(word), ())}
         if not 0 < len(found) <= MAX_NAMESAKES:
             return None
         return min(found, key=lambda glob: (not glob.endswith("/**"), glob))
 
     def share(self, glob: str) -> float:
         """Return the part of the repository's code that a file's or a folder's glob covers."""
-        total = len(self._code_paths) or 1
         if glob.startswith("*.") and "/" not in glob:
-            return self.suffixes[glob[2:].lower()] / total
+            return self.suffixes[glob[2:].lower()] / (len(self._code_paths) or 1)
         folder = glob.partition("*")[0].rpartition("/")[0].lower()
-        return self._folders.get(folder, 0) / total if "*" in glob else 0
+        if "*" not in glob or not folder:
+            return 0
+        enclosed = f"/{folder}/"
+        covered = sum(count for place, count in self._code_by_folder.items() if enclosed in place)
+        return covered / (len(self._code_paths) or 1)
 
     def namesakes(self, glob: str) -> int:
-        """Return how many files have the name that a glob without wildcards gives."""
-        return self._files.get(glob.lower(), 0)
+        """Return how many files have the name that a glob without wildcards gives. Globs match at any depth."""
+        tail = f"/{glob.lower()}"
+        return sum(path.endswith(tail) for path in self._by_name.get(tail.rpartition("/")[2], ()))
+
+    def _is_folder(self, name: str) -> bool:
+        return bool(name) and f"/{name}/" in self._folders
 
     @cached_property
     def suffixes(self) -> Counter[str]:
@@ -65,34 +73,32 @@ class Evidence:
         return {path for path in self.paths if "code" in kinds_of(path)}
 
     @cached_property
-    def _files(self) -> Counter[str]:
-        """The number of files for each way of naming one: `a/b.py` and `b.py`. Globs match at any depth."""
-        return Counter(tail for path in self.paths for tail in _tails(path.lower()))
+    def _by_name(self) -> dict[str, list[str]]:
+        """The files by their names, all in lower case and each path after a `/`."""
+        found = defaultdict(list)
+        for path in map(str.lower, self.paths):
+            found[path.rpartition("/")[2]].append(f"/{path}")
+        return found
 
     @cached_property
-    def _folders(self) -> dict[str, int]:
-        """The number of code files under each folder, for each way of naming it."""
-        direct: Counter[str] = Counter()
-        for path in self.paths:
-            direct[path.lower().rpartition("/")[0]] += path in self._code_paths
-        found: Counter[str] = Counter()
-        for folder, count in direct.items():
-            parts = folder.split("/")
-            for name in {tail for end in range(len(parts)) for tail in _tails("/".join(parts[: end + 1]))}:
-                found[name] += count
-        return {name: count for name, count in found.items() if name}
+    def _folders(self) -> str:
+        """The folders that hold files, as one text to search."""
+        return "\0".join(set(map(_folder_of, self.paths)))
 
     @cached_property
-    def _stems(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        folders = set()
-        for path in self.paths:
-            *above, name = path.split("/")
-            folders.update(above)
-            if stem := name.partition(".")[0]:
-                found[_squeezed(stem)].add(f"{globs.literal(stem)}.*")
-        for folder in folders:
-            found[_squeezed(folder)].add(f"{globs.literal(folder)}/**")
+    def _code_by_folder(self) -> Counter[str]:
+        return Counter(map(_folder_of, self._code_paths))
+
+    @cached_property
+    def _stems(self) -> dict[str, list[tuple[str, str]]]:
+        """The names of files and folders by their squeezed form, each with the rest of its glob."""
+        split = [path.rpartition("/") for path in self.paths]
+        stems = {name.partition(".")[0] for _, _, name in split}
+        folders = {name for folder in {folder for folder, _, _ in split} for name in folder.split("/")}
+        found = defaultdict(list)
+        for names, rest in ((stems, ".*"), (folders, "/**")):
+            for name in names - {""}:
+                found[_squeezed(name)].append((name, rest))
         return found
 
     def _pattern(self, name: str) -> str | None:
@@ -108,11 +114,11 @@ class Evidence:
         return None
 
 
-def _tails(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[at:]) for at in range(len(parts))]
+def _folder_of(path: str) -> str:
+    """Return a file's folder in lower case, between two `/`."""
+    return f"/{path.rpartition('/')[0].lower()}/"
 
 
 def _squeezed(name: str) -> str:
     """Return a name without what differs between `UserStore`, `user_store` and "User stores"."""
-    return re.sub(r"[\W_]+", "", name.lower()).removesuffix("s")
+    return _SEPARATORS.sub("", name.lower()).removesuffix("s")

@@ -81,7 +81,9 @@ def is_instruction_file(path: str) -> bool:
     if name in FOLDER_RULES and name != OVERRIDE:
         return False  # Hosts look for capitals, and a page about an agent is often named so.
     name = name.lower()
-    if form(path) in RULE_FORMS or name in (OVERRIDE, *OTHER_RULE_FILES):
+    if name == OVERRIDE or name in OTHER_RULE_FILES:
         return True
+    if not name.endswith((".md", ".mdc")):
+        return False
     is_in_rule_folder = any(f"/{folder}" in f"/{path.lower()}" for folder in _RULE_FOLDERS)
-    return is_in_rule_folder and name.endswith((".md", ".mdc")) and name != "readme.md"
+    return form(path) in RULE_FORMS or (is_in_rule_folder and name != "readme.md")
