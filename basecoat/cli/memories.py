@@ -214,7 +214,9 @@ def _is_stray(ws: Workspace, text: str, *, after_list: bool) -> bool:
         return False
     is_name = re.fullmatch(r"[!-~]*([:/*]|\.\w)[!-~]*", text)
     is_word = re.fullmatch(r"[\w-]+", text, re.ASCII)
-    return bool(is_name or (is_word and after_list) or ws.catalog().get(text) or os.path.lexists(text))
+    # Only an id that holds a file's path can have a space, so a sentence needs no sweep.
+    may_be_id = " " not in text or ".md" in text.lower()
+    return bool(is_name or (is_word and after_list) or os.path.lexists(text) or (may_be_id and ws.catalog().get(text)))
 
 
 def _edit_by_hand(ws: Workspace, id: str) -> Stored:
