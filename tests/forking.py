@@ -73,9 +73,9 @@ class Runner:
     """`program` is a `basecoat` for shells, git hooks and Popen, whose runs are forks too."""
 
     def __init__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="forks-", dir=SHORT_FOLDER))
-        self.address = str(self.folder / "socket")
-        self.program = self.folder / "basecoat"
+        folder = Path(tempfile.mkdtemp(prefix="forks-", dir=SHORT_FOLDER))
+        self.address = str(folder / "socket")
+        self.program = folder / "basecoat"
         self.program.write_text(f"#!{sys.executable} -IS\nimport sys\n{RELAY}\nrelay.main({self.address!r})\n")
         self.program.chmod(0o755)
         with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
@@ -99,10 +99,6 @@ class Runner:
                 stream.seek(0)
             return Done(code, streams[1].read(), streams[2].read())
 
-    def close(self):
-        self.process.communicate()
-        shutil.rmtree(self.folder)
-
 
 def runner():
     """Return this process's runner, which is started on first use."""
@@ -113,7 +109,7 @@ def runner():
 @cache
 def _started():
     started = Runner()
-    atexit.register(started.close)
+    atexit.register(started.process.communicate)
     return started
 
 
@@ -194,13 +190,18 @@ class _Server:
         self.listener = listener
         self.selector = selectors.SelectSelector()
         self.selector.register(listener, selectors.EVENT_READ, self._start)
-        self.selector.register(sys.stdin, selectors.EVENT_READ, lambda: os._exit(0))
+        self.selector.register(sys.stdin, selectors.EVENT_READ, self._end)
 
     def serve(self):
         while True:
             for key, _ in self.selector.select():
                 if self.selector.get_map().get(key.fd) is key:
                     key.data()
+
+    def _end(self):
+        """The tests have ended, perhaps by a kill."""
+        shutil.rmtree(os.path.dirname(self.listener.getsockname()))
+        os._exit(0)
 
     def _start(self):
         connection, _ = self.listener.accept()
