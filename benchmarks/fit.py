@@ -1,12 +1,11 @@
 """Fit the weights in basecoat/ranking/weights.py on the labelled sets, and say what each feature earns.
 
-    BASECOAT_TEST_DATA=FOLDER python -m benchmarks.fit [--semantic] [--write] [--keep FOLDER]
+    BASECOAT_TEST_DATA=FOLDER python -m benchmarks.fit --transcripts FOLDER --semantic [--write]
 
 Every figure is cross-validated: a query is scored by weights that were fitted without it, and for turns without its
 whole repository. A feature earns what the loss rises by without it. Drop one that earns nothing.
 """
 
-import argparse
 import os
 import random
 import re
@@ -40,16 +39,31 @@ FOLDS = 3
 STEPS = 14
 SHRINK = {"TURN": 1e-3, "MEANING": 1e-3, "ANSWER": 3e-4}
 """The penalty on the squares of the weights."""
-FOREIGN_QUERIES = 250
+FOREIGN_QUERIES = 500
 """How many queries of each other set a set is asked."""
 IMPORTANCE = {
     "locomo": 4,
     "pasted errors": 0.5,
-    "cosqa answerable": 4,
-    "bugdup answerable": 1.5,
+    "cosqa answerable": 3,
+    "cosqa plain answerable": 0.3,
+    "bugdup answerable": 3,
+    "library answerable": 2.5,
+    "adopted, fit answerable": 1.5,
+    "3 memories answerable": 2.5,
+    "50 memories answerable": 2.5,
     "cosqa foreign": 2.5,
-    "library foreign": 6,
+    "bugdup foreign": 2,
     "awsdocs foreign": 2,
+    "library foreign": 5,
+    "library neighbouring": 3,
+    "adopted, fit foreign": 6,
+    "adopted, fit plain": 1.5,
+    "library plain": 1.5,
+    "bugdup plain": 0.4,
+    "awsdocs plain": 0.4,
+    "listed, fit plain": 0.5,
+    "3 memories plain": 0.2,
+    "50 memories plain": 0.2,
 }
 """How much a part of the data counts in the loss, if not 1. The parts for confidence are those nearest the limits."""
 
@@ -171,7 +185,7 @@ def result(example: Example, scores: Array, objective: Objective) -> float:
 def turn_examples(sets: dict[str, list[Group]], *, semantic: bool) -> Iterator[Example]:
     """Each query's candidates with the features of TURN, or of MEANING on top of TURN's present weights."""
     for name in ("locomo", "tasks"):
-        for number, group in enumerate(sets.get(name, [])):
+        for number, group in enumerate(sets[name]):
             index, meaning = open_index(group.ws.repo), Semantic(group.ws.repo)
             assert index
             for query in fitting_queries(group):
@@ -183,7 +197,7 @@ def turn_examples(sets: dict[str, list[Group]], *, semantic: bool) -> Iterator[E
                 table, offset = weights.TURN, np.zeros(len(candidates))
                 if semantic:
                     table, offset = weights.MEANING, np.array(weights.totals(weights.TURN, columns))
-                    columns = turn_features.by_meaning(candidates, columns)
+                    columns = turn_features.by_meaning(candidates, columns, keywords)
                 features = np.array([columns.get(name, [0] * len(candidates)) for name in table], float).T
                 right = np.array([answers(group, query, index.item(one.address)) for one in candidates])
                 wanted = len(query.get("relevant", []))
@@ -196,16 +210,23 @@ def answer_examples(sets: dict[str, list[Group]], scratch: Path) -> Iterator[Exa
     texts["everyday"] = CASES["off_topic"]
     chosen = random.Random(0)
     for name, groups in (sets | case_stores(scratch)).items():
-        for group in groups:
+        for group in groups if not name.endswith("test") else ():
             for query in fitting_queries(group):
                 yield from judged(group, query, f"{name} answerable")
+                if name == "cosqa":
+                    yield from judged(
+                        group, {"text": labelled.without_language(query["text"])}, "cosqa plain answerable"
+                    )
                 if query.get("decoy"):
                     yield from judged(group, {"text": query["decoy"]}, f"{name} decoys")
-            foreign = []
             for source in sorted(texts.keys() - {name}):
-                foreign += chosen.sample(texts[source], min(len(texts[source]), FOREIGN_QUERIES // len(groups)))
-            for text in foreign:
-                yield from judged(group, {"text": text}, f"{name} foreign")
+                # The library has pages on AWS, so these few are the hardest to tell from its own.
+                kind = "neighbouring" if (name, source) == ("library", "awsdocs") else "foreign"
+                foreign = chosen.sample(texts[source], min(len(texts[source]), FOREIGN_QUERIES // len(groups)))
+                for text in foreign:
+                    yield from judged(group, {"text": text}, f"{name} {kind}")
+                for text in foreign[::2] if source == "cosqa" else ():
+                    yield from judged(group, {"text": labelled.without_language(text)}, f"{name} plain")
 
 
 def case_stores(scratch: Path) -> dict[str, list[Group]]:
@@ -226,7 +247,7 @@ def case_stores(scratch: Path) -> dict[str, list[Group]]:
 
 
 def judged(group: Group, query: Record, part: str) -> Iterator[Example]:
-    """The features of ANSWER for a query's hits, if it has any. Among memories only the right one may answer."""
+    """The features of ANSWER for a query's hits, if it has any. Of rules only the right one may answer."""
     request = Request(query["text"])
     if index := open_index(group.ws.repo):
         keywords = Keywords(index, request.query)
@@ -234,9 +255,12 @@ def judged(group: Group, query: Record, part: str) -> Iterator[Example]:
     else:
         catalog = group.ws.catalog()
         keywords = Keywords(catalog.index, request.query)
-        matches = Curated(catalog, request).search(keywords)[: request.limit]
+        keywords.reword()
+        matches = Curated(catalog, request).search(keywords)[: request.limit * 3 // 2]
     judge = Judge(keywords)
     items = [match.item for match in matches if query.get("memory") in (None, match.item.id)]
+    if "rule" in query or "path" in query:
+        items = [item for item in items if answers(group, query, item)]
     rows = [judge.features(item, judge.reader.read(item)) for item in items]
     if rows:
         features = np.array([[row[name] for name in weights.ANSWER] for row in rows], float)
@@ -245,7 +269,7 @@ def judged(group: Group, query: Record, part: str) -> Iterator[Example]:
 
 
 def fitting_queries(group: Group) -> list[Record]:
-    return [query for query in group.queries if not query.get("held_out")]
+    return [query for query in group.queries if query.get("use") != "test"]
 
 
 def answers(group: Group, query: Record, item: Item) -> bool:
@@ -264,10 +288,10 @@ def write(table: str, fitted: dict[str, float]) -> None:
     path.write_text(before + start + body + end + after, "utf-8")
 
 
-def main(scratch: Path, *, semantic: bool, writes: bool) -> None:
+def main(scratch: Path, *, semantic: bool, transcripts: Path, writes: bool) -> None:
     labelled.use_scratch(scratch)
-    sets = labelled.load(Path(os.environ["BASECOAT_TEST_DATA"]), scratch)
-    for group in sets["locomo"] + sets.get("tasks", []):
+    sets = labelled.load(Path(os.environ["BASECOAT_TEST_DATA"]), scratch, transcripts)
+    for group in sets["locomo"] + sets["tasks"]:
         group.ws.index(semantic=semantic or None)
 
     def update(table: str, objective: Objective, examples: Iterator[Example]) -> None:
@@ -283,10 +307,11 @@ def main(scratch: Path, *, semantic: bool, writes: bool) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--semantic", action="store_true", help="also fit MEANING; embedding takes minutes")
+    parser = labelled.parser(__doc__)
     parser.add_argument("--write", action="store_true", help="put the fitted weights into weights.py")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the repositories for the next run")
     arguments = parser.parse_args()
+    if not arguments.transcripts:
+        parser.error("the weights of past turns need --transcripts")
     with tempfile.TemporaryDirectory() as temporary:
-        main((arguments.keep or Path(temporary)).resolve(), semantic=arguments.semantic, writes=arguments.write)
+        folder = (arguments.keep or Path(temporary)).resolve()
+        main(folder, semantic=arguments.semantic, transcripts=arguments.transcripts, writes=arguments.write)

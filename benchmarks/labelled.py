@@ -1,12 +1,17 @@
-"""The labelled search sets in BASECOAT_TEST_DATA, each loaded into repositories.
+"""The labelled search sets, each loaded into repositories.
 
-A set is a folder under `retrieval/` with `queries.jsonl` and `corpus.jsonl`. The set `tasks` has real transcripts in
-`transcripts/GROUP/` in place of a corpus, and each of its queries gives the first and last second of the `tasks` that
-answer it. A query's `part` says which kind it is, and one marked `held_out` is never fitted on.
+The published sets are the folders under `retrieval/` in BASECOAT_TEST_DATA. `questions/` has model-written questions on
+its library, on the rules of its `delivery` repositories, and on tasks in public transcripts. A task is given by its
+transcript's path in the repository's checkpoints, and by its first and last second. A question whose `use` is "test" is
+never fitted on.
 """
 
+import argparse
+import csv
 import json
 import os
+import random
+import re
 import subprocess
 import tarfile
 from collections import defaultdict
@@ -19,9 +24,15 @@ import yaml
 
 from basecoat import Workspace
 from basecoat.errors import BasecoatError
+from basecoat.sessions.turn_index import open_index
 
 SETS = ("locomo", "cosqa", "bugdup", "awsdocs")
 CASES = yaml.safe_load(Path(__file__).with_name("quality_cases.yaml").read_text("utf-8"))
+ERRORS_A_REPOSITORY = 16
+MOST_RULES = 500
+
+_ERROR = re.compile(r"(?im)^(?:\w*error|fatal|warning)\b.*: .{10,100}$")
+_LIST_ITEM = re.compile(r"(?m)^ *(?:[-*]|\d+\.) (\S.{19,400}(?:\n  +[^-*\s].*)*)$")
 
 Record = dict[str, Any]
 
@@ -42,10 +53,22 @@ class Group:
         return hit.get("event") or self.ids.get(hit["path"], hit["id"])
 
     def answers(self, query: Record, hit: Record) -> bool:
-        if "tasks" in query:
-            second = datetime.fromisoformat(hit["time"]).timestamp()
-            return any(int(first) <= second <= last for first, last in query["tasks"])
+        if "first" in query:
+            return int(query["first"]) <= datetime.fromisoformat(hit["time"]).timestamp() <= int(query["last"])
+        if "probe" in query:
+            return _flat(query["probe"]) in _flat(hit["text"])
+        if "path" in query:
+            return hit["path"] == query["path"]
         return self.id_of(hit) in query["relevant"]
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """A parser with the options of every benchmark that loads these sets."""
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("--semantic", action="store_true", help="also with the model; embedding takes minutes")
+    options.add_argument("--keep", type=Path, help="a folder in which to keep the repositories for the next run")
+    options.add_argument("--transcripts", type=Path, help="the public transcripts, in a folder OWNER+NAME each")
+    return options
 
 
 def use_scratch(scratch: Path) -> None:
@@ -64,15 +87,45 @@ def store(root: Path, memories: list[Record]) -> Workspace:
     return ws
 
 
-def load(data: Path, scratch: Path) -> dict[str, list[Group]]:
-    """Every set that `data` has, and the real library, which has no queries of its own."""
+def load(data: Path, scratch: Path, transcripts: Path | None) -> dict[str, list[Group]]:
+    """The published sets, the library, the repositories' rules, and with `transcripts` the tasks."""
     sets = {name: _published(data / "retrieval" / name, scratch) for name in SETS}
-    if (data / "retrieval" / "tasks").is_dir():
-        sets["tasks"] = _tasks(data / "retrieval" / "tasks", scratch)
-    if not (scratch / "library").exists():
-        with tarfile.open(data / "corpora" / "base-coat.tar.gz") as archive:
-            archive.extractall(scratch / "library", filter="data")
-    sets["library"] = [Group(repository(next((scratch / "library").iterdir())), [])]
+    if transcripts:
+        sets["tasks"] = _tasks(transcripts, scratch)
+    library = _unpacked(data / "corpora" / "base-coat.tar.gz", scratch / "library")
+    sets["library"] = [Group(repository(next(library.iterdir())), _questions("library")["all"])]
+    return sets | _rules(_unpacked(data / "delivery" / "dev.tar.gz", scratch / "delivery"), scratch)
+
+
+def rule_stores(root: Path, instructions: str) -> dict[str, Workspace]:
+    """An instruction file as two stores: its adopted passages, and its list items as a memory each."""
+    is_new = not root.exists()
+    adopted, listed = repository(root / "adopted"), repository(root / "listed")
+    if is_new:
+        (root / "adopted" / "AGENTS.md").write_text(instructions, "utf-8")
+        adopted.adopt(["AGENTS.md"])
+        rules = list(dict.fromkeys(map(_flat, _LIST_ITEM.findall(instructions))))
+        listed.remember_many(json.dumps({"text": rule}) for rule in rules[:MOST_RULES])
+    return {"adopted": adopted, "listed": listed}
+
+
+def without_language(query: str) -> str:
+    """A query of CoSQA without the word "python", which nearly all of them have and no other set does."""
+    return re.sub(r"(?i)( (in|with|using|for))? ?python ?3?", "", query).strip()
+
+
+def _rules(sources: Path, scratch: Path) -> dict[str, list[Group]]:
+    """Each repository's stores, with the questions on the rules that they hold."""
+    sets = defaultdict(list)
+    for name, questions in _questions("rules").items():
+        probes = {rule["id"]: rule["probe"] for rule in _by_group(sources / name / "rules.jsonl")["all"]}
+        files = sorted((file for file in (sources / name / "files").rglob("*") if file.is_file()), reverse=True)
+        instructions = "\n".join(file.read_text("utf-8") for file in files)
+        queries = [question | {"probe": probes[question["rule"]]} for question in questions]
+        for style, ws in rule_stores(scratch / f"rules-{name}", instructions).items():
+            held = _flat(" ".join(item.text for item in ws.catalog().index.items(kind="memory")))
+            group = Group(ws, [query for query in queries if _flat(query["probe"]) in held])
+            sets[f"{style}, {questions[0]['use']}"].append(group)
     return sets
 
 
@@ -95,18 +148,49 @@ def _published(folder: Path, scratch: Path) -> list[Group]:
     return groups
 
 
-def _tasks(folder: Path, scratch: Path) -> list[Group]:
+def _tasks(transcripts: Path, scratch: Path) -> list[Group]:
     groups = []
-    for name, queries in _by_group(folder / "queries.jsonl").items():
+    for name, questions in _questions("tasks").items():
         root = scratch / f"tasks-{name}"
         is_new = not root.exists()
         ws = repository(root)
         if is_new:
             # A file that is no transcript is reported after the others have been imported.
             with suppress(BasecoatError):
-                ws.session_import(sorted((folder / "transcripts" / name).glob("*.jsonl")))
-        groups.append(Group(ws, queries))
+                ws.session_import(sorted((transcripts.resolve() / name).glob("*.jsonl")))
+        groups.append(Group(ws, questions + _pasted_errors(ws)))
     return groups
+
+
+def _pasted_errors(ws: Workspace) -> list[Record]:
+    """Some error lines of the tools' output as queries, every other one for fitting."""
+    index = open_index(ws.repo)
+    assert index
+    lines = sorted({line for turn in index.items(role="tool") for line in _ERROR.findall(turn.text)})
+    chosen = random.Random(0).sample(lines, min(len(lines), ERRORS_A_REPOSITORY))
+    return [
+        {"text": line, "probe": line, "part": "pasted errors", "use": ("fit", "test")[number % 2]}
+        for number, line in enumerate(chosen)
+    ]
+
+
+def _questions(name: str) -> dict[str, list[Record]]:
+    groups = defaultdict(list)
+    with open(Path(__file__).with_name("questions") / f"{name}.tsv", encoding="utf-8", newline="") as rows:
+        for record in csv.DictReader(rows, delimiter="\t"):
+            groups[record.pop("group", "all")].append(record)
+    return groups
+
+
+def _unpacked(archive: Path, folder: Path) -> Path:
+    if not folder.exists():
+        with tarfile.open(archive) as packed:
+            packed.extractall(folder, filter="data")
+    return folder
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _by_group(path: Path) -> dict[str, list[Record]]:

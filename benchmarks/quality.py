@@ -1,11 +1,10 @@
 """Search quality through the public API, as tables: confidence in memories; Recall@10 and confidence on labelled sets.
 
-    BASECOAT_TEST_DATA=FOLDER python -m benchmarks.quality [--semantic] [--keep FOLDER]
+    BASECOAT_TEST_DATA=FOLDER python -m benchmarks.quality [--semantic] [--transcripts FOLDER] [--rules FOLDER]
 
 Without BASECOAT_TEST_DATA only the cases in quality_cases.yaml are run.
 """
 
-import argparse
 import os
 import tempfile
 from collections import defaultdict
@@ -49,7 +48,7 @@ def task_rows(groups: list[Group], mode: str) -> Iterator[list[str]]:
     parts = defaultdict(list)
     for group in groups:
         for query in group.queries:
-            part = f"{query.get('part', 'questions')}, {'held out' if query.get('held_out') else 'fitted on'}"
+            part = f"{query.get('part', 'questions')}, {query['use']}"
             parts[part].append([group.answers(query, hit) for hit in group.hits(query["text"], mode, 5)])
     for part, ranks in sorted(parts.items()):
         yield [f"{len(ranks)} {part}", mode, percent(any(rank[:1]) for rank in ranks), percent(map(any, ranks))]
@@ -60,15 +59,17 @@ def confident(group: Group, queries: list[Record], mode: str) -> list[bool]:
 
 
 def set_rows(sets: dict[str, list[Group]], mode: str) -> Iterator[list[str]]:
-    """For each set: its own queries, then everyday ones, then those of each other set."""
+    """For each set: its own queries, then everyday ones, those of each other set, and CoSQA's in no language."""
     sources = {"everyday": [{"text": text} for text in CASES["off_topic"]]}
     sources |= {name: [query for group in sets[name] for query in group.queries][:FOREIGN_QUERIES] for name in SETS}
+    sources["plain"] = [{"text": labelled.without_language(query["text"])} for query in sources["cosqa"]]
     for name, groups in sets.items():
         own = [sure for group in groups for sure in confident(group, group.queries, mode)]
         row = [name, mode, percent(own) if own else ""]
         for source, queries in sources.items():
             shares = (confident(group, queries[at :: len(groups)], mode) for at, group in enumerate(groups))
-            row.append("" if source == name else percent(sure for share in shares for sure in share))
+            is_own = name == source or (name, source) == ("cosqa", "plain")
+            row.append("" if is_own else percent(sure for share in shares for sure in share))
         yield row
 
 
@@ -109,13 +110,16 @@ def case_rows(scratch: Path, modes: list[str]) -> Iterator[list[str]]:
     yield from (case_row("10,000 memories", crowded, "keyword", half) for half in (0, 1))
 
 
-def main(scratch: Path, semantic: bool) -> None:
+def main(scratch: Path, *, semantic: bool, transcripts: Path | None, rules: Path | None) -> None:
     labelled.use_scratch(scratch)
     modes = ["keyword", "hybrid"] if semantic else ["keyword"]
     columns = ["Asked", "Asked loosely", "Off-topic", "One word shared", "Prompts", "Unrelated prompts"]
     output.table(["Confident, %", "Mode", *columns], list(case_rows(scratch, modes)))
     if data := os.environ.get("BASECOAT_TEST_DATA"):
-        sets = labelled.load(Path(data), scratch)
+        sets = labelled.load(Path(data), scratch, transcripts)
+        for file in sorted(rules.glob("*.md")) if rules else ():
+            for style, ws in labelled.rule_stores(scratch / f"more-{file.stem}", file.read_text("utf-8")).items():
+                sets.setdefault(f"{style}, more", []).append(Group(ws, []))
         for group in (group for members in sets.values() for group in members if semantic):
             group.ws.index(semantic=True)
         print()
@@ -126,13 +130,13 @@ def main(scratch: Path, semantic: bool) -> None:
             output.table(["Past tasks", "Mode", "First", "In the first five"], rows)
         print()
         rows = [row for mode in modes for row in set_rows(sets, mode)]
-        output.table(["Confident, %", "Mode", "Own queries", "Everyday", *SETS], rows)
+        output.table(["Confident, %", "Mode", "Own queries", "Everyday", *SETS, "cosqa, no language"], rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--semantic", action="store_true", help="also with the model; embedding takes minutes")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the repositories for the next run")
+    parser = labelled.parser(__doc__)
+    parser.add_argument("--rules", type=Path, help="a folder of more instruction files, to ask on other subjects")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        main((arguments.keep or Path(temporary)).resolve(), arguments.semantic)
+        folder = (arguments.keep or Path(temporary)).resolve()
+        main(folder, semantic=arguments.semantic, transcripts=arguments.transcripts, rules=arguments.rules)

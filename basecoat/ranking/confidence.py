@@ -13,21 +13,28 @@ from basecoat.ranking.concern import ENOUGH, Concern
 from basecoat.ranking.request import Match
 from basecoat.ranking.term_worth import Reader, Reading, Worths, excess, is_disputed
 from basecoat.search import text, vocabulary
-from basecoat.search.index import heading
+from basecoat.search.index import heading, is_talk
 from basecoat.search.keywords import Keywords
 
-_PROMPT_TERMS = 8
-"""A query with this many terms is also read as a prompt."""
+_PROMPT_WORDS = 18
+"""A query with this many words is also read as a prompt."""
+_SHORT_QUERY, _LONG_QUERY = 8, 12
+"""In terms."""
 _NEARBY = 6
 """How many terms of an item count as close together."""
 _BRIEF, _ONE_FACT = 12, 16
 """Length counts against a text past this many different terms. A memory has one subject, so for it that soon stops."""
+_PASSAGE = 30
+"""A memory with this many different terms is a passage of many rules."""
+_TERMS_A_WORD = 3
+"""In a script without spaces."""
+_FEW_MEMORIES, _MANY_MEMORIES = 10, 500
 _MOSTLY_TELLING = 0.75
 _SMALL_INDEX = 50
 _CROWDED = 0.5
 """An index's crowd goes from 0 while it is small to 1 at about 2,700 items. This is about 400."""
 _CODE_SIGNS, _CODE_SHARE = "(=_{;", 0.015
-"""A text is code when these make up that much of it."""
+"""A file is code when these make up that much of it, unless it only quotes code."""
 _RIVAL, _RIVAL_MEMORY = 0.45, 0.7
 """Beside a fuller answer, what holds less than this much of its share is about something else."""
 _NEUTRAL, _NEUTRAL_FOR_A_MEMORY = 0.42, 0.3
@@ -42,10 +49,15 @@ class Judge:
     def __init__(self, keywords: Keywords) -> None:
         self.keywords = keywords
         self.reader = Reader(keywords)
-        self._asked = [term for term in keywords.terms if term not in self.reader.parts]
+        self._scraps = self.reader.scraps()
+        self._asked = [term for term in keywords.terms if term not in self.reader.parts and term not in self._scraps]
         self._total = sum(self.reader.weights[term] for term in self._asked) or 1
         self._phrases = set(pairwise(keywords.sequence))
         self._languages = vocabulary.programming_languages().intersection(self._asked)
+        self._subject = [term for term in self._asked if term not in self._languages]
+        # A long query, such as a bug's title, names more things than its answer does.
+        has_names = len(self._asked) <= _SHORT_QUERY and not keywords.text[1:].islower()
+        self._names = self.reader.names if has_names else set()
         self._crowd = min(1, excess(keywords.size, _SMALL_INDEX) / 4)
 
     def judged(self, matches: Sequence[Match]) -> list[Match]:
@@ -61,32 +73,41 @@ class Judge:
 
     def features(self, item: Item, reading: Reading) -> weights.Features:
         """The features of `weights.ANSWER`. Counts are capped, so that a long query cannot outweigh the rest."""
-        held = reading.held
+        held = {term: worth for term, worth in reading.held.items() if term not in self._scraps}
         found = {term: self.reader.weights[term] * worth for term, worth in held.items()}
-        missing = [self.reader.weights[term] for term in self._asked if term not in held]
-        places = self._places(reading)
+        missing = [term for term in self._subject if term not in held]
+        unheard_of = [term for term in missing if self.keywords.rarity[term] == 1]
+        on_subject = {term for term, worth in held.items() if worth} - self._languages
+        places = [place for place in self._places(reading) if place[1] in held]
         pairs = {(first, second) for (at, first), (later, second) in pairwise(places) if later == at + 1}
         title = set(text.terms(heading(item)))
-        is_memory = item.kind == "memory"
-        is_code = not is_memory and sum(map(item.text.count, _CODE_SIGNS)) > _CODE_SHARE * len(item.text)
+        is_memory, is_code = item.kind == "memory", _is_code(item)
+        words = reading.distinct // _TERMS_A_WORD if self._scraps else reading.distinct
         lacks_language = bool(self._languages) and self._languages.isdisjoint(held)
         return {
             "base": 1,
-            "held": min(len(held.keys() - self._languages), 6),
-            "rarest": max(found.values(), default=0),
+            "held": min(len(on_subject), 6),
+            "telling": min(sum(worth for term, worth in held.items() if self.reader.known[term] == 1), 3),
+            "rarest": max((found[term] for term in on_subject), default=0),
             "phrases": min(len(pairs & self._phrases), 3),
             "nearby": _densest(places, found) / self._total,
-            "heading": sum(found[term] for term in title.intersection(found)) / self._total,
+            "heading": min(len(on_subject & title), 3),
             "speaker": item.kind == "turn" and not title.isdisjoint(self.keywords.muted),
-            "missing": min(sum(missing), 3),
-            "rarest_missing": max(missing, default=0),
+            "missing": self._weight_of(missing),
+            "unheard_of": self._weight_of(unheard_of) * (1 - self._crowd),
+            "missing_names": min(len(self._names.intersection(missing)), 2),
+            "asked": excess(min(len(self._asked), _LONG_QUERY), 1),
             "other_language": lacks_language and not is_code and not is_memory,
-            "unnamed_language": lacks_language and is_code,
-            "code": is_code,
-            "crowd": self._crowd * sum(found.values()) / self._total,
+            "code": bool(self._languages) and is_code,
+            "tool": item.kind == "turn" and not is_talk(item),
+            "crowd": self._crowd_of_memories if is_memory else 0,
             "other_heading": 0 if is_memory else len(title - found.keys()) ** 0.5,
-            "length": excess(min(reading.distinct, _ONE_FACT) if is_memory else reading.distinct, _BRIEF),
+            "length": excess(min(words, _ONE_FACT) if is_memory else words, _BRIEF),
+            "passage": excess(words, _PASSAGE) if is_memory else 0,
         }
+
+    def _weight_of(self, terms: list[str]) -> float:
+        return min(sum(self.reader.weights[term] for term in terms), 3)
 
     def _weighed(self, match: Match) -> Match:
         reading = self.reader.read(match.item)
@@ -96,7 +117,8 @@ class Judge:
         if len(reading.held) == 1 and features["missing"] > features["rarest"] / 2 and self._crowd > _CROWDED:
             odds = min(odds, -1)
         odds += _ODDS_A_COSINE * self._likeness(match.item)
-        if reading.held and not features["missing"] and (match.item.kind == "memory" or self._is_exact):
+        is_one_fact = match.item.kind == "memory" and reading.distinct < _PASSAGE
+        if reading.held and reading.held.keys() >= set(self._asked) and (is_one_fact or self._is_exact):
             odds = max(odds, 0)
         found = sum(self.reader.weights[term] * worth for term, worth in reading.held.items())
         return match._replace(share=min(1, found / self._total), odds=odds)
@@ -109,7 +131,7 @@ class Judge:
             return True
         if self.reader.is_triggered(item) or self._likeness(item) >= _SAME_MEANING:
             return True
-        return item.kind == "memory" and len(self.keywords.terms) >= _PROMPT_TERMS and self._concern.of(item) >= ENOUGH
+        return item.kind == "memory" and self._is_prompt and self._concern.of(item) >= ENOUGH
 
     def _likeness(self, item: Item) -> float:
         """How much nearer in meaning an item is than a neutral one; 0 if that is not known."""
@@ -131,8 +153,23 @@ class Judge:
         return len(self._asked) <= 2 or telling >= _MOSTLY_TELLING * len(self._asked)
 
     @cached_property
+    def _is_prompt(self) -> bool:
+        """Whether the query is long. Scripts without spaces have few words, but many terms."""
+        return max(len(self.keywords.text.split()), len(self._asked)) >= _PROMPT_WORDS
+
+    @cached_property
+    def _crowd_of_memories(self) -> float:
+        return excess(min(self.keywords.size_of("memory"), _MANY_MEMORIES), _FEW_MEMORIES)
+
+    @cached_property
     def _concern(self) -> Concern:
         return Concern(self.reader)
+
+
+def _is_code(item: Item) -> bool:
+    if item.kind == "memory" or item.session or "```" in item.text:
+        return False
+    return sum(map(item.text.count, _CODE_SIGNS)) > _CODE_SHARE * len(item.text)
 
 
 def _densest(places: list[tuple[int, str]], found: Worths) -> float:

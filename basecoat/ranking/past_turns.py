@@ -57,7 +57,7 @@ class History:
             return []
         columns = turn_features.by_words(candidates, self.hints)
         sums = weights.totals(weights.TURN, columns)
-        if meanings := turn_features.by_meaning(candidates, columns):
+        if meanings := turn_features.by_meaning(candidates, columns, keywords):
             sums = list(map(add, sums, weights.totals(weights.MEANING, meanings)))
         ranked = _spread(self._led_by_a_match(sums, candidates))[: self.request.limit]
         top = ranked[0][0]

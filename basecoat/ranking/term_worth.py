@@ -72,6 +72,18 @@ class Reader:
             held[term] *= 0 if name in held else share
         return held
 
+    def scraps(self) -> set[str]:
+        """The query's terms that are no words, as scripts without spaces are cut into every character and pair.
+
+        These are single characters, grammar, and a pair that the index lacks and that overlaps one that it has.
+        """
+        cut = [term for term in self.known if not term.isascii() and self.known[term] < 1]
+        pairs = [term for term in cut if self.known[term] == vocabulary.COMMON]
+        in_words = {character for pair in pairs if self.keywords.rarity[pair] < 1 for character in pair}
+        words = [pair for pair in pairs if self.keywords.rarity[pair] < 1 or in_words.isdisjoint(pair)]
+        scraps = set(cut).difference(words)
+        return scraps if len(scraps) < len(self.known) else set()
+
     def is_triggered(self, item: Item) -> bool:
         """Return whether the query holds one of a memory's own trigger phrases."""
         if item.kind != "memory":

@@ -11,7 +11,9 @@ from tantivy import DocAddress
 
 from basecoat.model import DAY_SECONDS
 from basecoat.ranking.weights import Columns
+from basecoat.search import vocabulary
 from basecoat.search.dates import Period
+from basecoat.search.keywords import Keywords
 from basecoat.search.shape import ASKS, DATED, LENGTH, PROMPT, SPECIFIC, TOOL, VOICE
 
 WEEK = 7 * DAY_SECONDS
@@ -19,6 +21,7 @@ _POSITION_BITS = 24
 """The low bits of an order are a turn's place in its session, and the others the session's number."""
 _SHORT, _USUAL = 30, 150
 """Lengths in characters. Shorter than short makes no difference."""
+_BY_WORDS = ("words", "words_2_before", "question_words", "task_words", "prompt_words")
 
 
 class Candidate(NamedTuple):
@@ -87,7 +90,7 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
     return columns
 
 
-def by_meaning(candidates: Sequence[Candidate], columns: Columns) -> Columns:
+def by_meaning(candidates: Sequence[Candidate], columns: Columns, keywords: Keywords) -> Columns:
     """The features of `weights.MEANING`, given those of `by_words`. Empty if no candidate has a vector."""
     known = [one.meaning for one in candidates if one.meaning is not None]
     if not known:
@@ -99,8 +102,23 @@ def by_meaning(candidates: Sequence[Candidate], columns: Columns) -> Columns:
     return {
         "meaning": meanings,
         "task_meaning": _at(_best(zip(tasks, meanings, strict=True)), tasks),
-        "task_words": columns["task_words"],
+        "with_earlier": _with_earlier(candidates, keywords),
+        **{name: columns[name] for name in _BY_WORDS},
     }
+
+
+def _with_earlier(candidates: Sequence[Candidate], keywords: Keywords) -> list[float]:
+    """The share of the query that each turn holds together with the two before it. A unit gets its keyword score."""
+    terms = [term for term in keywords.terms if term not in keywords.muted]
+    worths = {term: keywords.rarity[term] * vocabulary.emphasis(term) for term in terms}
+    total = sum(worths.values()) or 1
+    stretches = {one.order: range(one.order - 2, one.order + 1) for one in candidates if one.order > 0}
+    held = keywords.held_by({order for stretch in stretches.values() for order in stretch})
+    shares = {}
+    for order, stretch in stretches.items():
+        together = {term for turn in stretch for term in held.get(turn, ())}
+        shares[order] = sum(worths[term] for term in terms if term in together) / total
+    return [shares.get(one.order, one.words) for one in candidates]
 
 
 def _at(values: dict[int, float], keys: Iterable[int], step: int = 0) -> list[float]:

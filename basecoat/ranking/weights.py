@@ -15,49 +15,58 @@ Columns = dict[str, Sequence[float]]
 # A past turn or unit scores the sum of these. "Words" are a keyword score, as a share of the best one.
 TURN = {
     "words": 2.75,  # its own
-    "words_2_before": 1.05,  # those of the turn two before it
-    "words_1_after": 0.5,  # those of the next turn
-    "question_words": 1.77,  # those of the turn before it, if that asks a question
-    "task_words": 3.39,  # the best in its task
-    "prompt_words": 1.13,  # the best among its task's prompts
-    "length": 0.64,  # the logarithm of its length
+    "words_2_before": 1.03,  # those of the turn two before it
+    "words_1_after": 0.49,  # those of the next turn
+    "question_words": 1.78,  # those of the turn before it, if that asks a question
+    "task_words": 3.53,  # the best in its task
+    "prompt_words": 1.0,  # the best among its task's prompts
+    "length": 0.63,  # the logarithm of its length
     "asks": -0.47,  # it asks a question
-    "specific": 0.91,  # it holds a name or a number
+    "specific": 0.92,  # it holds a name or a number
     "dated": 0.7,  # it says when
     "opening": 0.94,  # it is the first of its session
-    "unit": 1.61,  # it is a unit
-    "tool": -1.44,  # it is a tool's output
-    "tool_for_pasted": 3.53,  # and the query looks like pasted output
-    "tool_lead": 4.28,  # by how much its words then beat the best of the talk, as they do for a pasted error
-    "speaker": 2.36,  # the query names who said it
-    "in_period": 3.76,  # it is from the time that the query names
+    "unit": 1.29,  # it is a unit
+    "tool": -1.56,  # it is a tool's output
+    "tool_for_pasted": 3.26,  # and the query looks like pasted output
+    "tool_lead": 3.92,  # by how much its words then beat the best of the talk, as they do for a pasted error
+    "speaker": 2.35,  # the query names who said it
+    "in_period": 3.77,  # it is from the time that the query names
     "told_later": 0.9,  # it is from the week after
 }
 
 # With search by meaning, these are added. "Meaning" is a cosine, in standard deviations above the average.
 MEANING = {
-    "meaning": 0.41,  # its own
-    "task_meaning": 0.54,  # the best in its task
-    "task_words": -2.09,  # the words of its task then count for less
+    "meaning": 0.43,  # its own
+    "task_meaning": 0.53,  # the best in its task
+    "with_earlier": 3.06,  # the share of the query that it and the two turns before it hold between them
+    "words": -1.55,  # and these count for less
+    "words_2_before": -0.86,
+    "question_words": -1.05,
+    "task_words": -1.92,
+    "prompt_words": -0.79,
 }
 
 # The log-odds that a hit answers a query. From 0 up it is confident.
 ANSWER = {
-    "base": -2.87,
-    "held": 1.5,  # how many of the query's terms it holds
-    "rarest": 2.73,  # the weight of the rarest of them
-    "phrases": 1.32,  # how many pairs of them follow each other as in the query
-    "nearby": 2.39,  # the largest share of the query's weight that it holds in one place
-    "heading": 3.11,  # the share that is in its heading
-    "speaker": 3.19,  # the query names who said it
-    "missing": -2.45,  # the weight of the terms that it lacks
-    "rarest_missing": 1.43,  # that of the rarest of them, as one missing word is often just the wording
-    "other_language": -2.55,  # the query names a programming language, and this is prose that does not
-    "unnamed_language": 2.97,  # it names one, and this is code, which seldom says what it is written in
-    "code": -0.97,  # it is code, whose identifiers are everyday words
-    "crowd": -1.01,  # in a large index, the share of the query that it holds is more often chance
-    "other_heading": -0.59,  # its heading has many words that are not in the query
-    "length": -2.83,  # a long text holds many words by chance
+    "base": -0.81,
+    "held": 1.14,  # how many of the query's terms it holds
+    "telling": 0.7,  # how many of them are no everyday words
+    "rarest": 2.35,  # the weight of the rarest of them
+    "phrases": 0.99,  # how many pairs of them follow each other as in the query
+    "nearby": 3.32,  # the largest share of the query's weight that it holds in one place
+    "heading": 1.49,  # how many of them are in its heading
+    "speaker": 1.79,  # the query names who said it
+    "missing": -0.45,  # the weight of the terms that it lacks
+    "unheard_of": -0.72,  # that of those which a small index has nowhere; in a large one they are typing mistakes
+    "missing_names": -0.52,  # how many of the names in a short query it lacks
+    "asked": -3.01,  # the logarithm of the number of terms in the query
+    "other_language": -2.01,  # the query names a programming language, and this is prose that does not
+    "code": 2.66,  # it names one, and this is code, which is what such a question asks for
+    "tool": -1.73,  # it is a tool's output, which holds many everyday words
+    "crowd": -0.21,  # it is one of many memories, some of which hold any few words
+    "other_heading": -1.05,  # its heading has many words that are not in the query
+    "length": -1.39,  # a long text holds many words by chance
+    "passage": -0.85,  # and so does a memory that is a passage of many rules
 }
 
 # How surely a prompt is about an item, in the stretch of the prompt that fits best. From 1 up it is recalled.

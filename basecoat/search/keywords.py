@@ -7,10 +7,12 @@ from tantivy import DocAddress, Occur, Query
 
 from basecoat.model import Item
 from basecoat.search import languages, tags, text, vocabulary
-from basecoat.search.index import SCHEMA, Index, both, one_of, where
+from basecoat.search.index import SCHEMA, Index, both, either, one_of, where
 
 MAX_TERMS = 64
 """A longer query is searched by its most telling terms."""
+_EXACT_BITS = 24
+"""A score is a float that holds this many bits of a whole number."""
 _VARIANT = 0.5
 """What another form of a term is worth beside the term itself."""
 _RELATED = 0.25
@@ -129,6 +131,18 @@ class Keywords:
     def by_words(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
         """The items that best match the query's words and pass the filters, best first."""
         return self.index.search(both(self.query, *filters, without=without), depth)
+
+    def held_by(self, orders: set[int]) -> dict[int, list[str]]:
+        """Which of the query's rarest terms the turns with these orders hold. Those that hold none are left out."""
+        terms = sorted(self.terms, key=lambda term: -self.rarity[term])[:_EXACT_BITS]
+        # Each term scores a bit of its own, so that one search tells them all apart.
+        bits = [Query.const_score_query(one_of("words", self._variants[t]), 1 << at) for at, t in enumerate(terms)]
+        turns = Query.const_score_query(one_of("order", list(orders)), 0)
+        found = self.index.search(both(either(*bits), turns), len(orders))
+        return {
+            order: [term for at, term in enumerate(terms) if int(score) >> at & 1]
+            for order, (score, _) in zip(self.index.numbers("order", found), found, strict=True)
+        }
 
     def by_meaning(self, depth: int, *filters: Query | None) -> Found:
         """The items nearest in meaning that pass the filters, nearest first. Without vectors there are none."""

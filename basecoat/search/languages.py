@@ -61,8 +61,8 @@ _LANGUAGES = {
         endings="aux ées eurs iques",
     ),
     "german": _Language(
-        "auch auf aus bei bitte das dass dem den der des die ein eine einem einen einer es für ich im immer ist kann "
-        "kein keine mit muss müssen nach nicht nie niemals nur oder sich sie sind soll und vom von vor wann warum "
+        "auch auf aus bei bitte darf das dass dem den der des die ein eine einem einen einer es für ich im immer ist "
+        "kann kein keine mit muss müssen nach nicht nie niemals nur oder sich sie sind soll und vom von vor wann warum "
         "welche wenn werden wie wir wird wo zu zum zur",
         letters="äöüß",
         endings="heit ieren iert ionen isch keit lich ung ungen",
@@ -100,8 +100,8 @@ _LANGUAGES = {
         endings="ilor iile ului",
     ),
     "russian": _Language(
-        "а без бы в вы где да для до если же за и из или к как когда ли мы на надо не но нужно о он она они от по "
-        "почему при с так то у что это я",
+        "а без бы в вы где да для до если же за зачем и из или к как какая какие какой когда кто куда ли можно мы на "
+        "надо не но нужно о он она они от откуда по почему при с так то у что это я",
         script="[\u0400-\u04ff]+",
     ),
     "spanish": _Language(
@@ -118,7 +118,8 @@ _LANGUAGES = {
     ),
     "tamil": _Language("அந்த இந்த இது என்ன எப்படி ஒரு மற்றும்", script="[\u0b80-\u0bff]+"),
     "turkish": _Language(
-        "ama asla bir bu da daha de değil için ile mi mı nasıl neden nerede önce sadece sonra ve veya yalnızca zaman",
+        "ama asla bir bu da daha de değil hangi için ile mi mı nasıl ne neden nedir nerede nereye niçin önce sadece "
+        "sonra ve veya yalnızca zaman",
         letters="çğıöşü",
         endings="ları leri ların lerin ilir maz mez yor",
     ),

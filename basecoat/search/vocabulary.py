@@ -92,6 +92,9 @@ path filename, text string, whitespace space, calculate compute, sum total, enab
 dependency package library, deploy release, setting option config, permission privilege, vulnerability cve security,
 reverse invert flip, wait sleep pause, plot draw, limit quota, email mail, terminal console shell, matrix array
 """
+_CHINESE_SIGNS = "的了是吗呢吧么怎什何哪这那我你们个把被在没请"
+_CHINESE_WORDS = ("可以", "应该", "需要", "是否", "多少", "使用")
+"""The characters and the words of Chinese that are grammar, or ask a question."""
 
 FILLER, GENERAL, COMMON = 0.05, 0.3, 0.6
 """The weights of the three lists of words that say little."""
@@ -135,7 +138,7 @@ def weight(term: str) -> float:
     if term[0] < "\u0e00":
         return 1
     # Scripts without spaces are cut into characters and pairs, and hiragana mostly spells grammar.
-    if any("\u3040" <= character <= "\u309f" for character in term):
+    if term in _CHINESE_WORDS or any("\u3040" <= sign <= "\u309f" or sign in _CHINESE_SIGNS for sign in term):
         return FILLER
     return GENERAL if len(term) == 1 else COMMON
 

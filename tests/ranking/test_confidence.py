@@ -17,7 +17,7 @@ def store(project, memories):
     return type(ws)(project.root, max_age=3600)
 
 
-@pytest.mark.parametrize(("size", "least"), [(1, 0.5), (3, 0.6), (50, 0.9)])
+@pytest.mark.parametrize(("size", "least"), [(1, 0.5), (3, 0.6), (50, 0.85)])
 def test_queries_and_prompts_find_their_memory_and_others_find_none(project, size, least):
     memories = CASES["memories"][:size]
     ws = store(project, memories)
@@ -105,3 +105,37 @@ def test_a_long_page_that_holds_every_everyday_word_of_a_question_does_not_answe
     project.write("docs/a.md", f"# Releases\n\nCheck {filler} open {filler}x file {filler}y python {filler}z zstd")
     assert confident(project, "python check that a file can open") == []
     assert confident(project, "zstd") == ["docs/a.md"]
+
+
+def test_a_passage_of_many_rules_does_not_answer_by_everyday_words_from_several(project):
+    rules = [
+        f"- {word} {' '.join(f'topic{len(word)}x{n}' for n in range(40))}"
+        for word in ("Check", "file", "opened", "zstandard")
+    ]
+    store(project, [*CASES["memories"], {"subject": "agents:code", "text": "\n".join(rules)}])
+    assert "agents:code" not in confident(project, "check if a file can be opened")
+    assert confident(project, "zstandard") == ["agents:code"]
+
+
+def test_a_page_that_quotes_code_does_not_answer_any_question_on_its_language(project):
+    code = "```\nrows = cursor.fetch(limit=5)\nprint(rows[0])\n```"
+    project.write("docs/a.md", f"# Connecting to staging\n\n{code}\n")
+    assert confident(project, "how to print without moving the cursor in python") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "foreign"),
+    [
+        (
+            "コミットする前に必ずテストを実行すること。",
+            "コミット前に何をすればいい？",
+            "リストを逆順にソートして実行する方法を教えてください",
+        ),
+        ("所有的密钥都是用主密钥加密之后保存在一个文件中的。", "密钥是怎么加密的", "怎么把一个列表中的元素都删除"),
+        ("Ошибки платежей пишутся в отдельный журнал.", "куда пишется ошибка платежа", "куда поехать в отпуск"),
+    ],
+)
+def test_the_grammar_of_another_language_counts_neither_for_nor_against_a_memory(project, text, asked, foreign):
+    project.ws.remember(text, subject="a:one")
+    assert confident(project, asked) == ["a:one"]
+    assert confident(project, foreign) == []

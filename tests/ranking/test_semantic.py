@@ -145,3 +145,16 @@ def test_a_reply_is_found_by_the_meaning_of_the_turn_before_it(ws):
     )
     ws.index()
     assert [hit["event"] for hit in ws.lookup("pet", tiers=["L3"])["hits"] if hit["confident"]] == ["a0", "a1"]
+
+
+def test_a_turn_that_completes_the_query_beats_one_that_repeats_a_word_of_it(ws):
+    talks = {"whole": ["hmm", "zephyr gateway", "quota raised"], "part": ["hmm", "the quota", "quota raised"]}
+    for session, texts in talks.items():
+        texts += ["hmm", "hmm", "the zephyr gateway"]
+        ws.record(
+            {"session": session, "id": f"{session}{n}", "role": "assistant", "text": text}
+            for n, text in enumerate(texts)
+        )
+    ws.index()
+    hits = found(ws, "zephyr gateway quota", kinds="turn", limit=10)
+    assert hits.index("whole2") < hits.index("part2")
