@@ -45,7 +45,8 @@ def run(tiered: TieredMemories, *, write: bool, force: bool = False, if_used: bo
 
     `force` drops hand edits inside blocks. `if_used` leaves alone a repository with nothing compiled or promoted.
     """
-    if missing := layout.left_out_of_checkout(tiered.repo):
+    missing = layout.left_out_of_checkout(tiered.repo)
+    if missing:
         message = "is not checked out, so nothing was compiled; use `compile --staged`, or `git sparse-checkout add`"
         fault = Fault(path=missing[0], severity="warning" if if_used else "error", message=message)
         return {**nothing(), "problems": [fault]}

@@ -61,7 +61,7 @@ class Judge:
         self._crowd = min(1, excess(keywords.size, _SMALL_INDEX) / 4)
 
     def judged(self, matches: Sequence[Match]) -> list[Match]:
-        """The matches, each with its share of the query, its odds, and a verdict on whether it answers."""
+        """Return the matches, each with its share of the query, its odds, and a verdict on whether it answers."""
         weighed = [self._weighed(match) for match in matches]
         best = max((match.share for match in weighed), default=0)
         best_memory = max((match.share for match in weighed if match.item.kind == "memory"), default=0)
@@ -72,7 +72,7 @@ class Judge:
         return judged
 
     def features(self, item: Item, reading: Reading) -> weights.Features:
-        """The features of `weights.ANSWER`. Counts are capped, so that a long query cannot outweigh the rest."""
+        """Return the features of `weights.ANSWER`. Counts are capped, so that a long query cannot outweigh the rest."""
         held = {term: worth for term, worth in reading.held.items() if term not in self._scraps}
         found = {term: self.reader.weights[term] * worth for term, worth in held.items()}
         missing = [term for term in self._subject if term not in held]
@@ -134,14 +134,14 @@ class Judge:
         return item.kind == "memory" and self._is_prompt and self._concern.of(item) >= ENOUGH
 
     def _likeness(self, item: Item) -> float:
-        """How much nearer in meaning an item is than a neutral one; 0 if that is not known."""
+        """Return how much nearer in meaning an item is than a neutral one; 0 if that is not known."""
         cosine = self.keywords.similarity(item)
         if cosine is None:
             return 0
         return cosine - (_NEUTRAL_FOR_A_MEMORY if item.kind == "memory" else _NEUTRAL)
 
     def _places(self, reading: Reading) -> list[tuple[int, str]]:
-        """Each place in the item that holds a term of the query, with that term."""
+        """Return each place in the item that holds a term of the query, with that term."""
         forms = self.keywords.forms
         places = [(at, form) for at, form in enumerate(reading.terms) if form in forms]
         return [(at, form if form in reading.held else forms[form]) for at, form in places]
@@ -173,7 +173,7 @@ def _is_code(item: Item) -> bool:
 
 
 def _densest(places: list[tuple[int, str]], found: Worths) -> float:
-    """The most weight that different terms have within one short stretch."""
+    """Return the most weight that different terms have within one short stretch."""
     most = 0.0
     latest: dict[str, int] = {}
     for at, term in places:

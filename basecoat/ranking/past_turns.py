@@ -51,13 +51,14 @@ class History:
         return [Match(0, self.index.item(address)) for _, address in latest]
 
     def search(self, keywords: Keywords) -> list[Match]:
-        """The best turns and units, best first."""
+        """Return the best turns and units, best first."""
         candidates = self.candidates(keywords)
         if not candidates:
             return []
         columns = turn_features.by_words(candidates, self.hints)
         sums = weights.totals(weights.TURN, columns)
-        if meanings := turn_features.by_meaning(candidates, columns, keywords):
+        meanings = turn_features.by_meaning(candidates, columns, keywords)
+        if meanings:
             sums = list(map(add, sums, weights.totals(weights.MEANING, meanings)))
         ranked = _spread(self._led_by_a_match(sums, candidates))[: self.request.limit]
         top = ranked[0][0]
@@ -68,7 +69,7 @@ class History:
         ]
 
     def candidates(self, keywords: Keywords) -> list[Candidate]:
-        """What matches the query's words, meaning or date, and the neighbours of the best of that."""
+        """Return what matches the query's words, meaning or date, and the neighbours of the best of that."""
         self._read_hints(keywords)
         keywords.widen()
         limit = self.request.limit
@@ -102,18 +103,19 @@ class History:
             keywords.mute(phrases)
 
     def _by_words(self, keywords: Keywords, depth: int) -> Found:
-        """The best matches overall, in sessions that touched the files in play, and in the named time."""
+        """Return the best matches overall, in sessions that touched the files in play, and in the named time."""
         found = keywords.by_words(depth, *self.filters)
         if self.request.files:
             sessions = where(session=[match.item.session for match in self._touching()])
             found += [(_TOUCHED * score, at) for score, at in keywords.by_words(depth, sessions, *self.filters)]
-        if periods := self.hints.periods:
+        periods = self.hints.periods
+        if periods:
             found += keywords.by_words(depth, _within(periods, WEEK), *self.filters)
             found += [(0, address) for _, address in self._latest(self.request.limit, _within(periods))]
         return found
 
     def _touching(self) -> list[Match]:
-        """The latest item of each session that touched a file in play."""
+        """Return the latest item of each session that touched a file in play."""
         files = where(file=self.request.files)
         matches: dict[str, Match] = {}
         for _, address in self._latest(20 * self.request.limit, files):
@@ -125,7 +127,7 @@ class History:
         return list(matches.values())
 
     def _latest(self, count: int, only: Query | None) -> Found:
-        """The latest units, which sum up their turns, and then the latest turns."""
+        """Return the latest units, which sum up their turns, and then the latest turns."""
         queries = (both(where(kind=kind, mark=WORDED), only, *self.filters) for kind in ("unit", "turn"))
         return [hit for query in queries for hit in self.index.search(query, count, newest=True)]
 
@@ -142,7 +144,7 @@ class History:
         return candidates
 
     def _led_by_a_match(self, sums: list[float], candidates: list[Candidate]) -> list[tuple[float, Candidate]]:
-        """The candidates with their sums, where one that is only near a match never comes first."""
+        """Return the candidates with their sums, where one that is only near a match never comes first."""
         pairs = list(zip(sums, candidates, strict=True))
         ceiling = max((total for total, one in pairs if self._is_match(one)), default=max(sums)) - 0.01
         return [(total if total < ceiling or self._is_match(one) else ceiling, one) for total, one in pairs]
@@ -157,7 +159,7 @@ class History:
 
 
 def _spread(scored: list[tuple[float, Candidate]]) -> list[tuple[float, Candidate]]:
-    """The candidates best first, after further hits of one session have been marked down."""
+    """Return the candidates best first, after further hits of one session have been marked down."""
     taken: dict[int, int] = {}
     spread = []
     for total, one in sorted(scored, key=_best_first):
@@ -167,7 +169,7 @@ def _spread(scored: list[tuple[float, Candidate]]) -> list[tuple[float, Candidat
 
 
 def _is_pasted(query: str) -> bool:
-    """Whether a query has the punctuation of a tool's output, and is no question."""
+    """Return whether a query has the punctuation of a tool's output, and is no question."""
     return not query.endswith("?") and not _OUTPUT_SIGNS.isdisjoint(query)
 
 
@@ -176,5 +178,5 @@ def _best_first(pair: tuple[float, Candidate]) -> tuple[float, int]:
 
 
 def _within(periods: list[dates.Period], later: int = 0) -> Query:
-    """A filter for these periods, each made longer by so many seconds."""
+    """Return a filter for these periods, each made longer by so many seconds."""
     return either(*(between(start, end + later) for start, end in periods))

@@ -73,7 +73,7 @@ class Reader:
         return held
 
     def scraps(self) -> set[str]:
-        """The query's terms that are no words, as scripts without spaces are cut into every character and pair.
+        """Return the query's terms that are no words, as scripts without spaces are cut into every character and pair.
 
         These are single characters, grammar, and a pair that the index lacks and that overlaps one that it has.
         """

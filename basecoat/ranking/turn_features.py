@@ -58,7 +58,7 @@ class Hints(NamedTuple):
 
 
 def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
-    """The features of `weights.TURN`. Those that no candidate can have for this query are left out."""
+    """Return the features of `weights.TURN`. Those that no candidate can have for this query are left out."""
     orders, tasks, shapes, times, _, words, _ = zip(*candidates, strict=True)
     matched = [one for one in candidates if one.words]
     by_order = {one.order: one.words for one in matched if one.order > 0}
@@ -91,7 +91,7 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
 
 
 def by_meaning(candidates: Sequence[Candidate], columns: Columns, keywords: Keywords) -> Columns:
-    """The features of `weights.MEANING`, given those of `by_words`. Empty if no candidate has a vector."""
+    """Return the features of `weights.MEANING`, given those of `by_words`. Empty if no candidate has a vector."""
     known = [one.meaning for one in candidates if one.meaning is not None]
     if not known:
         return {}
@@ -108,7 +108,7 @@ def by_meaning(candidates: Sequence[Candidate], columns: Columns, keywords: Keyw
 
 
 def _with_earlier(candidates: Sequence[Candidate], keywords: Keywords) -> list[float]:
-    """The share of the query that each turn holds together with the two before it. A unit gets its keyword score."""
+    """Return the share of the query that each turn holds with the two before it. A unit gets its keyword score."""
     terms = [term for term in keywords.terms if term not in keywords.muted]
     worths = {term: keywords.rarity[term] * vocabulary.emphasis(term) for term in terms}
     total = sum(worths.values()) or 1
@@ -122,12 +122,12 @@ def _with_earlier(candidates: Sequence[Candidate], keywords: Keywords) -> list[f
 
 
 def _at(values: dict[int, float], keys: Iterable[int], step: int = 0) -> list[float]:
-    """The value so many steps from each key, or 0."""
+    """Return the value so many steps from each key, or 0."""
     return [values.get(key + step, 0.0) for key in keys]
 
 
 def _best(pairs: Iterable[tuple[int, float]]) -> dict[int, float]:
-    """The highest value for each key."""
+    """Return the highest value for each key."""
     return dict(sorted(pairs))
 
 

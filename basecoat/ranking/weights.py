@@ -100,11 +100,11 @@ FILE = {
 
 
 def total(weights: Mapping[str, float], features: Features) -> float:
-    """The weighted sum of one candidate's features."""
+    """Return the weighted sum of one candidate's features."""
     return sum([weights[name] * value for name, value in features.items()])
 
 
 def totals(weights: Mapping[str, float], columns: Columns) -> list[float]:
-    """The weighted sum for each of many candidates."""
+    """Return the weighted sum for each of many candidates."""
     factors = [weights[name] for name in columns]
     return [sum(map(mul, factors, row)) for row in zip(*columns.values(), strict=True)]

@@ -45,7 +45,7 @@ class Hybrid(Keywords):
             self._cosines = self._vectors.cosines(self._model.embed(rest))
 
     def find(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
-        """The best items by words and meaning together. One that has no vector keeps its keyword score."""
+        """Return the best items by words and meaning together. One that has no vector keeps its keyword score."""
         scored = Query.boolean_query([(Occur.Must, self._nearest(depth)), (Occur.Should, self.query)])
         found = self.index.search(both(scored, *filters, without=without), 2 * max(depth, _NEAREST))
         found += super().by_words(depth, *filters, without=without)
@@ -75,7 +75,7 @@ class Hybrid(Keywords):
         return None if np.isnan(cosine) else cosine
 
     def _nearest(self, depth: int) -> Query:
-        """A filter for the items whose vectors are nearest."""
+        """Return a filter for the items whose vectors are nearest."""
         count = max(depth, _NEAREST)
         rows = np.argpartition(-self._cosines, min(count, len(self._cosines) - 1))[:count]
         return Query.const_score_query(one_of("digest", self._vectors.digests[rows].tolist()), 0)
@@ -84,7 +84,7 @@ class Hybrid(Keywords):
         return self._picked(self._cosines, self.index.numbers("digest", found))
 
     def _picked(self, cosines: Array, digests: list[int]) -> Array:
-        """The cosine for each digest, or NaN where there is no vector."""
+        """Return the cosine for each digest, or NaN where there is no vector."""
         known = self._vectors.digests
         wanted = np.array(digests, np.int64)
         rows = np.searchsorted(known, wanted).clip(max=len(known) - 1)
@@ -92,6 +92,6 @@ class Hybrid(Keywords):
 
 
 def _best(scores: Array, found: Found, depth: int) -> Found:
-    """The items with the highest of these new scores, if those are positive."""
+    """Return the items with the highest of these new scores, if those are positive."""
     rescored = [(score, address) for score, (_, address) in zip(scores.tolist(), found, strict=True) if score > 0]
     return sorted(rescored, key=lambda hit: -hit[0])[:depth]

@@ -93,11 +93,11 @@ class Keywords:
                 self._add(form, self._frequency("words", form), term=term, worth=_RELATED)
 
     def size_of(self, kind: str) -> int:
-        """How many items of this kind the index holds."""
+        """Return how many items of this kind the index holds."""
         return self.index.frequency(kind=kind)
 
     def rarity_among(self, kind: str, term: str) -> float:
-        """A term's rarity among the items of one kind. A word that fills the docs can still single out one memory."""
+        """Return a term's rarity among the items of one kind. A word that fills the docs can single out a memory."""
         size = self.size_of(kind)
         if size > 0.8 * self.size:
             return self.rarity[term]
@@ -125,11 +125,11 @@ class Keywords:
         return Query.boolean_query(clauses)
 
     def find(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
-        """The best items that pass the filters, best first."""
+        """Return the best items that pass the filters, best first."""
         return self.by_words(depth, *filters, without=without)
 
     def by_words(self, depth: int, *filters: Query | None, without: Query | None = None) -> Found:
-        """The items that best match the query's words and pass the filters, best first."""
+        """Return the items that best match the query's words and pass the filters, best first."""
         return self.index.search(both(self.query, *filters, without=without), depth)
 
     def held_by(self, orders: set[int]) -> dict[int, list[str]]:
@@ -145,15 +145,15 @@ class Keywords:
         }
 
     def by_meaning(self, depth: int, *filters: Query | None) -> Found:
-        """The items nearest in meaning that pass the filters, nearest first. Without vectors there are none."""
+        """Return the items nearest in meaning that pass the filters, nearest first. Without vectors there are none."""
         return []
 
     def nearness(self, found: Found) -> list[float | None]:
-        """How many standard deviations nearer in meaning than the average each item is, where that is known."""
+        """Return how many standard deviations nearer in meaning than the average each item is, where that is known."""
         return [None] * len(found)
 
     def similarity(self, item: Item) -> float | None:
-        """The cosine between the query and an item, if that is known."""
+        """Return the cosine between the query and an item, if that is known."""
         return None
 
     def _read_language(self) -> None:
@@ -180,7 +180,7 @@ class Keywords:
         return [term for term, _ in self.index.searcher.terms_with_prefix("words", prefix)]
 
     def _count(self, term: str) -> int:
-        """How many items hold the term's commonest form."""
+        """Return how many items hold the term's commonest form."""
         return max(self._counts[form] for form in self._variants[term])
 
     def _add(self, form: str, count: int, *, term: str, worth: float) -> None:
