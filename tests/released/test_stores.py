@@ -19,7 +19,9 @@ def stored(request, tmp_path, monkeypatch):
     with zipfile.ZipFile(request.param) as archive:
         archive.extractall(tmp_path)
     monkeypatch.setenv("BASECOAT_HOME", str(tmp_path / "home"))
-    return Project.create(tmp_path / "project")
+    project = Project(tmp_path / "project")
+    project.git("init", "-q")  # Around our folder in .git, which the archive holds.
+    return project
 
 
 def test_memories_keep_their_tiers_uses_and_history(stored):
