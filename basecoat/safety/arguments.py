@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from basecoat.safety.literals import Literals
 from basecoat.safety.text_views import Span, View, matches_at, pattern
 from basecoat.safety.value_reader import value_at
 from basecoat.safety.values import Likeness, is_password, likeness
@@ -9,42 +10,44 @@ from basecoat.safety.values import Likeness, is_password, likeness
 _LABEL = "password in a command"
 _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
 # A literal, then the pattern of what follows it up to a password.
-_WITH_FLAGS = (
-    ("curl", rf"{_ARGUMENTS}(?:-[a-z]{{0,3}}u ?|--(?:proxy-)?user[ =])\\?[\"']?[^\s:]{{0,100}}:"),
-    ("mysql", rf"[a-z]*{_ARGUMENTS}-p(?=\S)(?![\d:]++(?:\s|$))"),
-    ("sshpass", r" -p ?"),
-    ("login", r"(?: (?!and |then )[^\s|;&,]{1,100}){0,8}? -p (?!\d{1,5}\b|\w+/)"),
-    ("ldap", rf"[a-z]*{_ARGUMENTS}-w "),
-    ("zip", rf"{_ARGUMENTS}-p (?!\S+\.(?:zip|gz|jar|whl)\b)"),
-    ("smbclient", rf"{_ARGUMENTS}-u ?[^\s%]{{1,100}}%"),
-    ("htpasswd", r" -[a-z]*b[a-z]* \S+ \S+ "),
-    ("openssl", rf"{_ARGUMENTS}-pass(?:in|out|word)? pass:"),
-    ("secret set", rf"{_ARGUMENTS}(?:--body|-b|--value)[ =]"),
-    ("sqlcmd", rf"{_ARGUMENTS}-p ?"),
-    ("mongo", rf"[a-z]*{_ARGUMENTS}-p (?!\d+\b)"),
-    ("redis-cli", rf"{_ARGUMENTS}-a "),
-    ("-keygen", rf"{_ARGUMENTS}-[np] (?=\\?[\"'])"),
-    ("7z", rf"a?{_ARGUMENTS}-p(?=\S)"),
-    ("rar ", r"[aex] -h?p(?=\S)"),
-    ("lftp", rf"{_ARGUMENTS}-u [^\s,]{{1,100}},"),
-    ("openssl enc", rf"{_ARGUMENTS}-k "),
-    ("http -a ", r"[^\s:]{1,100}:"),
-    (" -pw ", r"(?=\S{0,64}\d)"),
-    ("keytool", rf"{_ARGUMENTS}-(?:src|dest)?(?:store|key)pass "),
-    ("useradd", rf"{_ARGUMENTS}-p "),
-    ("-keychain", r" -p "),
-    ("-password", rf"(?<=generic-password){_ARGUMENTS}-w "),
-)
-_WITHOUT_FLAGS = (
-    ("net user ", r"[^\s/]{1,100} (?=[^\s/]{1,100}+(?: /|$))"),
-    ("rabbitmqctl ", r"(?:add_user|change_password) \S{1,100} "),
-    ("sqlplus ", r"(?:-\w+ )?\w{1,60}/"),
-    ("wpa_passphrase ", r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S{0,64}\d)"),
-    ("freerdp", rf"3?(?:\.exe)?{_ARGUMENTS}/p:"),
-    ("expect", r"[^\n]{0,60}?pass(?:word|phrase)[^\n;]{0,40}?[\s;{]{1,40}+send (?:-- )?(?=\\?[\"'])"),
-    ("identified ", r"(?:with \w+ )?by (?=\\?[\"'])"),
-    ("securestring", r" (?:-string )?(?=\\?[\"'])"),
-)
+_WITH_FLAGS = {
+    "curl": rf"{_ARGUMENTS}(?:-[a-z]{{0,3}}u ?|--(?:proxy-)?user[ =])\\?[\"']?[^\s:]{{0,100}}:",
+    "mysql": rf"[a-z]*{_ARGUMENTS}-p(?=\S)(?![\d:]++(?:\s|$))",
+    "sshpass": r" -p ?",
+    "login": r"(?: (?!and |then )[^\s|;&,]{1,100}){0,8}? -p (?!\d{1,5}\b|\w+/)",
+    "ldap": rf"[a-z]*{_ARGUMENTS}-w ",
+    "zip": rf"{_ARGUMENTS}-p (?!\S+\.(?:zip|gz|jar|whl)\b)",
+    "smbclient": rf"{_ARGUMENTS}-u ?[^\s%]{{1,100}}%",
+    "htpasswd": r" -[a-z]*b[a-z]* \S+ \S+ ",
+    "openssl": rf"{_ARGUMENTS}-pass(?:in|out|word)? pass:",
+    "secret set": rf"{_ARGUMENTS}(?:--body|-b|--value)[ =]",
+    "sqlcmd": rf"{_ARGUMENTS}-p ?",
+    "mongo": rf"[a-z]*{_ARGUMENTS}-p (?!\d+\b)",
+    "redis-cli": rf"{_ARGUMENTS}-a ",
+    "-keygen": rf"{_ARGUMENTS}-[np] (?=\\?[\"'])",
+    "7z": rf"a?{_ARGUMENTS}-p(?=\S)",
+    "rar ": r"[aex] -h?p(?=\S)",
+    "lftp": rf"{_ARGUMENTS}-u [^\s,]{{1,100}},",
+    "openssl enc": rf"{_ARGUMENTS}-k ",
+    "http -a ": r"[^\s:]{1,100}:",
+    " -pw ": r"(?=\S{0,64}\d)",
+    "keytool": rf"{_ARGUMENTS}-(?:src|dest)?(?:store|key)pass ",
+    "useradd": rf"{_ARGUMENTS}-p ",
+    "-keychain": r" -p ",
+    "-password": rf"(?<=generic-password){_ARGUMENTS}-w ",
+}
+_WITHOUT_FLAGS = {
+    "net user ": r"[^\s/]{1,100} (?=[^\s/]{1,100}+(?: /|$))",
+    "rabbitmqctl ": r"(?:add_user|change_password) \S{1,100} ",
+    "sqlplus ": r"(?:-\w+ )?\w{1,60}/",
+    "wpa_passphrase ": r"(?:\"[^\"\n]{1,60}\"|[\w-]{1,60}) (?=\\?[\"']|\S{0,64}\d)",
+    "freerdp": rf"3?(?:\.exe)?{_ARGUMENTS}/p:",
+    "expect": r"[^\n]{0,60}?pass(?:word|phrase)[^\n;]{0,40}?[\s;{]{1,40}+send (?:-- )?(?=\\?[\"'])",
+    "identified ": r"(?:with \w+ )?by (?=\\?[\"'])",
+    "securestring": r" (?:-string )?(?=\\?[\"'])",
+}
+_PRINTERS = ("echo ", "printf ", "yes ")
+_SOUGHT = Literals([*_WITHOUT_FLAGS, *_WITH_FLAGS, *_PRINTERS, " -p", "<<"])
 _READS_PASSWORD = (
     r"(?:\bsudo(?: -[\w-]++| (?:\w++|'[^']{0,40}'|\"\")(?= -)){0,5}? (?:-[a-z]{0,3}s[a-z]{0,3}|--stdin)\b"
     r"|passwd\b|-(?:password|token)-stdin"
@@ -61,26 +64,25 @@ _LONGEST = 200
 def find(view: View) -> list[Span]:
     """Return the passwords that commands are given."""
     lower = view.lower
-    spans = _in_commands(view, _WITHOUT_FLAGS, lower)
-    if " -" in lower:
-        lines_with_flags = "\n".join([line for line in lower.split("\n") if " -" in line])
-        spans += _in_commands(view, _WITH_FLAGS, lines_with_flags)
+    spans: list[Span] = []
+    present = _SOUGHT.within(lower)
+    for literal in present:
+        if literal in _WITHOUT_FLAGS:
+            spans += _after(view, literal, _WITHOUT_FLAGS[literal])
+        elif literal in _WITH_FLAGS and _is_beside_flag(lower, literal):
+            spans += _after(view, literal, _WITH_FLAGS[literal])
+        elif literal in _PRINTERS and "|" in lower:
+            spans += _piped(view, literal)
+    if " -p" in present:
         spans += _after_any_p_flag(view)
-    if "|" in lower:
-        for printer in ("echo ", "printf ", "yes "):
-            spans += _piped(view, printer)
-    if "<<" in lower:
+    if "<<" in present:
         spans += _in_here_strings(view)
     return spans
 
 
-def _in_commands(view: View, commands: tuple[tuple[str, str], ...], lines: str) -> list[Span]:
-    """Return the passwords given to those of the commands that are named in `lines`, a part of the text."""
-    spans: list[Span] = []
-    for literal, source in commands:
-        if literal in lines:
-            spans += _after(view, literal, source)
-    return spans
+def _is_beside_flag(text: str, literal: str) -> bool:
+    """Whether some line holds both the literal and a flag."""
+    return any(literal in line and " -" in line for line in text.split("\n"))
 
 
 def _after(view: View, literal: str, source: str) -> Iterator[Span]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from basecoat.safety.hints import says_changed
+from basecoat.safety.literals import Literals
 from basecoat.safety.text_views import ALNUM, Span, View, matches_at, pattern
 from basecoat.safety.value_reader import value_at
 from basecoat.safety.values import (
@@ -16,22 +17,10 @@ from basecoat.safety.values import (
     likeness,
 )
 
-_KEYWORDS = (
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "bearer",
-    "sig",
-    "_pat",
-    "salt",
-    "psk",
-    "sessionid",
-    "sessid",
-)
+_KEYWORDS = Literals((
+    *("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "_pat", "salt", "psk"),
+    *("sessionid", "sessid"),
+))  # fmt: skip
 # Keywords of secrets that people choose, which can be shorter than any token.
 _CHOSEN = ("pass", "pw", "secret", "psk")
 # Common words that start with a keyword and name no secret.
@@ -77,9 +66,8 @@ _HEX_ID = r"[0-9a-fA-F-]++$|[\w.-]*[/:_-][0-9a-f-]{7,}$"
 def find(view: View) -> list[Span]:
     lower = view.lower
     spans: list[Span] = []
-    for keyword in _KEYWORDS:
-        if keyword in lower:
-            spans += _named(view, keyword)
+    for keyword in _KEYWORDS.within(lower):
+        spans += _named(view, keyword)
     if "@" in lower:
         spans += _in_urls(view)
         if "@tcp(" in lower or "jdbc:oracle" in lower:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from basecoat.safety.literals import Literals
 from basecoat.safety.text_views import View, line_around, occurrences, unusual_characters
 
 Kind = Literal["password", "foreign", "account"]
@@ -24,7 +25,7 @@ _ROOTS: dict[str, Kind] = {
     "p/w": "password",
     "clave": "password",  # Spanish for any other key too, so a plain word after it does not count
 }
-_ACCENTED_ROOTS: dict[str, Kind] = dict.fromkeys(_FOREIGN_ACCENTED, "foreign")
+_SOUGHT = Literals(("pass", "pw", *_ROOTS))
 # What follows the root where it does not say enough by itself.
 _ENDINGS = {"log": ("in", " in", "ged in", "ging in", "on"), "sign": ("in", " in", "-in", "ed in")}
 _DEEPEST_INDENT = 40
@@ -41,21 +42,21 @@ def find(view: View) -> list[Hint]:
     """Return each word that says a password may be near."""
     text, lower = view.text, view.lower
     found: list[Hint] = []
-    if "pass" in lower:
+    present = _SOUGHT.within(lower)
+    if "pass" in present:
         found += _pass_words(view)
-    if "pw" in lower:
+    if "pw" in present:
         found += _abbreviations(view)
     if "@" in lower:
         found += _after_addresses(lower)
-    roots = _ROOTS
+    roots = {root: _ROOTS[root] for root in present if root in _ROOTS}
     if not text.isascii() and any(map(str.isalpha, unusual_characters(text))):
-        roots = _ROOTS | _ACCENTED_ROOTS
+        roots |= {root: "foreign" for root in _FOREIGN_ACCENTED if root in lower}
         for word in _OTHER_SCRIPTS:
             if word in text:
                 found += [Hint(at, at + len(word), "foreign") for at in occurrences(text, word)]
-    for root in roots:
-        if root in lower:
-            found += _starting_with(view, root, roots[root])
+    for root, kind in roots.items():
+        found += _starting_with(view, root, kind)
     return found
 
 
