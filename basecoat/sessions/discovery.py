@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import jiter
+
 from basecoat import hosts
 from basecoat.errors import FormatError
 from basecoat.hosts.transcripts import Neutral, Reader, Record
@@ -26,7 +28,6 @@ _BUFFER_BYTES = 1 << 16
 _DOCUMENT = re.compile(rb'\{\r?\n +"sessionId"')
 _DOUBTFUL = "is from {folder}, which is gone; if that was a worktree of this clone, import the file by name"
 _START_LINES = 200
-_decode = json.JSONDecoder().decode
 
 
 class Found(NamedTuple):
@@ -97,7 +98,7 @@ def decode(line: bytes) -> Record:
     if len(line) >= MAX_LINE:
         raise FormatError(f"is longer than the limit of {MAX_LINE // 1_000_000} MB")
     try:
-        record: Any = _decode(line.decode().removeprefix("\ufeff"))
+        record = _parsed(line)
     except UnicodeDecodeError:
         raise FormatError("is not UTF-8") from None
     except (ValueError, RecursionError):
@@ -105,6 +106,14 @@ def decode(line: bytes) -> Record:
     if not isinstance(record, dict):
         raise FormatError("is not a JSON object")
     return record
+
+
+def _parsed(line: bytes) -> Any:
+    """Return a line's JSON. The quick parser refuses what hosts do write: half an emoji, or a byte order mark."""
+    try:
+        return jiter.from_json(line, cache_mode="keys")
+    except ValueError:
+        return json.loads(line.decode("utf-8-sig"))
 
 
 def reader_for(record: Record, path: Path) -> Reader | None:
