@@ -100,10 +100,10 @@ class Store:
 
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
-            self.insert_json(table, json.dumps(rows))
+            self.insert_json(table, [json.dumps(rows).encode()])
 
-    def insert_json(self, table: str, rows: str, first: int | None = None) -> None:
-        """Add a JSON list of rows, which is a hundred times faster than binding them one by one.
+    def insert_json(self, table: str, lists: list[bytes], first: int | None = None) -> None:
+        """Add JSON lists of rows, which is a hundred times faster than binding the rows one by one.
 
         Times are ISO text or microseconds. With `first`, the column `n` numbers the rows from there.
         """
@@ -113,8 +113,7 @@ class Store:
             cells[f'"{name}"'] = _CELLS.get(kind, f"#::{kind}").replace("#", f"cell[{at}]")
         if first is not None:
             cells["n"] = f"{first - 1} + row_number() OVER ()"
-        source = """(SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cell)"""
-        self.rows(f"INSERT INTO {table} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}", rows)
+        self.rows(f"INSERT INTO {table} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {_ROWS}", lists)
 
     def select(self, values: Iterable[str]) -> None:
         """Fill the temporary table `chosen(id)`, for statements about many sessions or units."""
@@ -168,6 +167,8 @@ def in_batches(values: Iterable[T], size_of: Callable[[T], int], limit: int) -> 
         yield batch
 
 
+# The lists come as a column: DuckDB would parse a constant while it plans, which is several times slower.
+_ROWS = """(SELECT unnest(from_json(decode(list), '[["VARCHAR"]]')) AS cell FROM (SELECT unnest(?) AS list))"""
 _CELLS = {
     "VARCHAR": "nullif(#, '')",
     "VARCHAR[]": """if(# = '[]', [], from_json(#, '["VARCHAR"]'))""",

@@ -83,8 +83,8 @@ def ingest(store: Store, progress: Progress | None = None) -> int:
     added = done = 0
     for batch in in_batches(waiting, lambda file: file.stat().st_size, BATCH_BYTES):
         try:
-            added += _store(store, [file.read_bytes().decode() for file in batch])
-        except (UnicodeDecodeError, engine.InvalidInputException, engine.ConversionException):
+            added += _store(store, [file.read_bytes() for file in batch])
+        except (engine.InvalidInputException, engine.ConversionException):
             added += _store(store, [_salvaged(store, file) for file in batch])
         for file in batch:
             file.unlink(missing_ok=True)
@@ -94,7 +94,7 @@ def ingest(store: Store, progress: Progress | None = None) -> int:
     return added
 
 
-def _salvaged(store: Store, file: Path) -> str:
+def _salvaged(store: Store, file: Path) -> bytes:
     """Return the events of a file that the disk has damaged, as far as they can be read. The file itself is kept."""
     text = file.read_text("utf-8", errors="replace")
     kept, at = [], len("[")
@@ -105,15 +105,14 @@ def _salvaged(store: Store, file: Path) -> str:
             at = end + 1
     except (ValueError, TypeError, FormatError):
         file.replace(state.REJECTED.prepare(store.repo, file.name))
-    return json.dumps(kept)
+    return json.dumps(kept).encode()
 
 
-def _store(store: Store, segments: list[str]) -> int:
-    """Store the events in these journal files' texts, and return how many were new."""
+def _store(store: Store, segments: list[bytes]) -> int:
+    """Store the events in these journal files' contents, and return how many were new."""
     first = store.counter("turns") + 1
     store.rows("CREATE OR REPLACE TEMP TABLE incoming AS FROM turns LIMIT 0")
-    without_brackets = [text[1:-1] for text in segments if text[1:-1]]
-    store.insert_json("incoming", f"[{','.join(without_brackets)}]", first)
+    store.insert_json("incoming", segments, first)
     sessions = store.rows("SELECT session, count(*), bool_or(source IS NOT NULL) FROM incoming GROUP BY session")
     from_hosts = any(hosted for _, _, hosted in sessions)
     gone = state.forgotten(store.repo, [session for session, _, _ in sessions])

@@ -99,6 +99,13 @@ def test_a_damaged_journal_file_loses_nothing_else(project):
     assert state.REJECTED.names(project.ws.repo) == [second.name]
 
 
+def test_a_journal_file_that_is_no_longer_utf8_keeps_its_events(project):
+    project.ws.record([event("a", "one"), event("b", "turn two")])
+    (file,) = journal.segments(project.ws.repo)
+    file.write_bytes(file.read_bytes().replace(b"turn ", b"turn\xff"))
+    assert texts(project) == ["one", "turn\ufffdtwo"]
+
+
 @contextmanager
 def another_program(project):
     code = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
