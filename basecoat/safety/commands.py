@@ -14,7 +14,8 @@ _EXPRESSIONS = ("process.env", "import.meta.env", "os.env", "deno.env", "bun.env
 # Commands that take a file without showing what is in it.
 _SILENT = " ls stat test [ [[ touch rm mv cp ln chmod chown mkdir wc du file echo printf source . cd ssh-add "
 _NOT_SHOWN = r"\d?>>? ?\S*|--(?:env-file|exclude)[ =]\S+|(?<=ssh|scp) -i \S+"
-_BETWEEN_COMMANDS = r"""[;|&\n`]|\$\(| -l?[ce] ["']"""
+# Each choice starts with a literal, which lets the regex engine skip ahead.
+_BETWEEN_COMMANDS = r""";|\||&|\n|`|\$\(| -l?[ce] ["']"""
 _WRAPPERS = ("sudo", "command", "time", "exec", "nohup", "then", "do", "else", "if", "!", "{")
 # Programs, and the pattern of what follows the program's name when it prints a secret.
 _PRINTERS = {

@@ -20,7 +20,7 @@ _FORMS = (
     ("commit", "in ", r"in (?<!\win )`?(?=\d*[a-f])" + _HASH + "(?!-)"),
     ("commit", "]", r"\[(?<![^\n]\[)\S{1,200} (?:\(root-commit\) )?" + _HASH),
 )
-_ANY_HASH = r"\b[0-9a-f]{7,40}\b"
+_ANY_HASH = r"[0-9a-f](?<!\w.)[0-9a-f]{6,39}\b"
 
 
 class Ref(NamedTuple):

@@ -1,7 +1,7 @@
 """How text becomes search terms. Documents and queries go the same way, so no query has a syntax."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -14,6 +14,7 @@ your
 """.split()  # noqa: SIM905
 
 _ASCII = bytes(range(128))
+_IN_NAME = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 # These are compiled on first use, which spares a hook the time.
 _HUMP = r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z][a-z])"
 _CAMEL = r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*"
@@ -80,16 +81,20 @@ def _needs_folding(mark: str) -> bool:
 
 def _with_name_parts(text: str) -> str:
     """Return the text with each camelCase name followed by its words."""
-    pieces: list[str] = []
-    done = 0
-    # A hump is found several times faster than the name around it.
-    while hump := _pattern(_HUMP).search(text, done):
-        name = _pattern(_CAMEL).search(text, max(done, text.rfind(" ", done, hump.start())))
-        if not name:
-            break
-        pieces += text[done : name.end()], " ", " ".join(_pattern(_PART).findall(name[0]))
-        done = name.end()
-    return "".join(pieces) + text[done:]
+    # A hump is found several times faster than the name around it, so every other piece is a name from its hump on.
+    pieces = _pattern(rf"({_HUMP}\w*)").split(text)
+    for at in range(1, len(pieces), 2):
+        before = pieces[at - 1]
+        outside = before.rstrip(_IN_NAME)
+        if not outside[-1:].isalnum():
+            pieces[at] += _words_of(before[len(outside) :] + pieces[at])
+    return "".join(pieces)
+
+
+@lru_cache(4096)
+def _words_of(name: str) -> str:
+    """Return the words of a camelCase name, each after a space."""
+    return " " + " ".join(_pattern(_PART).findall(name))
 
 
 def _pairs(match: re.Match[str]) -> str:

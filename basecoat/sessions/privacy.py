@@ -33,7 +33,7 @@ _CURSOR_TOOLS = [
     for name in ("memory_search", "session_search", "memory_get", "store_memory", "memory_update", "pulse")
 ]
 _WRITTEN = r"""(?:>|\btee (?:-a )?) ?["']?([^\s"';|&>]+)"""
-_MATCH = r"(?m)^(?!\d+:)((?:[^\s:-]{1,300}+|-(?!\d+-)){1,60}+)(?::|-\d+-).+"
+_MATCH = r"\n(?!\d+:)((?:[^\s:-]{1,300}+|-(?!\d+-)){1,60}+)(?::|-\d+-).+"
 _MEMORY_ID = r"(?<![\w/:.-])(?:org/|me/)?[a-z][a-z0-9-]{0,60}:[a-z][a-z0-9-]{0,100}(?![\w/:-])"
 
 _sensitive = lru_cache(4096)(safety.is_sensitive_path)
@@ -270,8 +270,13 @@ def _call_without_sensitive_files(event: Event, named: bool) -> tuple[str, str]:
         return WITHHELD, command
     if ":" in text:
         # A search through many files prints each match after the file's name.
-        text = re.sub(_MATCH, lambda line: f"{line[1]}: {WITHHELD}" if _sensitive(line[1]) else line[0], text)
+        text = re.sub(_MATCH, _unless_sensitive, "\n" + text)[1:]
     return text, command
+
+
+def _unless_sensitive(line: re.Match[str]) -> str:
+    """Return a line of a search's output, without what it quotes of a sensitive file."""
+    return f"\n{line[1]}: {WITHHELD}" if _sensitive(line[1]) else line[0]
 
 
 def _possible_call(text: str) -> str:

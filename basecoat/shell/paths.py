@@ -57,8 +57,10 @@ def named(commands: Iterable[Command]) -> list[str]:
 def may_write(line: str) -> bool:
     """Return whether a line could hold a plain write. If not, there is no need to load the parser."""
     redirections = line.replace("> ", ">").replace(">/dev/null", "").replace(">&", "")
-    programs = {program_name(word) for word in words_in(line)}
-    if ">" in redirections or not programs.isdisjoint(("cp", "mv", "rm", "tee", "truncate")):
+    if ">" in redirections:
+        return True
+    programs = set(map(program_name, set(words_in(line))))
+    if not programs.isdisjoint(("cp", "mv", "rm", "tee", "truncate")):
         return True
     edits = any(word.startswith("-") and "i" in word for word in programs)
     return edits and not programs.isdisjoint(_EDITORS)

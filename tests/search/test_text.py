@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -38,3 +40,11 @@ def test_variants_lead_both_ways():
 def test_chat_says_less_than_jargon():
     weights = [vocabulary.weight(*text.terms(word)) for word in ("please", "files", "request", "kubernetes")]
     assert weights == sorted(set(weights))
+
+
+@given(st.text("aab1ABC_é .\n"))
+def test_each_camel_case_name_is_followed_by_its_words(written):
+    def with_words(name):
+        return " ".join([name[0], *re.findall(text._PART, name[0])])
+
+    assert text._with_name_parts(written) == re.sub(text._CAMEL, with_words, written)
