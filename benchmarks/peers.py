@@ -27,6 +27,7 @@ def qmd(path: Path, folder: Path, texts: list[str], queries: list[str], runs: in
     program.run("collection", "add", "notes", "--name", "notes")
     assert "note-" in program.run("search", queries[-1]).output
     yield "search", program.time((["search", query], "") for query in queries[:runs])
+    yield "search --json", program.time((["search", query, "--json"], "") for query in queries[:runs])
     arguments = [{"searches": [{"type": "lex", "query": query}], "rerank": False, "limit": 5} for query in queries]
     yield "MCP query", mcp_calls(program, "query", arguments)
 
@@ -41,7 +42,9 @@ def mempalace(path: Path, folder: Path, texts: list[str], queries: list[str]) ->
     texts_of_model = ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt")
     for name in ("onnx/model.onnx", *texts_of_model):
         shutil.copy(hf_hub_download("Xenova/all-MiniLM-L6-v2", name), model / Path(name).name)
-    yield "mine", program.repeat("mine", "notes", "--direct", times=1)
+    if not (folder / "mined").exists():  # Mining takes minutes, so a kept folder is used again.
+        program.run("mine", "notes", "--direct")
+        (folder / "mined").touch()
     assert "note-" in program.run("search", queries[-1]).output
     yield "search", program.time((["search", query], "") for query in queries)
 

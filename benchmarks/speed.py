@@ -37,6 +37,7 @@ def first_use(program: Program, texts: list[str], transcripts: Path) -> Rows:
 
 def commands(program: Program, queries: list[str], runs: int) -> Rows:
     yield "lookup", program.time((["lookup", query], "") for query in queries[:runs])
+    yield "lookup --json", program.time((["lookup", query, "--json"], "") for query in queries[:runs])
     yield "lookup --file", program.time((["lookup", query, "--file", stores.SOURCE], "") for query in queries[:runs])
     program.run("compile")
     for command in READING:
@@ -77,7 +78,6 @@ def servers(program: Program, queries: list[str]) -> Rows:
     yield "Python lookup", calls(Workspace(program.cwd, max_age=1).lookup, queries) if is_imported else None
     for tool in ("memory_search", "session_search"):
         yield f"MCP {tool}", mcp_calls(program, tool, [{"query": query} for query in queries])
-    yield from server.requests(program, queries)
 
 
 def rare_commands(program: Program) -> Rows:
@@ -112,12 +112,13 @@ def rare_commands(program: Program) -> Rows:
 
 def searches(program: Program, queries: list[str], runs: int) -> Rows:
     yield "lookup", program.time((["lookup", query], "") for query in queries[:runs])
+    yield "lookup --json", program.time((["lookup", query, "--json"], "") for query in queries[:runs])
     yield "MCP memory_search", mcp_calls(program, "memory_search", [{"query": query} for query in queries])
 
 
 def hybrid_searches(program: Program, texts: list[str], queries: list[str]) -> Rows:
     stores.create(program.cwd, texts)
-    yield "index --semantic", program.repeat("index", "--semantic", times=1)
+    program.run("index", "--semantic")
     yield "lookup, hybrid", program.time((["lookup", query, "--mode", "hybrid"], "") for query in queries)
 
 
@@ -140,6 +141,8 @@ def measure(folder: Path, memories: int, options: argparse.Namespace) -> None:
         table("hooks", hooks, queries, options.runs)
     if "servers" in options.parts:
         table("servers", servers, queries)
+    if "http" in options.parts:
+        table("HTTP", server.requests, queries)
     if "rare" in options.parts:
         table("rare commands", rare_commands)
 
@@ -159,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("transcripts", type=path, help="a folder of real transcripts")
     parser.add_argument("--sizes", default="100,10000", help="numbers of memories, with commas")
-    parser.add_argument("--parts", default="commands,hooks,servers,rare,semantic")
+    parser.add_argument("--parts", default="commands,hooks,servers,http,rare,semantic")
     parser.add_argument("--runs", type=int, default=21, help="processes for each quick measurement")
     parser.add_argument("--seed", type=int, default=0, help="another seed gives other queries")
     parser.add_argument("--beside", type=path, help="another basecoat program, to run on a store of its own")

@@ -148,7 +148,7 @@ def show(title: str, rows: Rows, others: Rows | None = None) -> None:
         if others:
             _, other = next(others)
             milliseconds, _, _, megabytes = _cells(other)
-            cells += [milliseconds, megabytes, f"{other.p50 / timing.p50:.1f}×" if timing and other else ""]
+            cells += [milliseconds, megabytes, f"{other.p50 / timing.p50:.2f}×" if timing and other else ""]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
