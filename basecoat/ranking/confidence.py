@@ -39,6 +39,8 @@ _RIVAL, _RIVAL_MEMORY = 0.45, 0.7
 """Beside a fuller answer, what holds less than this much of its share is about something else."""
 _NEUTRAL, _NEUTRAL_FOR_A_MEMORY = 0.42, 0.3
 """The cosine that speaks neither for nor against an item."""
+_READ_BY_THE_MODEL = 500
+"""About so many characters."""
 _ODDS_A_COSINE, _SAME_MEANING = 25, 0.2
 """What a cosine beyond that adds to the odds, and how far beyond it settles the matter."""
 
@@ -138,7 +140,12 @@ class Judge:
         cosine = self.keywords.similarity(item)
         if cosine is None:
             return 0
-        return cosine - (_NEUTRAL_FOR_A_MEMORY if item.kind == "memory" else _NEUTRAL)
+        if item.kind != "memory":
+            return cosine - _NEUTRAL
+        # The model reads only the start of a passage, so its vector says nothing against a rule further down.
+        if len(item.text) > _READ_BY_THE_MODEL:
+            cosine = max(cosine, _NEUTRAL_FOR_A_MEMORY)
+        return cosine - _NEUTRAL_FOR_A_MEMORY
 
     def _places(self, reading: Reading) -> list[tuple[int, str]]:
         """Return each place in the item that holds a term of the query, with that term."""

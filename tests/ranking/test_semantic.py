@@ -158,3 +158,9 @@ def test_a_turn_that_completes_the_query_beats_one_that_repeats_a_word_of_it(ws)
     ws.index()
     hits = found(ws, "zephyr gateway quota", kinds="turn", limit=10)
     assert hits.index("whole2") < hits.index("part2")
+
+
+def test_the_start_of_a_passage_does_not_speak_against_a_rule_further_down(ws):
+    ws.remember(f"{'Feed the cat . ' * 140}Sign each zephyr bundle before you deploy it.", subject="a:long")
+    hits = ws.lookup("sign a zephyr package to deploy")["hits"]
+    assert "a:long" in [hit["id"] for hit in hits if hit["confident"]]
