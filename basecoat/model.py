@@ -4,7 +4,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from basecoat.errors import UsageError
 
@@ -121,6 +121,14 @@ def one_line(text: str, limit: int = 200) -> str:
         return line
     cut = line.rfind(" ", limit // 2, limit)
     return line[: cut if cut > 0 else limit - 1] + "…"
+
+
+class Fault(TypedDict):
+    """A `Problem` as `--json` prints it."""
+
+    path: str
+    severity: str
+    message: str
 
 
 class Guard(NamedTuple):

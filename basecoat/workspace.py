@@ -75,7 +75,7 @@ class Workspace(Checkout):
     check = _job(lambda: jobs.checking.check)
     match = _job(lambda: jobs.matching.match)
     guard = _job(lambda: jobs.guarding.guard)
-    context_diff = _job(lambda: jobs.checking.context_diff)
+    context_diff = _job(lambda: jobs.briefing.context_diff)
     adopt = _job(lambda: jobs.adopting.adopt)
     add_cues = _job(lambda: jobs.adopting.add_cues)
     eject = _job(lambda: jobs.ejecting.eject)

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
 
 from basecoat import commits, git, safety
+from basecoat.authoring.views import HistoryRow
 from basecoat.errors import FormatError
 from basecoat.ladder import usage_log
 from basecoat.library import trail
@@ -17,21 +17,14 @@ from basecoat.repo import Repo
 MAX_COMMITS = 200
 
 
-class Row(TypedDict):
-    when: str
-    who: str
-    what: str
-    why: str
-
-
-def of(repo: Repo, memory: Memory) -> list[Row]:
+def of(repo: Repo, memory: Memory) -> list[HistoryRow]:
     """Return a memory's history, oldest first. A change that was made here and then committed has two rows."""
     entries = trail.read(repo, memory.path)
     # Git and the ladder count whole seconds. Within one, a memory is written, then moved, then committed.
     entries += [_move(move) for move in usage_log.moves(repo) if move["id"] == memory.id]
     if not os.path.isabs(memory.path):
         entries += _commits(repo.root, memory.path)
-    rows: list[Row] = [
+    rows: list[HistoryRow] = [
         {"when": iso_time(when), "who": who, "what": what, "why": why}
         for when, who, what, why in sorted(entries, key=lambda entry: int(entry.time))
     ]

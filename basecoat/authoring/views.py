@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from basecoat.authoring.provenance import Row
 from basecoat.catalog import Catalog
-from basecoat.ladder.compiler import Fault
 from basecoat.ladder.tier_status import TierStatus
 from basecoat.library import citations, fields
-from basecoat.model import Item, Memory, today
+from basecoat.model import Fault, Item, Memory, today
 from basecoat.search import tags
 
 FLAGS = ("pinned", "stale", "disputed", "expired", "hidden")
@@ -76,10 +74,17 @@ class CueCount(TypedDict):
     fired: int
 
 
+class HistoryRow(TypedDict):
+    when: str
+    who: str
+    what: str
+    why: str
+
+
 class MemoryView(MemoryFields, TierStatus):
     cues: NotRequired[list[CueCount]]  # Only from `show`.
     drift: NotRequired[list[str]]  # What its text names that is gone; only when stale ones are listed.
-    history: NotRequired[list[Row]]
+    history: NotRequired[list[HistoryRow]]
 
 
 class ItemView(TypedDict):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Unpack
 
@@ -17,7 +18,7 @@ from basecoat.library import following, globs, sources
 from basecoat.library.sweep import ROOT, Sweep, empty_snapshot
 from basecoat.model import Item, Memory, Problem, today
 from basecoat.search.index import both, where
-from basecoat.search.tags import FOLLOWER, GUARDED, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
+from basecoat.search.tags import FOLLOWER, GUARDED, HEAD, INVARIANT, ROW, SKIPPED, TEMPORARY, Where
 
 
 class Catalog(FreshIndex):
@@ -100,8 +101,13 @@ class Catalog(FreshIndex):
 
     def text(self, path: str) -> str:
         """Return the whole body of a file, as it is served."""
-        parts = [item for item in self.items(path=path) if not {ROW, INVARIANT} & set(item.tags)]
-        return "".join(item.text for item in parts).strip()
+        return _body(self.items(path=path))
+
+    def rule_files(self) -> list[tuple[Item, str]]:
+        """Return the first section and the whole body of each instruction file."""
+        items = self.derived("rules", lambda: self.index.items(kind="rule"))
+        files = [list(sections) for _, sections in groupby(items, key=lambda item: item.path)]
+        return [(item, _body(sections)) for sections in files for item in sections if HEAD in item.tags]
 
     def current(self, item: Item) -> Item | None:
         """Return the item as its file has it now, for callers that did not sweep."""
@@ -154,3 +160,7 @@ class Catalog(FreshIndex):
         found = {(path, walked.stamps.get(path, 0)) for path in paths}
         # An empty file, or a link to one that is read under its own name, has no items.
         return indexed <= found and not any(self.reread(path) for path, _ in found - indexed)
+
+
+def _body(sections: list[Item]) -> str:
+    return "".join(item.text for item in sections if ROW not in item.tags and INVARIANT not in item.tags).strip()

@@ -59,9 +59,8 @@ def _loads(catalog: Catalog, memories: list[Memory]) -> dict[_Load, Counter[str]
     """Return the tokens that each file of the working tree adds to each load."""
     loads: dict[_Load, Counter[str]] = defaultdict(Counter)
     main_texts = set()
-    for head in catalog.items(kind="rule", mark=tags.HEAD):
+    for head, text in catalog.rule_files():
         if head.tier != "L1" or head.globs:
-            text = catalog.text(head.path)
             if "/" not in head.path.removeprefix(".github/"):
                 if text in main_texts:
                     continue  # A link or a copy, for another host.

@@ -12,9 +12,9 @@ from functools import cache
 from typing import TypedDict
 
 from basecoat.catalog import Catalog
-from basecoat.check import budgets, cited_code, guarded, headers
+from basecoat.check import budgets, cited_code, headers
 from basecoat.check.change import Change
-from basecoat.check.conflicts import served
+from basecoat.check.conflicts import known as conflicts
 from basecoat.check.drift import documents
 from basecoat.check.issues import Issue, issue
 from basecoat.check.reach import Tree
@@ -22,7 +22,6 @@ from basecoat.delivery import guard_table
 from basecoat.library import citations, ignoring
 from basecoat.model import LOADED, Memory, Problem
 from basecoat.repo import Repo
-from basecoat.search import tags
 
 KINDS = (
     "file", "header", "subject", "settings", "safety", "guard", "drift", "citation", "conflict", "expired", "ladder",
@@ -54,12 +53,12 @@ def run(
         *(issue("file", path, reason) for path, reason in catalog.unread_folders()),
         *_subjects(catalog, memories),
         *_ignored_settings(repo),
-        *(guarded.problems(change, guard_table.in_force(catalog)) if change else ()),
+        *(_guards(catalog, change) if change else ()),
         *documents.problems(catalog, memories, change),
         *cited_code.problems(catalog, memories, sound),
-        *served.problems(catalog),
+        *conflicts.problems(catalog),
         *_expired(catalog),
-        *(_reported("settings", *entry) for entry in ignoring.problems(repo, memories)),
+        *_ignored_memories(repo, tree, memories),
         *_reach(catalog, tree, memories),
         *(issue("budget", path, message) for path, message in budgets.over(catalog, memories)),
         *(_reported(kind, *entry) for kind, entries in others.items() for entry in entries),
@@ -118,6 +117,17 @@ def _ignored_settings(repo: Repo) -> Iterator[Issue]:
         yield issue("settings", path, reason)
 
 
+def _ignored_memories(repo: Repo, tree: Tree, memories: list[Memory]) -> list[Issue]:
+    unlisted = [memory for memory in memories if memory.scope == repo.shared_scope and memory.path not in tree.files]
+    return [_reported("settings", *entry) for entry in ignoring.problems(repo, unlisted)]
+
+
+def _guards(catalog: Catalog, change: Change) -> Iterable[Issue]:
+    from basecoat.check import guarded  # It loads the shell parser, which a check of no change does not need.
+
+    return guarded.problems(change, guard_table.in_force(catalog))
+
+
 def _expired(catalog: Catalog) -> Iterator[Issue]:
     for memory in catalog.expired():
         if memory.scope != "org" or catalog.repo.is_org:
@@ -130,8 +140,7 @@ def _expired(catalog: Catalog) -> Iterator[Issue]:
 def _reach(catalog: Catalog, tree: Tree, memories: list[Memory]) -> Iterator[Issue]:
     """Yield a warning for each file whose globs match nothing."""
     # A generated file has no text of its own, and its globs are reported with the memories that they come from.
-    heads = catalog.items(kind="rule", mark=tags.HEAD)
-    scopes = {head.path: head.globs for head in heads if head.text.strip() or catalog.text(head.path).strip()}
+    scopes = {head.path: head.globs for head, text in catalog.rule_files() if text}
     scoped = (memory for memory in memories if memory.apply_to)
     scopes |= {memory.path: memory.apply_to for memory in scoped if citations.is_about_this_tree(catalog.repo, memory)}
     unreached = cache(tree.unreached)

@@ -57,10 +57,14 @@ class Tree:
         return self._index[key] if needle in self._joined[key] else ()
 
     @cached_property
+    def files(self) -> set[str]:
+        listing = git.run(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return set(listing.split("\0")) - {""}
+
+    @cached_property
     def _index(self) -> dict[str, list[str]]:
         """Folded paths by each name in them and by `/` and each ending. `/` alone holds them all."""
-        listing = git.run(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = list(filter(None, globs.fold(listing).split("\0")))
+        paths = list(map(globs.fold, self.files))
         index: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             for name in path.split("/"):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from basecoat.jobs.listing import Row
     from basecoat.report.status import Status
 
+_WIDTH = 100
 _HOLDS = {
     "L0": "invariants",
     "L1": "scoped rules",
@@ -104,7 +105,7 @@ def memories(rows: list["Row"]) -> None:
     if not rows:
         output.note('No memories. Store one with: basecoat remember "…"', "dim")
         return
-    cells = ((*row[:-1], one_line(row.pattern, 100)) for row in rows)
+    cells = (row if len(row.pattern) <= _WIDTH else (*row[:-1], one_line(row.pattern, _WIDTH)) for row in rows)
     output.table(("id", "tier", "heat", "uses", "flags", "memory"), cells)
 
 

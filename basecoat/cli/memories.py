@@ -18,10 +18,9 @@ from basecoat.cli.common import text_or_input, workspace
 from basecoat.cli.editor import edited
 from basecoat.cli.options import Id, Json
 from basecoat.errors import BasecoatError, UsageError
-from basecoat.ladder.compiler import Fault
 from basecoat.library import fields, guards
 from basecoat.library.store import actor
-from basecoat.model import today
+from basecoat.model import Fault, today
 from basecoat.workspace import Workspace
 
 app = typer.Typer()

@@ -45,9 +45,9 @@ def note(text: str, style: str = "yellow") -> None:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table on a terminal, and tab-separated lines under a header in a pipe."""
-    cells = [[_cell(value) for value in row] for row in rows]
+    cells = [list(map(_cell, row)) for row in rows]
     if not sys.stdout.isatty():
-        print("\n".join("\t".join(row) for row in [list(columns), *cells]))
+        print("\n".join(map("\t".join, [columns, *cells])))
         return
     from basecoat.cli import terminal
 
@@ -55,8 +55,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def _cell(value: object) -> str:
-    text = " ".join(str(value).split())
-    return text if text.isprintable() else text.translate(_CONTROLS)
+    text = str(value)
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(text.split()).translate(_CONTROLS)
 
 
 def _colourless() -> bool:

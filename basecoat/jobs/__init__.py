@@ -8,6 +8,7 @@ if TYPE_CHECKING:
         accepting,
         adopting,
         agent_requests,
+        briefing,
         checking,
         committing,
         compiling,

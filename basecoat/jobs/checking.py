@@ -2,8 +2,7 @@
 
 from contextlib import nullcontext
 
-from basecoat.check import bearing, checker
-from basecoat.check.bearing import Bearing
+from basecoat.check import checker
 from basecoat.check.change import Change, since, staged_catalog
 from basecoat.check.checker import CheckResult
 from basecoat.jobs import compiling, syncing
@@ -32,8 +31,3 @@ def check(ws: Checkout, *, fix: bool = False, staged: bool = False, diff: str | 
     with staged_catalog(ws.repo) if staged else nullcontext(ws.files) as catalog:
         others = {"ladder": compiler.check(TieredMemories.swept(catalog)), "org": syncing.org_problems(ws)}
         return checker.run(catalog, others, fixed, change)
-
-
-def context_diff(ws: Checkout, base: str) -> Bearing:
-    """Return the memories and rules that bear on the change since a branch or commit. Nothing is counted."""
-    return bearing.on(ws.catalog(), since(ws.repo, base, is_staged=False))

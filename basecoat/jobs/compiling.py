@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from basecoat.catalog import Catalog
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import compiler
-from basecoat.ladder.compiler import Compiled, Fault
+from basecoat.ladder.compiler import Compiled
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import lines
 from basecoat.library.absent import Absent
-from basecoat.model import Memory, Problem
+from basecoat.model import Fault, Memory, Problem
 
 
 class Touched(list[Memory]):

@@ -4,8 +4,8 @@ from typing import NotRequired, TypedDict
 
 from basecoat.jobs import compiling, counting, syncing
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder.compiler import Fault
 from basecoat.library import store
+from basecoat.model import Fault
 from basecoat.org import repository
 from basecoat.ranking.semantic import Semantic
 

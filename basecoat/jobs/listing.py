@@ -3,12 +3,14 @@
 from itertools import compress
 from typing import NamedTuple, cast
 
+from basecoat import jobs
 from basecoat.authoring import views
 from basecoat.authoring.views import FLAGS, MemoryView
-from basecoat.jobs import moving
 from basecoat.jobs.checkout import Checkout
 from basecoat.ladder import tier_status
+from basecoat.ladder.teams import Teams
 from basecoat.ladder.tier_status import TierStatus
+from basecoat.ladder.usage_store import CountsReader
 from basecoat.library.citations import Checker
 from basecoat.model import CATEGORIES, SCOPES, TIERS, Memory, Problem, Several, choices
 
@@ -45,7 +47,7 @@ def memory_rows(
     checker, hidden, expired = Checker(ws.repo), ws.files.hidden(), {memory.path for memory in ws.files.expired()}
     drifted = _lost_names(ws, found) if stale else {}
     try:
-        uses = moving.mover(ws, sweep=False).uses(found)
+        uses = Teams(ws.repo, ws.kept(CountsReader).refresh()).uses(found)
     except OSError:
         uses = None
     rows = []
@@ -91,7 +93,7 @@ def skipped(ws: Checkout) -> list[Problem]:
 def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:
     """Return each memory's fields, with its counts and its next move."""
     try:
-        standing = moving.standing(ws, memories)
+        standing = jobs.moving.standing(ws, memories)
     except OSError as error:
         reason = f"unknown, as the usage cannot be read ({error.strerror})"
         unknown: TierStatus = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}

@@ -52,7 +52,7 @@ def _live(catalog: Catalog) -> dict[str, Memory]:
 def _propose(ws: Checkout, live: dict[str, Memory]) -> Proposals:
     memories = list(live.values())
     # Teammates' uses stay with an id, so the one that the whole team uses most should survive.
-    uses = moving.mover(ws, sweep=False).uses(memories)
+    uses = moving.mover(ws, sweep=False).teams.uses(memories)
     return duplicates.propose(ws.repo, memories, uses, Checker(ws.repo).stale, served.among(ws.repo, memories))
 
 

@@ -5,8 +5,8 @@ from typing import TypedDict, cast
 from basecoat.errors import UsageError
 from basecoat.jobs import compiling, counting
 from basecoat.jobs.checkout import Checkout
-from basecoat.ladder.compiler import Fault
 from basecoat.library import store
+from basecoat.model import Fault
 from basecoat.org import hiding
 from basecoat.settings import in_ci
 

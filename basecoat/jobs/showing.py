@@ -3,8 +3,7 @@
 from contextlib import suppress
 
 from basecoat.authoring import provenance, views
-from basecoat.authoring.provenance import Row
-from basecoat.authoring.views import CueCount, ItemView, MemoryView
+from basecoat.authoring.views import CueCount, HistoryRow, ItemView, MemoryView
 from basecoat.delivery import due
 from basecoat.errors import BusyError, NotFoundError
 from basecoat.jobs import counting, listing
@@ -44,7 +43,7 @@ def show(ws: Checkout, id: str, *, history: bool = False, fetched: bool = False)
     return shown
 
 
-def history(ws: Checkout, id: str) -> list[Row]:
+def history(ws: Checkout, id: str) -> list[HistoryRow]:
     """Return who or what created, changed and moved a memory, and why, oldest first."""
     return provenance.of(ws.repo, ws.catalog().memory(id))
 

@@ -13,15 +13,9 @@ from basecoat.ladder.layout import Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
 from basecoat.library.sweep import Sweep
-from basecoat.model import Memory, Problem, one_line
+from basecoat.model import Fault, Memory, Problem, one_line
 
 MAX_SCOPED = 500
-
-
-class Fault(TypedDict):
-    path: str
-    severity: str
-    message: str
 
 
 class Compiled(TypedDict):

@@ -76,10 +76,10 @@ def is_scoped(memory: Memory) -> bool:
 def by_scope(memories: Sequence[Memory]) -> dict[str, list[str]]:
     """Return the lines for each scope. A memory that no request is given unasked is there whole."""
     scopes: dict[str, list[str]] = {}
-    for memory in sorted(memories, key=lambda memory: (lines.scope(memory), memory.id)):
+    for memory in sorted(memories, key=lambda memory: memory.id):
         text = passage(memory) if is_scoped(memory) else [lines.bullet(memory)]
         scopes.setdefault(lines.scope(memory), []).extend(text)
-    return scopes
+    return dict(sorted(scopes.items()))
 
 
 def scope_files(folder: str, memories: Sequence[Memory]) -> Iterator[tuple[str, Content]]:

@@ -1,6 +1,5 @@
 """Running the rules on real files: gathering usage and memories, and writing each move into the memory's header."""
 
-from functools import cached_property
 from typing import TypedDict
 
 from basecoat.errors import BasecoatError, UsageError
@@ -8,6 +7,7 @@ from basecoat.ladder import compiler, orphans, rules, tier_status, usage_log, us
 from basecoat.ladder.compiler import Compiled
 from basecoat.ladder.packed_rows import PackedRows
 from basecoat.ladder.rules import Move, Team
+from basecoat.ladder.teams import Teams
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.ladder.usage_counts import UsageCounts, entry_name
 from basecoat.library import store
@@ -36,34 +36,26 @@ class Mover:
     """Plans and makes the moves between tiers, by this clone's counts and the team's records."""
 
     def __init__(self, tiered: TieredMemories, counts: UsageCounts) -> None:
-        self.tiered, self.repo, self.counts = tiered, tiered.repo, counts
-        self.own = counts.record("")
+        self.tiered, self.repo = tiered, tiered.repo
+        self.teams = Teams(self.repo, counts)
         self._contenders: dict[str, list[Memory]] = {}
-
-    def team(self, scope: str) -> Team:
-        """Return the usage records that count for a scope.
-
-        Only ours knows of personal memories, or, in a project, the org's.
-        """
-        return self._everyone if scope == self.repo.shared_scope else self._alone
 
     def plan(self, scope: str) -> list[Move]:
         """Return the moves that are due in a scope."""
-        contenders = self._contenders[scope] = self.tiered.contenders(scope, self.team(scope))
+        contenders = self._contenders[scope] = self.tiered.contenders(scope, self.teams.of(scope))
         # Compiling never looks at the date, so it takes a move to get an expired memory out of the generated files.
         expired = set(self.tiered.catalog.expired())
         falling = [memory for memory in contenders if memory in expired and rules.rung(memory)]
         moves = [Move(memory, rules.tiers(memory)[rules.COLD], f"expired after {memory.until}") for memory in falling]
         memories = [memory for memory in contenders if memory not in expired]
         barred = {memory.id for memory in memories if self.tiered.barred(memory)}
-        return sorted(moves + rules.plan(memories, self.team(scope), barred))
+        return sorted(moves + rules.plan(memories, self.teams.of(scope), barred))
 
     def promote(self, *, shared: bool, personal: bool, dry_run: bool) -> Promoted:
         """Make the moves that are due among the repository's memories, our personal ones, or both."""
         scopes = [scope for scope, wanted in ((self.repo.shared_scope, shared), ("personal", personal)) if wanted]
         if not dry_run and sum(orphans.follow_renames(self.tiered, scope) for scope in scopes):
-            self.counts = usage_store.CountsReader(self.repo).refresh()
-            self.own = self.counts.record("")
+            self.teams = Teams(self.repo, usage_store.CountsReader(self.repo).refresh())
         moves = [move for scope in scopes for move in self.plan(scope)]
         if not dry_run:
             self._settle(moves)
@@ -83,10 +75,6 @@ class Mover:
             usage_log.note(self.repo, "grant", name=entry_name(placed), tier=usage_record.GRANTS[rules.rung(placed)])
         return self._finish(moves, dry_run, compiling=memory.scope != "personal")
 
-    def uses(self, memories: list[Memory]) -> dict[str, int]:
-        """Return each memory's uses, by id."""
-        return {memory.id: self.team(memory.scope).evidence(memory).uses for memory in memories}
-
     def standings(self, memories: list[Memory]) -> dict[str, tier_status.TierStatus]:
         """Return each memory's uses and next move, by id."""
         # The org's memories move only in the org's own repository.
@@ -96,7 +84,7 @@ class Mover:
         return {
             memory.id: tier_status.describe(
                 memory,
-                self.team(memory.scope),
+                self.teams.of(memory.scope),
                 move=moves.get(memory.id),
                 barred=self.tiered.barred(memory) if memory.id in contending or memory.disputed else "",
                 moves_here=memory.scope in scopes,
@@ -126,9 +114,9 @@ class Mover:
         for scope, contenders in self._contenders.items():
             memories = [moved.get(memory.id, memory) for memory in contenders]
             orphans.follow_renames(self.tiered, scope)
-            orphans.watch(self.repo, scope, memories, self.team(scope), sessions=self.own.sessions)
+            orphans.watch(self.repo, scope, memories, self.teams.of(scope), sessions=self.teams.own.sessions)
             for memory in memories:
-                earned = self._alone.earned(memory, self._alone.evidence(memory))
+                earned = self.teams.alone.earned(memory, self.teams.alone.evidence(memory))
                 if earned > rules.rung(memory):
                     rungs[entry_name(memory)] = (earned,)
         usage_store.settle(self.repo, rungs)
@@ -145,7 +133,7 @@ class Mover:
             raise BasecoatError(f"{memory.id} is pinned at {memory.tier}; run `basecoat unpin {memory.id}` first")
         if not target:
             # At the bottom already, a new epoch still stops the climb that its uses would earn.
-            is_needed = rules.rung(memory) or self.team(memory.scope).evidence(memory).uses
+            is_needed = rules.rung(memory) or self.teams.of(memory.scope).evidence(memory).uses
             return [Move(memory, tiers[target], "by hand")] if is_needed else []
         if memory in self.tiered.catalog.expired():
             raise BasecoatError(f"{memory.id} has expired; renew it with `basecoat edit {memory.id} --until DATE`")
@@ -165,10 +153,11 @@ class Mover:
         memories = [one for one in (memory, *others) if not self.tiered.barred(one)]
         if memory.pinned or not rules.overflow(memories, self.repo.settings):
             return []
-        key, now = usage_record.key(memory.id, memory.epoch), self.own.sessions
-        use = self.own.memories.get(key, usage_record.Use())
+        own = self.teams.own
+        key, now = usage_record.key(memory.id, memory.epoch), own.sessions
+        use = own.memories.get(key, usage_record.Use())
         use = use._replace(last=now, granted=rules.rung(memory), granted_at=now)
-        own = self.own._replace(day=self.own.day or usage_record.today(), memories=self.own.memories | {key: use})
+        own = own._replace(day=own.day or usage_record.today(), memories=own.memories | {key: use})
         records = usage_store.all_records(self.repo, own) if memory.scope == self.repo.shared_scope else [own]
         moves = rules.plan(memories, Team(records, self.repo.settings), climb=False)
         if any(move.memory.id == memory.id for move in moves):
@@ -177,12 +166,3 @@ class Mover:
                 ".basecoat/config.yaml, or pin it first"
             )
         return moves
-
-    @cached_property
-    def _alone(self) -> Team:
-        return Team([self.own], self.repo.settings)
-
-    @cached_property
-    def _everyone(self) -> Team:
-        records = usage_store.all_records(self.repo, self.own)
-        return Team(records, self.repo.settings) if len(records) > 1 else self._alone

@@ -183,10 +183,13 @@ def _unknown(lines: list[str], known: set[str]) -> Iterator[str]:
 
     at = 0
     while at < len(lines):
+        if not lines[at].strip():
+            at += 1
+            continue
         wrapped = list(takewhile(_may_continue, lines[at + 1 : at + _MAX_WRAPPED]))
         joined = accumulate(wrapped, "{} {}".format, initial=lines[at])
         count = next((count for count, text in enumerate(joined, 1) if is_known(text)), 0)
-        if not count and lines[at].strip() and not re.fullmatch(_TABLE_RULE, lines[at]):
+        if not count and not re.fullmatch(_TABLE_RULE, lines[at]):
             yield lines[at]
         at += count or 1
 

@@ -96,7 +96,7 @@ def renewed(repo: Repo, memory: Memory) -> list[str]:
 
 def is_about_this_tree(repo: Repo, memory: Memory) -> bool:
     """Whether a memory's paths are this repository's. Those of org and `--everywhere` memories are not."""
-    return memory.scope != "org" and not repo.is_everywhere(memory.path)
+    return memory.scope == "project" or (memory.scope == "personal" and not repo.is_everywhere(memory.path))
 
 
 class Checker:

@@ -197,6 +197,7 @@ BY_NAME = {field.name: field for field in FIELDS}
 CUES = ("apply_to", "triggers", "commands", "when")
 
 _VALUES_OF = attrgetter(*BY_NAME)
+_LISTS = [name for name in BY_NAME if Memory._field_defaults[name] == ()]
 _BY_KEY = {field.key.lower(): field for field in FIELDS}
 
 
@@ -237,8 +238,9 @@ def to_header(values: Mapping[str, object]) -> dict[str, object]:
 
 
 def to_json(memory: Memory) -> Values:
-    named = zip(BY_NAME, _VALUES_OF(memory), strict=True)
-    values = {name: list(value) if isinstance(value, tuple) else value for name, value in named}
+    values = dict(zip(BY_NAME, _VALUES_OF(memory), strict=True))
+    for name in _LISTS:
+        values[name] = list(values[name])
     values["guards"] = guards.to_header(memory.guards)
     return cast("Values", values)
 

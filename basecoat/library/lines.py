@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import lru_cache
 
 from basecoat.library import globs
 from basecoat.model import Memory, one_line
@@ -12,6 +13,9 @@ MAX_RULE = 600
 RULE_FILE_PREFIX = "memory-"
 _MAX_LEAD = 160
 _CODE_BLOCK = r"(?m)^[ \t>*+-]*(?:```+[^`\n]*|~~~.*)$|\n[ \t]*\n(?: {4}|\t)\s*[^\s*+-]"
+
+# Compiling asks for a memory's scope at each step.
+_portable = lru_cache(maxsize=4096)(globs.portable)
 
 
 def row(memory: Memory) -> str:
@@ -55,7 +59,7 @@ def until(memory: Memory) -> str:
 def has_paths(memory: Memory) -> bool:
     """Return whether a memory's stated `applyTo` can be written as a scope that is narrower than every file."""
     apply_to = memory.as_stated().apply_to
-    return bool(apply_to) and globs.portable(apply_to) != "**"
+    return bool(apply_to) and _portable(apply_to) != "**"
 
 
 def globs_of_kinds(memory: Memory) -> list[str]:
@@ -76,7 +80,7 @@ def scope(memory: Memory) -> str:
     if globs_of_kinds(memory) and not has_paths(memory):
         return ",".join(globs_of_kinds(memory))
     if memory.as_stated().apply_to:
-        return globs.portable(sorted(memory.apply_to))
+        return _portable(tuple(sorted(memory.apply_to)))
     from basecoat.library import citations  # Slow to import, and most hooks need no scope.
 
     cited = sorted(filter(None, map(citations.parse, memory.citations)))

@@ -46,14 +46,14 @@ def is_memory_file(path: str) -> bool:
 
 def form(path: str) -> Form | None:
     """Return the form of a file by its repository-relative path, or None if we do not read it."""
+    if path.startswith(f"{MEMORIES}/"):
+        return "memory" if is_memory_file(path) else None
     lower = path.lower()
     name = lower.rpartition("/")[2]
     if lower.startswith(".cursor/rules/") and name.endswith(".mdc"):
         return "cursor-rule"
     if not name.endswith(".md"):
         return None
-    if path.startswith(f"{MEMORIES}/"):
-        return "memory" if is_memory_file(path) else None
     if path.startswith(f"{ORG_FOLDER}/"):
         return org_form(path.removeprefix(f"{ORG_FOLDER}/"))
     if name == "skill.md":

@@ -72,7 +72,7 @@ def last_use(mover: Mover) -> int:
 
 def _records(mover: Mover) -> list[usage_record.UsageRecord]:
     """Return everyone's usage, with the dates that they gave it."""
-    return list(usage_record.newest([mover.own, *usage_store.team_records(mover.repo)]))
+    return list(usage_record.newest([mover.teams.own, *usage_store.team_records(mover.repo)]))
 
 
 class _Describer:
@@ -99,7 +99,7 @@ class _Describer:
             category=memory.category,
             text=memory.text,
             cues=[
-                CueCount(cue=cue.key, value=cue.value, fired=self.mover.counts.fired(memory.id, *cue))
+                CueCount(cue=cue.key, value=cue.value, fired=self.mover.teams.counts.fired(memory.id, *cue))
                 for cue in due.possible(memory, item.files)
             ],
             guards=list(map(str, memory.guards)),
@@ -150,7 +150,7 @@ class _Describer:
             return rules.rung(self.due[memory.id].moved) < rules.rung(memory)
         if memory.pinned or not rules.rung(memory) or memory.scope not in self.movable:
             return False
-        team = self.mover.team(memory.scope)
+        team = self.mover.teams.of(memory.scope)
         evidence = team.evidence(memory)
         nearly_idle = max(1, self.repo.settings["promote.idle_sessions"] - _CLOSE_TO_FALLING)
         return team.explains(memory, evidence) and bool((evidence.idle_for or 0) >= nearly_idle)

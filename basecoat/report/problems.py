@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from basecoat.catalog import Catalog
-from basecoat.check.conflicts import served
+from basecoat.check.conflicts import known as conflicts
 from basecoat.check.drift import documents
 from basecoat.check.issues import Issue
 from basecoat.model import Memory
@@ -27,7 +27,7 @@ def find(catalog: Catalog, *, private: bool) -> tuple[list[Problem], list[str]]:
     """Return the drift and the conflicts, and notes on what could not be looked at."""
     memories = {memory.path: memory for memory in catalog.memories()}
     found, notes = [], []
-    for issue in [*documents.problems(catalog, list(memories.values())), *served.problems(catalog)]:
+    for issue in [*documents.problems(catalog, list(memories.values())), *conflicts.problems(catalog)]:
         is_personal = Path(issue["path"]).is_absolute()
         if issue["path"] == _NO_FILE:
             notes.append(f"Drift may be missed: {issue['message']}.")

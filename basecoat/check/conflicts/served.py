@@ -27,15 +27,8 @@ _MOST_NAMED = 3
 _QUOTED = 120
 
 
-def problems(catalog: Catalog) -> list[Issue]:
+def problems(catalog: Catalog, *, is_error: bool) -> list[Issue]:
     """Return each contradiction once, at the statement that is nearer to the user or newer."""
-    is_error = catalog.repo.settings["check.conflicts"] == "error"
-    with memo.kept(catalog.repo, "conflicts") as known:
-        inputs = (catalog.index.version, sorted(catalog.hidden()), is_error, catalog.repo.is_org)
-        return known.get(repr(inputs), lambda: _problems(catalog, is_error=is_error))
-
-
-def _problems(catalog: Catalog, *, is_error: bool) -> list[Issue]:
     items = [*catalog.items(kind="rule"), *catalog.memory_items()]
     paths = {item.path for item in items}
     # A memory that follows one of these files only repeats it.

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -73,6 +72,10 @@ def _before_instructions(git: Git, commits: list[str], new: list[str]) -> set[st
 
 
 def _in_batches(read: Callable[[list[str]], dict[str, _Rows]], commits: list[str]) -> dict[str, _Rows]:
+    if not commits:
+        return {}
+    from concurrent.futures import ThreadPoolExecutor  # It loads `logging`, and most runs have no new commit.
+
     batches = [commits[start : start + _COMMITS_A_CALL] for start in range(0, len(commits), _COMMITS_A_CALL)]
     with ThreadPoolExecutor(min(_MAX_WORKERS, os.cpu_count() or 1)) as pool:
         return {commit: rows for batch in pool.map(read, batches) for commit, rows in batch.items()}

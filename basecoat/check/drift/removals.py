@@ -20,24 +20,21 @@ _EMPTY_FILES = (  # With SHA-1 and with SHA-256.
     "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
 )
 _ENTRY = re.compile(r"(?:\A|(?<=\0))([0-9a-f]{40,64})\0|:\d+ \d+ (\w+) (\w+) (?:R(\d+)\0([^\0]+)|(\w))\0([^\0]+)\0")
-_COMMIT = re.compile(r"\n([0-9a-f]{40,64})(?=\n)")
+_COMMIT = r"\n([0-9a-f]{40,64})(?=\n)"
 _MODIFIER = (
     r"(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|internal|static|async|abstract|final|override"
     r"|open|sealed|data|partial|unsafe|inline|suspend|local|readonly|virtual)"
 )
-_DEFINITION = re.compile(
-    rf"""\n([-+])(?:
+_DEFINITION = rf"""(?ax)\n([-+])(?:
         [ \t]*+(?:{_MODIFIER}[ ])*+
             (?:defp?|class|function\*?|func|fun|fn|type|interface|struct|enum|trait|protocol|record|module|defmodule
               |macro_rules!|\#define)[ ](?:\([^)\n]*\)[ ]|self\.)?(\w+)
       | (?:{_MODIFIER}[ ])*+(?:const|let|var|val)[ ](\w+)
       | [ \t]*+(?:{_MODIFIER}[ ])*+(?:const[ ])?([A-Z][A-Z0-9]*_\w+)(?:[ ]+=[ ]|:[^=\n]{{1,80}}=[ ])
       | [ \t]++(?:{_MODIFIER}[ ])++(?:[\w<>\[\]?,.]+[ ])?(\w+)[(<]
-    )([^\n]*)""",
-    re.VERBOSE | re.ASCII,
-)
-_MISE_TASK = re.compile(r"(?:^|/)\.?mise[-/]tasks/([^.]+)")
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|dist|\.?venv|site-packages)/|\.min\.js$")
+    )([^\n]*)"""
+_MISE_TASK = r"(?:^|/)\.?mise[-/]tasks/([^.]+)"
+_NOT_OURS = r"(?:^|/)(?:node_modules|vendor|third_party|dist|\.?venv|site-packages)/|\.min\.js$"
 
 
 class Removal(NamedTuple):
@@ -80,7 +77,7 @@ def parse_listing(printed: str) -> dict[str, list[Entry]]:
 
 def split_patches(printed: str) -> dict[str, str]:
     """Return each commit's part of a diff in the `PATCH` form."""
-    parts = _COMMIT.split(f"\n{printed}")
+    parts = re.split(_COMMIT, f"\n{printed}")
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
@@ -100,13 +97,13 @@ def removed_paths(entries: list[Entry]) -> Iterator[Removal]:
 
 def _mise_task(path: str) -> str:
     """Return the name of the mise task that a file is, or nothing if it is none."""
-    found = _MISE_TASK.search(path) if "mise" in path else None
+    found = re.search(_MISE_TASK, path) if "mise" in path else None
     return found[1].replace("/", ":") if found else ""
 
 
 def script_files(entries: list[Entry]) -> list[Entry]:
     """Return the entries of files that define scripts."""
-    return [entry for entry in entries if defines_scripts(entry.old) and not _NOT_OURS.search(entry.old)]
+    return [entry for entry in entries if defines_scripts(entry.old) and not re.search(_NOT_OURS, entry.old)]
 
 
 def removed_scripts(entries: list[Entry], read: Callable[[str, str], str]) -> Iterator[Removal]:
@@ -148,7 +145,7 @@ def added_symbols(patch: str) -> set[str]:
 
 def defined_names(code: str) -> set[str]:
     """Return the symbols that some code defines."""
-    return {"".join(names) for _, *names, _ in _DEFINITION.findall(f"\n{code}".replace("\n", "\n+"))}
+    return {"".join(names) for _, *names, _ in re.findall(_DEFINITION, f"\n{code}".replace("\n", "\n+"))}
 
 
 def _definitions(patch: str) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
@@ -156,9 +153,9 @@ def _definitions(patch: str) -> Iterator[tuple[str, dict[str, str], dict[str, st
     for part in f"\n{patch}".split("\ndiff --git a/")[1:]:
         header, *hunks = part.split("\n@@ ")
         path = header.partition(" b/")[0]
-        if _NOT_OURS.search(path):
+        if re.search(_NOT_OURS, path):
             continue
-        for definitions in filter(None, map(_DEFINITION.findall, hunks)):
+        for definitions in filter(None, map(re.compile(_DEFINITION).findall, hunks)):
             old = {"".join(names): rest for sign, *names, rest in definitions if sign == "-"}
             new = {"".join(names): rest for sign, *names, rest in definitions if sign == "+"}
             yield path, old, new
