@@ -45,13 +45,13 @@ def note(text: str, style: str = "yellow") -> None:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table on a terminal, and tab-separated lines under a header in a pipe."""
-    cells = [list(map(_cell, row)) for row in rows]
+    cells = (list(map(_cell, row)) for row in rows)
     if not sys.stdout.isatty():
-        print("\n".join(map("\t".join, [columns, *cells])))
+        print("\t".join(columns), *map("\t".join, cells), sep="\n")
         return
     from basecoat.cli import terminal
 
-    terminal.print_table(columns, cells)
+    terminal.print_table(columns, list(cells))
 
 
 def _cell(value: object) -> str:

@@ -3,7 +3,6 @@
 from itertools import compress
 from typing import NamedTuple, cast
 
-from basecoat import jobs
 from basecoat.authoring import views
 from basecoat.authoring.views import FLAGS, MemoryView
 from basecoat.jobs.checkout import Checkout
@@ -92,8 +91,10 @@ def skipped(ws: Checkout) -> list[Problem]:
 
 def memory_views(ws: Checkout, memories: list[Memory], hidden: frozenset[str]) -> list[MemoryView]:
     """Return each memory's fields, with its counts and its next move."""
+    from basecoat.jobs import moving  # A table of memories need not load the compiler.
+
     try:
-        standing = jobs.moving.standing(ws, memories)
+        standing = moving.standing(ws, memories)
     except OSError as error:
         reason = f"unknown, as the usage cannot be read ({error.strerror})"
         unknown: TierStatus = {"uses": 0, "sessions": 0, "heat": "unknown", "next": reason, "earned": None}

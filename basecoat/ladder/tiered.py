@@ -81,6 +81,6 @@ class TieredMemories:
         """Return one memory for each id, sorted. Of files that share an id, it is the one that the catalog serves."""
         ids = sorted({memory.id for memory in memories})
         found = {memory.id: memory for memory in memories}
-        if len(set(memories)) > len(ids):
+        if any(memory != found[memory.id] for memory in memories):
             return [self.catalog.memory(id) for id in ids]
         return [found[id] for id in ids]
