@@ -56,7 +56,15 @@ def excerpt(text: str, words: Collection[str]) -> str:
             is_introduced = False
         elif count == most and prose.ends_in_colon(passage):
             is_introduced = True
-    return _with_lead_ins(passages, is_wanted)
+    return _with_lead_ins([_only_rows(passage, words) for passage in passages], is_wanted)
+
+
+def _only_rows(passage: str, words: Collection[str]) -> str:
+    """Return a table with its head and the rows that hold any of these words. Other passages are left whole."""
+    lines = passage.split("\n")
+    rows = [row for row in lines[2:] if any(word in row.lower() for word in words)]
+    is_table = all(line.startswith("|") for line in lines)
+    return "\n".join(lines[:2] + rows) if is_table and rows else passage
 
 
 def _with_lead_ins(passages: Sequence[str], is_wanted: Sequence[bool]) -> str:

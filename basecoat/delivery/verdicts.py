@@ -8,6 +8,8 @@ from basecoat.delivery import copies, wording
 from basecoat.delivery.fence import defuse
 from basecoat.delivery.firing import Breach
 from basecoat.model import byte_size, one_line
+from basecoat.shell.parse import commands
+from basecoat.shell.purposes import kinds_of
 
 MAX_FINDINGS = 3
 """How many of the places that break one rule a denial names."""
@@ -18,6 +20,7 @@ _STOPPED = "basecoat stopped this call before it ran, as it goes against the pro
 _REMINDER = "Follow the rule. If it does not apply here, repeat the call unchanged and it will go through."
 _BLOCK = "This is always refused, so do it another way, or ask the user."
 _FORMAT_WORDS = {"commit-format": "commit", "title-format": "title"}
+_JOB_WORDS = {"test": ("test",), "lint": ("lint", "format", "type")}
 
 
 class Denial(NamedTuple):
@@ -66,4 +69,9 @@ def _topic(breach: Breach) -> set[str]:
         else:
             without_escapes = re.sub(r"\\.", " ", guard.pattern)
             words.update(re.findall(r"\w{2,}", without_escapes.lower()))
-    return words
+    if any(word in breach.memory.text.lower() for word in words):
+        return words
+
+    # A guard against `jest` may come from a rule that only shows another way to test.
+    kinds = {kind for found in breach.firings for one in commands(found.guard.pattern) for kind in kinds_of(one)}
+    return {word for kind in kinds for word in _JOB_WORDS.get(kind, ())}

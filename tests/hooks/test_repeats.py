@@ -79,3 +79,9 @@ def test_neighbours_share_a_heading_only_where_that_keeps_their_meaning(first, s
     assert first in said
     assert "Two." in said
     assert (second not in said) == is_shared
+
+
+def test_an_excerpt_of_a_table_has_its_head_and_the_rows_that_match():
+    head = "| Command | Job |\n|-|-|\n"
+    table = f"{head}| `make up` | Starts it |\n| `make t` | Tests |"
+    assert copies.excerpt(table, ["test"]) == f"{head}| `make t` | Tests |"
