@@ -56,9 +56,10 @@ class Adoption:
         taken = self.taken | set(filter(None, map(self._name_at, reserved)))
         entries = planning.propose(passages, evidence, scope=scope.globs, taken=taken)
         stated = stated_guards.stated(passages, evidence.paths, self.original.text)
-        # A guard on a command holds in every folder, so a second one would only repeat the denial.
-        elsewhere = {guard for guard in (*promised, *self._others_guards()) if guard.kind == "forbid-command"}
-        stated = [tuple(guard for guard in own if guard not in elsewhere) for own in stated]
+        # A guard on a command holds in every folder, so it must suit all files, and a second would only repeat it.
+        unwanted = {guard for guard in (*promised, *self._others_guards()) if guard.kind == "forbid-command"}
+        unwanted |= {guard for own in stated for guard in own if history.stops_advice(guard, self.original.text)}
+        stated = [tuple(guard for guard in own if guard not in unwanted) for own in stated]
         wanted = [self._guards_of(passage, own) for passage, own in zip(passages, stated, strict=True)]
         return stated_guards.guarded(entries, wanted, history, taken)
 

@@ -26,9 +26,9 @@ _ANY_TYPE = r"^[^/*]*(: any\s*([,;)=>\[|{]|$)|\bas any\b|<any[,>])"
 _MARKER = re.compile(r"(?:#|//) [a-z][\w :-]+|@ts-[a-z-]+|eslint-disable[\w-]*|as any|except:")
 
 
-def forbidden_code(ban: Ban, paths: Sequence[str]) -> Iterator[Guard]:
-    """Yield a guard for "never use `foo(`", in the repository's main languages."""
-    in_tests = _IN_TESTS.search(ban.before + ban.after[:30]) is not None
+def forbidden_code(ban: Ban, paths: Sequence[str], *, is_about_tests: bool) -> Iterator[Guard]:
+    """Yield a guard for "never use `foo(`", in the repository's main languages, or only in their tests."""
+    in_tests = is_about_tests or _IN_TESTS.search(ban.before + ban.after[:30]) is not None
     ban = ban._replace(before=_IN_TESTS.sub("", ban.before), after=_IN_TESTS.sub("", ban.after, count=1))
     if ban.verb == "edit" or not ban.ends_plainly or not ban.starts_plainly or is_command(ban.span):
         return

@@ -28,7 +28,7 @@ _POINTS_BACK = re.compile(
         |sonst|andernfalls|ausnahme|sinon|de\ lo\ contrario|excepción|caso\ contrário|exceção|иначе|исключение)\b
     |否则|但是|例外|例如|ただし|その場合|それ以外|단,|그렇지\ 않|예외
     |(?:examples?|good|bad|wrong|right|(?:in)?correct|why|reason|rationale)\W*:
-    |(?:[\w'’*]+\ ){0,3}(?:it|them|those|these|this(?!\ (?:project|repo|code|file|doc|instruction|guide|app)))\b
+    |(?:[\w'’*]+\ ){0,3}(?:it|them|those|these|this(?!\ (?:project|repo|code|file|doc|instruction|guide|app(?!lies))))\b
     |[^.\n]*\b(?:the|of\ the|listed|shown|commands?|steps?|rules?)\ above\b)
     """
 )

@@ -44,7 +44,8 @@ class Original(NamedTuple):
         *folders, name = Path(self.name).parts
         stem = name.lstrip(".").partition(".")[0]
         is_nested = stem.isupper() and folders and not os.path.isabs(self.name)
-        domain = memory.slug(f"{folders[-1]} {stem}" if is_nested else stem)
+        words = [folders[-1], stem] if is_nested else [stem]
+        domain = "-".join(filter(None, dict.fromkeys(map(memory.slug, words))))
         return domain if memory.is_name(domain) else memory.DEFAULT_DOMAIN
 
 

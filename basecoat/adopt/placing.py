@@ -15,7 +15,7 @@ STAY, MEMORY, REFERENCE = "stay", "memory", "reference"
 
 IN_SCOPE = "applies where its file does"
 
-_OTHER_INSTRUCTIONS = re.compile(r"\w/(?:AGENTS|CLAUDE|GEMINI)\.md\b")
+_OTHER_INSTRUCTIONS = re.compile(r"\w/(?:AGENTS|CLAUDE|GEMINI|SKILL)\.md\b")
 _PARTICULAR = {"code", "tests", "commit", "pr", "docs", "deps"}
 
 
@@ -35,9 +35,11 @@ def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), se
     reading = read(passage.text, evidence, titles)
     if why := _why_conduct(reading) or ("" if scope else _why_general(reading)):
         return Placement(STAY, why)
+    if reading.is_rule and "](#" in reading.named.prose:
+        return Placement(STAY, "relies on a link to another section")
     inferred = infer.cues_of(reading, evidence, section_tokens=section_tokens)
     if scope:
-        return Placement(MEMORY, IN_SCOPE, Cues(apply_to=tuple(scope), when=_later(inferred.cues.when)))
+        return Placement(MEMORY, IN_SCOPE, Cues(apply_to=tuple(scope), when=_later(reading, inferred.cues.when)))
     if inferred.is_reference and any(inferred.cues):
         return Placement(REFERENCE, inferred.reason, inferred.cues)
     if any(inferred.cues):
@@ -45,10 +47,11 @@ def place(passage: Passage, evidence: Evidence, *, scope: Sequence[str] = (), se
     return Placement(STAY, "no cue would bring it back")
 
 
-def _later(when: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the moments, if any work in a file's scope is sure to reach one of them, and none would come sooner."""
+def _later(reading: Reading, when: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the moments for which a scoped passage can wait: its heading names them, and any work reaches one."""
+    is_named = reading.topics & {"tests", "commit", "pr"} or ("verify" in reading.topics and reading.is_about_checks)
     later = set(LATER)
-    return when if later & set(when) and set(when) <= later | {"tests"} else ()
+    return when if is_named and later & set(when) and set(when) <= later | {"tests"} else ()
 
 
 def _why_conduct(reading: Reading) -> str:
@@ -65,9 +68,10 @@ def _why_general(reading: Reading) -> str:
         return "the introduction"
     if "everywhere" in reading.says and (is_short or "recipe" not in reading.topics):
         return "bears on every task"
-    if reading.tokens <= LONG and _OTHER_INSTRUCTIONS.search(reading.named.prose):
+    if reading.tokens <= LONG and not reading.is_recipe and _OTHER_INSTRUCTIONS.search(reading.named.prose):
         return "says which other instructions to read"
     is_plain = not reading.is_concrete and not reading.says & _PARTICULAR
-    if is_plain and is_short and reading.topics & {"code", "overview"}:
+    is_principle = "code" in reading.topics or ("overview" in reading.topics and reading.is_rule)
+    if is_plain and is_short and is_principle:
         return "a general principle"
     return ""

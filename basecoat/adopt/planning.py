@@ -20,7 +20,7 @@ MAX_TOKENS = 1_500
 """Passages are gathered into one memory up to this size, which every host's hook can carry."""
 SMALL = 150
 """A memory of fewer tokens joins another that is like it, where there is one."""
-NOT_WORTH_A_LINE = 30
+NOT_WORTH_A_LINE = 15
 """Reference of fewer tokens stays: the line left behind would cost about as much."""
 NOT_WORTH_A_SPLIT = 100
 """Rules of fewer tokens save less than it costs to repeat their headings and to say that the section has more."""

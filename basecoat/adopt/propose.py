@@ -3,6 +3,7 @@
 A false stop is worse than a miss, so a rule with a condition that a guard cannot see gets none.
 """
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,6 +26,8 @@ from basecoat.shell.parse import commands
 MAX_TEXT = 200_000
 MAX_SENTENCES = 500
 
+_TESTS_HEADING = re.compile(r"(?i)#+ (?!.*(?: and |&)).*\b(?:test(?:s|ing)?|benchmarks?)\b")
+
 
 class Context(NamedTuple):
     """The repository and the file that a rule comes from."""
@@ -37,17 +40,20 @@ def propose(text: str, context: Context) -> list[Guard]:
     """Return reminders for the checkable parts of a rule. Give the rule with its heading, if it has one."""
     if len(text) > MAX_TEXT:
         return []
-    own = _commands_shown(text)
-    advised = _commands_shown(context.instructions[:MAX_TEXT]) or own
+    own = commands_shown(text)
+    advised = commands_shown(context.instructions[:MAX_TEXT]) or own
     rule = Rule(text, own=own, advised=advised, instructions=context.instructions, paths=context.paths)
     guards = command_guards(rule) + implied_guards(rule)
     guards += required_checks(text)
     guards += format_guards(text)
+    is_about_tests = _TESTS_HEADING.match(text) is not None
     earlier = None
     for sentence in sentences(text)[:MAX_SENTENCES]:
         guards += protected_files(sentence, earlier, context.paths)
         for ban in bans(sentence):
-            guards += forbidden_code(ban, context.paths)
+            # "Use `a()` instead of `b()`" has some condition, if its file also says "Use `b()`".
+            if not re.search(rf"(?m)^\W*Use `{re.escape(ban.span)}`", context.instructions):
+                guards += forbidden_code(ban, context.paths, is_about_tests=is_about_tests)
         earlier = sentence
         if len(guards) > MAX_GUARDS:
             break
@@ -60,11 +66,14 @@ def propose_all(texts: Sequence[str], context: Context, existing: Sequence[Guard
     stated = [propose(text, context) for text in texts]
     # If one rule allows a command with some option, another cannot mean to rule it out altogether.
     excusable = {guard.pattern for guards in stated for guard in guards if guard.unless}
+    forbidden = {guard.pattern for guards in stated for guard in guards if guard.kind == "forbid-command"} - excusable
     proposals = []
     for guards in stated:
         start = len(taken)
         for guard in guards:
             if guard.pattern in excusable and not guard.unless:
+                continue
+            if guard.kind == "require-command" and guard.pattern in forbidden:
                 continue
             if not any(_covers(earlier, guard) for earlier in taken):
                 taken.append(guard)
@@ -82,7 +91,8 @@ def _covers(earlier: Guard, guard: Guard) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _commands_shown(text: str) -> tuple[Command, ...]:
+def commands_shown(text: str) -> tuple[Command, ...]:
+    """Return the commands that a text shows as right."""
     return tuple(command for line in shown(text) for command in commands(line))
 
 

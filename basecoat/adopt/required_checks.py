@@ -15,6 +15,7 @@ MAX_LISTED = 5  # A longer list is a menu, not a checklist.
 
 _MOMENT = re.compile(
     r"(?i)\b(?:before|prior to) (?:you |each |every |any |a |making a |creating a )?commit(?:ting|s)?\b"
+    r"(?! \w+ files\b)"
     r"|\bafter (?:making )?(?:any|each|every|all) (?:code )?(?:changes?|edits?)(?=\s*(?:$|[.,:;*]))"
     r"|\bafter (?:making (?:code )?|code )changes(?=\s*(?:$|[.,:;*]))"
     r"|提交(?:代码)?之?前|コミット前|커밋 전"

@@ -9,7 +9,6 @@ from basecoat.adopt import neighbours, planning
 from basecoat.adopt.cutting import Document, Heading, Passage
 from basecoat.adopt.placing import REFERENCE, STAY
 from basecoat.adopt.planning import Entry
-from basecoat.library import memory
 from basecoat.markdown import split_lines
 
 
@@ -147,11 +146,6 @@ def _index(document: Document, moved: list[Entry], folder: str) -> list[str]:
     lines = [f"{'#' * level} {_INDEX}", "", f"The rest is in `{folder}/`, and arrives when it applies."]
     listed = planning.memories(entry for entry in moved if entry.to == REFERENCE)
     if listed:
-        lines[-1] += " Read these when you need them:"
-        lines += ["", *(_pointer(name, planning.title_of(group)) for name, group in listed.items())]
+        lines[-1] += " Read these as needed:"
+        lines += ["", *(f"- {name}.md" for name in listed)]
     return lines
-
-
-def _pointer(name: str, title: str) -> str:
-    """Return the line for a piece of reference. Its name is enough where that is its title."""
-    return f"- `{name}.md`" if memory.slug(title) in name else f"- `{name}.md`: {title}"

@@ -1,15 +1,22 @@
 """Try a guard against the project's recent past. One that would fire on much of it is wrong."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from basecoat import safety
+from basecoat import files, git, safety
+from basecoat.adopt.command_rules import stops
+from basecoat.adopt.propose import MAX_TEXT, commands_shown
+from basecoat.adopt.scopes import scope_of
 from basecoat.commits import ONE_PARENT, PATCH, log
 from basecoat.delivery.changes import from_diff
 from basecoat.delivery.firing import Action, Firing, fired
+from basecoat.errors import BasecoatError
+from basecoat.library import sources
 from basecoat.model import Guard
+from basecoat.shell.command import Command
 from basecoat.shell.parse import commands
 from basecoat.shell.phrases import phrase_command
 from basecoat.shell.purposes import kinds_of, pr_title
@@ -55,11 +62,29 @@ class History:
     def lines(self) -> list[str]:
         return self.read_lines()
 
+    @cached_property
+    def advised(self) -> set[Command]:
+        """The commands that any of the repository's instruction files shows as right."""
+        found: set[Command] = set()
+        for path in filter(sources.is_instruction_file, git.unignored_files(self.root)):
+            with suppress(BasecoatError, OSError):
+                text = files.read_text(files.inside(self.root, self.root / path))
+                if not scope_of(path, text).is_on_request:
+                    found.update(commands_shown(text[:MAX_TEXT]))
+        return found
+
     def trial(self, guard: Guard, apply_to: Sequence[str]) -> Trial:
         """Return how a guard fares. Only the part of the past that it bears on is read."""
         if guard.kind in _ON_COMMANDS:
             return try_guard(guard, commits=(), lines=self.lines)
         return try_guard(guard, commits=self.commits, lines=(), apply_to=apply_to)
+
+    def stops_advice(self, guard: Guard, instructions: str) -> bool:
+        """Return whether a guard from these instructions would stop a command that another file shows as right."""
+        if guard.kind != "forbid-command":
+            return False
+        others = self.advised.difference(commands_shown(instructions[:MAX_TEXT]))
+        return any(stops(guard, command) for command in others)
 
     def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
         """Return whether the project keeps to a guard. If not, that is noted in `dropped`."""

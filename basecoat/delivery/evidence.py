@@ -13,6 +13,7 @@ MAX_NAMESAKES = 3
 """A bare name that more files or folders have, such as `index.ts`, points to none of them."""
 
 _SEPARATORS = re.compile(r"[\W_]+")
+_LITTLE_CODE = 0.1
 _PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{},/]*\}|\$\{?\w+\}?|\.\.\.|…")
 
 
@@ -62,6 +63,11 @@ class Evidence:
 
     def _is_folder(self, name: str) -> bool:
         return bool(name) and f"/{name}/" in self._folders
+
+    @property
+    def has_little_code(self) -> bool:
+        """Whether most work here is on prose or settings, and so never reaches the moment for code."""
+        return len(self._code_paths) < _LITTLE_CODE * len(self.paths)
 
     @cached_property
     def suffixes(self) -> Counter[str]:

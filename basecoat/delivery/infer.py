@@ -16,7 +16,7 @@ MAX_CUES = 12
 
 _FILE_CHANCE = 0.04
 """A guess at the part of all tasks that touch a file which is worth naming in instructions."""
-_REFERENCE_TOKENS = 60
+_REFERENCE_TOKENS = 50
 """What a description may cost an average task through its globs. So a map of the whole repository gets none."""
 _NARROW = 0.1
 """A folder in a heading is a cue, whatever that costs, if it holds no more of the code than this."""
@@ -66,6 +66,8 @@ def _cues(reading: Reading, evidence: Evidence) -> Inferred:
         if "commit" in reading.says and reading.is_brief and not reading.named.commands:
             return _at({"commit"}, reading, evidence, "about commits")
         return reference(reading, evidence)
+    if reading.is_brief and "message" in reading.opening and not reading.says & {"code", "changelog", "docs", "checks"}:
+        return _at({"commit"}, reading, evidence, "about commit messages")
     if when := moments.by_heading(reading):
         return _at(when, reading, evidence, f"under “{reading.title}”")
     if when := moments.by_commands(reading):
@@ -75,11 +77,15 @@ def _cues(reading: Reading, evidence: Evidence) -> Inferred:
 
 def _is_seldom_needed(reading: Reading, cues: Cues, section_tokens: int) -> bool:
     """Return whether a text would cost most tasks much and help few, if it came by these cues or stayed."""
+    if reading.is_brief and "order" in reading.opening:
+        return False
     when = set(cues.when)
     if "code" in when and _is_detail(reading, section_tokens):
         return True
     if "ban" in reading.says or not reading.headings:
         return False
+    if when == {"verify"}:
+        return reading.tokens > LONG and "verify" not in reading.nearest_topics
     if when and when <= _LATE:
         return not reading.is_brief and not reading.nearest_topics & _LATE
     if not any(cues) and reading.is_table and "rules" not in reading.topics:
@@ -91,7 +97,7 @@ def _has_own_subject(reading: Reading) -> bool:
     """Return whether a text goes into a subject that its heading names, such as "Billing"."""
     if reading.nearest_topics or (reading.is_brief and "order" in reading.says):
         return False
-    return reading.tokens > PARAGRAPH and reading.is_concrete
+    return reading.tokens > PARAGRAPH and (reading.is_concrete or not reading.is_rule)
 
 
 def _is_detail(reading: Reading, section_tokens: int) -> bool:
@@ -131,16 +137,20 @@ def _rule(reading: Reading, evidence: Evidence) -> Inferred:
     by_name = Cues(apply_to=files, triggers=_names(reading), commands=_phrases(reading))
     is_particular = reading.headings and "rules" not in reading.topics
     is_plain_rule = reading.is_rule and (reading.is_brief or reading.is_list_of_rules)
-    if files and is_particular and reading.is_concrete and not is_plain_rule:
+    is_guess = reading.is_brief and not reading.named.globs
+    if files and is_particular and reading.is_concrete and not is_plain_rule and not is_guess:
         return Inferred(by_name, f"about {_some(files)}")
     if when := moments.by_words(reading):
         return _at(when, reading, evidence, f"a rule about {', '.join(_in_order(when))}")
     if reading.headings and not is_particular and any("code" in kinds_of(glob) for glob in files):
         # "Read settings through config.py" is for every file but that one.
         return _at({"code"}, reading, evidence, "a rule about code")
-    if any(glob in files for glob in reading.named.globs):
+    if not any(glob in files for glob in reading.named.globs):
+        return Inferred()
+    if "editing" in reading.says or not is_plain_rule:
         return Inferred(by_name, f"a rule for {_some(files)}")
-    return Inferred()
+    # "New endpoints go in api/v2/" is broken by work elsewhere, and "Never run release.sh" before its cue fires.
+    return _at({"code"}, reading, evidence, "a rule about code") if any(map(evidence.share, files)) else Inferred()
 
 
 def _at(when: set[str], reading: Reading, evidence: Evidence, reason: str) -> Inferred:
@@ -151,6 +161,8 @@ def _at(when: set[str], reading: Reading, evidence: Evidence, reason: str) -> In
     if "code" in when and not apply_to:
         named_kinds = {kind for glob in reading.named.globs for kind in kinds_of(glob)}
         when = when | (named_kinds & {"deps", "ci"})
+        if evidence.has_little_code:
+            when |= {"docs", "verify"}
     commands = _phrases(reading, unless=CHECKS | {"commit", "pr"})
     return Inferred(Cues(apply_to=apply_to, commands=commands, when=_in_order(when)), reason)
 
@@ -162,7 +174,7 @@ def _folders(reading: Reading, evidence: Evidence) -> list[str]:
 
 def _files(reading: Reading, evidence: Evidence) -> tuple[str, ...]:
     """Return globs for the files that a text singles out, by their paths, by names in them or by its heading."""
-    found = [*reading.named.globs, *filter(None, map(evidence.named_after, reading.named.identifiers))]
+    found = [*reading.named.globs, *filter(None, map(evidence.named_after, _names(reading)))]
     for heading in reading.headings[-2:]:
         found += mentions.find(heading, evidence).globs
         if not topic_words.of_heading(heading) - {"recipe", "task"} and len(heading.split()) <= _TRIGGER_WORDS:

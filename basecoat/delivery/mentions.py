@@ -13,6 +13,7 @@ _SPAN = re.compile(r"(?<!`)(`{1,2})([^`]{1,300})\1")
 _COMMENT = re.compile(r"(?m)(?:^|\s)# (.*)")
 _URL = re.compile(r"\w{2,10}://[^\s)>]+")
 _PATH = re.compile(r"(?:[A-Za-z0-9_.*@/-]|<[\w-]{1,30}>|\{[\w,-]{1,60}\})+")
+_EMPHASIS = re.compile(r"\*\*|\*(\w+)\*")
 _IDENTIFIER = re.compile(r"(?a)\b(?:[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]+)+|[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+)\b")
 _CODE_SPAN = re.compile(r"\w\(|::|=>|->|^[@#.]\w|^\w+\.\w+|\w<\w|\w\[|[a-z][A-Z]|[a-z]_[a-z]|^[A-Z][a-z]+$| = |;$")
 _SHELLS = ("bash", "cmd", "console", "fish", "powershell", "ps1", "pwsh", "sh", "shell", "terminal", "zsh")
@@ -135,7 +136,8 @@ def _phrase(command: Command) -> str:
 def _paths(texts: list[str], evidence: Evidence) -> Iterator[tuple[str, str]]:
     """Return each name that is written as a path, with its glob."""
     for text in texts:
-        for word in dict.fromkeys(_PATH.findall(text.replace("**", " ") if " " in text else text)):
+        unmarked = _EMPHASIS.sub(r" \1 ", text) if " " in text else text
+        for word in dict.fromkeys(_PATH.findall(unmarked)):
             name = word.rstrip(".") if " " in text else word
             is_file_name = bool(re.search(r"\w\.\w|^[.*]+\w|^(?:Docker|Make|Just|Gem|Rake)file$", name))
             # `/review` is a slash command or a route, even where a folder has that name.

@@ -29,7 +29,10 @@ def by_words(reading: Reading) -> set[str]:
     says = reading.says
     if not reading.is_concrete and (reading.tokens > SENTENCE or not reading.is_rule):
         return says & {"code"}
-    moments = says & {"code", "tests", "commit", "pr", "docs", "deps"}
+    moments = says & {"code", "tests", "commit", "pr", "docs", "deps", "ci"}
+    if reading.is_brief:
+        # In "Go is for probes only. A PR that adds more is closed", the PR comes too late.
+        moments -= {"commit", "pr"} - reading.opening
     moments |= reading.command_kinds & {"commit", "pr"}
     if reading.named.shows_code or "with-change" in says:
         moments.add("code")
@@ -54,6 +57,9 @@ def _of_topics(reading: Reading) -> set[str]:
         moments.add("verify")
     if "verify" in topics and not named.commands:
         moments.add("code" if named.shows_code else "verify")
+        if reading.is_brief and "order" in reading.says and not reading.says & {"checks", "commit"}:
+            # "Implement graceful shutdown" under "Build" bears on the edit.
+            moments.add("code")
     if topics & {"tests", "verify"} and reading.is_about_checks:
         moments.add("verify")
     return moments

@@ -29,7 +29,8 @@ _HEADINGS = {
         rules?\b, guideline, guidance, principle, critical, important, mandatory, essential, must\b, always,
         required, polic(y|ies), practice, constraint, invariant, gotcha, pitfall, caveat, mistake, warning,
         notes?\b, tips?\b, checklist, review, workflow, process\b, general, expectation, requirement, instruction,
-        contribut, security, bite, style\b, convention, standards?\b, konvention, stil\b, convenci, convenç,
+        contribut, security, bite, style\b, convention, standards?\b, discipline,
+        konvention, stil\b, convenci, convenç,
         estilo, padr(ão|ões), стиль, соглашени, 規約, 컨벤션, regel, richtlinie, hinweis, wichtig, reglas?,
         regras?, règles?, princip, diretriz, правил, принцип, важн, 规则, 規則, 规范, 原则, 原則, 约束, 注意, 重要,
         要求, 工作流, 准则, ルール, 方針, 制約, 制限, 必須, ガイドライン, ワークフロー, 규칙, 원칙, 주의, 중요,
@@ -91,12 +92,13 @@ _HEADINGS = {
 _SENTENCES = {
     "conduct": r"""
         ask(ing)? (the |a |for |me\b|before|first|if|whether|which|what), (or|and|then|without|always) ask,
-        (if|when) asked,
+        (if|when) asked, (unless|until|only (if|when|after)) (\w+ ){0,2}(asks?|says?|tells?)\b,
         (the |a )?(user|human|maintainer)(['’]s)? (explicit|request|say|tell|instruct|approv|confirm),
         (with|from|tell|inform|notify) the (user|human), permission (from|first),
         (get|without|for|needs?|requires?|explicit|after) (\w+ )?approval,
         without (\w+ )?(permission|confirm|consent), confirm(ation)? (before|with|first), wait for (\w+ )?confirm,
-        (explicitly|unless) (\w+ )?(request|told|instruct|asked), clarif(y|ication),
+        (explicitly|unless) (\w+ )?(request|told|instruct|asked), clarif(y|ication), autonomously,
+        explicit (instruction|permission|request|consent),
         when (in doubt|unsure|uncertain), (answer|respond|reply|speak|communicate) (only )?in\b,
         (your|keep) (\w+ )?(answers|responses|replies), ^\W*be (\w+ )?(concise|brief|honest|direct|kind|polite),
         you are an?\b, (don['’]t|do not|never) (guess|assume|claim|fabricate|invent),
@@ -119,7 +121,7 @@ _SENTENCES = {
         作業(前|開始|完了), 모든 (변경|작업), 작업 (전|완료)""",
     "order": r"""
         must\b, never\b, always\b, should\b, don['’]t\b, do not\b, avoid\b, prefer\b, instead of, rather than,
-        required\b, make sure, ensure\b, needs? to\b, forbidden, not allowed,
+        required\b, make sure, ensure\b, needs? to\b, forbidden, prohibited, not allowed,
         (^|[-*.:;—] |\n)\W*(use|keep|add|put|place|write|follow|run|update|treat|leave|check|call|make|no|only)\b,
         muss, müssen, immer\b, niemals, nicht\b, sollte, siempre, nunca, debe, sempre, deve, não\b, toujours,
         jamais, doit, всегда, никогда, долж, нельзя, используй, ❌, ✅, ⚠, 必须, 必須, 禁止, 不要, 不得, 不能,
@@ -143,6 +145,13 @@ _SENTENCES = {
         ブランチ, 커밋, 브랜치""",
     "pr": r"""
         prs?\b, pull requests?\b, merge requests?\b, プルリク""",
+    "message": r"""
+        commit (message|subject|title|format), conventional commit, co-authored-by, 提交(信息|消息), コミットメッセージ,
+        커밋 메시지""",
+    "ci": r"""
+        github (actions?|workflows?)\b, workflow files?\b""",
+    "editing": r"""
+        edit, modif, touch, chang(e|ing)\b, generated, working (in|on|with), 修改, 编辑, 編集, 変更, 수정""",
     "docs": r"""
         documentation\b, docs\b, readme\b, dokumentation, documenta[cç], документаци, 文档, ドキュメント, 문서""",
     "changelog": _HEADINGS["changelog"],

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from basecoat import prose
 from basecoat.delivery import mentions, topic_words
 from basecoat.delivery.evidence import Evidence
 from basecoat.delivery.mentions import Mentions
@@ -22,6 +23,7 @@ WORK = {"code", "tests", "verify", "commit", "pr", "docs", "changelog", "deps", 
 
 _TABLE_LINES = 6
 _CODE_OR_ADDRESS = re.compile(r"`[^`]*`|\]\([^)]*\)|\S*/\S*/\S*")
+_ASIDE = re.compile(r"\([^()]*\)")
 _DRAWN = re.compile(r"[├└→▶]|^\s*\|")
 _FILE_ENTRY = re.compile(r"\s*[-*+] [*`\[]*[\w.-]*(?:/|\.\w+[*`\]])")
 _ITEM = re.compile(rf"(?m)^ *{LIST_MARK} ")
@@ -47,6 +49,12 @@ class Reading(NamedTuple):
     def nearest_topics(self) -> set[str]:
         """The topics of its own heading. A text above all headings is taken for rules."""
         return topic_words.of_heading(self.headings[-1]) if self.headings else {"rules"}
+
+    @property
+    def opening(self) -> set[str]:
+        """The topics of its first sentence, without asides."""
+        first = "".join(prose.sentences(self.named.prose)[:1])
+        return topic_words.of_sentences(_ASIDE.sub("", first))
 
     @property
     def is_table(self) -> bool:

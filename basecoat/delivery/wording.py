@@ -13,10 +13,10 @@ _SCOPE_LENGTH = 80
 
 
 def whole(item: Item, *, is_stale: bool) -> str:
-    """Return a memory word for word, with its id. One without a heading of its own also says what it is for."""
+    """Return a memory word for word, with its id. It says which files it is for, unless it is a fact with a heading."""
     text = without_padding(item.text.strip("\n").rstrip())
     notes = [item.id]
-    if item.globs and not text.startswith("#"):
+    if item.globs and not (item.category == "fact" and text.startswith("#")):
         notes.append(f"for {one_line(', '.join(item.globs), _SCOPE_LENGTH)}")
     if is_stale:
         notes.append(_STALE)

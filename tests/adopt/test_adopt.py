@@ -61,7 +61,7 @@ def test_a_move_gives_each_passage_its_cues_and_leaves_conduct(grown):
     assert found["claude:commits"]["source"] == "CLAUDE.md:12"
     assert found["claude:releasing"]["commands"] == ["helm upgrade"]
     rest = grown.read("CLAUDE.md")
-    assert [part for part in ("@docs/setup.md", "Only commit when", "`releasing.md`") if part not in rest] == []
+    assert [part for part in ("@docs/setup.md", "Only commit when", "- releasing.md") if part not in rest] == []
     assert "conftest" not in rest
 
 
@@ -161,7 +161,7 @@ def test_a_move_after_a_copy_leaves_no_copy_of_what_moved(grown):
 def test_a_dry_run_shows_each_passage_with_its_place_and_writes_nothing(grown):
     shown = grown.run("adopt", "CLAUDE.md", "--move", "--dry-run").stdout
     assert "CLAUDE.md:7-7  stay" in shown
-    assert "commits (when commit): under “Commits”" in shown
+    assert "commits (when commit): about commit messages" in shown
     assert "Adopt without --move" in shown
     assert status(grown) == []
 

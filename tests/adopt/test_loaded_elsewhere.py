@@ -46,3 +46,26 @@ def test_a_files_own_globs_hold_when_it_is_imported(project):
     project.commit()
     project.ws.adopt(path, move=True)
     assert [arrives(project, f"{folder}/tests/test_a.py") for folder in ("web", "cli")] == [True, False]
+
+
+def test_a_folder_named_like_its_file_is_said_once(project):
+    project.write(".agents/AGENTS.md", RULES)
+    project.commit()
+    assert project.ws.adopt(".agents/AGENTS.md", move=True)["files"][0]["ids"] == ["agents:testing"]
+
+
+def test_a_rule_from_a_folders_file_says_which_folder(project):
+    project.write("web/CLAUDE.md", RULES)
+    project.commit()
+    project.ws.adopt(".", move=True)
+    assert "for web/**]" in project.run("context", "--file", "web/tests/test_a.py").stdout
+
+
+@pytest.mark.parametrize(("other", "is_guarded"), [("Run `go test -race ./...`.", False), ("Be brief.", True)])
+def test_no_guard_stops_a_command_that_another_file_advises(project, other, is_guarded):
+    project.write("main.go", "package main\n")
+    project.write("web/CLAUDE.md", "## Commands\n\nRun the tests with `make test`.\n")
+    project.write("api/CLAUDE.md", other)
+    project.commit()
+    passages = project.ws.adopt("web/CLAUDE.md", move=True, dry_run=True)["files"][0]["passages"]
+    assert any(passage.get("guards") for passage in passages) == is_guarded

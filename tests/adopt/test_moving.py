@@ -61,6 +61,7 @@ def move(text, entries=None):
         "**Forbidden**\n\nCalling `print()` in a handler.\n\nCatching `Exception` around a whole request.",
         "The following are the only exports. Do not invent others.\n\n`Button`, `Card` and `Table`, all from the root.",
         "- This section applies only to the release branch.\n- Keep the changelog in both of its languages.",
+        "- Use `nullish` for optional parameters.\n- This applies only to the schemas of inputs.",
         "1. Build the image with the script.\n2. Push it to the registry.",
         "Use the cache for reads.\n\nOtherwise the database is overloaded.",
         "Start it with the script.\n\n```sh\n./start\n\n# not a heading\n```",
@@ -89,6 +90,12 @@ def test_a_paragraph_that_sets_the_scope_of_a_section_goes_wherever_its_rules_go
         "## Säännöt\n\n- Älä koskaan poista asiakkaan tietoja ilman lupaa tai varmuuskopiota.",
         "## Layout\n\n| Folder | Read first |\n|---|---|\n| `src/billing/` | `src/billing/AGENTS.md` |",
         "## 先思考再编码\n\n明确陈述假设；如果不确定，就提问。",
+        "## Pull requests\n\n- DO NOT open one without explicit instructions.",
+        "## Security\n\n- Treat strings (paths, commit messages) as hostile.",
+        "## Commands\n\n- NEVER commit unless user asks",
+        "## Skills\n\n- `.agents/skills/billing/SKILL.md` is for work in `src/billing/`.",
+        "## Naming\n\n- Name each `TokenStore` as [the glossary](#glossary) does.",
+        "## Ground rules\n\n- New features need an accepted `RFC` first. PRs without one are closed.",
         "## Code style\n\n@docs/style.md",
         "<!-- BEGIN TRACKER -->\n## Testing\n\n- Run `pytest` in the tracker's folder.\n<!-- END TRACKER -->",
         "<never>\n- Call `print()` in a test.\n</never>",
@@ -110,8 +117,8 @@ def test_what_stays_says_that_there_is_more_and_where():
     assert written[restoring.FILE] == (
         "# Guide\n\n## Working\n\n- Only commit when the user explicitly asks for it.\n\n"
         "(More in basecoat.)\n\n---\n\n## More instructions\n\n"
-        f"The rest is in `{FOLDER}/`, and arrives when it applies. Read these when you need them:\n\n"
-        "- `architecture.md`\n"
+        f"The rest is in `{FOLDER}/`, and arrives when it applies. Read these as needed:\n\n"
+        "- architecture.md\n"
     )
     assert written["working"] == "## Working\n\n- Never call `print()` in library code."
 
@@ -164,6 +171,19 @@ def test_a_long_text_on_a_subject_of_its_own_waits_for_it_unless_it_forbids():
 def test_a_file_that_only_shares_a_word_with_the_heading_is_no_cue():
     passages = cutting.cut("## Billing words\n\nPositive wording is easier to read than negative wording.").passages
     assert [entry.to for entry in planning.propose(passages, REPOSITORY)] == [STAY]
+
+
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [
+        ("## Quality\n\n- Translations should be natural.", ()),
+        ("## Runtime\n\nThis runs on Deno, so `pnpm test` checks less.", ()),
+        ("## Commands\n\n- Lint with `npm run lint`.", ("verify",)),
+    ],
+)
+def test_a_scoped_rule_waits_only_for_a_moment_that_its_heading_names(text, when):
+    (entry,) = planning.propose(cutting.cut(text).passages, REPOSITORY, scope=["web/**"])
+    assert entry.cues == Cues(apply_to=("web/**",), when=when)
 
 
 def test_a_slash_command_is_no_folder():

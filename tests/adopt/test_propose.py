@@ -206,3 +206,20 @@ def test_a_trial_counts_only_commands_of_the_guarded_program():
     lines = ["ls"] * 100 + ["npm i a", "npm i b", "npm i c", "npm test"]
     trial = try_guard(Guard("forbid-command", "npm install"), commits=[], lines=lines)
     assert (trial.tried, len(trial.firings), trial.is_noisy) == (4, 3, True)
+
+
+def test_a_ban_under_a_heading_of_tests_holds_only_in_tests():
+    rule = "## Testing\n\nNever call `time.sleep()`."
+    assert [stops(rule, f"{path} <- time.sleep(1)") for path in ("tests/test_a.py", "src/a.py")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("other", "rule"),
+    [
+        ("- Use `.optional()` for options.", "- Use `.nullish()` instead of `.optional()`"),
+        ("Do not run `make ui`.", "Run `make ui` before committing."),
+        ("", "Always run `npm run lint` before committing test files."),
+    ],
+)
+def test_a_rule_that_holds_only_sometimes_gets_no_guard(other, rule):
+    assert propose_all([other, rule], Context(PATHS, f"{other}\n{rule}"))[1] == []

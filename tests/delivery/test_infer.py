@@ -27,6 +27,10 @@ def infer(text, evidence, headings=()):
         ("", "Never call `datetime.now()` directly.", "code"),
         ("Conventions", "Totals come from `src/billing/invoice.py`.", "code"),
         ("코드 컨벤션", "커밋 메시지는 `feat:` 으로 시작.", "commit"),
+        ("Build and packaging", "Implement graceful shutdown.", "code"),
+        ("Rules", "All new invoices must go in `src/billing/`.", "code"),
+        ("Pitfalls", "GitHub Actions must be pinned, as in `uses: a@sha`.", "ci"),
+        ("Auth: access", "```python\nTokenStore.get()\n```\n\nDirect queries are prohibited.", "code"),
         ("Changelog", "New entries go at the top.", "docs"),
     ],
 )
@@ -57,6 +61,30 @@ def test_a_long_explanation_of_particular_code_comes_with_that_code_alone():
     text = "`TokenStore` holds a lease on each token, which a sweep of the background thread renews. " * 4
     inferred = infer(text, REPOSITORY, headings=["Error handling"])
     assert (inferred.cues.when, inferred.cues.apply_to) == ((), ("token_store.*",))
+
+
+@pytest.mark.parametrize("heading", ["Code style", "Quality checks"])
+def test_a_rule_for_commit_messages_waits_for_the_commit_under_any_heading(heading):
+    assert infer("Follow Conventional Commits.", REPOSITORY, [heading]).cues == Cues(when=("commit",))
+
+
+def test_a_rule_on_editing_a_file_comes_with_it_and_one_on_running_it_does_not():
+    assert infer("Never edit `Makefile` by hand.", REPOSITORY, ["Rules"]).cues == Cues(apply_to=("Makefile",))
+    assert not any(infer("Never use `Makefile`.", REPOSITORY, ["Rules"]).cues)
+
+
+def test_where_there_is_little_code_a_rule_does_not_wait_for_it():
+    articles = Evidence(["build.js", *(f"articles/{number}.md" for number in range(20))])
+    assert "docs" in infer("Set `preferInList` in each one.", articles, ["Rules"]).cues.when
+
+
+def test_emphasis_is_no_glob():
+    assert read("An *invoice* is final.", REPOSITORY).named.globs == ()
+
+
+def test_a_brief_order_in_a_long_section_is_no_reference():
+    text = "Avoid `fireAndForget()`. " + "Its errors are lost, and the caller goes on before the work is done. " * 4
+    assert cues_of(read(text, REPOSITORY, ["Promises"]), REPOSITORY, section_tokens=900).cues.when == ("code",)
 
 
 def test_a_text_that_shows_nothing_gets_no_cue():

@@ -214,7 +214,7 @@ def test_past_the_limit_the_newest_are_left_to_hooks(project, monkeypatch):
 
 
 def test_reference_that_the_instructions_point_to_gets_no_rule_file(project):
-    project.write("CLAUDE.md", "The rest is in `.basecoat/memories/t/`. Read these:\n\n- `layout.md`\n")
+    project.write("CLAUDE.md", "The rest is in `.basecoat/memories/t/`. Read these:\n\n- layout.md\n")
     project.ws.install(["claude"])
     store(project, "t:layout", "Routes live in api", applyTo='"api/**"')
     store(project, "t:rule", "Version every route", applyTo='"api/**"')
