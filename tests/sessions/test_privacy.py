@@ -98,7 +98,7 @@ def test_tightening_the_setting_applies_to_what_was_stored_before(project, monke
     [
         tool_event("s", "1", "", "Read", {"file_path": "/repo/.env"}, "COLOUR=aubergine"),
         tool_event(
-            "s", "1", "", "Write", {"file_path": ".env.local", "content": "COLOUR=aubergine"}, "aubergine", False
+            "s", "1", "", "Write", {"file_path": ".env.local", "content": "COLOUR=aubergine"}, "aubergine", ok=False
         ),
         tool_event("s", "1", "", "Bash", {"command": "cd api && cat .env"}, "COLOUR=aubergine"),
         tool_event("s", "1", "", "Bash", {"command": "echo COLOUR=aubergine >> .env"}, ""),
