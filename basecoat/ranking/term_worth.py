@@ -1,7 +1,7 @@
 """Which of a query's terms an item holds, and what each is worth. Both judges of relevance start from this."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -49,12 +49,14 @@ class Reader:
         words, domain = wording(item), ""
         if item.memory:
             domain, _, words = words.partition(":")
-        terms = text.terms(words)
-        distinct = len(set(terms))
+        terms = list(_terms_of(words))
+        different = set(terms)
+        distinct = len(different)
         if self.keywords.languages:
             for name in languages_of(item):
                 terms += languages.stems(words, name)
-        held = self.held(set(terms))
+            different.update(terms)
+        held = self.held(different)
         of_domain = text.terms(domain) if domain else []
         for term, worth in self.held(set(of_domain)).items():
             held.setdefault(term, worth * _DOMAIN)
@@ -100,6 +102,12 @@ class Reader:
     def names(self) -> set[str]:
         """The query's terms that are written like the name of something: Redis, S3, max_retries."""
         return set(text.terms(" ".join(re.findall(_NAME, self.keywords.text))))
+
+
+@lru_cache(1024)
+def _terms_of(words: str) -> tuple[str, ...]:
+    """Return an item's terms. A server finds the same items again and again."""
+    return tuple(text.terms(words))
 
 
 def is_disputed(item: Item) -> bool:
