@@ -66,13 +66,21 @@ def _cues(reading: Reading, evidence: Evidence) -> Inferred:
         if "commit" in reading.says and reading.is_brief and not reading.named.commands:
             return _at({"commit"}, reading, evidence, "about commits")
         return reference(reading, evidence)
-    if reading.is_brief and "message" in reading.opening and not reading.says & {"code", "changelog", "docs", "checks"}:
+    if _is_about_messages(reading):
         return _at({"commit"}, reading, evidence, "about commit messages")
     if when := moments.by_heading(reading):
         return _at(when, reading, evidence, f"under “{reading.title}”")
     if when := moments.by_commands(reading):
         return _at(when, reading, evidence, f"names {_some(reading.named.commands)}")
     return reference(reading, evidence) if _is_described(reading) else _rule(reading, evidence)
+
+
+def _is_about_messages(reading: Reading) -> bool:
+    """Return whether a text is on commit messages alone: a heading says so, or it opens so and names no other work."""
+    if any("message" in topic_words.of_sentences(heading) for heading in reading.headings):
+        return True
+    names_other_work = bool(reading.says & {"code", "changelog", "docs", "checks"})
+    return reading.is_brief and "message" in reading.opening and not names_other_work
 
 
 def _is_seldom_needed(reading: Reading, cues: Cues, section_tokens: int) -> bool:
@@ -84,8 +92,6 @@ def _is_seldom_needed(reading: Reading, cues: Cues, section_tokens: int) -> bool
         return True
     if "ban" in reading.says or not reading.headings:
         return False
-    if when == {"verify"}:
-        return reading.tokens > LONG and "verify" not in reading.nearest_topics
     if when and when <= _LATE:
         return not reading.is_brief and not reading.nearest_topics & _LATE
     if not any(cues) and reading.is_table and "rules" not in reading.topics:

@@ -68,6 +68,11 @@ def test_a_rule_for_commit_messages_waits_for_the_commit_under_any_heading(headi
     assert infer("Follow Conventional Commits.", REPOSITORY, [heading]).cues == Cues(when=("commit",))
 
 
+def test_all_under_a_heading_on_commit_messages_waits_for_the_commit():
+    text = "They become the release notes, so never name a function such as `sendInvoice()`."
+    assert infer(text, REPOSITORY, ["Commit message rules", "Quality"]).cues.when == ("commit",)
+
+
 def test_a_rule_on_editing_a_file_comes_with_it_and_one_on_running_it_does_not():
     assert infer("Never edit `Makefile` by hand.", REPOSITORY, ["Rules"]).cues == Cues(apply_to=("Makefile",))
     assert not any(infer("Never use `Makefile`.", REPOSITORY, ["Rules"]).cues)
