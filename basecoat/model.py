@@ -116,7 +116,8 @@ def line_end(text: str) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """Return a text on a single line, cut at a word if it is longer than `limit`."""
-    line = " ".join(text[: limit * 8].split())
+    enough = limit // 2 + 2
+    line = " ".join(text[: limit * 8].split(None, enough)[:enough])
     if len(line) <= limit:
         return line
     cut = line.rfind(" ", limit // 2, limit)

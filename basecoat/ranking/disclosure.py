@@ -206,7 +206,7 @@ def _lines(hit: Hit) -> Iterator[Line]:
 
 
 def _joined(line: Line) -> str:
-    return "".join(text for text, _ in line)
+    return "".join([text for text, _ in line])
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
