@@ -8,7 +8,7 @@ from typing import Any
 from basecoat import files
 from basecoat.delivery.guard_validity import validate
 from basecoat.errors import FormatError, UsageError
-from basecoat.library import citations, fields, frontmatter, globs, guards
+from basecoat.library import citing, fields, frontmatter, globs, guards
 from basecoat.model import CATEGORIES, Guard, choice, several
 from basecoat.repo import Repo
 from basecoat.shell.phrases import phrase_command
@@ -84,7 +84,7 @@ def _as_written(repo: Repo, name: str, given: Any) -> object:
     if name == "apply_to":
         return [_glob(repo, glob) for glob in globs.split(several(given))]
     if name == "citations":
-        return list(dict.fromkeys(citations.cite(repo, place) for place in several(given) if place))
+        return list(dict.fromkeys(citing.cite(repo, place) for place in several(given) if place))
     if name == "guards" or not isinstance(fields.BY_NAME[name].read(None), tuple):
         return given
     return several(given)

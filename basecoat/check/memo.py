@@ -1,6 +1,7 @@
 """What `check` has worked out from a text or a file, kept so that the next run reads only what changed."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -47,7 +48,7 @@ def by_file(catalog: Catalog, name: str, paths: Iterable[str], compute: Callable
     changed = [path for path, stamp in stamps.items() if stamp <= 0 or stamp != known.get(path)]
     for path in changed:
         try:
-            results[path] = compute(path, files.read_text(catalog.repo.root / path))
+            results[path] = compute(path, files.read_text(os.path.join(catalog.repo.root, path)))
         except (BasecoatError, OSError):
             del stamps[path]
     results = {path: results[path] for path in stamps if results.get(path)}

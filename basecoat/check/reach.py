@@ -69,8 +69,8 @@ class Tree:
         for path in paths:
             for name in path.split("/"):
                 index[name].append(path)
-                if "." in name:
-                    index["/" + name.rpartition(".")[2]].append(path)
+        for name in [name for name in index if "." in name]:
+            index["/" + name.rpartition(".")[2]] += index[name]
         index["/"] = paths
         return index
 

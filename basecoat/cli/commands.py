@@ -10,7 +10,11 @@ from basecoat import __version__
 MODULES: dict[str, dict[str, tuple[str, ...]]] = {
     "Start here": {"first_run": ("init",)},
     "Search": {"searching": ("lookup", "index"), "agents": ("context", "pulse", "maintain")},
-    "Memories": {"memories": ("remember", "edit", "forget", "pin", "unpin"), "showing": ("show", "list")},
+    "Memories": {
+        "memories": ("remember", "edit", "forget", "pin", "unpin"),
+        "showing": ("show",),
+        "listing": ("list",),
+    },
     "The ladder": {"ladder": ("feedback", "promote", "demote", "compile")},
     "Sessions and lessons": {
         "sessions": ("session",),

@@ -1,4 +1,4 @@
-"""How `show`, `list` and `status` look."""
+"""How `show` and `status` look."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -9,10 +9,8 @@ from basecoat.library import fields
 from basecoat.model import counted, one_line
 
 if TYPE_CHECKING:
-    from basecoat.jobs.listing import Row
     from basecoat.report.status import Status
 
-_WIDTH = 100
 _HOLDS = {
     "L0": "invariants",
     "L1": "scoped rules",
@@ -99,14 +97,6 @@ def _turn(turn: Mapping[str, Any], *, whole: bool) -> None:
 def minute(time: str) -> str:
     """Return an ISO 8601 time as a date, an hour and a minute."""
     return time[:16].replace("T", " ")
-
-
-def memories(rows: list["Row"]) -> None:
-    if not rows:
-        output.note('No memories. Store one with: basecoat remember "…"', "dim")
-        return
-    cells = (row if len(row.pattern) <= _WIDTH else (*row[:-1], one_line(row.pattern, _WIDTH)) for row in rows)
-    output.table(("id", "tier", "heat", "uses", "flags", "memory"), cells)
 
 
 def status(data: "Status") -> None:

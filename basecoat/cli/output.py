@@ -47,7 +47,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table on a terminal, and tab-separated lines under a header in a pipe."""
     cells = (list(map(_cell, row)) for row in rows)
     if not sys.stdout.isatty():
-        print("\t".join(columns), *map("\t".join, cells), sep="\n")
+        print("\n".join(["\t".join(columns), *map("\t".join, cells)]))
         return
     from basecoat.cli import terminal
 

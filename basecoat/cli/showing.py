@@ -1,6 +1,6 @@
-"""`show` and `list`."""
+"""`show`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -24,23 +24,3 @@ def show(
         output.data(shown)
     else:
         display.item(shown)
-
-
-@app.command("list")
-def list_memories(
-    tier: Annotated[list[str] | None, typer.Option(metavar="TIER", help="Only these tiers.")] = None,
-    scope: Annotated[list[str] | None, typer.Option(metavar="SCOPE", help="Only project, org or personal.")] = None,
-    category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these categories.")] = None,
-    stale: Annotated[bool, typer.Option("--stale", help="Only those whose cited or named code has changed.")] = False,
-    as_json: Json = False,
-) -> None:
-    """List the memories, hottest tier first."""
-    ws = workspace()
-    job = ws.memories if as_json else ws.memory_rows
-    memories: Any = job(tiers=tier or (), scopes=scope or (), categories=category or (), stale=stale)
-    for path, _, message in ws.skipped():
-        output.note(f"{path}: {message}")
-    if as_json:
-        output.data(memories)
-    else:
-        display.memories(memories)

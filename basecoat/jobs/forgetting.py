@@ -2,11 +2,11 @@
 
 from typing import NotRequired, TypedDict
 
-from basecoat.jobs import compiling, counting, syncing
+from basecoat.jobs import compiling, counting
 from basecoat.jobs.checkout import Checkout
 from basecoat.library import store
 from basecoat.model import Fault
-from basecoat.org import repository
+from basecoat.org import remotes, repository
 from basecoat.ranking.semantic import Semantic
 
 
@@ -57,7 +57,7 @@ def _delete(ws: Checkout, id: str) -> Forgotten:
 
 def _retire(ws: Checkout, id: str, reason: str) -> Forgotten | None:
     """Move a memory to `deprecated/`, if it is among the org's files that this repository tracks."""
-    folder = syncing.org_folder(ws)
+    folder = remotes.tracked_folder(ws.repo)
     item = None if folder is None else ws.catalog().get(id)
     if not item or folder is None or not item.path.startswith(f"{folder}memories/"):
         return None

@@ -12,7 +12,7 @@ from basecoat.check.conflicts import served
 from basecoat.errors import BasecoatError
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
-from basecoat.library import citations, fields, ignoring, store
+from basecoat.library import citing, fields, ignoring, store
 from basecoat.model import AGENT, Memory, Several, several, today
 
 
@@ -169,7 +169,7 @@ def edit(
             options.require_sound_file(content, old.path)
         if revalidate:
             if cite is None:
-                values["citations"] = tuple(citations.renewed(ws.repo, old))
+                values["citations"] = tuple(citing.renewed(ws.repo, old))
             values["last_validated"] = today()
         if undispute:
             values["disputed"] = ""

@@ -27,7 +27,7 @@ def share(
 
     `confirm` is shown all that would leave, and can refuse. A dry run contacts nobody.
     """
-    org, folder = remotes.of_org(ws.repo), syncing.org_folder(ws)
+    org, folder = remotes.of_org(ws.repo), remotes.tracked_folder(ws.repo)
     if not org and folder is None:
         raise BasecoatError("no org repository is connected; run `basecoat org connect URL`, then `basecoat sync`")
     entry = ws.catalog().memory(id)

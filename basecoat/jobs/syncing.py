@@ -3,13 +3,11 @@
 from typing import TypedDict
 
 from basecoat import background, files, settings, state
-from basecoat.errors import BasecoatError
 from basecoat.jobs.checkout import Checkout
-from basecoat.model import Problem
-from basecoat.org import policy, remotes
+from basecoat.org import remotes
 from basecoat.org.age import OrgStatus, status
 from basecoat.org.sync import HURRIED, UNATTENDED, Sync, Synced
-from basecoat.repo import CONFIG, ORG_FOLDER, ORG_HOT_INDEX
+from basecoat.repo import CONFIG
 
 
 class Connected(TypedDict):
@@ -68,31 +66,3 @@ def indexed(ws: Checkout, result: Synced) -> Synced:
 def org_status(ws: Checkout) -> OrgStatus:
     """Return the age of the org's copy and the number of active contributors. Nothing is contacted."""
     return status(ws.repo)
-
-
-def org_problems(ws: Checkout) -> list[Problem]:
-    """Return what is wrong with the org's URL, and with the org memories kept in this working tree."""
-    found = []
-    try:
-        remotes.of_org(ws.repo)
-    except BasecoatError as error:
-        found.append((CONFIG, "error", str(error)))
-    url, file = ws.repo.settings["org.url"], ws.repo.root / CONFIG
-    if "@" in url and url != remotes.without_credentials(url) and file.is_file() and url in files.read_text(file):
-        found.append((CONFIG, "error", "`org.url` holds credentials; revoke them, and use a credential helper"))
-    home = org_folder(ws)
-    if home is not None:
-        folder = f"{home}memories/"
-        entries = [entry for entry in ws.catalog().memories(scope="org") if entry.path.startswith(folder)]
-        found += policy.problems(entries, folder)
-    return found
-
-
-def org_folder(ws: Checkout) -> str | None:
-    """Return the prefix of org files that this repository itself tracks, if it has any."""
-    folder = ws.repo.root / ORG_FOLDER
-    if ws.repo.is_org:
-        return ""
-    if (folder / ORG_HOT_INDEX).exists() and not (folder / ".git").exists():
-        return f"{ORG_FOLDER}/"
-    return None

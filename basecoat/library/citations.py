@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from basecoat import files, git, safety
+from basecoat import files, git
 from basecoat.errors import BasecoatError, UnsafeError
 from basecoat.library.absent import Absent
 from basecoat.library.file_history import FileHistory
@@ -58,40 +58,6 @@ def place_of(text: str) -> str:
     """Return a citation without its fingerprint. A URL or a remark stays as it is."""
     citation = parse(text)
     return citation.place if citation else text
-
-
-def cite(repo: Repo, given: str, *, from_root: bool = False) -> str:
-    """Check and fingerprint a citation as a user typed it. Its path counts from the current folder, else the root."""
-    if "://" in given:
-        return given
-    citation = parse(given) or Citation(given)
-    is_at_root = os.path.exists(repo.root / citation.path)
-    near = not from_root and (os.path.lexists(repo.cwd / citation.path) or not is_at_root)
-    path = repo.relative(citation.path if near else repo.root / citation.path)
-    file = files.inside(repo.root, path)
-    if not os.path.exists(file):
-        raise BasecoatError(f"cannot cite {given}: {path} does not exist; check the path")
-    if citation.first == citation.last == 0 and citation.path == given.strip().removeprefix("./"):
-        return path if parse(path) else f"./{path}"
-    if safety.is_sensitive_path(path):
-        raise UnsafeError(f"cannot cite lines of {path}: it holds secrets; cite the file alone")
-    lines = _lines(repo, path)
-    if not 1 <= citation.first <= citation.last <= len(lines) or citation.last - citation.first >= MAX_LINES:
-        raise BasecoatError(f"cannot cite {given}: give FIRST-LAST within its {len(lines)} lines, {MAX_LINES} at most")
-    used = [number for number in range(citation.first, citation.last + 1) if lines[number - 1]]
-    if not used:
-        raise BasecoatError(f"cannot cite {given}: those lines are blank; check the numbers")
-    cited = [lines[number - 1] for number in used]
-    return str(Citation(path, used[0], used[-1], f"{_anchor(cited[0]):04x}{zlib.crc32(b''.join(cited)):08x}"))
-
-
-def renewed(repo: Repo, memory: Memory) -> list[str]:
-    """Return a memory's citations, each pointing at where its code has moved, or else fingerprinted afresh."""
-    checker = Checker(repo)
-    try:
-        return [checker.locate(text) or cite(repo, text, from_root=True) for text in memory.citations]
-    except BasecoatError as error:
-        raise BasecoatError(f"{error}; give {memory.id} new citations with --cite") from None
 
 
 def is_about_this_tree(repo: Repo, memory: Memory) -> bool:
@@ -176,7 +142,7 @@ class Checker:
 
     def _is_edited_in_place(self, citation: Citation) -> bool:
         first = self._file(citation.path)[0][citation.first - 1 : citation.first]
-        return bool(first) and _anchor(first[0]) == int(citation.fingerprint[:4], 16)
+        return bool(first) and anchor(first[0]) == int(citation.fingerprint[:4], 16)
 
     def _arrived(self, found: Citation, old: Citation, before: str) -> bool:
         """Whether code moved to where it is found. A backup, or a copy that the commit `before` had, is no move."""
@@ -192,7 +158,7 @@ class Checker:
             self._files[path] = ([], {})
             with suppress(BasecoatError, OSError):
                 is_here = files.inside(self.repo.root, path).exists()
-                self._files[path] = (_lines(self.repo, path) if is_here else _split(self._absent.read(path)), {})
+                self._files[path] = (lines_of(self.repo, path) if is_here else _split(self._absent.read(path)), {})
         return self._files[path]
 
     def _starts(self, citation: Citation, path: str) -> Iterator[int]:
@@ -201,7 +167,7 @@ class Checker:
         yield citation.first - 1
         if not anchors:
             for start, line in enumerate(lines):
-                anchors.setdefault(_anchor(line), []).append(start)
+                anchors.setdefault(anchor(line), []).append(start)
         yield from anchors.get(int(citation.fingerprint[:4], 16), ())
 
     def _find(self, citation: Citation, path: str) -> Citation | None:
@@ -265,7 +231,8 @@ class Checker:
         return self._commits[commit]
 
 
-def _lines(repo: Repo, path: str) -> list[bytes]:
+def lines_of(repo: Repo, path: str) -> list[bytes]:
+    """Return a file's lines, without the blanks around each."""
     file = files.inside(repo.root, path)
     if not file.is_file() or file.stat().st_size > files.MAX_FILE_BYTES:
         raise BasecoatError(f"cannot cite lines of {path}: it is a folder, or over 5 MB; cite the path alone")
@@ -276,6 +243,6 @@ def _split(data: bytes) -> list[bytes]:
     return [line.strip() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines()]
 
 
-def _anchor(line: bytes) -> int:
+def anchor(line: bytes) -> int:
     """Return the part of a fingerprint that comes from the first line."""
     return zlib.crc32(line) & 0xFFFF

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from basecoat import files, git, state
 from basecoat.errors import UnsafeError
-from basecoat.repo import ORG_FOLDER, Repo, folder_name
+from basecoat.repo import ORG_FOLDER, ORG_HOT_INDEX, Repo, folder_name
 
 _SCHEMES = ("https", "http", "ssh", "git+ssh", "ssh+git", "git", "file")
 
@@ -132,3 +132,13 @@ def may_pull(repo: Repo) -> bool:
         org = of_org(repo)
         return org is not None and is_allowed(org)
     return False
+
+
+def tracked_folder(repo: Repo) -> str | None:
+    """Return the prefix of org files that this repository itself tracks, if it has any."""
+    folder = repo.root / ORG_FOLDER
+    if repo.is_org:
+        return ""
+    if (folder / ORG_HOT_INDEX).exists() and not (folder / ".git").exists():
+        return f"{ORG_FOLDER}/"
+    return None

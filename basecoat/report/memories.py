@@ -10,7 +10,7 @@ from basecoat.ladder import outcomes, rules, usage_record, usage_store
 from basecoat.ladder.mover import Mover
 from basecoat.ladder.outcomes import Outcome
 from basecoat.ladder.tier_status import TierStatus
-from basecoat.library import citations
+from basecoat.library import citations, citing
 from basecoat.model import LOADED, TIERS, Item, Memory
 from basecoat.report import commands, history
 from basecoat.report.commands import command
@@ -137,7 +137,7 @@ class _Describer:
 
     def _for_stale(self, memory: Memory) -> tuple[str, str]:
         try:
-            citations.renewed(self.repo, memory)
+            citing.renewed(self.repo, memory)
         except BasecoatError:
             located = filter(None, map(self.checker.locate, memory.citations))
             left = list(map(citations.place_of, located))

@@ -255,5 +255,8 @@ def _document(item: Item) -> tantivy.Document:
     document.add_integer("order", item.order)
     document.add_integer("task", item.task)
     document.add_integer("shape", shape.of(item))
+    if item.memory:
+        # Its other tags only serve to find it, and would be a quarter of what is decoded for each memory.
+        item = item._replace(tags=tuple(tag for tag in item.tags if ":" not in tag))
     document.add_bytes("item", marshal.dumps((*item[:-1], item.memory and item.memory.packed())))
     return document

@@ -9,7 +9,7 @@ import pytest
 
 from basecoat.errors import BasecoatError
 from basecoat.ladder import commit_hook
-from basecoat.library import citations
+from basecoat.library import citing
 from basecoat.repo import Repo
 from tests.ladder.support import AGENT, HOT_INDEX, idle, moves, store, tree, use
 from tests.support import Project, path_with_basecoat, path_with_installed_basecoat
@@ -32,7 +32,7 @@ def _set_up(project, monkeypatch):
 
 
 def cited(project, place):
-    return f'["{citations.cite(Repo(project.root), place)}"]'
+    return f'["{citing.cite(Repo(project.root), place)}"]'
 
 
 def hook(project):

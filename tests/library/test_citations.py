@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat import BasecoatError, git
-from basecoat.library import citations
+from basecoat.library import citations, citing
 from basecoat.repo import Repo
 
 CODE = "def pay(order):\n    charge(order)\n\n    return receipt(order)\n"
@@ -13,7 +13,7 @@ CODE = "def pay(order):\n    charge(order)\n\n    return receipt(order)\n"
 def cited(project):
     project.write("src/pay.py", "import os\n" + CODE + "x = 1\n")
     project.commit()
-    return citations.cite(Repo(project.root), "src/pay.py:2-5")
+    return citing.cite(Repo(project.root), "src/pay.py:2-5")
 
 
 def where(project, citation):
@@ -45,7 +45,7 @@ def test_a_renamed_file_is_followed(project, cited, committed):
 
 
 def test_a_block_is_followed_into_another_file_but_a_line_is_not(project, cited):
-    line = citations.cite(Repo(project.root), "src/pay.py:6")
+    line = citing.cite(Repo(project.root), "src/pay.py:6")
     project.write("src/pay.py", "import os\nx = 2\n")
     project.write("src/new.py", CODE + "x = 1\n")
     assert (where(project, cited), where(project, line)) == ("src/new.py:1-4", None)
@@ -65,7 +65,7 @@ def test_a_block_is_followed_into_another_file_but_a_line_is_not(project, cited)
 )
 def test_a_citation_that_cannot_hold_is_refused(project, cited, given, cause):
     with pytest.raises(BasecoatError, match=cause):
-        citations.cite(Repo(project.root), given)
+        citing.cite(Repo(project.root), given)
 
 
 def test_a_hand_written_citation_reads_nothing_outside(project, tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basecoat.errors import UnsafeError
-from basecoat.jobs import syncing
+from basecoat.jobs import checking
 from basecoat.org import remotes
 from basecoat.org.mirror import Patience
 from basecoat.org.sync import Sync
@@ -64,7 +64,7 @@ def test_a_refused_url_in_the_settings_is_reported_everywhere_and_stops_no_usage
     assert "cannot be the org repository" in ann.run("sync", code=1).stderr
     assert team.remote.refs() == [ann.ref]
     assert "cannot be the org repository" in ann.ws.org_status()["error"]
-    assert syncing.org_problems(ann.ws)[0][:2] == (".basecoat/config.yaml", "error")
+    assert checking.org_problems(ann.ws)[0][:2] == (".basecoat/config.yaml", "error")
 
 
 def test_the_variable_takes_owner_and_repo_and_insteadof_applies(team, org, monkeypatch):
@@ -91,7 +91,7 @@ def test_connect_contacts_nobody_and_commits_no_credentials(team):
 
 def test_check_finds_credentials_written_into_the_settings(team):
     team.founder.write(".basecoat/config.yaml", f"org.url: https://ann:{PASSWORD}@example.com/m.git\n")
-    assert "holds credentials" in syncing.org_problems(team.founder.ws)[0][2]
+    assert "holds credentials" in checking.org_problems(team.founder.ws)[0][2]
 
 
 def test_credentials_in_a_url_work_and_are_never_shown_or_stored(team, org):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from basecoat.errors import BasecoatError
-from basecoat.jobs import syncing
+from basecoat.jobs import checking
 from basecoat.model import tokens
 from basecoat.org import repository
 from tests.org.team import CACHE, org_memory
@@ -65,7 +65,7 @@ def test_our_own_folder_is_a_valid_org_repository(project):
     shutil.copytree(Path(__file__).parents[2] / "basecoat-memory", project.root, dirs_exist_ok=True)
     assert len(project.ws.catalog().memories(scope="org")) >= 2
     assert project.ws.compile(check=True)["changed"] == []
-    assert [problem for problem in syncing.org_problems(project.ws) if problem[1] == "error"] == []
+    assert [problem for problem in checking.org_problems(project.ws) if problem[1] == "error"] == []
 
 
 def test_forgetting_in_a_folder_of_the_tree_updates_its_hot_index(org, project):
@@ -149,7 +149,7 @@ def test_a_flat_file_reads_as_it_is_and_can_lose_a_section(team, org, newline):
     org.publish()
     team.founder.sync()
     assert team.founder.finds("warm deployment slot") == ["org/azure:slot-swaps"]
-    assert syncing.org_problems(org.ws) == []
+    assert checking.org_problems(org.ws) == []
     org.ws.forget("org/azure:slot-swaps", "Slots are gone.")
     assert org.read("memories/azure.md") == "# Azure\n\n## Quotas\n\nAsk for vCPU quota a week ahead.\n".replace(
         "\n", newline

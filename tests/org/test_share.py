@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from basecoat.errors import BasecoatError
-from basecoat.jobs import syncing
+from basecoat.jobs import checking
 from tests.org.team import CACHE, RETRY
 
 SEEN = ["Ended a weekly outage."]
@@ -198,7 +198,7 @@ def test_with_a_folder_in_the_tree_the_file_is_written_there(team):
     ann.ws.share("db:retry", evidence=SEEN)
     assert RETRY in ann.read("basecoat-memory/memories/db/retry.md")
     assert not os.path.exists(ann.root / "basecoat-memory/.git")
-    assert syncing.org_problems(ann.ws) == []
+    assert checking.org_problems(ann.ws) == []
     assert ann.ws.forget("org/db:retry", "Wrong.")["path"] == "basecoat-memory/deprecated/db/retry.md"
 
 

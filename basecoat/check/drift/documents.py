@@ -82,7 +82,7 @@ def lost_names(repo: Repo, memories: list[Memory]) -> dict[str, list[str]]:
 
 def _without_copies(found: list[Finding], memories: list[Memory]) -> list[Finding]:
     """Drop what a memory only repeats from the instruction file that it follows."""
-    follows = {memory.path: memory.follows for memory in memories}
+    follows = {memory.path: memory.follows for memory in memories if memory.follows}
     named = {(finding.path, finding.reference.name) for finding in found}
     return [finding for finding in found if (follows.get(finding.path), finding.reference.name) not in named]
 

@@ -55,7 +55,7 @@ def load(git: Git, repo: Repo) -> History:
         with suppress(OSError):  # A sandbox may not let us write to git's folder.
             state.REMOVALS.write(repo, {"filter": clone_filter, "commits": known}, durable=False)
     found = [Removal._make((*row, commit)) for commit in commits for row in known[commit]]
-    return History(found, _limit(git, lacks_contents))
+    return History(found, _limit(repo, lacks_contents))
 
 
 def _before_instructions(git: Git, commits: list[str], new: list[str]) -> set[str]:
@@ -81,8 +81,8 @@ def _in_batches(read: Callable[[list[str]], dict[str, _Rows]], commits: list[str
         return {commit: rows for batch in pool.map(read, batches) for commit, rows in batch.items()}
 
 
-def _limit(git: Git, lacks_contents: bool) -> str:
-    if git.ask("rev-parse", "--is-shallow-repository").strip() == "true":
+def _limit(repo: Repo, lacks_contents: bool) -> str:
+    if (repo.common_dir / "shallow").exists():
         return (
             "this is a shallow clone, so what was removed before its first commit cannot be named; "
             "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`"
