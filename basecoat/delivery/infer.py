@@ -80,12 +80,12 @@ def _is_about_messages(reading: Reading) -> bool:
     if any("message" in topic_words.of_sentences(heading) for heading in reading.headings):
         return True
     names_other_work = bool(reading.says & {"code", "changelog", "docs", "checks"})
-    return reading.is_brief and "message" in reading.opening and not names_other_work
+    return reading.is_brief and not names_other_work and bool(reading.opens_with("message"))
 
 
 def _is_seldom_needed(reading: Reading, cues: Cues, section_tokens: int) -> bool:
     """Return whether a text would cost most tasks much and help few, if it came by these cues or stayed."""
-    if reading.is_brief and "order" in reading.opening:
+    if reading.is_brief and reading.opens_with("order"):
         return False
     when = set(cues.when)
     if "code" in when and _is_detail(reading, section_tokens):

@@ -32,7 +32,7 @@ def by_words(reading: Reading) -> set[str]:
     moments = says & {"code", "tests", "commit", "pr", "docs", "deps", "ci"}
     if reading.is_brief:
         # In "Go is for probes only. A PR that adds more is closed", the PR comes too late.
-        moments -= {"commit", "pr"} - reading.opening
+        moments -= {"commit", "pr"} - reading.opens_with("commit", "pr")
     moments |= reading.command_kinds & {"commit", "pr"}
     if reading.named.shows_code or "with-change" in says:
         moments.add("code")

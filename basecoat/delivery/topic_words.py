@@ -4,9 +4,11 @@ A text in another language is placed by its structure, paths and commands alone,
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 _BYTES_A_WORD = 500
+_FIRST_WORD = r"(?m)(?:^[\W\d]*|[.:;] +|^\W*(?:When|If|For|Before|After|In) [^,.]*, )([A-Za-z]+) "
 
 # Each entry is a list of regular expressions, separated by commas. Words in scripts with spaces match from their start.
 _HEADINGS = {
@@ -199,13 +201,13 @@ def of_heading(title: str) -> set[str]:
     return {topic for topic, words in _HEADINGS.items() if _pattern(words).search(title)}
 
 
-def of_sentences(prose: str) -> set[str]:
-    """Return the topics of running text. The longer it is, the more often it must name one to be about it."""
+def of_sentences(prose: str, among: Iterable[str] = _SENTENCES) -> set[str]:
+    """Return the topics of running text, `among` these. The longer it is, the more often it must name one."""
     prose = re.sub(r"[ \t]+", " ", re.sub(r"(?<=[\w,])\n *(?=[a-z])", " ", prose.replace("**", "")))
     least = 1 + len(prose.encode()) // _BYTES_A_WORD
-    counts = {topic: len(_pattern(words).findall(prose)) for topic, words in _SENTENCES.items()}
-    openings = re.findall(r"(?m)(?:^[\W\d]*|[.:;] +|^\W*(?:When|If|For|Before|After|In) [^,.]*, )([A-Za-z]+) ", prose)
-    counts["order"] += sum(word.lower() in _VERBS for word in openings)
+    counts = {topic: len(_pattern(_SENTENCES[topic]).findall(prose)) for topic in among}
+    if "order" in counts:
+        counts["order"] += sum(word.lower() in _VERBS for word in re.findall(_FIRST_WORD, prose))
     return {topic for topic, count in counts.items() if count >= least}
 
 

@@ -50,11 +50,10 @@ class Reading(NamedTuple):
         """The topics of its own heading. A text above all headings is taken for rules."""
         return topic_words.of_heading(self.headings[-1]) if self.headings else {"rules"}
 
-    @property
-    def opening(self) -> set[str]:
-        """The topics of its first sentence, without asides."""
+    def opens_with(self, *topics: str) -> set[str]:
+        """Return those of the topics that its first sentence has, without asides."""
         first = "".join(prose.sentences(self.named.prose)[:1])
-        return topic_words.of_sentences(_ASIDE.sub("", first))
+        return topic_words.of_sentences(_ASIDE.sub("", first), topics)
 
     @property
     def is_table(self) -> bool:
@@ -71,7 +70,7 @@ class Reading(NamedTuple):
     def is_list_of_rules(self) -> bool:
         """Whether it is long only because it is many rules under one introduction."""
         items = _ITEM.split(self.named.prose)[1:]
-        orders = sum("order" in topic_words.of_sentences(item) for item in items)
+        orders = sum("order" in topic_words.of_sentences(item, ["order"]) for item in items)
         return len(items) > 2 and ("rules" in self.topics or 2 * orders >= len(items))
 
     @property
