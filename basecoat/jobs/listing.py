@@ -1,6 +1,7 @@
 """Listing memories."""
 
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple, cast
 
 from basecoat.authoring import views
@@ -66,7 +67,8 @@ def _selected(ws: Checkout, tiers: Several, scopes: Several, categories: Several
         scope=choices("scope", scopes, SCOPES) or None,
         category=choices("category", categories, CATEGORIES) or None,
     )
-    return sorted(found, key=lambda memory: (TIERS.index(memory.tier), memory.id))
+    found.sort(key=attrgetter("id"))
+    return sorted(found, key=lambda memory: TIERS.index(memory.tier))
 
 
 def _stale(ws: Checkout, memories: list[Memory]) -> list[MemoryView]:

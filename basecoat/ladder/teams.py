@@ -1,6 +1,6 @@
 """Whose usage counts for the memories of each scope."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 
 from basecoat.ladder import usage_store
@@ -24,9 +24,10 @@ class Teams:
         """
         return self._everyone if scope == self.repo.shared_scope else self.alone
 
-    def uses(self, memories: Iterable[Memory]) -> dict[str, int]:
+    def uses(self, memories: Sequence[Memory]) -> dict[str, int]:
         """Return each memory's uses, by id."""
-        return {memory.id: self.of(memory.scope).evidence(memory).uses for memory in memories}
+        teams = {scope: self.of(scope) for scope in {memory.scope for memory in memories}}
+        return {memory.id: teams[memory.scope].evidence(memory).uses for memory in memories}
 
     @cached_property
     def alone(self) -> Team:

@@ -249,7 +249,7 @@ def _add_invariants(text: str, invariants: Sequence[str], newline: str) -> str:
 
 def _plain(text: str) -> str:
     """Return a text without what a formatter or a checkout changes: padding, line ends, quotes and escapes."""
-    return re.sub(r"[\s\"'\\\ufeff]|(?<=---)-+", "", text)
+    return re.sub(r"[\s\"'\\\ufeff]+|-(?<=----)-*", "", text)
 
 
 def _digest(text: str, length: int = 3) -> str:

@@ -112,7 +112,10 @@ def inline(text: str) -> str:
 
 def inert(line: str) -> str:
     """Return a line of prose so that it opens no comment and, as `@path` would in some hosts, imports no file."""
-    pieces = re.split(r"(`[^`]*`)", line.replace("<!--", "&lt;!--"))
+    line = line.replace("<!--", "&lt;!--")
+    if "@" not in line:
+        return line
+    pieces = re.split(r"(`[^`]*`)", line)
     pieces[::2] = [re.sub(r"(?<![\w\\])@", r"\\@", piece) for piece in pieces[::2]]
     return "".join(pieces)
 
