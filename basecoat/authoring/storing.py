@@ -203,7 +203,7 @@ class Writer:
         """Return a memory's citations with new ones, which take the place of those that no longer hold."""
         lost = citations.Checker(self.repo).lost(twin)
         holding = [text for text in twin.citations if text not in lost]
-        by_place = {text.partition("#")[0]: text for text in (*holding, *new)}
+        by_place = {citations.place_of(text): text for text in (*holding, *new)}
         return tuple(by_place.values())
 
     def _new_subject(self, text: str, scope: str, draft: Draft) -> str:

@@ -213,3 +213,10 @@ def test_a_new_memory_does_not_inherit_the_uses_of_a_forgotten_one(project):
 
 def test_a_made_up_subject_does_not_end_on_a_negation(project):
     assert project.ws.remember("Always use vitest for tests, not jest.")["id"] == "general:always-use-vitest-tests"
+
+
+def test_a_memory_said_again_keeps_links_to_two_parts_of_one_page(project):
+    links = ["https://example.com/guide#retries", "https://example.com/guide#limits"]
+    for link in links:
+        id = project.ws.remember("Retry with backoff", cite=[link])["id"]
+    assert project.ws.show(id)["citations"] == links
