@@ -206,5 +206,7 @@ def left_out_of_checkout(repo: Repo) -> list[str]:
 def _is_held(memory: Memory, instructions: str) -> bool:
     """Return whether instructions hold a memory's text, or the pointer to one that has not climbed."""
     folder, _, name = memory.path.rpartition("/")
-    is_pointed_to = memory.tier not in LOADED and f"`{folder}/`" in instructions and f"- {name}" in instructions
+    may_be_listed = memory.tier not in LOADED and f"`{folder}/`" in instructions
+    # A formatter may have changed the bullet.
+    is_pointed_to = may_be_listed and any(f"{bullet} {name}" in instructions for bullet in "-*+")
     return is_pointed_to or copies.holds(instructions, memory.text)

@@ -213,8 +213,9 @@ def test_past_the_limit_the_newest_are_left_to_hooks(project, monkeypatch):
     assert holding(project, "Older") and not holding(project, "Newer")
 
 
-def test_reference_that_the_instructions_point_to_gets_no_rule_file(project):
-    project.write("CLAUDE.md", "The rest is in `.basecoat/memories/t/`. Read these:\n\n- layout.md\n")
+@pytest.mark.parametrize("bullet", "-*")
+def test_reference_that_the_instructions_point_to_gets_no_rule_file(project, bullet):
+    project.write("CLAUDE.md", f"The rest is in `.basecoat/memories/t/`. Read these:\n\n{bullet} layout.md\n")
     project.ws.install(["claude"])
     store(project, "t:layout", "Routes live in api", applyTo='"api/**"')
     store(project, "t:rule", "Version every route", applyTo='"api/**"')
