@@ -68,7 +68,7 @@ class History:
         found: set[Command] = set()
         for path in filter(sources.is_instruction_file, git.unignored_files(self.root)):
             with suppress(BasecoatError, OSError):
-                text = files.read_text(files.inside(self.root, self.root / path))
+                text = files.read_inside(self.root, path)
                 if not scope_of(path, text).is_on_request:
                     found.update(commands_shown(text[:MAX_TEXT]))
         return found

@@ -26,7 +26,7 @@ class Reading(NamedTuple):
     """A memory's terms in order, each negated one with `¬` in front. Its `topic` has neither numbers nor that sign."""
 
     memory: Memory
-    terms: list[str]
+    terms: tuple[str, ...]
     topic: frozenset[str]
 
     @property
@@ -100,7 +100,7 @@ def _numbers_differ(first: Reading, second: Reading) -> bool:
     return bool(ours and theirs) and ours != theirs
 
 
-def _differ_in_one_place(first: list[str], second: list[str]) -> bool:
+def _differ_in_one_place(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     return len(first) == len(second) and sum(one != other for one, other in zip(first, second, strict=True)) == 1
 
 

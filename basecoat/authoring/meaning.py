@@ -98,13 +98,9 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:(?<=([^ls]))\1(?:ing|ed)|ing|ed|e)$", "", word)
 
 
-def signed(text: str) -> list[str]:
-    """Return the terms in order, each negated one with `¬` in front."""
-    return list(_signed(text))
-
-
 @lru_cache(1000)
-def _signed(text: str) -> tuple[str, ...]:
+def signed(text: str) -> tuple[str, ...]:
+    """Return the terms in order, each negated one with `¬` in front."""
     return tuple("¬" * negated + term for negated, terms in clauses(text) for term in terms)
 
 

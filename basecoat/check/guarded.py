@@ -8,7 +8,7 @@ from typing import NamedTuple
 from basecoat import git, safety
 from basecoat.check.change import Change
 from basecoat.check.issues import Issue, issue
-from basecoat.commits import Commit, log
+from basecoat.commits import PATCH, Commit, log
 from basecoat.delivery import changes
 from basecoat.delivery.firing import Action, Firing, breaches
 from basecoat.errors import BasecoatError
@@ -22,9 +22,8 @@ COMMIT_EXCUSE = "Basecoat-Allow:"
 MAX_DIFF_BYTES = 50_000_000
 
 # A line that is only indented anew, or moves with its file, is old code.
-_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--find-renames", "-w")
+_DIFF = ("diff", *PATCH, "--no-relative", "--find-renames", "-w")
 _LARGE_IS_BINARY = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}")
-_PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
 _WHOLE_FILES = 999_999
 _SCISSORS = re.compile(r"(?m)^\S+ -+ >8 -+$")
 
@@ -84,7 +83,7 @@ def changed(change: Change, *, whole: bool = False) -> list[changes.Change]:
 
 def _diff(repo: Repo, arguments: list[str], *, whole: bool) -> list[changes.Change]:
     context = f"--unified={_WHOLE_FILES if whole else 0}"
-    text = git.run_bytes(repo.root, *_LARGE_IS_BINARY, *_DIFF, *_PREFIXES, context, *arguments)
+    text = git.run_bytes(repo.root, *_LARGE_IS_BINARY, *_DIFF, context, *arguments)
     if len(text) > MAX_DIFF_BYTES:
         raise LargeChangeError(f"the change is larger than the limit of {MAX_DIFF_BYTES // 1_000_000} MB; split it")
     return changes.from_diff(text.decode(errors="replace"))

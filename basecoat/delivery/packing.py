@@ -126,7 +126,6 @@ def _cut(text: str, limit: int) -> list[str]:
 
 def _runs(text: str, limit: int) -> Iterator[str]:
     """Yield the stretches that are not to be cut: paragraphs, or the lines of one that is over the limit."""
-
     paragraphs: list[list[str]] = [[]]
     for line, in_code in markdown.lines(text):
         paragraphs[-1].append(line)

@@ -58,8 +58,10 @@ def _delete(ws: Checkout, id: str) -> Forgotten:
 def _retire(ws: Checkout, id: str, reason: str) -> Forgotten | None:
     """Move a memory to `deprecated/`, if it is among the org's files that this repository tracks."""
     folder = remotes.tracked_folder(ws.repo)
-    item = None if folder is None else ws.catalog().get(id)
-    if not item or folder is None or not item.path.startswith(f"{folder}memories/"):
+    if folder is None:
+        return None
+    item = ws.catalog().get(id)
+    if not item or not item.path.startswith(f"{folder}memories/"):
         return None
     with compiling.changing(ws) as (catalog, touched):
         old = catalog.memory(id)

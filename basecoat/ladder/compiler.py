@@ -12,7 +12,6 @@ from basecoat.ladder.generated import Content
 from basecoat.ladder.layout import Layout
 from basecoat.ladder.tiered import TieredMemories
 from basecoat.library import blocks, memory
-from basecoat.library.sweep import Sweep
 from basecoat.model import Fault, Memory, Problem, one_line
 
 MAX_SCOPED = 500
@@ -94,7 +93,7 @@ def _with_content(text: str, content: Content) -> str | None:
 
 def _markdown_file(root: Path, path: str) -> Path:
     file = files.inside(root, path)
-    if not os.path.realpath(file).lower().endswith((".md", ".mdc")):
+    if file.is_symlink() and not os.path.realpath(file).lower().endswith((".md", ".mdc")):
         raise UnsafeError("is a link that leads outside the repository's Markdown files; replace it with a copy")
     return file
 
@@ -131,7 +130,6 @@ class Compiler:
         self.layout = Layout(tiered.catalog)
         self.residents = tiered.residents(tiered.repo.shared_scope)
         self.had_conflicts = False
-        self._sweep = Sweep(tiered.repo)
         self._files: dict[str, _File] = {}
         self._unreadable: dict[str, str] = {}
         self._marked: set[str] = set()
@@ -215,7 +213,7 @@ class Compiler:
     def _read(self, path: str) -> _File | None:
         if path not in self._files and path not in self._unreadable:
             try:
-                file = _markdown_file(self.root, path) if self._sweep.is_linked(path) else self.root / path
+                file = _markdown_file(self.root, path)
                 text = files.read_text(file) if file.exists() else None
                 if text and blocks.present(text):
                     self._marked.add(path)

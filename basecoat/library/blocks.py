@@ -50,9 +50,9 @@ class Parts(NamedTuple):
 
 def present(text: str) -> bool:
     """Return whether a text holds anything that we generated."""
-    return "basecoat:" in text and bool(
-        re.search(_MARKER, text) or re.search(r" # basecoat:\w{3}\b", _split_header(text)[0])
-    )
+    if "basecoat:" not in text:
+        return False
+    return bool(re.search(_MARKER, text) or re.search(r" # basecoat:\w{3}\b", _split_header(text)[0]))
 
 
 def is_all_ours(text: str) -> bool:
@@ -171,8 +171,7 @@ def _take_apart(text: str, whole: str) -> Parts:
     foreign = tuple(_unknown(inner, known))
     after = "".join(pieces[2::2])
     parts = Parts(written, generated=written != text, foreign=foreign, edited_entries=edited, made=made, after=after)
-    is_all_ours = made == _digest(written, 6)
-    return parts._replace(written=None) if is_all_ours else parts
+    return parts._replace(written=None) if made == _digest(written, 6) else parts
 
 
 def _unknown(lines: list[str], known: set[str]) -> Iterator[str]:

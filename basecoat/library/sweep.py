@@ -86,7 +86,7 @@ class Sweep:
 
     def resolve(self, path: str) -> str | None:
         """Return a relative path with its links followed, or None where `files.inside` would refuse it."""
-        if not self.is_linked(path):
+        if not self._is_linked(path):
             return path
         try:
             target = files.resolve(self.repo.root, path)
@@ -96,11 +96,11 @@ class Sweep:
             return None
         return target.relative_to(self.repo.root).as_posix()
 
-    def is_linked(self, path: str) -> bool:
+    def _is_linked(self, path: str) -> bool:
         """Return whether a relative path is a link, or leads through one."""
         folder = path.rpartition("/")[0]
         if folder not in self._linked_folders:
-            self._linked_folders[folder] = self.is_linked(folder)
+            self._linked_folders[folder] = self._is_linked(folder)
         return self._linked_folders[folder] or os.path.islink(self.root + path)
 
     def _ignored_in(self, folder: Path) -> set[str]:
@@ -201,7 +201,7 @@ class Sweep:
 
     def _is_linked_source(self, path: str) -> bool:
         is_source = sources.is_source_folder(path) if path.endswith("/") else self.locate(path)
-        return bool(is_source) and not os.path.isabs(path) and self.is_linked(path)
+        return bool(is_source) and not os.path.isabs(path) and self._is_linked(path)
 
     def _ignoring_afresh(self, known: Snapshot, folders: set[str], linked: set[str]) -> Snapshot:
         """Ask git again what it ignores in these folders. Links, and what it now judges otherwise, are found anew."""

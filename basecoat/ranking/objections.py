@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from basecoat.model import Item, one_line
 from basecoat.repo import Repo
-from basecoat.search.index import both, guarded, one_of, where
+from basecoat.search.index import both, one_of, where
 from basecoat.search.tags import value_of
 from basecoat.sessions.turn_index import open_index
 
@@ -29,9 +29,7 @@ def against(repo: Repo, items: Sequence[Item]) -> dict[str, str]:
     index = open_index(repo) if answers else None
     if index is None:
         return {}
-    with guarded():
-        found = index.search(both(one_of("order", list(answers)), where(role="user")), len(answers))
-        replies = [index.item(address) for _, address in found]
+    replies = index.items(both(one_of("order", list(answers)), where(role="user")))
     return {answers[reply.order]: one_line(reply.text) for reply in replies if objects(reply.text)}
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from basecoat.authoring import meaning
+from basecoat.authoring.meaning import signed
 from basecoat.prose import DO_NOT
 from basecoat.prose import NEGATION as NEGATING_WORD
 
@@ -22,13 +22,9 @@ ORDER = "their order differs"
 CHOICE = "they choose different things for one purpose"
 
 
-def _terms(text: str) -> Terms:
-    return tuple(meaning.signed(text))
-
-
 def _groups(table: str) -> dict[str, str]:
     """Return the name of each word's group, from groups such as `on/off`."""
-    return {term: group for group in table.split() for term in _terms(group.replace("/", " "))}
+    return {term: group for group in table.split() for term in signed(group.replace("/", " "))}
 
 
 _OPPOSITES = _groups("""
@@ -54,11 +50,11 @@ _PURPOSES = {
     "camelCase/snake_case/kebab-case/PascalCase": "names",
 }
 _RIVALS = _groups(" ".join(_PURPOSES))
-_IMPLIED = {group: frozenset(_terms(purpose)) for group, purpose in _PURPOSES.items()}
-_IDLE = frozenset(_terms("use prefer only run directly strictly exclusively everywhere anywhere repo code to stick"))
-_BEFORE, _AFTER = _terms("before after")
-_BROAD = frozenset(_terms("tests errors logging docs performance security"))  # Many things are used for these at once.
-_BOUNDS = frozenset(_terms("max maximum limit most under up set default exactly within keep"))
+_IMPLIED = {group: frozenset(signed(purpose)) for group, purpose in _PURPOSES.items()}
+_IDLE = frozenset(signed("use prefer only run directly strictly exclusively everywhere anywhere repo code to stick"))
+_BEFORE, _AFTER = signed("before after")
+_BROAD = frozenset(signed("tests errors logging docs performance security"))  # Many things are used for these at once.
+_BOUNDS = frozenset(signed("max maximum limit most under up set default exactly within keep"))
 _MAX_TERMS = 12
 
 _CODE = re.compile(r"`([^`]+)`")
@@ -90,9 +86,9 @@ _IDENTITY = re.compile(r"(?:The|Our) ([\w -]+) is (`[^`]+`|[A-Z]\w+)\.?")
 _NEGATION = re.compile(rf"(?i)(?:{NEGATING_WORD}|\bcannot\b|\bstop(?= \w+ing\b))(?: longer)?")
 _CHOOSES = re.compile(r"(?i)(?:(?:we|always|only|please) )*(?:use|prefer)\b")
 _NUMBER = re.compile(r"[v~^<>=$€£+-]*\d[\d.,:_]*\+?[%a-z]{0,3}")
-_UNITS = frozenset(_terms("s ms min hour day week month kb mb gb"))
-_COUNTED = frozenset(_terms("times characters chars lines spaces columns"))
-_NUMBERED = frozenset(_terms("step phase stage level tier option rule part section issue pr case pep rfc adr error"))
+_UNITS = frozenset(signed("s ms min hour day week month kb mb gb"))
+_COUNTED = frozenset(signed("times characters chars lines spaces columns"))
+_NUMBERED = frozenset(signed("step phase stage level tier option rule part section issue pr case pep rfc adr error"))
 
 
 class Claim(NamedTuple):
@@ -105,7 +101,7 @@ class Claim(NamedTuple):
 def claims(sentence: str) -> list[Claim]:
     """Return what a sentence claims: nothing if it is hedged, or leans on another with "it" or "this"."""
     if identity := _IDENTITY.fullmatch(sentence):
-        return [Claim(CHOICE, _terms(identity[1]), _terms(identity[2])), *_of_clauses(sentence)]
+        return [Claim(CHOICE, signed(identity[1]), signed(identity[2])), *_of_clauses(sentence)]
     return _of_clauses(sentence)
 
 
@@ -117,7 +113,7 @@ def _of_clauses(sentence: str) -> list[Claim]:
     topic: Terms = ()
     if label and not _NEGATION.search(label[1]) and not _CHOOSES.match(label[1]):
         text = text[label.end() :]
-        topic = () if _EMPHASIS.fullmatch(label[1]) else _terms(label[1])
+        topic = () if _EMPHASIS.fullmatch(label[1]) else signed(label[1])
     if _EXCEPTION.search(text):
         return []
     fronted = _FRONTED_CHOICE.match(text) or _FRONTED.match(text)
@@ -131,7 +127,7 @@ def _of_clauses(sentence: str) -> list[Claim]:
 
 def rivals_of(text: str) -> list[str]:
     """Return the tools and styles that compete with those which a text names."""
-    groups = {table[term] for term in _terms(text) for table in (_RIVALS, _ALTERNATIVES) if term in table}
+    groups = {table[term] for term in signed(text) for table in (_RIVALS, _ALTERNATIVES) if term in table}
     return [name for group in groups for name in group.split("/")]
 
 
@@ -180,7 +176,7 @@ def _clause(text: str, topic: Terms) -> Iterator[Claim]:
 
 
 def _telling(text: str) -> Terms:
-    return tuple(term for term in _terms(text) if term not in _IDLE)
+    return tuple(term for term in signed(text) if term not in _IDLE)
 
 
 def _forbidden(things: str, condition: Terms) -> Iterator[Claim]:
@@ -204,7 +200,7 @@ def _asked(action: Terms, condition: Terms) -> Iterator[Claim]:
 def _instrument(text: str) -> Iterator[Claim]:
     """Yield a "yes" for the tool in "style components with Tailwind", which meets a ban on that tool."""
     found = _INSTRUMENT.search(text)
-    tool = _terms(found[1]) if found else ()
+    tool = signed(found[1]) if found else ()
     if found and tool and (found[1].istitle() or tool[0] in _RIVALS or tool[0] in _ALTERNATIVES):
         yield Claim(NEGATION, (tool, frozenset()), True, whole=False)
 
