@@ -22,8 +22,11 @@ _ENDING = 2
 """By how many letters they may differ."""
 _SAMPLE = 500
 """How many characters are read to tell languages of the Latin script apart."""
-_ENGLISH = frozenset(text.STOP_WORDS) - {"a", "am", "an", "as", "do", "i", "in", "is", "me", "of", "on", "so", "was"}
-"""Words that speak for English. Those left out are as common in other languages."""
+_ALSO_FOREIGN = ("a", "am", "an", "as", "do", "her", "i", "in", "is", "me", "of", "on", "so", "ve", "was")
+_ENGLISH = frozenset(text.STOP_WORDS).difference(_ALSO_FOREIGN)
+"""Words that speak for English."""
+_FLEETING = r"(?<=\w\w)[ейоь]к$"
+"""The end of a Russian stem whose last vowel comes and goes, as in ошибок and ошибка. The stemmer leaves it."""
 
 
 class _Language(NamedTuple):
@@ -154,6 +157,8 @@ def stemmed(words: str, language: str) -> str:
         words = words.replace("İ", "i").replace("I", "ı")
     words = text.composed(words).lower().replace("ё", "е")
     stems = _stemmer(language).analyze(" ".join(re.findall(_LANGUAGES[language].script, words)))
+    if language == "russian":
+        stems = [re.sub(_FLEETING, "к", stem) for stem in stems]
     return text.fold(" ".join(stem + _MARK for stem in stems))
 
 
@@ -190,7 +195,7 @@ def _of_latin_script(sample: str, least: int) -> list[str]:
     """Return the languages with the most signs in lower-case text, if they have `least` more than English."""
     words = set(sample.split())
     english = len(words & _ENGLISH)
-    if english > len(words & _all_function_words()):
+    if english > len(words & _all_function_words()) and (sample.isascii() or _all_letters().isdisjoint(sample)):
         return []
     words = {word.strip(".,:;!?") for word in words}
     if sample.isascii() and words.isdisjoint(_all_function_words()) and not _endings(words, _all_endings()):
@@ -217,6 +222,11 @@ def _endings(words: set[str], endings: tuple[str, ...]) -> int:
 @cache
 def _all_function_words() -> frozenset[str]:
     return frozenset(word for language in _LANGUAGES.values() for word in language.words.split())
+
+
+@cache
+def _all_letters() -> frozenset[str]:
+    return frozenset(letter for language in _LANGUAGES.values() for letter in language.letters)
 
 
 @cache

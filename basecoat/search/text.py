@@ -21,8 +21,8 @@ _CAMEL = r"\b[a-zA-Z0-9_]*?(?:[a-z0-9][A-Z]|[A-Z][A-Z][a-z][a-z])\w*"
 _PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+[0-9]*"
 _PLUS_PLUS = r"\+\+(?<=\b[cCgG]\+\+)"
 _SHARP = r"#(?<=\b[cCfF]#)(?![a-zA-Z])"
-_MARKS = "[\u0300-\u036f\u0640\u064b-\u0655\u093c\u094d\u0bcd]"
-"""Accents, Arabic vowel signs, and the Indic signs at which the tokenizer would cut a word."""
+_MARKS = "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u093c\u094d\u0bcd]"
+"""Accents, Hebrew and Arabic vowel signs, and the Indic signs at which the tokenizer would cut a word."""
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 """Thai, Japanese, Chinese and Korean."""
 _pattern = cache(re.compile)
@@ -45,17 +45,15 @@ def analyzer() -> TextAnalyzer:
 
 def expand(text: str) -> str:
     """Return the text for the analyzer: with names split and spelled out, and other scripts made searchable."""
+    # This comes first, so that a name such as C# or getUser stands apart from the Chinese or Japanese around it.
+    if not text.isascii():
+        text = _spaced(composed(text))
     text = _with_name_parts(text)
     if "++" in text:
         text = re.sub(_PLUS_PLUS, "pp ", text)
     if "#" in text:
         text = re.sub(_SHARP, "sharp ", text)
-    if text.isascii():
-        return text
-    text = fold(composed(text))
-    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in _beyond_ascii(text)):
-        text = re.sub(_UNSPACED, _pairs, text)
-    return text
+    return fold(text)
 
 
 def composed(text: str) -> str:
@@ -95,6 +93,13 @@ def _with_name_parts(text: str) -> str:
 def _words_of(name: str) -> str:
     """Return the words of a camelCase name, each after a space."""
     return " " + " ".join(_pattern(_PART).findall(name))
+
+
+def _spaced(text: str) -> str:
+    """Return the text with its scripts that have no spaces cut into words."""
+    if any("\u0e00" <= mark <= "\u0e7f" or "\u3040" <= mark <= "\ud7af" for mark in _beyond_ascii(text)):
+        return re.sub(_UNSPACED, _pairs, text)
+    return text
 
 
 def _pairs(match: re.Match[str]) -> str:

@@ -39,6 +39,22 @@ def test_another_form_of_a_word_finds_its_memory(project, language):
     assert confident(ws, asked) == ["a:one"]
 
 
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [
+        ("Журнал ошибок хранится неделю", "ошибка"),
+        ("Файл настроек лежит рядом", "настройки"),
+        ("Заголовки проверяет шлюз", "заголовок"),
+        ("Işık sensörü her sabah sıfırlanır", "sensörler"),
+        ("Testleri ve derlemeleri sunucu yapar", "derleme"),
+        ("Güvenlik için rate limit by user ve by token uygulanır, sınırları aşma", "sınır"),
+    ],
+)
+def test_a_vowel_that_drops_or_a_word_that_looks_english_hides_no_form(project, written, asked):
+    project.ws.remember(written, subject="a:one")
+    assert confident(project.ws, asked) == ["a:one"]
+
+
 def test_past_turns_are_stemmed_too(project):
     ws = project.ws
     ws.record([{"session": "s", "id": "1", "role": "user", "text": INFLECTED["russian"][0]}])
@@ -66,6 +82,11 @@ def test_function_words_are_no_evidence(project):
         ("كَتَبَ", "كتب"),
         ("C++", "cpp"),
         ("c#", "csharp"),
+        ("C\uff03", "csharp"),
+        ("使用C#编译", "使用 C# 编译"),
+        ("ビルドはC++で", "ビルドは C++ で"),
+        ("调用getUserName方法", "调用 getUserName 方法"),
+        ("בְּדִיקוֹת", "בדיקות"),
     ],
 )
 def test_spellings_of_one_word_have_the_same_terms(written, asked):
