@@ -8,6 +8,7 @@ from basecoat import state
 from basecoat.errors import BasecoatError, BusyError
 from basecoat.model import Problem, Progress
 from basecoat.repo import Repo
+from basecoat.search import integrity
 from basecoat.search.index import DamagedError, Index
 from basecoat.sessions import database, journal, privacy, purging, queries, turn_index
 from basecoat.sessions.database import Store
@@ -104,7 +105,9 @@ def repair(repo: Repo, progress: Progress | None = None) -> list[Problem]:
 
 
 def _index_is_sound(opened: Store) -> bool:
-    """Return whether the index opens, and gives back the oldest and the newest session."""
+    """Return whether the index is as it was written, and gives back the oldest and the newest session."""
+    if integrity.is_damaged(turn_index.folder(opened.repo)):
+        return False
     ends = opened.rows("SELECT arg_min(session, n), arg_max(session, n) FROM turns WHERE text IS NOT NULL")[0]
     with suppress(DamagedError):
         search = Index(turn_index.folder(opened.repo))

@@ -10,7 +10,7 @@ from tantivy import DocAddress, Query
 from basecoat import files, state
 from basecoat.model import Item
 from basecoat.repo import Repo
-from basecoat.search import tags
+from basecoat.search import integrity, tags
 from basecoat.search.index import DamagedError, Index, guarded, where
 
 _BURST_ITEMS = 5_000
@@ -53,12 +53,13 @@ def keep_only(repo: Repo, sessions: Sequence[str]) -> bool:
     state.PREVIOUS_TURN_INDEX.delete(repo)
     try:
         files.rename(folder(repo), previous)
-        with guarded():
-            write(create(repo), _items_of(Index(previous), sessions))
+        # A copy would have sound checksums, and so hide the damage from `doctor`.
+        is_copied = not integrity.is_damaged(previous)
+        if is_copied:
+            with guarded():
+                write(create(repo), _items_of(Index(previous), sessions))
     except Exception:  # No kind of damage may stop a forgetting, and the store has all that the index had.
         is_copied = False
-    else:
-        is_copied = True
     state.PREVIOUS_TURN_INDEX.delete(repo)
     if not is_copied:
         create(repo)

@@ -118,6 +118,16 @@ def test_a_damaged_session_index_is_rebuilt_from_the_store(used):
     assert used.ws.lookup("quokka", kinds=["turn"])["hits"]
 
 
+@pytest.mark.parametrize("kind", ["term", "idx", "fast", "store"])
+def test_a_session_index_that_still_opens_with_a_wrong_byte_is_rebuilt(used, kind):
+    for file in used.ws.repo.state.glob(f"sessions/**/*.{kind}"):
+        data = bytearray(file.read_bytes())
+        data[len(data) // 4] ^= 1
+        file.write_bytes(data)
+    assert "has been rebuilt" in said(used.ws.doctor(), "sessions")
+    assert statuses(used.ws.doctor(), "sessions") == ["ok"]
+
+
 def test_a_truncated_store_is_named_and_set_aside(used):
     (store,) = used.ws.repo.state.glob("**/*.duckdb")
     store.write_bytes(kept := store.read_bytes()[:5000])

@@ -71,6 +71,16 @@ def test_forgetting_leaves_the_other_sessions_as_they_were_indexed(project, dama
     assert not state.PREVIOUS_TURN_INDEX.exists(project.ws.repo)
 
 
+def test_forgetting_copies_no_wrong_byte_of_the_index(project):
+    load(project, [*fix("gone", "walrus"), event("kept", "Ask Zqxjkvw first")])
+    (file,) = state.TURN_INDEX.path(project.ws.repo).glob("*.store")
+    assert b"Zqxjkvw" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"Zqxjkvw", b"Zqxjkvv"))
+    project.ws.session_forget("gone")
+    assert "Zqxjkvv" not in everything(project)
+    assert project.ws.lookup("Zqxjkvw")["hits"]
+
+
 def test_by_default_nothing_is_removed(project):
     load(project, [one | {"time": "2001-01-01"} for one in fix()])
     assert project.ws.session_prune() == {"turns": 0, "units": 0}
