@@ -66,6 +66,7 @@ def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
     checks += _run("git", _check_git(ws))
     checks += _run("server", _check_server(ws))
     installed = agent_hosts.installed(ws.repo)
+    waiting = upgrading.waiting_hosts(ws)
     hosts = {}
     if installed:
         checks += _run("program", _check_program())
@@ -73,7 +74,7 @@ def doctor(ws: Checkout, *, upgrade: bool = False) -> Diagnosis:
         fired = conversation.last_fired(ws.repo, name)
         when = iso_time(fired) if fired else None
         hosts[name] = HostState(installed=name in installed, last_fired=when)
-        checks += _run(name, agent_hosts.health(ws.repo, name, fired))
+        checks += _run(name, agent_hosts.health(ws.repo, name, fired, awaits_upgrade=name in waiting))
     return {"ok": all(check["status"] != "error" for check in checks), "checks": checks, "hosts": hosts}
 
 

@@ -19,6 +19,7 @@ from basecoat.installers.git_hooks import GitHooks
 from basecoat.installers.host_settings import Outcome
 from basecoat.jobs import compiling
 from basecoat.jobs.checkout import Checkout
+from basecoat.ladder.audience import Audience
 from basecoat.library import local_install
 from basecoat.model import Several, choice, several
 from basecoat.repo import MEMORIES
@@ -32,6 +33,10 @@ _SERVICES = {
 }
 """What runs on other machines, and has to install basecoat there."""
 _CLOUD_HOSTS = {"copilot-cloud": "copilot", "claude-cloud": "claude"}
+_LEAVES_FIRST_RELEASE = (
+    "This replaced the last of 0.1.0's hooks, and that version would undo the generated files. "
+    "Commit it only once everybody has upgraded, and run `basecoat doctor --upgrade` first."
+)
 
 
 def hosts_found(ws: Checkout) -> list[str]:
@@ -60,11 +65,7 @@ def install(ws: Checkout, hosts: Several = (), *, local: bool = False, source: s
     with ws.repo.writing():
         needed = dict.fromkeys(_CLOUD_HOSTS.get(name, name) for name in names)
         agents = [name for name in needed if name in NAMES]
-        if local:
-            outcomes = agent_hosts.install_local(ws.repo, agents)
-        else:
-            outcomes = agent_hosts.install(ws.repo, agents)
-            _recompile(ws, outcomes)
+        outcomes = agent_hosts.install_local(ws.repo, agents) if local else _install_for_team(ws, agents)
         if outcomes and local_install.is_alone(ws.repo):
             outcomes[-1]["notes"].append("New memories will be personal ones, kept outside the repository.")
         if outcomes and not shutil.which("basecoat"):
@@ -118,6 +119,15 @@ def _require_private(ws: Checkout, names: list[str]) -> None:
     for name in names:
         if name not in NAMES and (name != "git" or GitHooks(ws.repo).is_committed):
             raise UsageError(f"`{name}` lives in files that are committed here; leave it out, or leave out --local")
+
+
+def _install_for_team(ws: Checkout, agents: list[str]) -> list[Outcome]:
+    awaited_upgrade = Audience(ws.repo).awaits_upgrade
+    outcomes = agent_hosts.install(ws.repo, agents)
+    _recompile(ws, outcomes)
+    if awaited_upgrade and not Audience(ws.repo).awaits_upgrade:
+        outcomes[-1]["notes"].append(_LEAVES_FIRST_RELEASE)
+    return outcomes
 
 
 def _recompile(ws: Checkout, outcomes: list[Outcome]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from basecoat import files, settings
+from basecoat.errors import BasecoatError
 from basecoat.installers import github_actions, host_settings, sites, source
 from basecoat.installers.git_hooks import GitHooks
 from basecoat.jobs import compiling, installing
@@ -17,6 +18,15 @@ def advice(ws: Checkout) -> Iterator[tuple[str, str]]:
     """Say so if there is something to upgrade."""
     if Audience(ws.repo).awaits_upgrade:
         yield "warning", "0.1.0 set this repository up; once everybody has upgraded, run `basecoat doctor --upgrade`"
+
+
+def waiting_hosts(ws: Checkout) -> list[str]:
+    """Return the hosts that keep 0.1.0's hooks until the upgrade, or none if the settings are faulty."""
+    try:
+        audience = Audience(ws.repo)
+    except (BasecoatError, OSError):
+        return []
+    return audience.with_old_hooks if audience.awaits_upgrade else []
 
 
 def upgrade(ws: Checkout) -> Iterator[tuple[str, str]]:

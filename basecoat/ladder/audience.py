@@ -62,8 +62,8 @@ class Audience:
         self._tree = _SharedTree(repo.root, self._present)
         chosen = [choice("host for `compile.hosts`", name, hosts.NAMES) for name in repo.settings["compile.hosts"]]
         installed = [name for name, file in _HOOK_FILES.items() if is_marked(self._tree.text(file))]
-        has_old_hooks = any(is_from_first_release(self._tree.text(file)) for file in _HOOK_FILES.values())
-        self.awaits_upgrade = has_old_hooks and not repo.settings.asks_for(UPGRADED)
+        self.with_old_hooks = [name for name in installed if is_from_first_release(self._tree.text(_HOOK_FILES[name]))]
+        self.awaits_upgrade = bool(self.with_old_hooks) and not repo.settings.asks_for(UPGRADED)
         if self.awaits_upgrade:
             installed = []
         self.named = [host for host in _HOSTS if host.name in (chosen or installed)]

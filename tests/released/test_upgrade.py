@@ -34,6 +34,20 @@ def test_until_the_upgrade_generated_text_is_what_the_first_release_writes(old):
     assert old.ws.compile(check=True)["changed"] == []
 
 
+def test_until_the_upgrade_doctor_advises_no_install_that_would_leave_teammates_behind(old):
+    old.ws.install("claude")
+    old.git("checkout", SETTINGS)  # The server stays, beside the old hooks.
+    about_claude = [check["message"] for check in old.ws.doctor()["checks"] if check["name"] == "claude"]
+    assert [message.partition(";")[0] for message in about_claude] == ["installed, but no hook has fired in this clone"]
+
+
+def test_only_the_install_that_replaces_the_last_old_hooks_says_that_everybody_must_upgrade(old):
+    def warns(host):
+        return any("doctor --upgrade" in note for note in old.ws.install(host)[-1]["notes"])
+
+    assert [warns("codex"), warns("claude"), warns("claude")] == [False, True, False]
+
+
 def test_one_run_upgrades_and_a_second_changes_nothing(old):
     old.write(
         ".basecoat/memories/t/tests.md", "---\nsubject: t:tests\nsource: AGENTS.md:3\n---\nTesting: Use pytest.\n"
