@@ -21,7 +21,10 @@ from basecoat.model import Item, Memory
 from basecoat.search import languages, shape, tags, text
 from basecoat.search.tags import Where
 
-_UNWRITABLE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)")
+_UNWRITABLE = (
+    "PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "os error 13)", "os error 28)", "os error 30)",
+    "Worker thread failed",  # That thread only writes new segments, and tantivy drops the cause.
+)  # fmt: skip
 
 
 class DamagedError(BasecoatError):
