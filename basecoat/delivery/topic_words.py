@@ -46,8 +46,8 @@ _HEADINGS = {
         コーディング, コード(スタイル|規約|品質), エラー(処理|ハンドリング), 実装, 코딩, 코드 (스타일|품질|컨벤션),
         네이밍""",
     "tests": r"""
-        \w*test(s|ing|en|es)?\b, tdd\b, e2e\b, coverage, fixture, mock, snapshot, specs\b, prueba, тест, 测试,
-        測試, テスト, 테스트""",
+        \w*test(s|ing|en|es)?\b, tdd\b, e2e\b, coverage, fixture, mock, (^|updat\w+ )snapshots\b, specs\b,
+        prueba, тест, 测试, 測試, テスト, 테스트""",
     "verify": r"""
         build(s|ing)?\b, lint, format(ting|ter)\b, type.?check, verif, validat(e|ing)\b, validation$, compil,
         checks?\b, quality, commands?$, commands? (ref|\(), clippy, pre-?commit, befehle, comandos, commandes,
@@ -78,11 +78,12 @@ _HEADINGS = {
         further doc, despliegue, 部署, 发布, 调试, 故障, 排查, 新增, 添加, デプロイ, リリース, デバッグ, トラブル,
         追加, 배포, 추가, 디버깅""",
     "overview": r"""
-        ^\W*(project |repository |repo )?(overview|summary|status|context|purpose|goals?)$, ^about\b,
+        ^\W*(project |repository |repo )?(overview|summary|status|context|purpose|goals?|snapshot)$, ^about\b,
         ^what (is|this), ^project$, projektübersicht, visão geral, 项目(概述|简介|定位), プロジェクト概要,
         프로젝트 개요""",
     "reference": r"""
-        overview, architect, structure, layout, director(y|ies), folders?\b, organi[sz]ation,
+        overview, (project|repo(sitory)?) snapshot, architect, structure, layout, director(y|ies), folders?\b,
+        organi[sz]ation,
         (tech(nology)? )?stack\b, components?\b, modules?\b, packages\b, crates\b, key (files|concepts),
         concepts?\b, glossary, about\b, what (is|this), how it, flows?\b, reference, resources\b, links\b, further,
         see also, contents\b, map\b, features\b, endpoints, schema, variables, configuration, background, history,

@@ -40,6 +40,14 @@ def test_the_moment_comes_from_the_heading_or_from_what_the_text_names(heading, 
     assert inferred.reason
 
 
+@pytest.mark.parametrize(
+    ("heading", "is_about_tests"),
+    [("Snapshots", True), ("Updating snapshots", True), ("Project Snapshot", False), ("Volume snapshots", False)],
+)
+def test_not_every_snapshot_is_a_tests(heading, is_about_tests):
+    assert ("tests" in read("It is kept as JSON.", REPOSITORY, [heading]).topics) == is_about_tests
+
+
 def test_a_heading_that_names_a_language_narrows_to_the_files_that_the_repository_has():
     cues = infer("Prefer `unknown` to `any`.", REPOSITORY, headings=["TypeScript code style"]).cues
     assert cues == Cues(apply_to=("*.ts",), when=("code",))
