@@ -83,7 +83,8 @@ def load(text: str) -> list[PlannedFile]:
         plan = yaml.load(text, _Loader)  # type: ignore[arg-type]
     except (yaml.YAMLError, ValueError) as error:
         hint = "; put a glob that starts with * in quotes" if "alias" in str(error) else ""
-        raise FormatError(f"is not valid YAML: {one_line(str(error))}{hint}") from error
+        reason = one_line(str(error)).replace('in "<unicode string>", line', "at line")
+        raise FormatError(f"is not valid YAML: {reason}{hint}") from error
     is_current = isinstance(plan, dict) and str(plan.get("version")) == str(VERSION)
     if not is_current or not plan.get("files") or not isinstance(plan["files"], list):
         raise FormatError("is not a plan; write one with `basecoat adopt FILE --plan PLAN`")

@@ -38,7 +38,8 @@ def parse(line: str) -> object:
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"is not JSON ({getattr(error, 'msg', 'too deeply nested')})") from None
+        reason = getattr(error, "msg", "too deeply nested")
+        raise UsageError(f"is not JSON ({reason}); write one whole object a line, and nothing around them") from None
 
 
 def draft(line: str, defaults: Mapping[str, Any]) -> Draft:

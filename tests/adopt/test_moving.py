@@ -273,6 +273,7 @@ def test_a_plan_reads_back_as_it_was_written():
         ("when: [code]", "", "no cue"),
         ("when: [code]", "applyto: [a]", "unknown key"),
         ("when: [code]", "applyTo: [*.py]", "YAML"),
+        ("to: stay", "to: a: b", r"not allowed in this context at line \d"),
         ("to: stay", "to: away", "use stay"),
         ("lines: 5-5", "lines: 5-6", "no passage"),
         ("name: working", "name: ../x", "a few words"),

@@ -49,6 +49,11 @@ def test_a_proposal_waits_unseen_and_is_accepted_with_its_cues(project, passage)
     assert (ws.learn_from(line)["proposals"][0]["outcome"], waiting(ws)) == ("known", [])
 
 
+def test_proposals_in_an_indented_list_are_refused_with_the_right_form(project, passage):
+    listed = json.dumps([json.loads(proposal(passage, QUOTE, RULE))], indent=1)
+    assert "one whole object a line" in project.ws.learn_from(listed)["refused"][0]["reason"]
+
+
 def test_a_personal_proposal_stays_personal(project, passage):
     project.ws.learn_from(proposal(passage, QUOTE, RULE, scope="personal"))
     project.run("review", "--accept", waiting(project.ws)[0]["id"])
