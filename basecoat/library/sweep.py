@@ -3,8 +3,8 @@
 A snapshot maps each path to a stamp. Folders end in `/`. Paths in the working tree are relative, so a moved repository
 keeps its snapshot; the user's own folders are absolute. A link to a folder is followed only where we look for rules,
 agents, memories or docs. A folder is listed again only when its stamp has changed, and git is asked what it ignores
-only when something new has appeared or an ignore file says something else. The org's copy is replaced whole, so its
-files are looked at only when its top folder changes.
+only when something new has appeared, an ignore file says something else, or a commit tracks what was ignored. The org's
+copy is replaced whole, so its files are looked at only when its top folder changes.
 """
 
 import os
@@ -44,6 +44,13 @@ def _parent(path: str) -> str:
     return f"{folder}/" if folder else ROOT
 
 
+def _with_parents(path: str) -> Iterator[str]:
+    """Yield a relative path, and each folder above it but the root."""
+    while path != ROOT:
+        yield path
+        path = _parent(path)
+
+
 def _checksum(path: str) -> int:
     """Return the checksum of a plain file. A link, or a file that cannot be read, has its stamp instead."""
     with suppress(OSError):
@@ -76,6 +83,7 @@ class Sweep:
         self.personal = (f"{repo.personal.as_posix()}/", f"{repo.everywhere.as_posix()}/")
         self.org = f"{state.ORG_TREE.under(repo.org_cache).as_posix()}/" if repo.org_cache and not repo.is_org else ""
         self.excludes = os.path.relpath(repo.common_dir / "info" / "exclude", repo.root)
+        self.head_log = os.path.relpath(repo.git_dir / "logs" / "HEAD", repo.root)
         self.places = [ROOT, *self.personal, self.org, "org" if repo.is_org else ""]
         self._never_ignored = (".basecoat/", f"{ORG_FOLDER}/", *(["memories/"] if repo.is_org else []))
         self._linked_folders: dict[str, bool] = {"": False}
@@ -155,7 +163,7 @@ class Sweep:
                 if found.st_mtime_ns + found.st_ctime_ns + found.st_size != known:
                     changed.append(path)
             except OSError:
-                if known != MISSING:
+                if known != MISSING or not self._is_watched(path, MISSING):
                     changed.append(path)
         if folder is not None:
             os.close(folder)
@@ -167,10 +175,13 @@ class Sweep:
         linked: set[str] = set()
         if moved:
             tops = [place for place in self.places if place.endswith("/")]
-            new = self._walk(empty_snapshot(), [*tops, self.excludes])
+            new = self._walk(empty_snapshot(), [*tops, self.excludes, self.head_log])
         else:
             new = self._walk(old, changed)
-            if folders := self._with_other_rules(old, new):
+            folders = self._with_other_rules(old, new)
+            if self.head_log in changed and self._tracks_any(new.ignored):
+                folders.add(ROOT)
+            if folders:
                 # Whether a link may be followed depends on the ignore rules too.
                 linked = set(filter(self._is_linked_source, new.stamps))
                 new = self._ignoring_afresh(new, folders, linked)
@@ -178,7 +189,8 @@ class Sweep:
         after = new.stamps | new.copied
         fresh = [path for path, found in after.items() if moved or before.get(path) != found or path in linked]
         gone = [path for path in before if path not in after]
-        return new, [path for path in fresh if self.locate(path)], [path for path in fresh + gone if path in before]
+        outdated = [path for path in fresh + gone if path in before and path != self.head_log]
+        return new, [path for path in fresh if self.locate(path)], outdated
 
     def _copied(self, folder: str) -> Iterator[tuple[str, int]]:
         """Yield the stamps of the org's copy. They leave out ctime, which the next copy's links change."""
@@ -198,6 +210,14 @@ class Sweep:
         differing = {path for path, _ in old.rules.items() ^ new.rules.items() if not os.path.isabs(path)}
         folders = {ROOT if path == self.excludes else _parent(path) for path in differing}
         return folders & old.stamps.keys()
+
+    def _tracks_any(self, ignored: set[str]) -> bool:
+        """Return whether git now tracks Markdown among these paths, as after a pull of a file that was forced in."""
+        if not ignored:
+            return False
+        tracked = set(git.ls_files(self.repo.root, "--", ":(icase)*.md", ":(icase)*.mdc"))
+        folders = {above for folder in set(map(_parent, tracked)) for above in _with_parents(folder)}
+        return not ignored.isdisjoint(tracked | folders)
 
     def _is_linked_source(self, path: str) -> bool:
         is_source = sources.is_source_folder(path) if path.endswith("/") else self.locate(path)
@@ -232,7 +252,7 @@ class Sweep:
                     copied = dict(self._copied(path))
                 elif path.endswith("/"):
                     found += [entry for entry in self._list(path) if entry not in stamps and entry not in ignored]
-                if path not in self.places and path != self.excludes and not self._exists(path, stamps[path]):
+                if not self._is_watched(path, stamps[path]):
                     del stamps[path]
                     rules.pop(path, None)
             unknown = [path for path in found if not os.path.isabs(path) and not path.startswith(self._never_ignored)]
@@ -242,9 +262,12 @@ class Sweep:
             pending = [path for path in found if path not in ignored or self._sets_ignores(path)]
         return Snapshot(self.places, stamps, ignored, copied, rules)
 
-    def _exists(self, path: str, found: int) -> bool:
+    def _is_watched(self, path: str, found: int) -> bool:
+        """Return whether a path with this stamp belongs in a snapshot."""
+        if found != MISSING or path in (*self.places, self.excludes, self.head_log):
+            return True
         # A broken link stays known, so that it is reported, and read once its target appears.
-        return found != MISSING or os.path.islink(self.full(path).rstrip("/"))
+        return os.path.islink(self.full(path).rstrip("/"))
 
     def _list(self, folder: str) -> Iterator[str]:
         prefix = "" if folder == ROOT else folder
@@ -277,6 +300,9 @@ class Sweep:
         limit = [path.rstrip("/") for path in paths] if len(paths) <= 100 else []
         listing = git.run(self.repo.root, "--literal-pathspecs", "status", *flags, "--", *limit)
         found = [entry[3:] for entry in listing.split("\0") if entry.startswith("!! ")]
+        # Git names a whole ignored folder, even when it is asked about something in there.
+        whole = set(found)
+        found += [path for path in paths if not whole.isdisjoint(_with_parents(_parent(path)))]
         found = [path for path in found if not f"{path}/".startswith(self._never_ignored)]
         links = [f"{path}/" for path in found if sources.is_source_folder(f"{path}/") and not path.endswith("/")]
         return [path for path in found if path.endswith("/") or self.locate(path)] + links

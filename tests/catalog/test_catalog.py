@@ -109,6 +109,36 @@ def test_a_tracked_file_is_read_even_if_a_rule_would_ignore_it(project):
     assert served(project.ws) == {"docs/kept.md": "kept"}
 
 
+@pytest.mark.parametrize("rule", [".claude/", "team.md"])
+def test_an_ignored_file_is_read_once_a_commit_tracks_it(project, rule):
+    project.write(".gitignore", rule)
+    project.write(".claude/rules/team.md", "team")
+    assert served(project.ws) == {}
+    project.git("add", "-f", ".claude/rules/team.md")
+    project.commit()
+    assert served(project.ws) == {".claude/rules/team.md": "team"}
+
+
+def test_a_new_file_is_ignored_in_a_folder_that_no_longer_has_a_tracked_one(project):
+    project.write("docs/old.md", "old")
+    project.commit()
+    project.write(".gitignore", "docs/")
+    assert served(project.ws) == {"docs/old.md": "old"}
+    project.git("rm", "-q", "--cached", "docs/old.md")
+    (project.root / "docs/old.md").unlink()
+    project.write("docs/built.md", "built")
+    assert served(project.ws) == {}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="symbolic links")
+def test_a_broken_link_is_no_longer_reported_once_it_is_deleted(project):
+    link = project.root / "CLAUDE.md"
+    link.symlink_to("AGENTS.md")
+    assert project.ws.check()["errors"] == 1
+    link.unlink()
+    assert project.ws.check()["errors"] == 0
+
+
 def test_other_repositories_inside_the_tree_are_left_alone(project):
     Project.create(project.root / "vendor/lib").write("AGENTS.md", "theirs")
     project.write("node_modules/pkg/SKILL.md", "theirs")
