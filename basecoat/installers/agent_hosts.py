@@ -80,16 +80,16 @@ def installed(repo: Repo) -> list[str]:
 def health(repo: Repo, host: str, fired: float | None, *, awaits_upgrade: bool) -> Iterator[tuple[str, str]]:
     """Yield a status and a message for each thing to know about one host. A malformed settings file raises.
 
-    While it `awaits_upgrade`, 0.1.0's hooks are no fault: renewing them would leave that version's users behind.
+    While it `awaits_upgrade`, the advice is to wait: new hooks would leave the users of 0.1.0 behind.
     """
     shared, local = sites.shared_root(repo), sites.local(repo)[:1]
     missing = host_settings.lacking(repo, host, [sites.ROOT, *local])
-    if awaits_upgrade:
-        missing = [entry for entry in missing if not entry.is_hook]
     is_local = any(host in host_settings.installed(repo, site) for site in local)
     command = f"`basecoat install {host}{' --local' if is_local else ''}`"
+    if awaits_upgrade:
+        command += " or `basecoat doctor --upgrade`, but only once everybody has upgraded"
     yield _state(host, missing, fired=fired, is_local=is_local, command=command)
-    for site in local if awaits_upgrade else (shared, *local):
+    for site in (shared, *local):
         for file in host_settings.outdated(repo, host, site):
             yield "warning", f"{file} has the hooks of another release; run {command}"
     if host in host_settings.installed(repo, shared):

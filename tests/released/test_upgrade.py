@@ -34,11 +34,12 @@ def test_until_the_upgrade_generated_text_is_what_the_first_release_writes(old):
     assert old.ws.compile(check=True)["changed"] == []
 
 
-def test_until_the_upgrade_doctor_advises_no_install_that_would_leave_teammates_behind(old):
+def test_until_the_upgrade_doctor_names_the_missing_hook_and_says_when_to_install_it(old):
     old.ws.install("claude")
     old.git("checkout", SETTINGS)  # The server stays, beside the old hooks.
     about_claude = [check["message"] for check in old.ws.doctor()["checks"] if check["name"] == "claude"]
-    assert [message.partition(";")[0] for message in about_claude] == ["installed, but no hook has fired in this clone"]
+    assert "PreToolUse" in about_claude[0] and "`basecoat install claude`" in about_claude[0]
+    assert all(message.endswith("only once everybody has upgraded") for message in about_claude)
 
 
 def test_only_the_install_that_replaces_the_last_old_hooks_says_that_everybody_must_upgrade(old):
