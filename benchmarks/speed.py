@@ -38,6 +38,7 @@ def first_use(program: Program, texts: list[str], transcripts: Path) -> Rows:
 def commands(program: Program, queries: list[str], runs: int) -> Rows:
     yield "lookup", program.time((["lookup", query], "") for query in queries[:runs])
     yield "lookup --json", program.time((["lookup", query, "--json"], "") for query in queries[:runs])
+    yield "lookup --limit 5", program.time((["lookup", query, "--limit", "5"], "") for query in queries[:runs])
     yield "lookup --file", program.time((["lookup", query, "--file", stores.SOURCE], "") for query in queries[:runs])
     program.run("compile")
     for command in READING:

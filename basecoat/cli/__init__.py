@@ -40,7 +40,7 @@ def main(args: list[str]) -> None:
 def _run(args: list[str]) -> None:
     """Run a command. Loading Typer is a quarter of a lookup's time, so it is left out where nothing needs parsing."""
     command, *words = args or [""]
-    is_plain_lookup = command == "lookup" and not any(word.startswith("-") for word in words)
+    is_plain_lookup = command == "lookup" and all(word == "--json" or not word.startswith("-") for word in words)
     if is_plain_lookup or args == ["maintain"]:
         from basecoat.cli import direct
 

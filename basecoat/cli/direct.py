@@ -1,5 +1,6 @@
 """The two commands that agents and hooks run most, as far as they work without Typer."""
 
+import json
 import sys
 
 from basecoat.cli import output
@@ -9,8 +10,19 @@ from basecoat.ranking.disclosure import LookupResult
 
 
 def lookup(words: list[str]) -> None:
-    """Run `lookup` with no option."""
-    print_hits(workspace().lookup(" ".join(words), plain=True))
+    """Run `lookup` with no option but `--json`."""
+    as_json = "--json" in words
+    query = " ".join(word for word in words if word != "--json")
+    result = workspace().lookup(query, plain=not as_json)
+    if as_json:
+        print_json(result)
+    else:
+        print_hits(result)
+
+
+def print_json(result: object) -> None:
+    # Never indented: the budget is measured on this form.
+    print(json.dumps(result, ensure_ascii=False), flush=True)
 
 
 def print_hits(result: LookupResult) -> None:

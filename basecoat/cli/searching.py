@@ -1,6 +1,5 @@
 """`lookup` and `index`."""
 
-import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -70,7 +69,7 @@ def lookup(
         search("the", count=False)
         _answer_lines(search)
     elif as_json:
-        _print_json(search(" ".join(words or ())))
+        direct.print_json(search(" ".join(words or ())))
     else:
         direct.print_hits(search(" ".join(words or ())))
 
@@ -100,11 +99,6 @@ def _answer_lines(search: Callable[[str], LookupResult]) -> None:
     """Line N of the output always answers line N of the input."""
     for line in sys.stdin.buffer:
         try:
-            _print_json(search(line.decode("utf-8-sig", errors="replace")))
+            direct.print_json(search(line.decode("utf-8-sig", errors="replace")))
         except BasecoatError as error:
-            _print_json({"hits": [], "tokens": 0, "degraded": [], "error": str(error)})
-
-
-def _print_json(result: object) -> None:
-    # Never indented: the budget is measured on this form.
-    print(json.dumps(result, ensure_ascii=False), flush=True)
+            direct.print_json({"hits": [], "tokens": 0, "degraded": [], "error": str(error)})

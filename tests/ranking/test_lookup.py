@@ -237,10 +237,19 @@ def test_batch_answers_each_line_before_the_next_is_sent(project):
     project.run("lookup", "--batch", "--tier", "L9", code=2)
 
 
-def test_lookup_loads_no_heavy_module(project):
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_lookup_prints_the_same_with_an_option_that_changes_nothing(project, form):
+    memory(project, "a:pnpm", "Use pnpm.")
+    printed = project.run("lookup", "use", *form, "pnpm").stdout
+    assert "a:pnpm" in printed
+    assert project.run("lookup", "use", *form, "pnpm", "--limit", "5").stdout == printed
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_lookup_loads_no_heavy_module(project, form):
     memory(project, "a:pnpm", "Use pnpm.")
     Workspace(project.root).catalog()
-    imported = project.run("lookup", "pnpm", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    imported = project.run("lookup", "pnpm", *form, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
     assert "tantivy" in imported
     assert {"duckdb", "numpy", "rich", "yaml", "jinja2", "filelock", "typer"}.isdisjoint(imported)
 
