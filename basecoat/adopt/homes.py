@@ -3,8 +3,9 @@
 import glob
 import os
 import textwrap
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
+from functools import cache
 
 from basecoat import files, hosts
 from basecoat.library import citations, frontmatter, globs
@@ -31,6 +32,7 @@ class Homes:
     def __init__(self, repo: Repo, installed: Collection[str], texts: dict[str, str], base: str) -> None:
         self.repo, self.texts, self.base = repo, texts, base
         self.tokens = 0
+        self._numbers: Counter[str] = Counter()
         self.others = [host for host in _OTHERS if host.name in installed or _is_present(repo, host)]
         self.has_copilot = (
             any(name in installed for name in _COPILOTS)
@@ -46,17 +48,18 @@ class Homes:
         for one in memories:
             scope = globs.portable(one.apply_to) if one.apply_to else "**"
             groups.setdefault((one.subject.partition(":")[0], scope), []).append(bullet(one) + "\n")
+        on_disk, root_files = cache(self._on_disk), cache(self._root_files)
         for (domain, scope), bullets in sorted(groups.items()):
             title = domain.replace("-", " ").capitalize()
             if scope == "**":
                 self.tokens += tokens("".join(bullets))
-            roots = self._root_files(is_scoped=scope != "**")
+            roots = root_files(is_scoped=scope != "**")
             for pattern, header in self._rule_files(domain, scope, roots):
-                if new := self._missing(bullets, pattern.format("*")):
+                if new := _missing(bullets, on_disk(pattern.format("*"))):
                     self._create(pattern, f"{header}# {title}\n\n{new}")
             heading = title if scope == "**" else f"{title} (only for `{scope}`)"
             for path in roots:
-                if new := self._missing(bullets, glob.escape(path)):
+                if new := _missing(bullets, on_disk(glob.escape(path))):
                     self.append(path, f"## {heading}\n\n{new}")
 
     def append(self, path: str, section: str) -> None:
@@ -71,11 +74,10 @@ class Homes:
             text += newline if text.endswith("\n") else newline * 2
         self.texts[path] = text + section
 
-    def _missing(self, bullets: list[str], pattern: str) -> str:
-        """Return the bullets that no file of this pattern has yet. A run that was interrupted may have written some."""
+    def _on_disk(self, pattern: str) -> str:
+        """Return the text of all the files that match a glob."""
         found = (file for file in self.repo.root.glob(pattern) if file.is_file())
-        written = "\n".join(file.read_text("utf-8", errors="replace") for file in found)
-        return "".join(one for one in bullets if f"\n{one}" not in written)
+        return "\n".join(file.read_text("utf-8", errors="replace") for file in found)
 
     def _root_files(self, *, is_scoped: bool) -> list[str]:
         """Return the files at the root, each once. Claude Code's and Gemini's often only lead to AGENTS.md."""
@@ -103,11 +105,18 @@ class Homes:
 
     def _create(self, pattern: str, text: str) -> None:
         """Plan a new file, under the first name that is free."""
-        paths = (pattern.format(f"-{number}" if number > 1 else "") for number in count(1))
-        for path in paths:
+        while True:
+            self._numbers[pattern] += 1
+            number = self._numbers[pattern]
+            path = pattern.format(f"-{number}" if number > 1 else "")
             if path not in self.texts and not os.path.lexists(files.inside(self.repo.root, path)):
                 self.texts[path] = text
                 return
+
+
+def _missing(bullets: list[str], written: str) -> str:
+    """Return the bullets that a text lacks. A run that was interrupted may have written some."""
+    return "".join(one for one in bullets if f"\n{one}" not in written)
 
 
 def _root_file(host: hosts.Host) -> str:
