@@ -118,7 +118,8 @@ def _ignored_settings(repo: Repo) -> Iterator[Issue]:
 
 
 def _ignored_memories(repo: Repo, tree: Tree, memories: list[Memory]) -> list[Issue]:
-    unlisted = [memory for memory in memories if memory.scope == repo.shared_scope and memory.path not in tree.files]
+    scope = repo.shared_scope
+    unlisted = [memory for memory in memories if memory.scope == scope and memory.path not in tree.files]
     return [_reported("settings", *entry) for entry in ignoring.problems(repo, unlisted)]
 
 

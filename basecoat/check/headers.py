@@ -19,17 +19,17 @@ def problems(catalog: Catalog, sound: dict[str, str]) -> list[Issue]:
     """Return the faults in the headers of these files, which are given with their forms."""
 
     def read(path: str, text: str) -> memo.Rows:
-        may_have_guards = sound[path] in ("memory", "org-memory") and "guards" in text.lower()
-        has_guards = may_have_guards and "guards" in frontmatter.parse(text).data
+        guarded = _guards(text) if sound[path] in ("memory", "org-memory") else []
         faults = _issues(path, sound[path], text)
-        return [has_guards, faults] if has_guards or faults else []
+        return [guarded, faults] if guarded or faults else []
 
     found = []
     paths = [path for path, form in sound.items() if form not in ("doc", "folder-rule")]
-    for path, (has_guards, faults) in memo.by_file(catalog, "header-faults", paths, read).items():
+    for path, (guarded, faults) in memo.by_file(catalog, "headers", paths, read).items():
         # Whether a guard can fire also depends on what is installed, so that is never kept.
-        if has_guards:
-            found += _broken_guards(catalog, path)
+        if guarded:
+            line, data = guarded
+            found += [issue("header", path, safety.mask(why), line, error=True) for why in options.guard_faults(data)]
         found += faults
     return found
 
@@ -60,15 +60,12 @@ def _issues(path: str, form: str, text: str) -> list[Issue]:
     ]
 
 
-def _broken_guards(catalog: Catalog, path: str) -> list[Issue]:
-    """Return an error for each guard that can never fire."""
-    try:
-        text = files.read_text(catalog.repo.root / path)
-        faults = options.guard_faults(frontmatter.parse(text).data)
-    except (BasecoatError, OSError):  # The catalog names a file that cannot be read.
+def _guards(text: str) -> memo.Rows:
+    """Return the line of a header's guards and the values that they are judged by, or nothing if it has none."""
+    data = frontmatter.parse(text).data if "guards" in text.lower() else {}
+    if "guards" not in data:
         return []
-    line = frontmatter.key_line(text, "guards")
-    return [issue("header", path, safety.mask(fault), line, error=True) for fault in faults]
+    return [frontmatter.key_line(text, "guards"), {key: data[key] for key in ("guards", "applyto") if key in data}]
 
 
 def _faults(text: str, form: str) -> list[frontmatter.Fault]:

@@ -58,7 +58,9 @@ class Present:
         old = self._git.texts(entry.before for entry in manifests if entry.before.strip("0"))
         manifests = [entry for entry in manifests if entry.before in old]
         scripts = removals.removed_scripts(manifests, lambda path, id: old.get(id) or self.text(path))
-        symbols = removals.removed_symbols(self._git.ask(*self._diff, *removals.PATCH, "--", *removals.CODE))
+        symbols = []
+        if removals.has_code(self._entries):
+            symbols = removals.removed_symbols(self._git.ask(*self._diff, *removals.PATCH, "--", *removals.CODE))
         return [*removals.removed_paths(self._entries), *scripts, *symbols]
 
     @cached_property

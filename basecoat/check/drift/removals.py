@@ -81,6 +81,12 @@ def split_patches(printed: str) -> dict[str, str]:
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
+def has_code(entries: list[Entry]) -> bool:
+    """Return whether any of the files was one in which definitions are looked for."""
+    endings = tuple(glob.removeprefix("*") for glob in CODE)
+    return any(entry.old.endswith(endings) for entry in entries)
+
+
 def removed_paths(entries: list[Entry]) -> Iterator[Removal]:
     """Yield the files that went. Git pairs equal files, such as empty ones, by chance, so those are no sure renames."""
     copies = Counter(entry.after for entry in entries if entry.after.strip("0"))
