@@ -202,7 +202,7 @@ class Memory(NamedTuple):
     @staticmethod
     def unpacked(packed: tuple[Any, ...]) -> "Memory":
         values, guards = packed
-        memory = Memory._make(values)
+        memory = tuple.__new__(Memory, values)
         return memory._replace(guards=tuple(map(Guard._make, guards))) if guards else memory
 
 

@@ -55,9 +55,10 @@ def memory_rows(
         is_stale = memory.path in drifted or bool(checker.lost(memory))
         if is_stale or not stale:
             states = memory.pinned, is_stale, memory.disputed, memory.path in expired, memory.id in hidden
+            flags = ",".join(compress(FLAGS, states)) if any(states) else ""
             count = uses[memory.id] if uses else 0
             heat = tier_status.heat(count) if uses else "unknown"
-            rows.append(Row(memory.id, memory.tier, heat, count, ",".join(compress(FLAGS, states)), memory.pattern))
+            rows.append(Row(memory.id, memory.tier, heat, count, flags, memory.pattern))
     return rows
 
 

@@ -124,7 +124,8 @@ class Index:
     def item(self, address: DocAddress) -> Item:
         stored: Any = self.searcher.doc(address).get_first("item")
         *fields, memory = marshal.loads(stored)
-        return Item._make([*fields, memory and Memory.unpacked(memory)])
+        fields.append(memory and Memory.unpacked(memory))
+        return tuple.__new__(Item, fields)  # `_make` would be a tenth of the time that reading an item takes.
 
     def search(self, query: Query, limit: int, *, newest: bool = False) -> list[tuple[float, DocAddress]]:
         # tantivy reserves memory for `limit` hits, and refuses 0.
