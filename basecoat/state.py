@@ -17,7 +17,7 @@ from basecoat.errors import BasecoatError, FormatError
 
 FORMAT = 1
 """The version of the clone's folder as a whole. A newer one is refused."""
-INDEX_VERSION = 13
+INDEX_VERSION = 14
 """Part of every index folder's name. Raise it when the schema, the analysis or `Item` changes."""
 
 # The folder that a place is in.

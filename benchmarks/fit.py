@@ -37,7 +37,7 @@ Array = np.ndarray[Any, Any]
 
 FOLDS = 3
 STEPS = 14
-SHRINK = {"TURN": 1e-3, "MEANING": 1e-3, "ANSWER": 3e-4}
+SHRINK = {"TURN": 1e-3, "MEANING": 1e-3, "WORDING": 3e-3, "ANSWER": 3e-4}
 """The penalty on the squares of the weights."""
 FOREIGN_QUERIES = 500
 """How many queries of each other set a set is asked."""
@@ -47,10 +47,11 @@ IMPORTANCE = {
     "cosqa answerable": 3,
     "cosqa plain answerable": 0.3,
     "bugdup answerable": 3,
-    "library answerable": 2.5,
+    "library answerable": 3,
+    "tasks answerable": 1.5,
     "adopted, fit answerable": 1.5,
     "3 memories answerable": 2.5,
-    "50 memories answerable": 2.5,
+    "50 memories answerable": 4.5,
     "cosqa foreign": 2.5,
     "bugdup foreign": 2,
     "awsdocs foreign": 2,
@@ -58,12 +59,12 @@ IMPORTANCE = {
     "library neighbouring": 3,
     "adopted, fit foreign": 6,
     "adopted, fit plain": 1.5,
-    "library plain": 1.5,
-    "bugdup plain": 0.4,
-    "awsdocs plain": 0.4,
+    "library plain": 2.5,
+    "bugdup plain": 0.8,
+    "awsdocs plain": 3,
     "listed, fit plain": 0.5,
     "3 memories plain": 0.2,
-    "50 memories plain": 0.2,
+    "50 memories plain": 1.5,
 }
 """How much a part of the data counts in the loss, if not 1. The parts for confidence are those nearest the limits."""
 
@@ -204,6 +205,25 @@ def turn_examples(sets: dict[str, list[Group]], *, semantic: bool) -> Iterator[E
                 yield Example(query.get("part", name), number % FOLDS, features, right, wanted, offset)
 
 
+def wording_examples(groups: list[Group]) -> Iterator[Example]:
+    """Each query's shortlist with the features of WORDING, on top of its sums by TURN's present weights.
+
+    Only tasks count: WORDING orders the first ten, which makes no difference to Recall@10.
+    """
+    for number, group in enumerate(groups):
+        index = open_index(group.ws.repo)
+        assert index
+        for query in fitting_queries(group):
+            keywords = Keywords(index, query["text"])
+            shortlist = History(index, Request(query["text"], limit=10)).shortlist(keywords)
+            items = [index.item(one.address) for _, one in shortlist]
+            columns = turn_features.by_wording(items, keywords)
+            features = np.array([columns[name] for name in weights.WORDING], float).T
+            right = np.array([answers(group, query, item) for item in items])
+            offset = np.array([total for total, _ in shortlist])
+            yield Example(query.get("part", "tasks"), number % FOLDS, features, right, 0, offset)
+
+
 def answer_examples(sets: dict[str, list[Group]], scratch: Path) -> Iterator[Example]:
     """Each store's hits for its own queries, and for those of the other sets."""
     texts = {name: [query["text"] for group in sets[name] for query in group.queries] for name in SETS}
@@ -303,6 +323,7 @@ def main(scratch: Path, *, semantic: bool, transcripts: Path, writes: bool) -> N
     update("TURN", ranking_loss, turn_examples(sets, semantic=False))
     if semantic:
         update("MEANING", ranking_loss, turn_examples(sets, semantic=True))
+    update("WORDING", ranking_loss, wording_examples(sets["tasks"]))
     update("ANSWER", answer_loss, answer_examples(sets, scratch))
 
 

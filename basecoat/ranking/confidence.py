@@ -22,6 +22,8 @@ _SHORT_QUERY, _LONG_QUERY = 8, 12
 """In terms."""
 _NEARBY = 6
 """How many terms of an item count as close together."""
+_OPENING = 4
+"""An item's first terms, which usually say what it is about."""
 _BRIEF, _ONE_FACT = 12, 16
 """Length counts against a text past this many different terms. A memory has one subject, so for it that soon stops."""
 _PASSAGE = 30
@@ -82,6 +84,8 @@ class Judge:
         on_subject = {term for term, worth in held.items() if worth} - self._languages
         places = [place for place in self._places(reading) if place[1] in held]
         pairs = {(first, second) for (at, first), (later, second) in pairwise(places) if later == at + 1}
+        opening = on_subject.intersection(reading.terms[:_OPENING])
+        nearby = _densest(places, found) / self._total
         title = set(text.terms(heading(item)))
         is_memory, is_code = item.kind == "memory", _is_code(item)
         words = reading.distinct // _TERMS_A_WORD if self._scraps else reading.distinct
@@ -92,17 +96,20 @@ class Judge:
             "telling": min(sum(worth for term, worth in held.items() if self.reader.known[term] == 1), 3),
             "rarest": max((found[term] for term in on_subject), default=0),
             "phrases": min(len(pairs & self._phrases), 3),
-            "nearby": _densest(places, found) / self._total,
-            "heading": min(len(on_subject & title), 3),
+            "nearby": nearby,
+            "heading": 0 if is_memory else min(len(on_subject & title), 3),
+            "opening": max((self.reader.known[term] for term in opening), default=0) * nearby**2,
             "speaker": item.kind == "turn" and not title.isdisjoint(self.keywords.muted),
             "missing": self._weight_of(missing),
             "unheard_of": self._weight_of(unheard_of) * (1 - self._crowd),
+            "telling_unheard_of": sum(self.reader.known[term] == 1 for term in unheard_of) * (1 - self._crowd),
             "missing_names": min(len(self._names.intersection(missing)), 2),
             "asked": excess(min(len(self._asked), _LONG_QUERY), 1),
             "other_language": lacks_language and not is_code and not is_memory,
             "code": bool(self._languages) and is_code,
             "tool": item.kind == "turn" and not is_talk(item),
             "crowd": self._crowd_of_memories if is_memory else 0,
+            "large_index": 0 if is_memory else self._crowd,
             "other_heading": 0 if is_memory else len(title - found.keys()) ** 0.5,
             "length": excess(min(words, _ONE_FACT) if is_memory else words, _BRIEF),
             "passage": excess(words, _PASSAGE) if is_memory else 0,

@@ -23,6 +23,8 @@ _TOUCHED = 1.5
 """Multiplies the keyword scores in a session that touched a file in play."""
 _NEAR = 1
 """With a `meaning` above this, a turn matches the query without sharing a word with it."""
+_ALWAYS_READ = 5
+"""Reading changes the order of the best candidates, so a lower limit needs as many."""
 _HITS_A_SESSION = 2
 _BEYOND_THOSE = 0.2
 """Each further hit of one session loses this much more, so that one conversation does not take every place."""
@@ -52,6 +54,22 @@ class History:
 
     def search(self, keywords: Keywords) -> list[Match]:
         """Return the best turns and units, best first."""
+        shortlist = self.shortlist(keywords)
+        if not shortlist:
+            return []
+        items = {one.order: self.index.item(one.address) for _, one in shortlist}
+        gains = weights.totals(weights.WORDING, turn_features.by_wording(list(items.values()), keywords))
+        sums = [total + gain for (total, _), gain in zip(shortlist, gains, strict=True)]
+        ranked = sorted(self._led_by_a_match(sums, [one for _, one in shortlist]), key=_best_first)
+        top = ranked[0][0]
+        scale = _CHATTER * self._best_score
+        return [
+            Match(scale * exp((total - top) / _FALL), items[one.order], reason=self._reason(one))
+            for total, one in ranked[: self.request.limit]
+        ]
+
+    def shortlist(self, keywords: Keywords) -> list[tuple[float, Candidate]]:
+        """Return the candidates that are worth reading, best first, each with its weighted sum so far."""
         candidates = self.candidates(keywords)
         if not candidates:
             return []
@@ -60,13 +78,7 @@ class History:
         meanings = turn_features.by_meaning(candidates, columns, keywords)
         if meanings:
             sums = list(map(add, sums, weights.totals(weights.MEANING, meanings)))
-        ranked = _spread(self._led_by_a_match(sums, candidates))[: self.request.limit]
-        top = ranked[0][0]
-        scale = _CHATTER * self._best_score
-        return [
-            Match(scale * exp((total - top) / _FALL), self.index.item(one.address), reason=self._reason(one))
-            for total, one in ranked
-        ]
+        return _spread(self._led_by_a_match(sums, candidates))[: max(self.request.limit, _ALWAYS_READ)]
 
     def candidates(self, keywords: Keywords) -> list[Candidate]:
         """Return what matches the query's words, meaning or date, and the neighbours of the best of that."""

@@ -49,7 +49,7 @@ class Reader:
         words, domain = wording(item), ""
         if item.memory:
             domain, _, words = words.partition(":")
-        terms = list(_terms_of(words))
+        terms = list(terms_of(words))
         different = set(terms)
         distinct = len(different)
         if self.keywords.languages:
@@ -105,7 +105,7 @@ class Reader:
 
 
 @lru_cache(1024)
-def _terms_of(words: str) -> tuple[str, ...]:
+def terms_of(words: str) -> tuple[str, ...]:
     """Return an item's terms. A server finds the same items again and again."""
     return tuple(text.terms(words))
 

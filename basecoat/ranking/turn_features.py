@@ -1,27 +1,32 @@
-"""The features of past turns and units, which `weights.TURN` and `weights.MEANING` describe.
+"""The features of past turns and units, which `weights.TURN`, `MEANING` and `WORDING` describe.
 
 A turn is read with its neighbours and its task, because an answer seldom repeats the words of its question.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
 from tantivy import DocAddress
 
-from basecoat.model import DAY_SECONDS
+from basecoat.model import DAY_SECONDS, Item
+from basecoat.ranking.term_worth import terms_of
 from basecoat.ranking.weights import Columns
 from basecoat.search import vocabulary
 from basecoat.search.dates import Period
+from basecoat.search.index import wording
 from basecoat.search.keywords import Keywords
-from basecoat.search.shape import ASKS, DATED, LENGTH, PROMPT, SPECIFIC, TOOL, VOICE
+from basecoat.search.shape import ASKS, CLOSING, DATED, LENGTH, PROMPT, SPECIFIC, TOOL, VOICE
 
 WEEK = 7 * DAY_SECONDS
 _POSITION_BITS = 24
 """The low bits of an order are a turn's place in its session, and the others the session's number."""
 _SHORT, _USUAL = 30, 150
 """Lengths in characters. Shorter than short makes no difference."""
-_BY_WORDS = ("words", "words_2_before", "question_words", "task_words", "prompt_words")
+_START = 25
+"""So many terms at the start of a turn say what it is about."""
+_BY_WORDS = ("words", "words_2_before", "question_words", "task_words", "gist_words")
 
 
 class Candidate(NamedTuple):
@@ -41,6 +46,11 @@ class Candidate(NamedTuple):
     @property
     def session(self) -> int:
         return self.task >> _POSITION_BITS if self.task > 0 else self.task
+
+    @property
+    def is_gist(self) -> bool:
+        """Whether it says what its task was or what came of it: a prompt, the last reply, or the unit."""
+        return self.order < 0 or bool(self.shape & (PROMPT | CLOSING))
 
 
 class Hints(NamedTuple):
@@ -70,7 +80,7 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
         "words_1_after": _at(by_order, orders, 1),
         "question_words": _at(questions, orders, -1),
         "task_words": _at(_best((one.task, one.words) for one in matched), tasks),
-        "prompt_words": _at(_best((one.task, one.words) for one in matched if one.shape & PROMPT), tasks),
+        "gist_words": _at(_best((one.task, one.words) for one in matched if one.is_gist), tasks),
         "length": [log(max(shape & LENGTH, _SHORT) / _USUAL) for shape in shapes],
         "asks": _has(ASKS, shapes),
         "specific": _has(SPECIFIC, shapes),
@@ -104,6 +114,19 @@ def by_meaning(candidates: Sequence[Candidate], columns: Columns, keywords: Keyw
         "task_meaning": _at(_best(zip(tasks, meanings, strict=True)), tasks),
         "with_earlier": _with_earlier(candidates, keywords),
         **{name: columns[name] for name in _BY_WORDS},
+    }
+
+
+def by_wording(items: Sequence[Item], keywords: Keywords) -> Columns:
+    """Return the features of `weights.WORDING`. The index does not know where in an item a term stands."""
+    phrases = set(pairwise(keywords.sequence))
+    texts = [terms_of(wording(item)) for item in items]
+    starts = [set(terms[:_START]) for terms in texts]
+    worths = keywords.weights
+    total = sum(worths.values()) or 1
+    return {
+        "phrases": [len(phrases.intersection(pairwise(terms))) / (len(phrases) or 1) for terms in texts],
+        "start": [sum(worths[term] for term in worths if term in start) / total for start in starts],
     }
 
 

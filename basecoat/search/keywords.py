@@ -107,9 +107,14 @@ class Keywords:
         return _rarity(self._counts_by_kind[kind, term], size)
 
     @cached_property
+    def weights(self) -> dict[str, float]:
+        """What each term counts for in ranking."""
+        return {term: rarity**_TEMPER * vocabulary.emphasis(term) for term, rarity in self.rarity.items()}
+
+    @cached_property
     def query(self) -> Query:
         """The tantivy query for any of the terms and their other forms."""
-        weights = {term: rarity**_TEMPER * vocabulary.emphasis(term) for term, rarity in self.rarity.items()}
+        weights = self.weights
         total = sum(weights.values())
         forms = {form: _VARIANT * weights[term] for form, term in self.forms.items()} | weights
         for form, (term, worth) in self._relatives.items():

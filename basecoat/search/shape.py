@@ -18,7 +18,9 @@ PROMPT = 1 << 12
 """A turn of the user's."""
 TOOL = 1 << 13
 """A tool's call and its output."""
-_VOICE_SHIFT = 14
+CLOSING = 1 << 14
+"""The agent's last reply in a task."""
+_VOICE_SHIFT = 15
 VOICE = 0xFFFF << _VOICE_SHIFT
 """The bits that hold a hash of the speaker's first name."""
 
@@ -42,6 +44,8 @@ def of(item: Item) -> int:
     start = item.text[:_READ]
     if _USER_TAG in item.tags:
         shape |= PROMPT
+    if tags.CLOSING in item.tags:
+        shape |= CLOSING
     if "?" in item.text[-200:]:
         shape |= ASKS
     if _DIGIT.search(start) or _NAME.search(start):

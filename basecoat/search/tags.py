@@ -28,6 +28,8 @@ GUARDED = "guarded"
 FOLLOWER = "follower"
 """A memory that follows an instruction file."""
 LESSON = "lesson"
+CLOSING = "closing"
+"""The agent's last reply in a task."""
 UNREDACTED = "privacy:allow"
 """A turn that was stored as it came."""
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from basecoat.model import Item, Progress
 from basecoat.search.index import Index, between, both, where
 from basecoat.search.refs import keys
-from basecoat.search.tags import UNREDACTED, spelled
+from basecoat.search.tags import CLOSING, UNREDACTED, spelled
 from basecoat.sessions import privacy, turn_index, units
 from basecoat.sessions.database import Store, in_batches
 from basecoat.sessions.turns import COLUMNS, Turn, ref_keys, refs_in
@@ -143,9 +143,10 @@ def _items(
                 time, tags = unit.started // 10**6, spelled(ref=keys("", unit.refs))
                 item = _unit_item(unit.id, unit.text, session=session, event=unit.event, time=time, files=unit.files)
                 yield item._replace(summary=unit.task, category=unit.type, task=first, tags=tags)
+            closing = next((turn for turn in reversed(task) if turn.role == "assistant" and turn.text), None)
             for turn in task:
                 if turn.text or (turn.command and not privacy.is_ours(turn.tool, turn.command)):
-                    yield _turn_item(turn, order, first)
+                    yield _turn_item(turn, order, first, is_closing=turn is closing)
                     order += 1
             advance(len(task))
             if len(found) + len(refs) >= _BUFFER_ROWS:
@@ -160,7 +161,10 @@ def _unit_item(id: str, text: str, *, session: str, event: str, time: int, files
     return Item(id, "unit", "L3", "personal", text, files=tuple(files), session=session, event=event, time=time)
 
 
-def _turn_item(turn: Turn, order: int, task: int) -> Item:
+def _turn_item(turn: Turn, order: int, task: int, *, is_closing: bool) -> Item:
+    marks = [UNREDACTED] if turn.privacy == "allow" else []
+    if is_closing:
+        marks.append(CLOSING)
     return Item(
         turn.id,
         "turn",
@@ -174,5 +178,5 @@ def _turn_item(turn: Turn, order: int, task: int) -> Item:
         time=turn.time // 10**6,
         order=order,
         task=task,
-        tags=spelled(role=turn.role, ref=ref_keys(turn), mark=UNREDACTED if turn.privacy == "allow" else None),
+        tags=spelled(role=turn.role, ref=ref_keys(turn), mark=marks),
     )

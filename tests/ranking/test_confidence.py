@@ -17,7 +17,7 @@ def store(project, memories):
     return type(ws)(project.root, max_age=3600)
 
 
-@pytest.mark.parametrize(("size", "least"), [(1, 0.5), (3, 0.6), (50, 0.85)])
+@pytest.mark.parametrize(("size", "least"), [(1, 0.5), (3, 0.6), (50, 0.9)])
 def test_queries_and_prompts_find_their_memory_and_others_find_none(project, size, least):
     memories = CASES["memories"][:size]
     ws = store(project, memories)
