@@ -11,8 +11,8 @@ from basecoat.model import Item
 from basecoat.ranking import weights
 from basecoat.ranking.concern import ENOUGH, Concern
 from basecoat.ranking.request import Match
-from basecoat.ranking.term_worth import Reader, Reading, Worths, excess, is_disputed
-from basecoat.search import text, vocabulary
+from basecoat.ranking.term_worth import Reader, Reading, Worths, excess, is_disputed, terms_of
+from basecoat.search import vocabulary
 from basecoat.search.index import heading, is_talk
 from basecoat.search.keywords import Keywords
 
@@ -86,7 +86,7 @@ class Judge:
         pairs = {(first, second) for (at, first), (later, second) in pairwise(places) if later == at + 1}
         opening = on_subject.intersection(reading.terms[:_OPENING])
         nearby = _densest(places, found) / self._total
-        title = set(text.terms(heading(item)))
+        title = set(terms_of(heading(item)))
         is_memory, is_code = item.kind == "memory", _is_code(item)
         words = reading.distinct // _TERMS_A_WORD if self._scraps else reading.distinct
         lacks_language = bool(self._languages) and self._languages.isdisjoint(held)

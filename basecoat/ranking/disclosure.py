@@ -114,20 +114,24 @@ def disclose(hits: Sequence[Hit], degraded: Sequence[str], budget: int, *, plain
 def _fitted(hits: Sequence[Hit], room: int, size: Callable[[Hit], int]) -> list[Hit]:
     """Return as many hits as fit in `room` bytes as one line each, with the first ones then made whole."""
     shown: list[Hit] = []
+    sizes = []
     for hit in hits:
         brief = _brief(hit)
-        if not shown:
+        if shown:
+            taken = size(brief)
+        else:
             least = size({**brief, "text": brief["text"][:_SHORTEST_LINE], "more": True})
-            brief = _cut(brief, max(room, least), size)
-        if size(brief) > room:
+            brief, taken = _cut(brief, max(room, least), size)
+        if taken > room:
             break
         shown.append(brief)
-        room -= size(brief)
-    for place, (hit, brief) in enumerate(zip(hits, shown, strict=False)):
+        sizes.append(taken)
+        room -= taken
+    for place, freed in enumerate(sizes):
         if room <= 4 * RESERVE:
             break
-        shown[place] = _cut(hit, room + size(brief), size)
-        room -= size(shown[place]) - size(brief)
+        shown[place], taken = _cut(hits[place], room + freed, size)
+        room -= taken - freed
     return shown
 
 
@@ -139,13 +143,14 @@ def _brief(hit: Hit) -> Hit:
     return brief
 
 
-def _cut(hit: Hit, room: int, size: Callable[[Hit], int]) -> Hit:
-    """Return as much of the hit's text as fits."""
-    text = hit["text"]
-    while text and (excess := size(hit) - room) > 0:
-        text = text[: min(len(text) - 1, len(text) * room // (room + excess))] if room > 0 else ""
+def _cut(hit: Hit, room: int, size: Callable[[Hit], int]) -> tuple[Hit, int]:
+    """Return the hit with as much of its text as fits, and its size."""
+    text, taken = hit["text"], size(hit)
+    while text and taken > room:
+        text = text[: min(len(text) - 1, len(text) * room // taken)] if room > 0 else ""
         hit = {**hit, "text": f"{text.rstrip()}…", "more": True}
-    return hit
+        taken = size(hit)
+    return hit, taken
 
 
 def _abridged(notes: Sequence[str], budget: int) -> list[str]:

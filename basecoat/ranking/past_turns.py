@@ -107,8 +107,8 @@ class History:
         if periods and self.index.search(_within(periods, WEEK), 1):
             self.hints.periods.extend(periods)
             phrases.append(phrase)
-        for word in set(re.findall(r"\w+", self.request.query.lower())):
-            if self.index.frequency(speaker=word) and vocabulary.weight(word) == 1:
+        for word in set(re.findall(r"\w+", self.request.query.lower())).intersection(self.index.values("speaker")):
+            if vocabulary.weight(word) == 1:
                 self.hints.voices.add(voice(word))
                 phrases.append(word)
         if phrases:
@@ -175,8 +175,9 @@ def _spread(scored: list[tuple[float, Candidate]]) -> list[tuple[float, Candidat
     taken: dict[int, int] = {}
     spread = []
     for total, one in sorted(scored, key=_best_first):
-        count = taken[one.session] = taken.get(one.session, 0) + 1
-        spread.append((total - _BEYOND_THOSE * max(0, count - _HITS_A_SESSION), one))
+        session = one.session
+        count = taken[session] = taken.get(session, 0) + 1
+        spread.append((total - _BEYOND_THOSE * (count - _HITS_A_SESSION) if count > _HITS_A_SESSION else total, one))
     return sorted(spread, key=_best_first)
 
 

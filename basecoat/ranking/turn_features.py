@@ -24,6 +24,7 @@ _POSITION_BITS = 24
 """The low bits of an order are a turn's place in its session, and the others the session's number."""
 _SHORT, _USUAL = 30, 150
 """Lengths in characters. Shorter than short makes no difference."""
+_LENGTHS = [log(max(length, _SHORT) / _USUAL) for length in range(LENGTH + 1)]
 _START = 25
 """So many terms at the start of a turn say what it is about."""
 _BY_WORDS = ("words", "words_2_before", "question_words", "task_words", "gist_words")
@@ -81,15 +82,16 @@ def by_words(candidates: Sequence[Candidate], hints: Hints) -> Columns:
         "question_words": _at(questions, orders, -1),
         "task_words": _at(_best((one.task, one.words) for one in matched), tasks),
         "gist_words": _at(_best((one.task, one.words) for one in matched if one.is_gist), tasks),
-        "length": [log(max(shape & LENGTH, _SHORT) / _USUAL) for shape in shapes],
+        "length": [_LENGTHS[shape & LENGTH] for shape in shapes],
         "asks": _has(ASKS, shapes),
         "specific": _has(SPECIFIC, shapes),
         "dated": _has(DATED, shapes),
         "opening": [order > 0 and order % (1 << _POSITION_BITS) == 0 for order in orders],
         "unit": [order < 0 for order in orders],
         "tool": _has(TOOL, shapes),
-        "tool_lead": [max(0, one.words - talk) if one.shape & TOOL else 0 for one in candidates],
     }
+    if talk < 1:
+        columns["tool_lead"] = [max(0, one.words - talk) if one.shape & TOOL else 0 for one in candidates]
     if hints.is_pasted:
         columns["tool_for_pasted"] = columns["tool"]
     if hints.voices:

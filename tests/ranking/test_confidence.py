@@ -139,3 +139,10 @@ def test_the_grammar_of_another_language_counts_neither_for_nor_against_a_memory
     project.ws.remember(text, subject="a:one")
     assert confident(project, asked) == ["a:one"]
     assert confident(project, foreign) == []
+
+
+def test_a_page_that_opens_with_the_subject_is_confident(project):
+    filler = " ".join(f"topic{number}" for number in range(60))
+    project.write("docs/about.md", f"Webhook signatures {filler}")
+    project.write("docs/aside.md", f"{filler} webhook signatures")
+    assert confident(project, "webhook signatures rotation") == ["docs/about.md"]

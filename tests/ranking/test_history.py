@@ -102,3 +102,17 @@ def test_what_only_a_tool_printed_is_found_first(project):
     talk(project, "b", "Which registry do we use?", "Our own registry, on port 4873.")
     hit = project.ws.lookup("ECONNRESET registry")["hits"][0]
     assert (hit["event"], hit["confident"]) == ("a1", True)
+
+
+def test_a_task_that_ended_on_the_subject_beats_one_that_passed_it(project):
+    said, aside = ({"role": "assistant", "text": text} for text in ("The walrus cache is stale.", "The tests pass."))
+    talk(project, "a", "Look around.", aside, said)
+    talk(project, "b", "Look around.", said, aside)
+    assert events(project, "walrus cache")[0] == "a2"
+
+
+def test_the_words_of_the_query_in_their_order_come_first_whatever_the_limit(project):
+    talk(project, "a", "Go.", {"role": "tool", "text": "error: lock file not found in cache"})
+    talk(project, "b", "Go.", {"role": "tool", "text": "cache error: file found, not in lock"})
+    for limit in (1, 5):
+        assert events(project, "error: lock file not found", limit=limit)[0] == "a1"
