@@ -249,3 +249,16 @@ def test_fix_never_widens_a_glob_that_is_anchored_at_the_root(project):
     assert project.read(RULE) == text
     assert not problem["fixable"]
     assert "write **/src/**" in problem["message"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "cause"), [("commit-format: '.*'", "matches any text"), ("forbid-comand: npm", "has no key")]
+)
+def test_a_broken_guard_is_reported_until_it_is_repaired(project, guard, cause):
+    memory(project, "a", header=f"guards:\n  - {guard}\n")
+    first = problems(project, "header")
+    errors = [problem for problem in first if problem["severity"] == "error"]
+    assert [(error["line"], cause in error["message"]) for error in errors] == [(3, True)]
+    assert problems(project, "header") == first
+    memory(project, "a", header="guards:\n  - forbid-command: npm install\n")
+    assert problems(project, "header") == []
