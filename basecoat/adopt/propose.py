@@ -41,7 +41,7 @@ def propose(text: str, context: Context) -> list[Guard]:
     if len(text) > MAX_TEXT:
         return []
     own = commands_shown(text)
-    advised = commands_shown(context.instructions[:MAX_TEXT]) or own
+    advised = commands_shown(context.instructions) or own
     rule = Rule(text, own=own, advised=advised, instructions=context.instructions, paths=context.paths)
     guards = command_guards(rule) + implied_guards(rule)
     guards += required_checks(text)
@@ -51,9 +51,10 @@ def propose(text: str, context: Context) -> list[Guard]:
     for sentence in sentences(text)[:MAX_SENTENCES]:
         guards += protected_files(sentence, earlier, context.paths)
         for ban in bans(sentence):
-            # "Use `a()` instead of `b()`" has some condition, if its file also says "Use `b()`".
-            if not re.search(rf"(?m)^\W*Use `{re.escape(ban.span)}`", context.instructions):
-                guards += forbidden_code(ban, context.paths, is_about_tests=is_about_tests)
+            for guard in forbidden_code(ban, context.paths, is_about_tests=is_about_tests):
+                # "Use `a()` instead of `b()`" has some condition, if its file also says "Use `b()`".
+                if not _says_to_use(ban.span, context.instructions):
+                    guards.append(guard)
         earlier = sentence
         if len(guards) > MAX_GUARDS:
             break
@@ -81,6 +82,12 @@ def propose_all(texts: Sequence[str], context: Context, existing: Sequence[Guard
     return proposals
 
 
+def _says_to_use(span: str, instructions: str) -> bool:
+    """Return whether a line starts with "Use" and this code span."""
+    advice = f"Use `{span}`"
+    return advice in instructions and re.search(rf"(?m)^\W*{re.escape(advice)}", instructions) is not None
+
+
 def _covers(earlier: Guard, guard: Guard) -> bool:
     """Return whether an earlier guard makes another needless."""
     if earlier.kind == guard.kind == "forbid-command":
@@ -92,8 +99,8 @@ def _covers(earlier: Guard, guard: Guard) -> bool:
 
 @lru_cache(maxsize=4)
 def commands_shown(text: str) -> tuple[Command, ...]:
-    """Return the commands that a text shows as right."""
-    return tuple(command for line in shown(text) for command in commands(line))
+    """Return the commands that a text shows as right, within its first `MAX_TEXT` characters."""
+    return tuple(command for line in shown(text[:MAX_TEXT]) for command in commands(line))
 
 
 def _is_valid(guard: Guard) -> bool:

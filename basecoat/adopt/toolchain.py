@@ -174,6 +174,6 @@ def _standing_options(rule: Rule) -> Iterator[Guard]:
         words = [word for word in words if word != "--" and not _CHOICES.match(word)]
         standing = [word for word in words if all(has_word(other, word) for other in showings)]
         # In a sentence, the command's bare name is only a mention. As a line of its own, it is advice.
-        is_shown_bare = re.search(rf"(?m)^\s*(?:\$ )?{re.escape(start)}\s*(?:#|$)", rule.instructions)
-        if standing and not is_shown_bare:
+        shown_bare = rf"(?m)^\s*(?:\$ )?{re.escape(start)}\s*(?:#|$)"
+        if standing and not re.search(shown_bare, rule.instructions):
             yield Guard("forbid-command", start, (standing[0],))

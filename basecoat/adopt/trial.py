@@ -1,5 +1,6 @@
 """Try a guard against the project's recent past. One that would fire on much of it is wrong."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from basecoat import files, git, safety
 from basecoat.adopt.command_rules import stops
-from basecoat.adopt.propose import MAX_TEXT, commands_shown
+from basecoat.adopt.propose import commands_shown
 from basecoat.adopt.scopes import scope_of
 from basecoat.commits import ONE_PARENT, PATCH, log
 from basecoat.delivery.changes import from_diff
@@ -27,6 +28,7 @@ MIN_FIRINGS = 3
 MAX_SHARE = 0.2
 
 _ON_COMMANDS = ("forbid-command", "require-command", "title-format")
+_GIVES_TITLES = re.compile(r"(?i)\b(?:gh|glab)\b")  # Only a line with one of these programs is worth parsing.
 
 
 class Trial(NamedTuple):
@@ -70,7 +72,7 @@ class History:
             with suppress(BasecoatError, OSError):
                 text = files.read_inside(self.root, path)
                 if not scope_of(path, text).is_on_request:
-                    found.update(commands_shown(text[:MAX_TEXT]))
+                    found.update(commands_shown(text))
         return found
 
     def trial(self, guard: Guard, apply_to: Sequence[str]) -> Trial:
@@ -83,7 +85,7 @@ class History:
         """Return whether a guard from these instructions would stop a command that another file shows as right."""
         if guard.kind != "forbid-command":
             return False
-        others = self.advised.difference(commands_shown(instructions[:MAX_TEXT]))
+        others = self.advised.difference(commands_shown(instructions))
         return any(stops(guard, command) for command in others)
 
     def allows(self, guard: Guard, apply_to: Sequence[str]) -> bool:
@@ -123,7 +125,7 @@ def _is_comparable(guard: Guard, line: str) -> bool:
     A share of all lines would always be small.
     """
     if guard.kind == "title-format":
-        return "pr" in line and any(map(pr_title, commands(line)))
+        return bool(_GIVES_TITLES.search(line)) and any(map(pr_title, commands(line)))
     wanted = phrase_command(guard.pattern)
     if guard.kind == "require-command" or wanted is None:
         return False

@@ -208,6 +208,12 @@ def test_a_trial_counts_only_commands_of_the_guarded_program():
     assert (trial.tried, len(trial.firings), trial.is_noisy) == (4, 3, True)
 
 
+def test_a_trial_counts_the_titles_that_either_forge_is_given():
+    lines = ["echo gh pr create -t no", "cd a && /usr/bin/gh pr create -t 'fix: a'", "glab mr create --title b"]
+    trial = try_guard(Guard("title-format", "^fix: "), commits=[], lines=lines)
+    assert (trial.tried, len(trial.firings)) == (2, 1)
+
+
 def test_a_ban_under_a_heading_of_tests_holds_only_in_tests():
     rule = "## Testing\n\nNever call `time.sleep()`."
     assert [stops(rule, f"{path} <- time.sleep(1)") for path in ("tests/test_a.py", "src/a.py")] == [True, False]
