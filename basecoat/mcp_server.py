@@ -1,6 +1,10 @@
 """The MCP server: the tools and the `learn` prompt, on standard input and output."""
 
+import asyncio
 import os
+import stat
+import sys
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,7 +37,7 @@ def serve(path: Path) -> None:
         text = text.encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    async def run(replies: anyio.AsyncFile[str]) -> None:
+    async def run(requests: anyio.AsyncFile[str] | None, replies: anyio.AsyncFile[str]) -> None:
         server = Server(
             "basecoat",
             version=__version__,
@@ -44,12 +48,12 @@ def serve(path: Path) -> None:
             on_get_prompt=_get_prompt,
         )
         server.middleware.clear()  # By default the SDK opens a telemetry span for every message.
-        async with stdio_server(stdout=replies) as (incoming, outgoing):
+        async with stdio_server(stdin=requests, stdout=replies) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with suppress(KeyboardInterrupt), open(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
         os.dup2(2, 1)  # Whatever else is printed must miss the wire.
-        anyio.run(run, _Replies(wire))
+        anyio.run(run, _piped_requests(wire.fileno()), _Replies(wire))
 
 
 async def _list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -67,6 +71,30 @@ async def _get_prompt(context: object, params: types.GetPromptRequestParams) -> 
     text = f"Call basecoat's memory_get with the id `{id if id in BATCHES else 'learn'}`, and do as it says."
     content = types.TextContent(type="text", text=text)
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+
+def _piped_requests(output: int) -> anyio.AsyncFile[str] | None:
+    """Take over standard input if the event loop can watch it. With None, the SDK reads it in a thread."""
+    mode = os.fstat(0).st_mode
+    is_pipe = stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+    # Watching makes it non-blocking, which would cut long replies short if they left by the same socket.
+    if sys.platform == "win32" or not is_pipe or os.path.sameopenfile(0, output):
+        return None
+    wire = os.fdopen(os.dup(0), encoding="utf-8")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)  # No child process may read a request.
+    return _Requests(wire)
+
+
+class _Requests(anyio.AsyncFile[str]):
+    """Reads on the event loop. The SDK reads each line in a thread, which takes an eighth of a search's time."""
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        reader = asyncio.StreamReader(limit=sys.maxsize)
+        await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), self.wrapped)
+        async for line in reader:
+            yield line.decode(errors="replace")
+        await anyio.wait_all_tasks_blocked()  # At the end of input the SDK drops the replies that are on their way.
 
 
 class _Replies(anyio.AsyncFile[str]):

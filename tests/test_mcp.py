@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support import Project, program
 
 FACT = "Invoice totals are rounded half to even."
 ID = "billing:rounding"
+START = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 CHANGES = [
     ("memory_update", {"id": ID, "action": "replace", "fact": "Totals are truncated."}),
     ("memory_update", {"id": ID, "action": "remove", "reason": "Obsolete"}),
@@ -43,11 +45,10 @@ def tracked(project):
 
 def converse(folder, *requests):
     """Speak to a real server process, as a host does."""
-    start = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     argv = [*program(), "mcp", "--repo", folder]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as server:
         results = []
-        for id, (method, params) in enumerate([("initialize", start), *requests]):
+        for id, (method, params) in enumerate([("initialize", START), *requests]):
             print(json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}), file=server.stdin)
             results.append(json.loads(server.stdout.readline())["result"])
             if not id:
@@ -78,6 +79,37 @@ def test_outside_a_repository_the_server_starts_and_says_why_it_cannot_help(tmp_
     _, result = converse(tmp_path, ("tools/call", {"name": "memory_search", "arguments": {"query": "x"}}))
     assert result["isError"]
     assert "not in a git repository" in result["content"][0]["text"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the SDK reads the input there")
+def test_all_requests_before_the_end_of_input_are_answered(project, call):
+    search = {"name": "memory_search", "arguments": {"query": "invoice totals rounded"}}
+    messages = [
+        {"id": 0, "method": "initialize", "params": START},
+        {"method": "notifications/initialized"},
+        {"id": 1, "method": "tools/call", "params": search | {"_meta": {"padding": "é" * 200_000}}},
+        {"id": 2, "method": "tools/call", "params": search},
+    ]
+    lines = [json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False) for message in messages]
+    argv = [*program(), "mcp", "--repo", project.root]
+    output = subprocess.check_output(argv, input="\r\n".join(lines).encode(), timeout=60)
+    replies = [json.loads(line) for line in output.splitlines()]
+    assert [reply["id"] for reply in replies] == [0, 1, 2]
+    assert FACT in replies[-1]["result"]["content"][0]["text"]
+
+
+def test_the_input_need_not_be_a_pipe(project):
+    assert subprocess.check_output([*program(), "mcp", "--repo", project.root], stdin=subprocess.DEVNULL) == b""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_an_interrupt_ends_the_server_while_its_input_is_open(project):
+    argv = [*program(), "mcp", "--repo", project.root]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as server:
+        print(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": START}), file=server.stdin)
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 0
 
 
 def test_one_connection_is_one_session_and_a_fetch_or_an_upvote_is_a_use(project, call):
