@@ -87,7 +87,7 @@ def _piped_requests(output: int) -> anyio.AsyncFile[str] | None:
 
 
 class _Requests(anyio.AsyncFile[str]):
-    """Reads on the event loop. The SDK reads each line in a thread, which takes an eighth of a search's time."""
+    """Reads on the event loop. The SDK reads each line in a thread, which takes a tenth of a search's time."""
 
     async def __aiter__(self) -> AsyncIterator[str]:
         reader = asyncio.StreamReader(limit=sys.maxsize)
