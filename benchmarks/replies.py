@@ -1,4 +1,4 @@
-"""What the MCP server gains by writing replies itself: `python -m benchmarks.replies TRANSCRIPTS`."""
+"""What the MCP server gains by reading and writing without threads: `python -m benchmarks.replies TRANSCRIPTS`."""
 
 import argparse
 import sys
@@ -10,7 +10,11 @@ from benchmarks.timing import Program, Rows, mcp_calls, scratch, show
 
 ROUNDS = 5
 SERVE = "import pathlib, basecoat.mcp_server; basecoat.mcp_server.serve(pathlib.Path.cwd())"
-SDK_WRITER = "import anyio; run = anyio.run; anyio.run = lambda main, ours: run(main, anyio.wrap_file(ours.wrapped)); "
+SDK_STREAMS = """
+import anyio
+run = anyio.run
+anyio.run = lambda main, *ours: run(main, *(anyio.wrap_file(stream.wrapped) for stream in ours))
+"""
 PROMPTS = "SELECT left(text, 100) AS text FROM turns WHERE role = 'user' AND text IS NOT NULL ORDER BY time LIMIT 300"
 
 
@@ -29,7 +33,7 @@ def main() -> None:
         ws = Workspace(root)
         ws.session_import([transcripts])
         queries = [{"query": row["text"]} for row in ws.session_sql(PROMPTS)]
-        show("Beside the SDK's writer", searches(SERVE, root, queries), searches(SDK_WRITER + SERVE, root, queries))
+        show("Beside the SDK's threads", searches(SERVE, root, queries), searches(SDK_STREAMS + SERVE, root, queries))
 
 
 if __name__ == "__main__":
