@@ -51,10 +51,10 @@ def propose(text: str, context: Context) -> list[Guard]:
     for sentence in sentences(text)[:MAX_SENTENCES]:
         guards += protected_files(sentence, earlier, context.paths)
         for ban in bans(sentence):
-            for guard in forbidden_code(ban, context.paths, is_about_tests=is_about_tests):
-                # "Use `a()` instead of `b()`" has some condition, if its file also says "Use `b()`".
-                if not _says_to_use(ban.span, context.instructions):
-                    guards.append(guard)
+            forbidden = list(forbidden_code(ban, context.paths, is_about_tests=is_about_tests))
+            # "Use `a()` instead of `b()`" has some condition, if its file also says "Use `b()`".
+            if forbidden and not _says_to_use(ban.span, context.instructions):
+                guards += forbidden
         earlier = sentence
         if len(guards) > MAX_GUARDS:
             break

@@ -36,9 +36,12 @@ class Scopes:
         self._borrowed: dict[str, list[Scope]] = defaultdict(list)
         for path in filter(sources.is_instruction_file, paths):
             others = {tree.real(loaded) for loaded in tree.with_imports([path])} - {path}
+            if not others:
+                continue
             with suppress(BasecoatError):  # A file with a broken header lends no scope.
+                scope = scope_of(path, tree.text(path))
                 for other in others:
-                    self._borrowed[other].append(scope_of(path, tree.text(path)))
+                    self._borrowed[other].append(scope)
 
     def of(self, path: str, text: str) -> Scope:
         """Return the widest scope in which any host loads a file, unless its own header sets one."""
